@@ -1,0 +1,120 @@
+//! The bodies of `/api/v1`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::schema::choice;
+use crate::{File, Message, Problem, Service, ServiceSettings, Transport};
+
+/// Gives each type the derives that every body needs.
+macro_rules! bodies {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+        $item
+    )*};
+}
+
+choice!(ServiceState {
+    NotConnected = "not_connected",
+    Connected = "connected",
+    Error = "error",
+    Disabled = "disabled"
+});
+
+bodies! {
+    /// What the panel polls.
+    pub struct State {
+        /// Identifies the content of both files; send it back as `If-Match`.
+        pub revision: String,
+        pub enable: bool,
+        pub problems: Vec<Problem>,
+        pub services: Vec<ServiceRow>,
+        pub config_path: String,
+        pub settings_path: String,
+        pub shared_with_maibot: bool,
+        /// Why nothing can be saved.
+        pub read_only: Option<Message>,
+    }
+
+    pub struct ServiceRow {
+        pub name: String,
+        pub transport: Transport,
+        pub state: ServiceState,
+        /// What the service lists, before conflicts and filters.
+        pub tool_count: usize,
+        /// `reason` in English, when it is a fault.
+        pub error: Option<String>,
+        /// Why the service is not connected.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub reason: Option<Message>,
+        /// When the next attempt is due, in milliseconds since 1970.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub retry_at: Option<u64>,
+        /// The transport that connected, when the configured one did not.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub working_transport: Option<Transport>,
+    }
+
+    /// A service as forms show it: the keys of its entry, and its settings.
+    pub struct ServiceForm {
+        #[serde(flatten)]
+        pub service: Service<String>,
+        #[serde(default)]
+        pub settings: ServiceSettings,
+    }
+
+    pub struct Saved {
+        pub revision: String,
+        /// Masked; empty when nothing changed.
+        pub diff: Vec<FileDiff>,
+    }
+
+    pub struct FileDiff {
+        pub file: File,
+        /// Unified, without a header.
+        pub text: String,
+    }
+
+    pub struct Position {
+        pub to: usize,
+    }
+
+    pub struct TestResult {
+        pub failure: Option<Message>,
+        pub tools: Vec<ToolSummary>,
+        pub working_transport: Option<Transport>,
+    }
+
+    pub struct ToolSummary {
+        pub name: String,
+        pub description: String,
+    }
+
+    pub struct SignIn {
+        /// The admin token, or the code from the sign-in link.
+        pub token: String,
+    }
+}
+
+/// An error, sent as `application/problem+json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Failure {
+    pub status: u16,
+    /// `reason` in English.
+    pub title: String,
+    pub reason: Message,
+    pub problems: Vec<Problem>,
+}
+
+impl Failure {
+    pub fn new(status: u16, reason: impl Into<Message>) -> Self {
+        let reason = reason.into();
+        Self { status, title: reason.to_string(), reason, problems: Vec::new() }
+    }
+
+    #[must_use]
+    pub fn with(self, problems: Vec<Problem>) -> Self {
+        Self { problems, ..self }
+    }
+}

@@ -1,0 +1,20 @@
+//! What the server, the CLI and the pages agree on: the configuration, its one validator, and the API's types.
+//!
+//! No I/O and no Leptos, so that it builds for wasm.
+
+pub mod api;
+mod message;
+mod problem;
+mod read;
+mod schema;
+pub mod secret;
+mod settings;
+mod validate;
+
+pub use message::{Code, Language, Message};
+pub use problem::{File, Problem};
+pub use read::{read_config, read_service};
+pub use schema::*;
+pub use secret::Secret;
+pub use settings::*;
+pub use validate::new_problems;

@@ -1,0 +1,187 @@
+//! Everything the server says to a person, as a code with parameters, and its wording in both languages.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    #[default]
+    English,
+    Chinese,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Message {
+    pub code: Code,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, String>,
+}
+
+impl Message {
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.params.insert(name.to_owned(), value.to_string());
+        self
+    }
+
+    /// Fills the template in one pass, so that braces inside a parameter stay text.
+    pub fn text(&self, language: Language) -> String {
+        let mut pieces = self.code.template(language).split('{');
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for (name, rest) in pieces.filter_map(|piece| piece.split_once('}')) {
+            text += self.params.get(name).map_or("", String::as_str);
+            text += rest;
+        }
+        text.truncate(text.trim_end().len());
+        text
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.text(Language::English))
+    }
+}
+
+impl std::error::Error for Message {}
+
+impl From<Code> for Message {
+    fn from(code: Code) -> Self {
+        Self { code, params: BTreeMap::new() }
+    }
+}
+
+impl Code {
+    pub fn with(self, name: &str, value: impl ToString) -> Message {
+        Message::from(self).with(name, value)
+    }
+}
+
+macro_rules! codes {
+    ($($code:ident: $english:literal, $chinese:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+        #[serde(rename_all = "snake_case")]
+        pub enum Code {
+            $($code,)*
+        }
+
+        impl Code {
+            fn template(self, language: Language) -> &'static str {
+                match (self, language) {
+                    $((Self::$code, Language::English) => $english, (Self::$code, Language::Chinese) => $chinese,)*
+                }
+            }
+        }
+
+        #[cfg(test)]
+        const ALL: &[Code] = &[$(Code::$code),*];
+    };
+}
+
+codes! {
+    // Values
+    ExpectedText: "must be text, in quotes", "必须是文本（需加引号）";
+    ExpectedSwitch: "must be true or false", "必须是 true 或 false";
+    ExpectedSeconds: "must be a number of seconds above 0", "必须是大于 0 的秒数";
+    ExpectedCount: "must be a whole number from 1 to {most}", "必须是 1 到 {most} 之间的整数";
+    ExpectedTextList: "must be a list of texts, each in quotes", "必须是文本列表（每项需加引号）";
+    ExpectedTable: "must be a table", "必须是表";
+    ExpectedTableList: "must be a list of tables", "必须是表的列表";
+    ExpectedChoice: "must be one of: {choices}", "必须是以下之一：{choices}";
+    UnknownKey: "is not a known key", "不是已知的键";
+    NameRequired: "An enabled service needs a name.", "启用的服务必须有名称。";
+    NameTaken: "Another enabled service is named “{name}”.", "已有启用的服务名为“{name}”。";
+    SettingsNeedName: "These settings are stored by name, so the service needs a name of its own.", "这些设置按名称保存，因此服务需要一个不重复的名称。";
+    CommandRequired: "A stdio service needs a command.", "stdio 服务必须填写启动命令。";
+    UrlRequired: "A remote service needs a URL.", "远程服务必须填写服务 URL。";
+    UrlInvalid: "The URL must start with http:// or https:// and name a host.", "URL 必须以 http:// 或 https:// 开头并包含主机名。";
+    UrlIsConsole: "This URL is the console's own endpoint; connecting to it would loop.", "该 URL 是控制台自身的端点，连接它会形成循环。";
+    TokenRequired: "Bearer mode needs a token.", "Bearer 模式必须填写令牌。";
+    HeaderInvalid: "“{name}” cannot be sent as an HTTP header: check its name, and remove line breaks from its value.", "“{name}”无法作为 HTTP 请求头发送：请检查名称，并去掉值中的换行。";
+    VariableNameInvalid: "“{name}” cannot be the name of an environment variable.", "“{name}”不能作为环境变量名。";
+    RootUriRequired: "An enabled root needs a path or URI.", "启用的 Root 必须填写路径或 URI。";
+    ElicitationModeRequired: "Allow forms or URLs, or switch elicitation off.", "请至少允许表单或 URL 之一，或关闭 Elicitation。";
+    MaskUnknown: "This hidden value is no longer stored. Type it again.", "该隐藏值已不存在，请重新输入。";
+    MaibotWouldIgnore: "MaiBot reads this file too and would ignore {what}. Give the console a file of its own and add the console to MaiBot as one service; the Connect page shows how.", "麦麦也会读取此文件，并会忽略 {what}。请为控制台使用独立的配置文件，再把控制台作为一个服务添加到麦麦；详见“接入”页面。";
+    TooMany: "At most {most} are allowed.", "最多允许 {most} 个。";
+
+    // Files
+    Syntax: "The file is not valid TOML: {cause}", "文件不是有效的 TOML：{cause}";
+    McpNotTable: "mcp must be a table: [mcp]", "mcp 必须是表：[mcp]";
+    NotUtf8: "The file is not UTF-8. Save it again with that encoding.", "文件不是 UTF-8 编码，请用 UTF-8 重新保存。";
+    FileUnreadable: "Cannot read {path}: {cause}", "无法读取 {path}：{cause}";
+    FileUnwritable: "Cannot write {path}: {cause}", "无法写入 {path}：{cause}";
+    FileTooLarge: "{path} is larger than the limit of {most} MiB.", "{path} 超过了 {most} MiB 的上限。";
+    FileVanished: "The file is gone or empty. The services keep running as they were until it is back.", "文件已消失或为空。在它恢复之前，服务保持原状运行。";
+    FileBroken: "Nothing was saved, because a configuration file cannot be read. Mend it first.", "配置文件无法读取，因此未保存。请先修复它。";
+    EditRefused: "Nothing was saved: this edit cannot be made without disturbing the file's layout. Make it in the text.", "未保存：此修改无法在不破坏文件结构的前提下完成，请直接编辑文本。";
+    DataFolderNewer: "The data folder {path} has format {format}, which a newer release wrote. Upgrade mcp-console.", "数据目录 {path} 的格式为 {format}，由更新的版本写入。请升级 mcp-console。";
+
+    // Requests
+    Invalid: "Nothing was saved, because some values are not valid.", "部分值无效，因此未保存。";
+    BadRequest: "The request is not valid: {cause}", "请求无效：{cause}";
+    Stale: "The configuration changed since it was loaded.", "配置在加载之后已被修改。";
+    NoSuchService: "No service is named “{name}”.", "没有名为“{name}”的服务。";
+    AmbiguousService: "The name “{name}” is blank or shared. Pick the entry with ?index=N and If-Match.", "名称“{name}”为空或不唯一。请用 ?index=N 和 If-Match 指定条目。";
+    NotFound: "Nothing is at this address.", "该地址不存在。";
+    SignInRequired: "Sign in, or send the admin token as a bearer token.", "请登录，或以 Bearer 令牌发送管理员令牌。";
+    WrongToken: "That token is wrong, or the link has been used.", "令牌不正确，或链接已被使用。";
+    Throttled: "Too many failed sign-ins. Wait a minute.", "登录失败次数过多，请一分钟后再试。";
+    HostRefused: "The host “{host}” is not trusted. Start the console with --trusted-host to allow it.", "主机“{host}”不受信任。请用 --trusted-host 启动控制台以允许它。";
+    OriginRefused: "Requests from another site are refused.", "已拒绝来自其他站点的请求。";
+    ConsoleUnreachable: "The console does not answer.", "控制台没有响应。";
+    Internal: "The console failed: {cause}", "控制台出错：{cause}";
+
+    // Connections
+    SwitchedOff: "MCP is switched off.", "MCP 总开关已关闭。";
+    Connecting: "Connecting…", "正在连接…";
+    BadEntry: "{path}: {cause}", "{path}：{cause}";
+    CommandNotFound: "The command “{command}” was not found. PATH searched: {path}", "找不到命令“{command}”。已搜索的 PATH：{path}";
+    CommandHasSpaces: "The command “{command}” was not found. Put only the program in the command, and the rest in the arguments.", "找不到命令“{command}”。启动命令中只填程序，其余请填入命令参数。";
+    SpawnFailed: "Cannot start “{command}”: {cause}", "无法启动“{command}”：{cause}";
+    FolderMissing: "The working folder {path} does not exist.", "工作目录 {path} 不存在。";
+    EnvFileLine: "{path}, line {line}: expected NAME=value", "{path} 第 {line} 行：应为 NAME=value";
+    VariableUnset: "The variable {name} is not set, in the env file or the console's environment.", "变量 {name} 未在环境文件或控制台的环境中设置。";
+    Exited: "The process ended ({status}). {stderr}", "进程已结束（{status}）。{stderr}";
+    StartupTimeout: "No answer within {seconds} s of starting. {stderr}", "启动后 {seconds} 秒内没有响应。{stderr}";
+    HandshakeFailed: "The MCP handshake failed: {cause}", "MCP 握手失败：{cause}";
+    ListFailed: "The service answered {method} with an error: {cause}", "服务对 {method} 返回了错误：{cause}";
+    Unreachable: "Cannot reach {host}: {cause}", "无法连接 {host}：{cause}";
+    TlsFailed: "TLS with {host} failed: {cause}", "与 {host} 的 TLS 握手失败：{cause}";
+    HttpStatus: "The service answered HTTP {status}. {body}", "服务返回 HTTP {status}。{body}";
+    HttpDenied: "The service answered HTTP {status}; check its token or headers. {body}", "服务返回 HTTP {status}，请检查令牌或请求头。{body}";
+    NotMcp: "The URL answered with {found}, which is not MCP.", "该 URL 返回的是 {found}，不是 MCP。";
+    ForeignEndpoint: "The service asked for messages to go to another origin, which is refused.", "服务要求把消息发往其他源，已拒绝。";
+    ConnectionLost: "The connection was lost. {cause}", "连接已断开。{cause}";
+    SessionLost: "The service no longer knows this session.", "服务已不再识别此会话。";
+    MessageTooLarge: "A message was larger than the limit of {most} MiB.", "消息超过了 {most} MiB 的上限。";
+    CallTimeout: "No answer within {seconds} s.", "{seconds} 秒内没有响应。";
+    Busy: "Too many calls are waiting; the limit is {most}.", "等待中的调用过多，上限为 {most}。";
+    Stopped: "The service was stopped.", "服务已停止。";
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_languages_use_the_same_parameters() {
+        let names = |template: &'static str| {
+            let names = template.split('{').skip(1).map(|piece| piece.split_once('}').unwrap().0);
+            names.collect::<std::collections::BTreeSet<_>>()
+        };
+        for code in ALL {
+            assert_eq!(names(code.template(Language::English)), names(code.template(Language::Chinese)), "{code:?}");
+        }
+    }
+
+    #[test]
+    fn braces_in_a_parameter_stay_text() {
+        let message = Code::SpawnFailed.with("command", "{cause}").with("cause", "no");
+        assert_eq!(message.to_string(), "Cannot start “{cause}”: no");
+    }
+}

@@ -1,0 +1,62 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Message;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum File {
+    /// `bot_config.toml`
+    #[default]
+    Config,
+    /// `mcp-console.toml`
+    Settings,
+}
+
+impl File {
+    pub const BOTH: [Self; 2] = [Self::Config, Self::Settings];
+}
+
+/// One thing that is wrong, and where.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Problem {
+    pub file: File,
+    /// The position of the service that it belongs to.
+    pub service: Option<usize>,
+    /// The field, dotted: inside the service if there is one, else inside `[mcp]` or the settings file.
+    pub path: String,
+    pub line: Option<usize>,
+    pub reason: Message,
+    /// `reason` in English.
+    pub message: String,
+}
+
+impl Problem {
+    pub fn new(file: File, path: impl Into<String>, reason: impl Into<Message>) -> Self {
+        let reason = reason.into();
+        Self { file, service: None, path: path.into(), line: None, message: reason.to_string(), reason }
+    }
+
+    #[must_use]
+    pub fn of_service(self, index: usize) -> Self {
+        Self { service: Some(index), ..self }
+    }
+
+    /// It hides which services there are, or what they may expose, so the files count as unreadable.
+    pub fn is_fatal(&self) -> bool {
+        let hides_all = matches!(self.path.as_str(), "" | "servers" | "services");
+        self.service.is_none() && hides_all
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path.as_str() {
+            "" => out.write_str(&self.message),
+            path => write!(out, "{path}: {}", self.message),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use crate::{Choice, Code, File, Message, Problem};
+
+/// Above a year, a timeout is surely a slip, and far larger ones overflow a clock.
+const MOST_SECONDS: f64 = 365.0 * 24.0 * 3600.0;
+
+/// One table being read. Each getter reports a value of the wrong kind and then treats it as absent.
+pub struct Fields<'v, 'p> {
+    file: File,
+    service: Option<usize>,
+    prefix: String,
+    table: &'v Value,
+    problems: &'p mut Vec<Problem>,
+}
+
+impl<'v, 'p> Fields<'v, 'p> {
+    pub fn new(file: File, table: &'v Value, problems: &'p mut Vec<Problem>) -> Self {
+        Self { file, service: None, prefix: String::new(), table, problems }
+    }
+
+    /// Files this table's problems under a service.
+    pub fn of(self, service: usize) -> Self {
+        Self { service: Some(service), ..self }
+    }
+
+    pub fn report(&mut self, key: &str, reason: impl Into<Message>) {
+        let problem = Problem::new(self.file, format!("{}{key}", self.prefix), reason);
+        self.problems.push(Problem { service: self.service, ..problem });
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        !self.table[key].is_null()
+    }
+
+    pub fn keys(&self) -> Vec<&'v str> {
+        self.table.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect()
+    }
+
+    pub fn table<T>(&mut self, key: &str, read: impl FnOnce(&mut Fields<'v, '_>) -> T) -> T {
+        let table = self.get(key, Code::ExpectedTable, |value| value.is_object().then_some(value));
+        self.nested(key, table.unwrap_or(&Value::Null), read)
+    }
+
+    pub fn nested<T>(&mut self, key: &str, table: &'v Value, read: impl FnOnce(&mut Fields<'v, '_>) -> T) -> T {
+        let prefix = format!("{}{key}.", self.prefix);
+        read(&mut Fields { file: self.file, service: self.service, prefix, table, problems: self.problems })
+    }
+
+    pub fn list(&mut self, key: &str) -> &'v [Value] {
+        let tables = |value: &'v Value| value.as_array().filter(|items| items.iter().all(Value::is_object));
+        self.get(key, Code::ExpectedTableList, tables).map_or(&[], Vec::as_slice)
+    }
+
+    /// A switch that cannot be read is off, whatever its default.
+    pub fn switch(&mut self, key: &str, default: bool) -> bool {
+        self.get(key, Code::ExpectedSwitch, Value::as_bool).unwrap_or(default && !self.has(key))
+    }
+
+    pub fn seconds(&mut self, key: &str) -> Option<f64> {
+        self.get(key, Code::ExpectedSeconds, |value| value.as_f64().filter(|s| *s > 0.0)).map(|s| s.min(MOST_SECONDS))
+    }
+
+    pub fn choice<T: Choice>(&mut self, key: &str) -> Option<T> {
+        let value = &self.table[key];
+        let choice = value.as_str().and_then(T::from_word);
+        if choice.is_none() && !value.is_null() {
+            let words: Vec<_> = T::ALL.iter().map(|choice| choice.word()).collect();
+            self.report(key, Code::ExpectedChoice.with("choices", words.join(", ")));
+        }
+        choice
+    }
+
+    pub fn text<T: From<String>>(&mut self, key: &str) -> Option<T> {
+        self.get(key, Code::ExpectedText, Value::as_str);
+        as_text(&self.table[key])
+    }
+
+    pub fn texts<T: From<String>>(&mut self, key: &str) -> Option<Vec<T>> {
+        self.get(key, Code::ExpectedTextList, |value| value.as_array().filter(|all| all.iter().all(Value::is_string)));
+        Some(self.table[key].as_array()?.iter().filter_map(as_text).collect())
+    }
+
+    pub fn text_table<T: From<String>>(&mut self, key: &str) -> IndexMap<String, T> {
+        self.table(key, |table| {
+            table.keys().into_iter().filter_map(|name| Some((name.to_owned(), table.text(name)?))).collect()
+        })
+    }
+
+    fn get<T>(&mut self, key: &str, expected: Code, read: impl FnOnce(&'v Value) -> Option<T>) -> Option<T> {
+        let value = Some(&self.table[key]).filter(|value| !value.is_null())?;
+        let read = read(value);
+        if read.is_none() {
+            self.report(key, expected);
+        }
+        read
+    }
+}
+
+/// `8080` is a problem where text is due, but the form shows it as "8080", so that saving mends it.
+fn as_text<T: From<String>>(value: &Value) -> Option<T> {
+    match value {
+        Value::String(text) => Some(text.clone().into()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
+        _ => None,
+    }
+}

@@ -1,0 +1,249 @@
+//! The `[mcp]` section, with MaiBot's keys and defaults.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::secret::{self, Place};
+use crate::{Problem, Secret, ServiceSettings, Settings};
+
+/// Both files, as far as they could be understood, and all that is wrong with them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    pub mcp: Mcp,
+    pub services: Vec<Service<Secret>>,
+    pub settings: Settings,
+    pub problems: Vec<Problem>,
+    /// MaiBot reads the same file: it has an `[inner]` section.
+    pub shared_with_maibot: bool,
+}
+
+impl Config {
+    pub fn settings_of<T>(&self, service: &Service<T>) -> ServiceSettings {
+        self.settings.services.get(service.key()).cloned().unwrap_or_default()
+    }
+
+    pub fn secrets(&self) -> Vec<Secret> {
+        self.services.iter().flat_map(Service::secrets).collect()
+    }
+
+    pub fn problems_of(&self, index: usize) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().filter(move |problem| problem.service == Some(index))
+    }
+}
+
+/// `[mcp]` without its services.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Mcp {
+    pub enable: bool,
+    pub client: Client,
+}
+
+impl Default for Mcp {
+    fn default() -> Self {
+        Self { enable: true, client: Client::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Client {
+    pub client_name: String,
+    pub client_version: String,
+    pub roots: Roots,
+    pub sampling: Sampling,
+    pub elicitation: Elicitation,
+}
+
+impl Default for Client {
+    fn default() -> Self {
+        Self {
+            client_name: "MaiBot".into(),
+            client_version: "1.0.0".into(),
+            roots: Roots::default(),
+            sampling: Sampling {
+                enable: false,
+                task_name: "planner".into(),
+                include_context_support: false,
+                tool_support: false,
+            },
+            elicitation: Elicitation { enable: false, allow_form: true, allow_url: false },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Roots {
+    pub enable: bool,
+    pub items: Vec<Root>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Root {
+    pub enabled: bool,
+    pub uri: String,
+    pub name: String,
+}
+
+impl Default for Root {
+    fn default() -> Self {
+        Self { enabled: true, uri: String::new(), name: String::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Sampling {
+    pub enable: bool,
+    pub task_name: String,
+    pub include_context_support: bool,
+    pub tool_support: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Elicitation {
+    pub enable: bool,
+    pub allow_form: bool,
+    pub allow_url: bool,
+}
+
+/// One `[[mcp.servers]]` entry. `T` is the type of the texts that may hold a credential: a stored
+/// `Service<Secret>` cannot be serialised until it is masked or revealed into a `Service<String>`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Service<T> {
+    pub name: String,
+    pub enabled: bool,
+    pub transport: Transport,
+    pub command: T,
+    pub args: Vec<T>,
+    pub env: IndexMap<String, T>,
+    pub url: T,
+    pub headers: IndexMap<String, T>,
+    pub http_timeout_seconds: f64,
+    pub read_timeout_seconds: f64,
+    pub authorization: Authorization<T>,
+}
+
+impl<T: Default> Default for Service<T> {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            enabled: true,
+            transport: Transport::Stdio,
+            command: T::default(),
+            args: Vec::new(),
+            env: IndexMap::new(),
+            url: T::default(),
+            headers: IndexMap::new(),
+            http_timeout_seconds: 30.0,
+            read_timeout_seconds: 300.0,
+            authorization: Authorization::default(),
+        }
+    }
+}
+
+impl<T> Service<T> {
+    /// The name as MaiBot compares it, and as the settings file and the API know it.
+    pub fn key(&self) -> &str {
+        self.name.trim()
+    }
+}
+
+impl Service<Secret> {
+    /// A copy in which each secret part is what `hide` makes of it.
+    pub fn hidden(&self, hide: &mut dyn FnMut(&str) -> String) -> Service<String> {
+        self.map_texts(&mut |text, place| secret::hide(text, place, hide))
+    }
+
+    pub fn revealed(&self) -> Service<String> {
+        self.map_texts(&mut |text, _| text.to_owned())
+    }
+
+    /// Every secret part, for masks to be resolved against and logs to be cleaned of.
+    pub fn secrets(&self) -> Vec<Secret> {
+        let mut found = Vec::new();
+        self.hidden(&mut |secret| {
+            found.push(secret.to_owned().into());
+            String::new()
+        });
+        found
+    }
+
+    /// Rewrites each text that may hold a credential.
+    pub fn map_texts<U>(&self, map: &mut dyn FnMut(&str, Place<'_>) -> U) -> Service<U> {
+        let mut values = |table: &IndexMap<String, Secret>| {
+            table.iter().map(|(name, value)| (name.clone(), map(value.expose(), Place::Value))).collect()
+        };
+        let (env, headers) = (values(&self.env), values(&self.headers));
+        let words = self.args.iter().map(Secret::expose);
+        let args = words.clone().zip(std::iter::once("").chain(words));
+        Service {
+            name: self.name.clone(),
+            enabled: self.enabled,
+            transport: self.transport,
+            command: map(self.command.expose(), Place::Argument { previous: "" }),
+            args: args.map(|(word, previous)| map(word, Place::Argument { previous })).collect(),
+            env,
+            url: map(self.url.expose(), Place::Url),
+            headers,
+            http_timeout_seconds: self.http_timeout_seconds,
+            read_timeout_seconds: self.read_timeout_seconds,
+            authorization: Authorization {
+                mode: self.authorization.mode,
+                bearer_token: map(self.authorization.bearer_token.expose(), Place::Value),
+            },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Authorization<T> {
+    pub mode: AuthMode,
+    pub bearer_token: T,
+}
+
+/// An enum that files spell as one word.
+pub trait Choice: Copy + PartialEq + 'static {
+    const ALL: &'static [Self];
+
+    fn word(self) -> &'static str;
+
+    fn from_word(word: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|choice| choice.word() == word)
+    }
+}
+
+/// Defines a [`Choice`] whose first variant is its default.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident { $first:ident = $first_word:literal $(, $variant:ident = $word:literal)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+        #[serde(rename_all = "snake_case")]
+        pub enum $name {
+            #[default]
+            $first,
+            $($variant,)*
+        }
+
+        impl $crate::Choice for $name {
+            const ALL: &'static [Self] = &[Self::$first $(, Self::$variant)*];
+
+            fn word(self) -> &'static str {
+                match self {
+                    Self::$first => $first_word,
+                    $(Self::$variant => $word,)*
+                }
+            }
+        }
+    };
+}
+pub(crate) use choice;
+
+choice!(Transport { Stdio = "stdio", StreamableHttp = "streamable_http", Sse = "sse" });
+choice!(AuthMode { None = "none", Bearer = "bearer" });

@@ -1,0 +1,47 @@
+mod edits;
+mod random_edits;
+mod reading;
+mod saving;
+
+use std::fs;
+
+use mcp_console_config::{Change, DataFolder, Outcome, Path, Paths, Store};
+use model::File;
+use model::api::Failure;
+use serde_json::Value;
+use tempfile::TempDir;
+
+struct Folder {
+    dir: TempDir,
+    store: Store,
+}
+
+impl Folder {
+    fn with(config: impl AsRef<[u8]>) -> Self {
+        let dir = TempDir::new().unwrap();
+        fs::write(dir.path().join("bot_config.toml"), config).unwrap();
+        Self { store: open(&dir), dir }
+    }
+
+    fn text(&self) -> String {
+        fs::read_to_string(&self.store.paths.config).unwrap()
+    }
+
+    fn patch_service(&self, index: usize, patch: &Value) -> Result<Outcome, Failure> {
+        self.store.save(None, false, |now| {
+            let (mut change, path) = (Change::default(), servers().index(index));
+            let defaults = serde_json::to_value(model::Service::<String>::default()).unwrap();
+            change.merge(File::Config, &path, now.raw(File::Config, &path), patch, &defaults);
+            Ok(change)
+        })
+    }
+}
+
+fn open(dir: &TempDir) -> Store {
+    let paths = Paths { config: dir.path().join("bot_config.toml"), settings: dir.path().join("mcp-console.toml") };
+    Store::new(paths, DataFolder::open(&dir.path().join(".mcp-console")).unwrap())
+}
+
+fn servers() -> Path {
+    Path::of(&["mcp", "servers"])
+}
