@@ -21,13 +21,31 @@ choice!(ServiceState {
     Disabled = "disabled"
 });
 
+choice!(LogSource { Console = "console", Stderr = "stderr", Stdout = "stdout", Mcp = "mcp" });
+
 bodies! {
+    pub struct LogLine {
+        /// Counts up; ask for the lines after the last one seen.
+        pub number: u64,
+        pub at: u64,
+        pub source: LogSource,
+        pub text: String,
+    }
+
+    pub struct StateChange {
+        pub at: u64,
+        pub state: ServiceState,
+        pub reason: Option<Message>,
+    }
+
     /// What the panel polls.
     pub struct State {
         /// Identifies the content of both files; send it back as `If-Match`.
         pub revision: String,
         pub enable: bool,
         pub problems: Vec<Problem>,
+        /// A file cannot be understood, so `services` is from the last version that could.
+        pub broken: bool,
         pub services: Vec<ServiceRow>,
         pub config_path: String,
         pub settings_path: String,
@@ -47,9 +65,15 @@ bodies! {
         /// Why the service is not connected.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub reason: Option<Message>,
+        /// The field that `reason` is about, when the entry itself is at fault.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub field: Option<String>,
         /// When the next attempt is due, in milliseconds since 1970.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub retry_at: Option<u64>,
+        /// The failure that it came back from.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub recovered_from: Option<StateChange>,
         /// The transport that connected, when the configured one did not.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub working_transport: Option<Transport>,

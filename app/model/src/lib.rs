@@ -11,7 +11,7 @@ pub mod secret;
 mod settings;
 mod validate;
 
-pub use message::{Code, Language, Message};
+pub use message::{Code, Language, Message, printable};
 pub use problem::{File, Problem};
 pub use read::{read_config, read_service};
 pub use schema::*;

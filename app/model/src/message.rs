@@ -60,6 +60,18 @@ impl Code {
     }
 }
 
+/// Someone else's text, made harmless for one line of a terminal or log.
+pub fn printable(text: &str) -> String {
+    let is_bidi = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let shown = |c: char| match c {
+        '\n' => " | ".to_owned(),
+        '\t' => " ".to_owned(),
+        _ if c.is_control() || is_bidi(c) => c.escape_default().to_string(),
+        _ => c.to_string(),
+    };
+    text.chars().map(shown).collect()
+}
+
 macro_rules! codes {
     ($($code:ident: $english:literal, $chinese:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -139,9 +151,8 @@ codes! {
     // Connections
     SwitchedOff: "MCP is switched off.", "MCP 总开关已关闭。";
     Connecting: "Connecting…", "正在连接…";
-    BadEntry: "{path}: {cause}", "{path}：{cause}";
     CommandNotFound: "The command “{command}” was not found. PATH searched: {path}", "找不到命令“{command}”。已搜索的 PATH：{path}";
-    CommandHasSpaces: "The command “{command}” was not found. Put only the program in the command, and the rest in the arguments.", "找不到命令“{command}”。启动命令中只填程序，其余请填入命令参数。";
+    CommandHasSpaces: "The command “{command}” was not found. Put only the program in the command, and the rest in the arguments. PATH searched: {path}", "找不到命令“{command}”。启动命令中只填程序，其余请填入命令参数。已搜索的 PATH：{path}";
     SpawnFailed: "Cannot start “{command}”: {cause}", "无法启动“{command}”：{cause}";
     FolderMissing: "The working folder {path} does not exist.", "工作目录 {path} 不存在。";
     EnvFileLine: "{path}, line {line}: expected NAME=value", "{path} 第 {line} 行：应为 NAME=value";
@@ -162,6 +173,10 @@ codes! {
     CallTimeout: "No answer within {seconds} s.", "{seconds} 秒内没有响应。";
     Busy: "Too many calls are waiting; the limit is {most}.", "等待中的调用过多，上限为 {most}。";
     Stopped: "The service was stopped.", "服务已停止。";
+    NotExecutable: "“{command}” is not an executable file.", "“{command}”不是可执行文件。";
+    ClosedOutput: "The process closed its output. {stderr}", "进程关闭了它的输出。{stderr}";
+    NotReading: "The service has stopped reading its input.", "服务已停止读取输入。";
+    StreamEnded: "The service closed the connection.", "服务关闭了连接。";
 }
 
 #[cfg(test)]

@@ -13,14 +13,10 @@ pub struct Settings {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
 pub struct ServiceSettings {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub env_file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub startup_timeout_seconds: Option<f64>,
     /// Defaults to the service's `read_timeout_seconds`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_timeout_seconds: Option<f64>,
 }
 

@@ -16,6 +16,10 @@ impl Change {
         self.edits[file as usize].push(edit);
     }
 
+    pub fn edit_count(&self) -> usize {
+        self.edits.iter().map(Vec::len).sum()
+    }
+
     /// Applies a JSON merge patch to the table `old` at `path`. A key that the file leaves out is not written just
     /// to repeat its value in `defaults`, where an array stands for an empty one and holds its items' defaults.
     pub fn merge(&mut self, file: File, path: &Path, old: &Value, patch: &Value, defaults: &Value) {

@@ -17,6 +17,7 @@ impl DataFolder {
         let folder = Self(path.to_owned());
         let failed = |error| unwritable(path, &error);
         create_private_folder(path).map_err(failed)?;
+        open_private(&folder.path("journal")).map_err(failed)?;
         let stored = folder.read_or_create("format", || format!("{FORMAT}\n")).map_err(failed)?;
         if stored.parse() != Ok(FORMAT) {
             return Err(Code::DataFolderNewer.with("path", path.display()).with("format", stored));

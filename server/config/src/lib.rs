@@ -13,4 +13,4 @@ pub use data_folder::DataFolder;
 pub use mask::Masker;
 pub use snapshot::{Broken, Snapshot};
 pub use store::{Outcome, Paths, Store};
-pub use toml::{Edit, Path, Step, apply_to_value, parse_value, patch};
+pub use toml::{Edit, Path, Step, apply_to_value, parse_value, patch, same};

@@ -34,6 +34,12 @@ impl Paths {
         }
     }
 
+    /// `file:line: field: cause`, fit for a terminal.
+    pub fn describe(&self, problem: &Problem) -> String {
+        let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
+        model::printable(&format!("{}{line}: {problem}", self.of(problem.file).display()))
+    }
+
     /// Reads both files once, without a lock or a data folder.
     pub fn read(&self) -> Result<Snapshot, Broken> {
         Snapshot::parse(self.texts()?)

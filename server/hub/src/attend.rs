@@ -1,0 +1,100 @@
+//! Looks after an open connection: follows its lists, checks that it is alive, and takes what no call claims.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::api::LogSource;
+use model::{Code, Message};
+use serde_json::json;
+use tokio::sync::mpsc;
+use tokio::time::sleep;
+
+use crate::link::{Link, Origin};
+use crate::lists::Lists;
+use crate::protocol::{ErrorCode, Incoming, Json, Object, reply, rpc_error};
+use crate::service::Service;
+use crate::wire::Wire;
+
+const PING_EVERY: Duration = Duration::from_secs(10);
+const RELIST_PAUSE: Duration = Duration::from_millis(200);
+
+/// Returns why the connection ended.
+pub async fn attend(
+    service: &Arc<Service>,
+    link: &Arc<Link>,
+    mut unclaimed: mpsc::Receiver<Incoming>,
+    relisted: &(dyn Fn(Lists) + Sync),
+) -> Message {
+    let take_all = async {
+        while let Some(message) = unclaimed.recv().await {
+            take_unclaimed(service, link, message);
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        cause = link.inbox.closed() => cause,
+        cause = check_alive(service, link) => cause,
+        never = follow_lists(service, link, relisted) => match never {},
+        never = listen(link) => match never {},
+        never = take_all => never,
+    }
+}
+
+pub fn take_unclaimed(_service: &Arc<Service>, link: &Arc<Link>, message: Incoming) {
+    if let Incoming::Request { id, method, .. } = message {
+        let unknown = || Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, "Method not found"));
+        link.wire.post(reply(&id, &if method == "ping" { Ok(Json::EMPTY_OBJECT) } else { unknown() }));
+    }
+}
+
+async fn follow_lists(service: &Service, link: &Arc<Link>, relisted: &(dyn Fn(Lists) + Sync)) -> Infallible {
+    loop {
+        link.inbox.lists_changed.notified().await;
+        let limit = service.policy.load().startup_timeout;
+        match Box::pin(Lists::fetch(link, limit)).await {
+            Ok(lists) if lists != *service.status().lists => relisted(lists),
+            Ok(_) => {}
+            Err(cause) => service.log.push(LogSource::Console, &format!("cannot list again: {cause}")),
+        }
+        sleep(RELIST_PAUSE).await;
+    }
+}
+
+/// A process's death is seen at once; a remote service has to be asked.
+async fn check_alive(service: &Service, link: &Arc<Link>) -> Message {
+    if let Wire::Stdio(_) = *link.wire {
+        return std::future::pending().await;
+    }
+    let method = if link.modern { "server/discover" } else { "ping" };
+    loop {
+        sleep(PING_EVERY).await;
+        let limit = service.policy.load().startup_timeout.min(3 * PING_EVERY);
+        // A busy service may be slow to answer, and a pooled connection may just have been closed.
+        if link.inbox.calls_in_flight() == 0
+            && link.ask(method, &Object::default(), limit).await.is_err()
+            && let Err(fault) = link.ask(method, &Object::default(), limit).await
+            && (fault.may_have_run || fault.reason.code != Code::HttpStatus)
+        {
+            return fault.reason;
+        }
+    }
+}
+
+/// Opens the stream on which the service announces changes.
+async fn listen(link: &Arc<Link>) -> Infallible {
+    if link.modern {
+        let wanted = json!({"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true});
+        let params = Object::default().with("notifications", Json::of(&wanted));
+        while let Ok(mut call) = link.start("subscriptions/listen", &params, Origin::default()) {
+            if let Ok(Err(_)) = call.outcome().await {
+                break;
+            }
+            sleep(Duration::from_secs(1)).await;
+            link.inbox.lists_changed.notify_one();
+        }
+    } else if let Wire::Streamable(http) = &*link.wire {
+        http.clone().listen().await;
+    }
+    std::future::pending().await
+}

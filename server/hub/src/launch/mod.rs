@@ -1,0 +1,150 @@
+//! How a service connects. Only a change to this restarts it.
+
+mod env_file;
+mod variables;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use env_file::parse as parse_env_file;
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use model::{AuthMode, Client, Code, Message, Secret, Service, ServiceSettings, Transport};
+use url::Url;
+pub use variables::{Variables, references};
+
+use crate::Abilities;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    /// Without the fields that its transport does not use.
+    service: Service<Secret>,
+    cwd: Option<PathBuf>,
+    env_file: Option<PathBuf>,
+    pub client_name: String,
+    pub client_version: String,
+    pub abilities: Abilities,
+}
+
+pub enum Target {
+    Command(Command),
+    Remote(Remote),
+}
+
+pub struct Command {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub env: Vec<(OsString, OsString)>,
+    pub cwd: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub struct Remote {
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub timeout: Duration,
+}
+
+impl Launch {
+    /// Relative paths start at `folder`.
+    pub fn new(
+        service: &Service<Secret>,
+        settings: &ServiceSettings,
+        client: &Client,
+        abilities: Abilities,
+        folder: &Path,
+    ) -> Self {
+        let Service { transport, command, args, env, url, headers, http_timeout_seconds, authorization, .. } =
+            service.clone();
+        let is_local = transport == Transport::Stdio;
+        let service = if is_local {
+            Service { command, args, env, ..Service::default() }
+        } else {
+            Service { transport, url, headers, http_timeout_seconds, authorization, ..Service::default() }
+        };
+        let path = |path: &String| match (path.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => folder.join(path),
+        };
+        Self {
+            service,
+            cwd: settings.cwd.as_ref().filter(|_| is_local).map(path),
+            env_file: settings.env_file.as_ref().map(path),
+            client_name: client.client_name.clone(),
+            client_version: client.client_version.clone(),
+            abilities,
+        }
+    }
+
+    pub fn transport(&self) -> Transport {
+        self.service.transport
+    }
+
+    /// Reads the env file and expands variables. Every secret met on the way is added to `secrets`.
+    pub fn resolve(&self, secrets: &mut Vec<Secret>) -> Result<Target, Message> {
+        secrets.extend(self.service.secrets());
+        let from_file = self.env_file.as_deref().map(env_file::read).transpose()?.unwrap_or_default();
+        let mut variables = Variables::new(from_file);
+        let target = match self.service.transport {
+            Transport::Stdio => self.command(&mut variables).map(Target::Command),
+            _ => self.remote(&mut variables).map(Target::Remote),
+        };
+        secrets.extend(variables.secrets());
+        if let Ok(Target::Remote(remote)) = &target {
+            // A service that echoes its query does so decoded.
+            secrets.extend(remote.url.query_pairs().map(|(_, value)| value.into_owned().into()));
+        }
+        target
+    }
+
+    fn command(&self, variables: &mut Variables) -> Result<Command, Message> {
+        let mut env = variables.inherited();
+        for (name, value) in &self.service.env {
+            env.push((name.into(), variables.expand(value.expose())?.into()));
+        }
+        if let Some(missing) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+            return Err(Code::FolderMissing.with("path", missing.display()));
+        }
+        let command = variables.expand(self.service.command.expose().trim())?;
+        let is_path = |name: &OsString| name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH");
+        let path = env.iter().rev().find(|(name, _)| is_path(name)).map(|(_, path)| path.clone()).unwrap_or_default();
+        let cwd = self.cwd.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+        // `which` knows PATHEXT, so `npx` finds `npx.cmd` on Windows.
+        let program = which::which_in(&command, Some(&path), &cwd).map_err(|_| not_found(&command, &path, &cwd))?;
+        let args = self.service.args.iter().map(|argument| variables.expand_leniently(argument.expose()));
+        Ok(Command { program, args: args.collect(), env, cwd: self.cwd.clone() })
+    }
+
+    fn remote(&self, variables: &mut Variables) -> Result<Remote, Message> {
+        let url = Url::parse(&variables.expand(self.service.url.expose())?).ok();
+        let url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Code::UrlInvalid)?;
+        let mut headers = HeaderMap::new();
+        let mut add = |name: &str, value: &str| {
+            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.trim()).ok());
+            let (name, mut value) = header.ok_or_else(|| Code::HeaderInvalid.with("name", name))?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+            Ok::<_, Message>(())
+        };
+        for (name, value) in &self.service.headers {
+            add(name, &variables.expand(value.expose())?)?;
+        }
+        if self.service.authorization.mode == AuthMode::Bearer {
+            let token = variables.expand(self.service.authorization.bearer_token.expose())?;
+            add(AUTHORIZATION.as_str(), &format!("Bearer {}", token.trim()))?;
+        }
+        Ok(Remote { url, headers, timeout: Duration::from_secs_f64(self.service.http_timeout_seconds) })
+    }
+}
+
+fn not_found(command: &str, path: &OsString, cwd: &Path) -> Message {
+    let named = cwd.join(command);
+    if command.contains(std::path::is_separator) && named.exists() {
+        Code::NotExecutable.with("command", command)
+    } else if command.contains(' ') {
+        Code::CommandHasSpaces.with("command", command).with("path", path.display())
+    } else {
+        Code::CommandNotFound.with("command", command).with("path", path.display())
+    }
+}

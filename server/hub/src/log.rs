@@ -1,0 +1,87 @@
+//! What one service has said and done lately: bounded, and cleaned of its secrets.
+
+use std::collections::VecDeque;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use model::api::{LogLine, LogSource};
+use model::secret::HIDDEN;
+use model::{Message, Secret};
+use parking_lot::{Mutex, RwLock};
+
+const MOST_LINES: usize = 1000;
+const MOST_LINE_BYTES: usize = 2000;
+
+/// Shorter values, such as `1` or `true`, are settings; hiding them would only garble the log.
+const SHORTEST_SECRET: usize = 6;
+
+#[derive(Default)]
+pub struct Log {
+    lines: Mutex<VecDeque<LogLine>>,
+    secrets: RwLock<Vec<String>>,
+}
+
+impl Log {
+    pub fn push(&self, source: LogSource, text: &str) {
+        let text = self.excerpt(text.trim_end(), MOST_LINE_BYTES);
+        let mut lines = self.lines.lock();
+        let number = lines.back().map_or(1, |last| last.number + 1);
+        if lines.len() == MOST_LINES {
+            lines.pop_front();
+        }
+        lines.push_back(LogLine { number, at: now_ms(), source, text });
+    }
+
+    pub fn after(&self, number: u64) -> Vec<LogLine> {
+        self.lines.lock().iter().filter(|line| line.number > number).cloned().collect()
+    }
+
+    pub fn last_number(&self) -> u64 {
+        self.lines.lock().back().map_or(0, |last| last.number)
+    }
+
+    /// The last few things that the process printed since line `number`, without stack frames.
+    pub fn last_words(&self, number: u64) -> String {
+        let lines = self.lines.lock();
+        let printed = lines.iter().rev().take_while(|line| line.number > number);
+        let printed = printed.filter(|line| matches!(line.source, LogSource::Stderr | LogSource::Stdout));
+        let telling = printed.map(|line| line.text.trim()).filter(|text| text.len() > 1 && !text.starts_with("at "));
+        let mut last: Vec<_> = telling.take(5).map(|text| &text[..text.floor_char_boundary(300)]).collect();
+        last.reverse();
+        last.join("\n")
+    }
+
+    pub fn add_secrets(&self, secrets: &[Secret]) {
+        // `Bearer abc` may be echoed as `abc`, and a key of several lines is printed line by line.
+        let whole = secrets.iter().map(Secret::expose);
+        let parts = whole.flat_map(|text| text.lines().map(str::trim).chain(text.rsplit(' ').next()));
+        let mut known = self.secrets.write();
+        for part in parts.filter(|part| part.len() >= SHORTEST_SECRET) {
+            known.extend([part.to_owned(), part.escape_debug().to_string()]);
+        }
+        known.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
+        known.dedup();
+    }
+
+    /// Cleans before it cuts, so that no part of a secret is left at the end.
+    pub fn excerpt(&self, text: &str, most_bytes: usize) -> String {
+        let mut text = self.secrets.read().iter().fold(text.to_owned(), |text, secret| {
+            if text.contains(secret) { text.replace(secret, HIDDEN) } else { text }
+        });
+        if text.len() > most_bytes {
+            text = format!("{}…", &text[..text.floor_char_boundary(most_bytes)]);
+        }
+        text
+    }
+
+    pub fn cleaned(&self, mut message: Message) -> Message {
+        // The PATH searched is the point of the message, even when `env` sets it.
+        for (_, value) in message.params.iter_mut().filter(|(name, _)| *name != "path") {
+            *value = self.excerpt(value, MOST_LINE_BYTES);
+        }
+        message
+    }
+}
+
+pub fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
