@@ -1,1 +1,10 @@
+//! The console's use cases, the routes that offer them, and who may call those.
 
+mod access;
+mod console;
+mod error;
+mod routes;
+
+pub use access::{Access, Site};
+pub use console::{Console, Options, Pick, Write};
+pub use routes::{App, router};

@@ -1,0 +1,4 @@
+pub mod manage;
+pub mod panel;
+pub mod service;
+pub mod sign_in;

@@ -1,0 +1,107 @@
+//! One service: its state and its settings.
+
+mod editor;
+
+use leptos_router::hooks::{use_navigate, use_params_map, use_query_map};
+use model::api::ServiceForm;
+
+use crate::form::Form;
+use crate::prelude::*;
+
+pub fn new_page() -> AnyView {
+    let form = Form::new();
+    match use_query_map().get_untracked().get("copy") {
+        Some(index) => form.load(Request::get(&format!("/services/-?index={}", encode(&index))), |copy| {
+            copy["name"] = format!("{}-copy", copy["name"].as_str().unwrap_or_default()).into();
+        }),
+        None => _ = Effect::new(move || form.reset(json!(ServiceForm::default()), ui().revision())),
+    }
+    let navigate = use_navigate();
+    let save = Callback::new(move |()| {
+        let navigate = navigate.clone();
+        form.submit(Request::post("/services", &form.value()), move || navigate("/plugins/mcp", Default::default()));
+    });
+    vec![back(), page_header(t("Add service", "添加服务").into(), "", vec![]), editor::editor(form, None, save)]
+        .into_any()
+}
+
+pub fn page() -> AnyView {
+    let (params, query) = (use_params_map(), use_query_map());
+    let entry = Memo::new(move |_| {
+        let index = query.read().get("index").and_then(|index| index.parse::<usize>().ok());
+        let named =
+            index.and_then(|index| Some(ui().state.read_untracked().services.get(index)?.name.trim().to_owned()));
+        Entry { name: named.or(params.read().get("name")).unwrap_or_default(), index }
+    });
+    live(move || {
+        let entry = entry.get();
+        untrack(|| service(entry))
+    })
+}
+
+fn service(entry: Entry) -> AnyView {
+    let (row, navigate) = (entry.row(), use_navigate());
+    let doomed = entry.clone();
+    let delete = move || {
+        let navigate = navigate.clone();
+        let leave = move || {
+            ui().dirty.set(false);
+            navigate("/plugins/mcp", Default::default());
+        };
+        Review { saved: std::sync::Arc::new(leave), ..super::manage::deletion(&doomed) }.start();
+    };
+    let actions = vec![button(Look::Plain, Some(icons::LuTrash2), t("Delete service", "删除服务"), delete)];
+    vec![
+        back(),
+        page_header(entry.label(), "", actions),
+        group("card status", vec![group("row", vec![service_facts(row)]), service_advice(entry.clone(), row)]),
+        settings(entry),
+    ]
+    .into_any()
+}
+
+fn settings(entry: Entry) -> AnyView {
+    let (form, navigate) = (Form::new(), use_navigate());
+    form.load(Request::get(&entry.api("")), |_| ());
+    let state = ui().state.get_untracked();
+    let stored_problems: Vec<_> = state
+        .problems
+        .iter()
+        .filter(|problem| problem.service.is_some() && problem.service == entry.position(&state))
+        .cloned()
+        .collect();
+    form.problems.set(stored_problems.clone());
+
+    let target = entry.clone();
+    let save = Callback::new(move |()| {
+        let mut patch = form.patch();
+        // The form shows a bad value as what it should be, so saving mends it even if it was not touched.
+        for key in stored_problems.iter().filter_map(|problem| problem.path.split('.').next()) {
+            if patch.get(key).is_none() {
+                patch[key] = form.peek(key);
+            }
+        }
+        let (navigate, old) = (navigate.clone(), target.clone());
+        let position = old.position(&ui().state.get_untracked());
+        form.submit(Request::patch(&old.api(""), &patch), move || {
+            match position.and_then(|index| Entry::all(&ui().state.get_untracked()).into_iter().nth(index)) {
+                Some(new) if new != old => {
+                    navigate(&new.page(), leptos_router::NavigateOptions { replace: true, ..Default::default() })
+                }
+                _ => form.load(Request::get(&old.api("")), |_| ()),
+            }
+        });
+    });
+    editor::editor(form, Some(entry), save)
+}
+
+fn back() -> AnyView {
+    let manage = link(Look::Quiet, None, t("Manage services", "管理服务"), "/plugins/mcp");
+    group(
+        "back",
+        vec![
+            link(Look::Quiet, Some(icons::LuArrowLeft), t("Back to plugin extensions", "返回插件扩展"), "/plugins"),
+            manage,
+        ],
+    )
+}

@@ -1,0 +1,101 @@
+//! Server-side rendering: the document around the app.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::HeaderMap;
+use axum::http::header::{ACCEPT_LANGUAGE, CONTENT_SECURITY_POLICY, COOKIE, HeaderName};
+use axum::routing::{MethodRouter, get};
+use leptos::nonce::use_nonce;
+use leptos::prelude::*;
+use leptos_axum::{ResponseOptions, render_app_async_with_context};
+use leptos_router::location::RequestUrl;
+use model::Language;
+use model::api::State;
+
+use crate::shell::PAGES;
+use crate::{App, Boot};
+
+type UrlFor = dyn Fn(&HeaderMap) -> String + Send + Sync;
+
+/// What rendering needs from the server.
+pub struct Site {
+    pub base: String,
+    /// The assets' folder, with their hash in it.
+    pub assets: String,
+    pub url: Box<UrlFor>,
+    pub state: Box<dyn Fn() -> State + Send + Sync>,
+}
+
+/// The pages that show the console's state. The caller guards them.
+pub fn router(site: Arc<Site>) -> Router {
+    PAGES.iter().fold(Router::new(), |router, path| router.route(path, page(site.clone(), true)))
+}
+
+pub fn sign_in_router(site: Arc<Site>) -> Router {
+    Router::new().route("/login", page(site, false))
+}
+
+fn page(site: Arc<Site>, signed_in: bool) -> MethodRouter {
+    let _ = any_spawner::Executor::init_tokio();
+    get(move |request: Request| {
+        let headers = request.headers();
+        let state = signed_in.then(|| (site.state)());
+        let boot = Boot { base: site.base.clone(), url: (site.url)(headers), language: language(headers), state };
+        let (assets, theme) = (format!("{}{}", site.base, site.assets), cookie(headers, "theme").map(str::to_owned));
+        // A proxy strips the base from the path, but the router expects it.
+        let url =
+            format!("http://console{}{}", site.base, request.uri().path_and_query().map_or("", |path| path.as_str()));
+        let context = move || provide_context(RequestUrl::new(&url));
+        render_app_async_with_context(context, move || document(boot.clone(), &assets, theme.clone()))(request)
+    })
+}
+
+fn document(boot: Boot, assets: &str, theme: Option<String>) -> impl IntoView + use<> {
+    let policy = format!(
+        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval' 'nonce-{}'; style-src 'self'; img-src 'self' data:; \
+         media-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+        use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default()
+    );
+    if let Ok(policy) = policy.try_into() {
+        expect_context::<ResponseOptions>().insert_header(CONTENT_SECURITY_POLICY, policy);
+    }
+    // With "<" escaped, nothing that a service said can end the element.
+    let json = serde_json::to_string(&boot).unwrap_or_default().replace('<', "\\u003c");
+    let language = crate::shell::language_tag(boot.language);
+    let asset = |name| format!("{assets}/{name}");
+    view! {
+        <!DOCTYPE html>
+        <html lang=language data-theme=theme>
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1" />
+                <title>"MCP Console"</title>
+                <link rel="icon" href=asset("icon.svg") />
+                <link rel="stylesheet" href=asset("style.css") />
+                <link rel="modulepreload" href=asset("console.js") />
+                <link rel="preload" href=asset("console_bg.wasm") r#as="fetch" type="application/wasm" crossorigin="" />
+                <script type="application/json" id=Boot::ELEMENT inner_html=json></script>
+                <script type="module" src=asset("start.js")></script>
+            </head>
+            <body>
+                <App boot />
+            </body>
+        </html>
+    }
+}
+
+fn language(headers: &HeaderMap) -> Language {
+    let wanted = cookie(headers, "language").unwrap_or_else(|| header(headers, &ACCEPT_LANGUAGE));
+    if wanted.starts_with("zh") { Language::Chinese } else { Language::English }
+}
+
+fn cookie<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
+    let name = format!("mcp_console_{name}=");
+    header(headers, &COOKIE).split(';').find_map(|pair| pair.trim().strip_prefix(&name))
+}
+
+fn header<'h>(headers: &'h HeaderMap, name: &HeaderName) -> &'h str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}

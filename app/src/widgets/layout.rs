@@ -1,0 +1,134 @@
+//! The few shapes that pages are made of.
+
+use icondata_core::Icon;
+use model::api::State;
+use model::{File, Problem};
+
+use crate::prelude::*;
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Info,
+    Good,
+    Warning,
+    Bad,
+}
+
+impl Tone {
+    pub fn class(self) -> &'static str {
+        ["info", "good", "warning", "bad"][self as usize]
+    }
+}
+
+/// A `<div>` of views. Sharing this one type keeps the wasm small.
+pub fn group(class: &'static str, children: Vec<AnyView>) -> AnyView {
+    view! { <div class=class>{children}</div> }.into_any()
+}
+
+pub fn text(class: &'static str, text: impl Into<String>) -> AnyView {
+    fn build(class: &'static str, text: String) -> AnyView {
+        view! { <span class=class>{text}</span> }.into_any()
+    }
+    build(class, text.into())
+}
+
+/// Redrawn whenever a signal that it reads changes.
+pub fn live(draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+    fn build(draw: Box<dyn Fn() -> AnyView + Send + Sync>) -> AnyView {
+        // Leptos would patch the old elements in place, and they would keep what was typed into them. Two view
+        // types in turn make it replace them.
+        let mut turn = false;
+        (move || {
+            turn = !turn;
+            if turn { leptos::either::Either::Left(draw()) } else { leptos::either::Either::Right(draw()) }
+        })
+        .into_any()
+    }
+    build(Box::new(draw))
+}
+
+pub fn nothing() -> AnyView {
+    ().into_any()
+}
+
+pub fn when(condition: bool, draw: impl FnOnce() -> AnyView) -> AnyView {
+    if condition { draw() } else { nothing() }
+}
+
+pub fn hint(text: impl Into<String>) -> AnyView {
+    group("hint", vec![text.into().into_any()])
+}
+
+pub fn page_header(title: String, description: &'static str, actions: Vec<AnyView>) -> AnyView {
+    let tab_title = format!("{title} · MCP Console");
+    Effect::new(move || document().set_title(&tab_title));
+    view! {
+        <header class="page-header">
+            <div><h1>{title}</h1>{when(!description.is_empty(), || hint(description))}</div>
+            {group("actions", actions)}
+        </header>
+    }
+    .into_any()
+}
+
+pub fn back_link(label: &'static str, path: &str) -> AnyView {
+    group("back", vec![link(Look::Quiet, Some(icons::LuArrowLeft), label, path)])
+}
+
+pub fn card(title: &'static str, description: &'static str, actions: Vec<AnyView>, body: Vec<AnyView>) -> AnyView {
+    view! {
+        <section class="card" aria-label=title>
+            <header>
+                <div><h2>{title}</h2>{when(!description.is_empty(), || hint(description))}</div>
+                {group("actions", actions)}
+            </header>
+            {body}
+        </section>
+    }
+    .into_any()
+}
+
+pub fn folded(summary: String, open: bool, body: Vec<AnyView>) -> AnyView {
+    view! { <details open=open><summary>{summary}</summary>{body}</details> }.into_any()
+}
+
+pub fn notice(tone: Tone, message: String, actions: AnyView) -> AnyView {
+    let (symbol, role) = match tone {
+        Tone::Info => (icons::LuInfo, "status"),
+        Tone::Good => (icons::LuCircleCheck, "status"),
+        Tone::Warning => (icons::LuTriangleAlert, "status"),
+        Tone::Bad => (icons::LuCircleAlert, "alert"),
+    };
+    view! { <div class=format!("notice {}", tone.class()) role=role>{icon(symbol)}<p>{message}</p>{actions}</div> }
+        .into_any()
+}
+
+pub fn empty(symbol: Icon, message: &'static str, actions: AnyView) -> AnyView {
+    group("empty", vec![icon(symbol), text("", message), actions])
+}
+
+/// Preformatted text. It can take the focus, so that the keyboard can scroll it.
+pub fn code_block(class: &'static str, content: AnyView) -> AnyView {
+    view! { <pre class=class tabindex="0">{content}</pre> }.into_any()
+}
+
+pub fn problem_text(problem: &Problem) -> String {
+    let field = if problem.path.is_empty() { String::new() } else { format!("{}: ", problem.path) };
+    field + &say(&problem.reason)
+}
+
+/// With the file and the line.
+pub fn problem_line(problem: &Problem, state: &State) -> String {
+    let line = problem.line.map(|line| t(", line {}", " 第 {} 行").replace("{}", &line.to_string()));
+    format!("{}{}: {}", file_name(problem.file, state), line.unwrap_or_default(), problem_text(problem))
+}
+
+pub fn file_name(file: File, state: &State) -> &str {
+    let path = if file == File::Config { &state.config_path } else { &state.settings_path };
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Puts a value where the wording has `{}`.
+pub fn fill(wording: &str, value: impl ToString) -> String {
+    wording.replacen("{}", &value.to_string(), 1)
+}

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Installs what is missing of the named parts. Toolchains go to a cache folder outside the checkout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/env.sh
+. scripts/env.sh
+
+# conda FOLDER ADVICE PACKAGE...
+conda() {
+  command -v micromamba >/dev/null || { echo "$2" >&2; exit 1; }
+  micromamba create -y -q -p "$MCP_CONSOLE_CACHE/$1" -c conda-forge "${@:3}"
+}
+
+debian() {
+  command -v apt-get >/dev/null || { echo "Install these first: $*" >&2; exit 1; }
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+}
+
+for part in "$@"; do
+  case "$part" in
+    rust)
+      [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown 2>/dev/null)" ] ||
+        conda rust "Install Rust, then run: rustup target add wasm32-unknown-unknown" \
+          rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+      ;;
+    node)
+      node -e 'process.exit(parseInt(process.versions.node) >= 24 ? 0 : 1)' 2>/dev/null ||
+        conda node "Install Node.js 24 or later." nodejs=24
+      hash -r
+      [ end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ] || npm ci --prefix end2end --ignore-scripts
+      ;;
+    python)
+      [ -x "$MCP_CONSOLE_CACHE/python/bin/pip" ] || python3 -m venv "$MCP_CONSOLE_CACHE/python"
+      "$MCP_CONSOLE_CACHE/python/bin/pip" install -q -r end2end/requirements.txt
+      ;;
+    browser)
+      command -v chromium >/dev/null || debian chromium fonts-noto-cjk
+      command -v ps >/dev/null || debian procps
+      ;;
+    *)
+      echo "Unknown part: $part" >&2
+      exit 2
+      ;;
+  esac
+done

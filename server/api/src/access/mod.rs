@@ -1,0 +1,117 @@
+//! Who is the admin: the token, the sign-in link, and the session cookie.
+
+mod site;
+mod throttle;
+
+use std::net::IpAddr;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use config::DataFolder;
+use cookie::{Cookie, SameSite};
+use hmac::{Hmac, KeyInit, Mac};
+use http::HeaderMap;
+use http::header::{AUTHORIZATION, COOKIE};
+use model::api::Failure;
+use model::{Code, Secret};
+use sha2::Sha256;
+pub use site::Site;
+use subtle::ConstantTimeEq;
+
+use self::throttle::Throttle;
+
+const SESSION_SECONDS: u64 = 30 * 24 * 3600;
+
+/// The link is printed, so it ends up in logs. It stops working this long after it was first opened.
+const LINK_GRACE: Duration = Duration::from_secs(10 * 60);
+
+pub struct Access {
+    pub site: Site,
+    token: Secret,
+    link_code: String,
+    link_opened: OnceLock<Instant>,
+    throttle: Throttle,
+}
+
+impl Access {
+    pub const TOKEN_FILE: &str = "admin-token";
+
+    /// Without a given token, one is generated and kept.
+    pub fn new(site: Site, token: Option<String>, data: &DataFolder) -> std::io::Result<Self> {
+        let given = token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+        let token = given.map_or_else(|| data.read_or_create(Self::TOKEN_FILE, hub::random_token), Ok)?;
+        if token.is_empty() {
+            return Err(std::io::Error::other(format!("{} is empty", data.path(Self::TOKEN_FILE).display())));
+        }
+        let (link_code, link_opened, throttle) = (hub::random_token(), OnceLock::new(), Throttle::default());
+        Ok(Self { site, token: token.into(), link_code, link_opened, throttle })
+    }
+
+    /// The code is in the fragment, which browsers send to no server or proxy.
+    pub fn sign_in_link(&self) -> String {
+        format!("{}/login#{}", self.site.url(&HeaderMap::new()), self.link_code)
+    }
+
+    pub fn require_admin(&self, headers: &HeaderMap, address: IpAddr) -> Result<(), Failure> {
+        match bearer(headers) {
+            Some(token) => self.check_token(token, address),
+            None if self.has_session(headers) => Ok(()),
+            None => Err(Failure::new(401, Code::SignInRequired)),
+        }
+    }
+
+    pub fn check_token(&self, token: &str, address: IpAddr) -> Result<(), Failure> {
+        self.throttle.judge(address, equal(token, self.token.expose()))
+    }
+
+    /// Returns the cookie to set. It is signed, not stored, so it outlives a restart and holds on every replica.
+    pub fn sign_in(&self, token: &str, address: IpAddr) -> Result<String, Failure> {
+        let by_link =
+            equal(token, &self.link_code) && self.link_opened.get_or_init(Instant::now).elapsed() < LINK_GRACE;
+        if !by_link {
+            self.check_token(token.trim(), address)?;
+        }
+        Ok(self.cookie(&self.session(hub::now_ms() / 1000 + SESSION_SECONDS), SESSION_SECONDS))
+    }
+
+    pub fn sign_out(&self) -> String {
+        self.cookie("", 0)
+    }
+
+    fn has_session(&self, headers: &HeaderMap) -> bool {
+        let lines = headers.get_all(COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let name = self.cookie_name();
+        lines.flat_map(Cookie::split_parse).flatten().filter(|cookie| cookie.name() == name).any(|cookie| {
+            let expires = cookie.value().split_once('.').and_then(|(expires, _)| expires.parse().ok());
+            expires
+                .is_some_and(|expires| expires > hub::now_ms() / 1000 && equal(cookie.value(), &self.session(expires)))
+        })
+    }
+
+    fn session(&self, expires: u64) -> String {
+        let mac =
+            Hmac::<Sha256>::new_from_slice(self.token.expose().as_bytes()).expect("HMAC takes a key of any length");
+        format!("{expires}.{}", hex::encode(mac.chain_update(format!("session {expires}")).finalize().into_bytes()))
+    }
+
+    fn cookie(&self, value: &str, seconds: u64) -> String {
+        let cookie = Cookie::build((self.cookie_name(), value)).http_only(true).same_site(SameSite::Lax);
+        let cookie = cookie.secure(self.site.is_secure()).path(format!("{}/", self.site.base()));
+        cookie.max_age(cookie::time::Duration::seconds(seconds as i64)).to_string()
+    }
+
+    /// Browsers share cookies between ports, and two consoles on one host would sign each other out.
+    fn cookie_name(&self) -> String {
+        let public_port = self.site.public_url.as_ref().and_then(url::Url::port_or_known_default);
+        format!("mcp_console_{}", public_port.unwrap_or(self.site.listen.port()))
+    }
+}
+
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+fn equal(a: &str, b: &str) -> bool {
+    a.as_bytes().ct_eq(b.as_bytes()).into()
+}

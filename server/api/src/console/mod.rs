@@ -1,0 +1,143 @@
+//! Joins the files to the connections. Browser, API and CLI all change things through here.
+
+mod services;
+mod state;
+mod template;
+mod watch;
+
+use std::sync::Arc;
+
+use config::{Broken, Change, DataFolder, Masker, Paths, Snapshot, Store};
+use hub::Hub;
+use model::api::{Failure, Saved};
+use model::{File, Message};
+use parking_lot::{Mutex, RwLock};
+pub use services::Pick;
+use tokio::sync::Notify;
+
+use self::state::Polled;
+use crate::Site;
+use crate::error::internal;
+
+pub struct Console {
+    pub(crate) store: Store,
+    pub hub: Arc<Hub>,
+    masker: Masker,
+    site: Option<Site>,
+    files: RwLock<Arc<Files>>,
+    /// Held from reading the files until the hub has them, so that it gets versions in order.
+    turn: Mutex<()>,
+    polled: Mutex<Option<Arc<Polled>>>,
+    saved: Notify,
+}
+
+pub struct Options {
+    pub paths: Paths,
+    pub data: DataFolder,
+    pub reaper: Option<hub::reaper::Reaper>,
+    /// `None` for a command that only edits the files: it starts no service.
+    pub site: Option<Site>,
+}
+
+#[derive(Default)]
+struct Files {
+    /// The last version that could be understood; this is what runs.
+    good: Arc<Snapshot>,
+    broken: Option<Broken>,
+    read_only: Option<Message>,
+}
+
+/// How a change is to be saved.
+#[derive(Clone, Default)]
+pub struct Write {
+    /// Refuse if the files are no longer at this revision.
+    pub revision: Option<String>,
+    pub dry_run: bool,
+}
+
+impl Console {
+    /// Reads the files and starts connecting.
+    pub fn open(options: Options) -> std::io::Result<Arc<Self>> {
+        let Options { paths, data, reaper, site } = options;
+        let folder = paths.settings.parent().map(Into::into).unwrap_or_default();
+        let console = Self {
+            masker: Masker::new(data.read_or_create("mask-key", hub::random_token)?.as_bytes()),
+            store: Store::new(paths, data),
+            hub: Arc::new(Hub::new(hub::Options { folder, reaper })),
+            site,
+            files: RwLock::default(),
+            turn: Mutex::default(),
+            polled: Mutex::default(),
+            saved: Notify::new(),
+        };
+        console.reload();
+        Ok(Arc::new(console))
+    }
+
+    pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
+        self.files.read().good.clone()
+    }
+
+    /// Returns once the change is on disk, without waiting for connections.
+    pub(crate) async fn save(
+        self: &Arc<Self>,
+        write: Write,
+        plan: impl FnOnce(&Self, &Snapshot) -> Result<Change, Failure> + Send + 'static,
+    ) -> Result<Saved, Failure> {
+        self.blocking(move |console| {
+            let _turn = console.turn.lock();
+            let saved = console.store.save(write.revision.as_deref(), write.dry_run, |now| plan(console, now));
+            let outcome = saved.inspect_err(|_| console.adopt(console.store.load()))?;
+            let current = if write.dry_run { &outcome.before } else { &outcome.after };
+            console.adopt(Ok(current.clone()));
+            if current.text(File::Config) != outcome.before.text(File::Config) {
+                console.saved.notify_one();
+            }
+            Ok(Saved { revision: current.revision.clone(), diff: console.masker.diff(&outcome.before, &outcome.after) })
+        })
+        .await?
+    }
+
+    pub(crate) async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        let console = self.clone();
+        tokio::task::spawn_blocking(move || work(&console)).await.map_err(internal)
+    }
+
+    fn reload(&self) {
+        let _turn = self.turn.lock();
+        self.adopt(self.store.load());
+    }
+
+    fn adopt(&self, loaded: Result<Arc<Snapshot>, Broken>) {
+        let (old, read_only) = (self.files.read().clone(), self.store.read_only());
+        let new = match loaded {
+            Ok(good) => Files { good, broken: None, read_only },
+            Err(broken) => Files { good: old.good.clone(), broken: Some(broken), read_only },
+        };
+        let changed = !Arc::ptr_eq(&old.good, &new.good);
+        if self.site.is_some() {
+            for problem in new
+                .problems()
+                .iter()
+                .filter(|problem| old.problems() != new.problems() && !old.problems().contains(problem))
+            {
+                tracing::warn!("{}", self.store.paths.describe(problem));
+            }
+            if changed {
+                self.hub.apply(&new.good.config);
+            }
+        }
+        if changed || (&old.broken, &old.read_only) != (&new.broken, &new.read_only) {
+            *self.files.write() = Arc::new(new);
+        }
+    }
+}
+
+impl Files {
+    fn problems(&self) -> &[model::Problem] {
+        self.broken.as_ref().map_or(&self.good.config.problems, |broken| &broken.problems)
+    }
+}

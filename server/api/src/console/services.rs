@@ -1,0 +1,220 @@
+//! Adding, changing and removing services, and the client's settings.
+
+use std::sync::{Arc, LazyLock};
+
+use config::{Change, Edit, Path, Snapshot};
+use model::api::{Failure, Saved, ServiceForm, TestResult};
+use model::{Code, Config, File, Mcp, Problem, Root, Transport};
+use serde_json::{Value, json as value};
+
+use super::template::{json, require_known_keys, without_defaults};
+use super::{Console, Write};
+use crate::error::{bad_request, invalid};
+
+static FORM: LazyLock<Value> = LazyLock::new(|| json(&ServiceForm::default()));
+
+/// Which service is meant. Disabled ones may be nameless or share a name, and then only a position tells.
+#[derive(Clone)]
+pub enum Pick {
+    Name(String),
+    Index(usize),
+}
+
+impl Pick {
+    pub(crate) fn index_in(&self, config: &Config) -> Result<usize, Failure> {
+        let missing = |name: &str| Failure::new(404, Code::NoSuchService.with("name", name));
+        match self {
+            Self::Index(index) if *index < config.services.len() => Ok(*index),
+            Self::Index(index) => Err(missing(&format!("#{index}"))),
+            Self::Name(name) => match named(config, name.trim()).collect::<Vec<_>>()[..] {
+                [index] if !name.trim().is_empty() => Ok(index),
+                [] => Err(missing(name)),
+                _ => Err(Failure::new(409, Code::AmbiguousService.with("name", name))),
+            },
+        }
+    }
+}
+
+impl Console {
+    /// The service as a form shows it, and the revision that it is from.
+    pub fn service(&self, pick: &Pick, reveal: bool) -> Result<(Value, String), Failure> {
+        let now = self.snapshot();
+        let stored = &now.config.services[pick.index_in(&now.config)?];
+        let service = if reveal { stored.revealed() } else { stored.hidden(&mut |secret| self.masker.mask(secret)) };
+        let mut form = json(&service);
+        form["settings"] = without_defaults(&json(&now.config.settings_of(stored)), &FORM["settings"]);
+        Ok((form, now.revision.clone()))
+    }
+
+    pub fn running(&self, pick: &Pick) -> Result<Arc<hub::Service>, Failure> {
+        let config = &self.snapshot().config;
+        // Of entries that share a name, the hub has the one that runs.
+        let name = match pick {
+            Pick::Name(name) => name.trim(),
+            Pick::Index(_) => config.services[pick.index_in(config)?].key(),
+        };
+        self.hub.service(name).ok_or_else(|| Failure::new(404, Code::NoSuchService.with("name", name)))
+    }
+
+    pub async fn add_service(self: &Arc<Self>, body: Value, write: Write) -> Result<Saved, Failure> {
+        self.save(write, move |console, now| console.plan_additions(now, vec![body])).await
+    }
+
+    /// `patch` is a JSON merge patch of the form.
+    pub async fn patch_service(self: &Arc<Self>, pick: Pick, patch: Value, write: Write) -> Result<Saved, Failure> {
+        self.save(write, move |console, now| {
+            let index = pick.index_in(&now.config)?;
+            let (stored, path) = (&now.config.services[index], servers().index(index));
+            let mut patch = console.accept(patch, now, now.raw(File::Config, &path))?;
+            console.refuse_loop(&patch, Some(stored))?;
+            let settings = patch.as_object_mut().and_then(|patch| patch.shift_remove("settings"));
+
+            let mut change = Change::default();
+            change.merge(File::Config, &path, now.raw(File::Config, &path), &patch, &FORM);
+            let name = patch.get("name").map_or(stored.key(), |name| name.as_str().unwrap_or_default().trim());
+            plan_settings(&mut change, now, Some(index), name, settings)?;
+            Ok(change)
+        })
+        .await
+    }
+
+    pub async fn remove_service(self: &Arc<Self>, pick: Pick, write: Write) -> Result<Saved, Failure> {
+        self.save(write, move |_, now| {
+            let index = pick.index_in(&now.config)?;
+            let name = now.config.services[index].key();
+            let mut change = Change::default();
+            change.push(File::Config, Edit::Remove(servers().index(index)));
+            if named(&now.config, name).count() == 1 && now.config.settings.services.contains_key(name) {
+                change.push(File::Settings, Edit::Remove(settings_path(name)));
+            }
+            Ok(change)
+        })
+        .await
+    }
+
+    pub async fn move_service(self: &Arc<Self>, pick: Pick, to: usize, write: Write) -> Result<Saved, Failure> {
+        self.save(write, move |_, now| {
+            let from = pick.index_in(&now.config)?;
+            if to >= now.config.services.len() {
+                return Err(bad_request("`to` is past the last service"));
+            }
+            let mut change = Change::default();
+            change.push(File::Config, Edit::Move { array: servers(), from, to });
+            Ok(change)
+        })
+        .await
+    }
+
+    /// Connects to a draft without saving it.
+    pub async fn test_service(&self, draft: Value) -> Result<TestResult, Failure> {
+        let now = self.snapshot();
+        let mut draft = self.accept(draft, &now, &Value::Null)?;
+        draft["enabled"] = true.into();
+        self.refuse_loop(&draft, None)?;
+        let (service, settings, mut problems) = model::read_service(&draft);
+        problems.retain(|problem| problem.reason.code != Code::NameRequired);
+        if !problems.is_empty() {
+            return Err(invalid(problems));
+        }
+        Ok(self.hub.test(&service, settings, &now.config.mcp.client).await)
+    }
+
+    pub fn mcp(&self) -> (Mcp, String) {
+        let now = self.snapshot();
+        (now.config.mcp.clone(), now.revision.clone())
+    }
+
+    /// `patch` is a JSON merge patch of `[mcp]` without its services.
+    pub async fn patch_mcp(self: &Arc<Self>, patch: Value, write: Write) -> Result<Saved, Failure> {
+        self.save(write, move |_, now| {
+            let (mut change, path, mut template) = (Change::default(), Path::of(&["mcp"]), json(&Mcp::default()));
+            template["client"]["roots"]["items"] = json(&[Root::default()]);
+            require_known_keys(&patch, &template, &Value::Null)?;
+            change.merge(File::Config, &path, now.raw(File::Config, &path), &patch, &template);
+            Ok(change)
+        })
+        .await
+    }
+
+    pub(super) fn plan_additions(&self, now: &Snapshot, bodies: Vec<Value>) -> Result<Change, Failure> {
+        let (mut change, mut entries) = (Change::default(), Vec::new());
+        for body in bodies {
+            let body = self.accept(body, now, &Value::Null)?;
+            self.refuse_loop(&body, None)?;
+            // These three are written even when they are the default, so that the entry explains itself.
+            let mut entry = value!({"name": "", "enabled": true, "transport": Transport::Stdio});
+            let mut settings = None;
+            for (key, value) in without_defaults(&body, &FORM).as_object_mut().into_iter().flatten() {
+                if key == "settings" { settings = Some(value.take()) } else { entry[key] = value.take() }
+            }
+            plan_settings(&mut change, now, None, entry["name"].as_str().unwrap_or_default().trim(), settings)?;
+            entries.push(entry);
+        }
+        if !entries.is_empty() {
+            change.push(File::Config, Edit::Insert(servers(), now.config.services.len(), entries));
+        }
+        Ok(change)
+    }
+
+    /// A body with only known keys, and with stored secrets in place of its masks.
+    fn accept(&self, mut body: Value, now: &Snapshot, existing: &Value) -> Result<Value, Failure> {
+        require_known_keys(&body, &FORM, existing)?;
+        self.masker.unmask(&mut body, &now.config).map_err(invalid)?;
+        Ok(body)
+    }
+
+    fn refuse_loop(&self, body: &Value, stored: Option<&model::Service<model::Secret>>) -> Result<(), Failure> {
+        let stored_transport = stored.map_or(Transport::Stdio, |stored| stored.transport);
+        let is_remote = body.get("transport").map_or(stored_transport != Transport::Stdio, |kind| kind != "stdio");
+        let url = body["url"].as_str().or(stored.map(|stored| stored.url.expose())).unwrap_or_default();
+        if is_remote && body["enabled"] != false && self.site.as_ref().is_some_and(|site| site.is_own_endpoint(url)) {
+            return Err(invalid(vec![Problem::new(File::Config, "url", Code::UrlIsConsole)]));
+        }
+        Ok(())
+    }
+}
+
+/// Settings are stored by name, so they move when the service at `index` comes to be called `name`.
+fn plan_settings(
+    change: &mut Change,
+    now: &Snapshot,
+    index: Option<usize>,
+    name: &str,
+    patch: Option<Value>,
+) -> Result<(), Failure> {
+    let shared = |name| named(&now.config, name).any(|other| Some(other) != index);
+    let old_name = index.map_or(name, |index| now.config.services[index].key());
+    let (old, target) = (now.raw(File::Settings, &settings_path(old_name)), settings_path(name));
+    let before = change.edit_count();
+
+    if old_name != name && !old.is_null() {
+        if !now.raw(File::Settings, &target).is_null() {
+            change.push(File::Settings, Edit::Remove(target.clone()));
+        }
+        let copy = || Edit::Set(target.clone(), old.clone());
+        change.push(
+            File::Settings,
+            if shared(old_name) { copy() } else { Edit::Rename(settings_path(old_name), name.into()) },
+        );
+    }
+    if let Some(patch) = patch {
+        let (old, defaults) = (value!({name: old}), value!({name: FORM["settings"]}));
+        change.merge(File::Settings, &Path::of(&["services"]), &old, &value!({name: patch}), &defaults);
+    }
+    if change.edit_count() > before && (name.is_empty() || shared(name)) {
+        return Err(invalid(vec![Problem::new(File::Config, "name", Code::SettingsNeedName)]));
+    }
+    Ok(())
+}
+
+fn named<'c>(config: &'c Config, name: &'c str) -> impl Iterator<Item = usize> {
+    config.services.iter().enumerate().filter(move |(_, service)| service.key() == name).map(|(index, _)| index)
+}
+
+fn servers() -> Path {
+    Path::of(&["mcp", "servers"])
+}
+
+pub(super) fn settings_path(name: &str) -> Path {
+    Path::of(&["services", name])
+}

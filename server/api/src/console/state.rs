@@ -1,0 +1,78 @@
+//! What the panel shows, serialised once per change.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use model::api::{ServiceRow, ServiceState, State};
+use model::{Code, Config};
+
+use super::{Console, Files};
+
+pub struct Polled {
+    pub state: State,
+    pub json: Bytes,
+    pub etag: String,
+    made_from: (Arc<Files>, u64),
+}
+
+impl Console {
+    pub fn state(&self) -> Arc<Polled> {
+        let (files, generation) = (self.files.read().clone(), self.hub.generation());
+        let mut cached = self.polled.lock();
+        let fresh =
+            |polled: &&Arc<Polled>| Arc::ptr_eq(&polled.made_from.0, &files) && polled.made_from.1 == generation;
+        if let Some(polled) = cached.as_ref().filter(fresh) {
+            return polled.clone();
+        }
+        let state = self.gather(&files);
+        let json = Bytes::from(serde_json::to_vec(&state).expect("the state has string keys"));
+        let mut hash = DefaultHasher::new();
+        json.hash(&mut hash);
+        let etag = format!("\"{:016x}\"", hash.finish());
+        cached.insert(Arc::new(Polled { state, json, etag, made_from: (files, generation) })).clone()
+    }
+
+    fn gather(&self, files: &Files) -> State {
+        let config = &files.good.config;
+        State {
+            revision: files.broken.as_ref().map_or(&files.good.revision, |broken| &broken.revision).clone(),
+            enable: config.mcp.enable,
+            problems: files.problems().to_vec(),
+            broken: files.broken.is_some(),
+            services: (0..config.services.len()).map(|index| self.row(config, index)).collect(),
+            config_path: self.store.paths.config.display().to_string(),
+            settings_path: self.store.paths.settings.display().to_string(),
+            shared_with_maibot: config.shared_with_maibot,
+            read_only: files.read_only.clone(),
+        }
+    }
+
+    fn row(&self, config: &Config, index: usize) -> ServiceRow {
+        let entry = &config.services[index];
+        let mut row = ServiceRow { name: entry.name.clone(), transport: entry.transport, ..ServiceRow::default() };
+        let problem = config.problems_of(index).next();
+        if let Some(problem) = problem {
+            let meant_off = !entry.enabled && problem.path != "enabled";
+            row.state = if meant_off { ServiceState::Disabled } else { ServiceState::Error };
+            row.reason = Some(problem.reason.clone());
+            row.field = Some(problem.path.clone());
+            row.error = Some(problem.to_string());
+        } else if !entry.enabled {
+            row.state = ServiceState::Disabled;
+        } else if !config.mcp.enable {
+            row.reason = Some(Code::SwitchedOff.into());
+        } else if let Some(status) = self.hub.service(entry.key()).map(|service| service.status()) {
+            row.state = status.state;
+            row.reason.clone_from(&status.reason);
+            row.error = status.reason.as_ref().filter(|_| status.state == ServiceState::Error).map(ToString::to_string);
+            row.retry_at = status.retry_at;
+            row.recovered_from.clone_from(&status.recovered_from);
+            row.working_transport = status.working_transport;
+            if status.state == ServiceState::Connected {
+                row.tool_count = status.lists.of(hub::Kind::Tool).len();
+            }
+        }
+        row
+    }
+}

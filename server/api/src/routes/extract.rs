@@ -1,0 +1,82 @@
+//! Request parts, with refusals in the API's one error format.
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
+use http::Method;
+use http::header::IF_MATCH;
+use http::request::Parts;
+use model::Code;
+use model::api::Failure;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use utoipa::IntoParams;
+
+use crate::error::{ApiError, bad_request};
+use crate::{Pick, Write};
+
+pub const MOST_BODY_MIB: usize = 16;
+
+pub struct Body<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
+        let too_large = |_| Failure::new(413, Code::MessageTooLarge.with("most", MOST_BODY_MIB));
+        let bytes = Bytes::from_request(request, state).await.map_err(too_large)?;
+        Ok(Self(serde_json::from_slice(&bytes).map_err(bad_request)?))
+    }
+}
+
+pub struct Params<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+        Ok(Self(Query::try_from_uri(&parts.uri).map_err(bad_request)?.0))
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct WriteParams {
+    /// Answer with the masked diff, and write nothing.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Write {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
+        let Params(WriteParams { dry_run }) = Params::from_request_parts(parts, state).await?;
+        Ok(Self { revision: revision(parts), dry_run })
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PickParams {
+    /// Picks the entry by its position instead of its name. A change then needs `If-Match`.
+    index: Option<usize>,
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Pick {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
+        let Params(PickParams { index }) = Params::from_request_parts(parts, state).await?;
+        let name = <Path<String> as axum::extract::OptionalFromRequestParts<S>>::from_request_parts(parts, state).await;
+        let name = name.map_err(bad_request)?.map(|name| name.0).unwrap_or_default();
+        Ok(match index {
+            Some(index) if parts.method == Method::GET || revision(parts).is_some() => Self::Index(index),
+            _ => Self::Name(name),
+        })
+    }
+}
+
+fn revision(parts: &Parts) -> Option<String> {
+    let sent = String::from_utf8_lossy(parts.headers.get(IF_MATCH)?.as_bytes());
+    Some(sent.trim().trim_start_matches("W/").trim_matches('"').to_owned()).filter(|revision| revision != "*")
+}

@@ -1,0 +1,55 @@
+//! The checks that come before any handler.
+
+use std::net::SocketAddr;
+
+use axum::extract::{ConnectInfo, Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use http::HeaderValue;
+use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::App;
+use crate::error::Reply;
+
+pub async fn check_site(State(app): State<App>, request: Request, next: Next) -> Reply<Response> {
+    app.access.site.check(request.headers())?;
+    let mut response = next.run(request).await;
+    let defaults = [
+        (CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (REFERRER_POLICY, "same-origin"),
+        (CACHE_CONTROL, "no-store"),
+    ];
+    for (name, value) in defaults {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    Ok(response)
+}
+
+pub async fn require_admin(
+    State(app): State<App>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Reply<Response> {
+    app.access.require_admin(request.headers(), peer.ip())?;
+    Ok(next.run(request).await)
+}
+
+/// Like `require_admin`, but a visitor is led to the sign-in page, and from there back.
+pub async fn require_admin_on_page(
+    State(app): State<App>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Reply<Response> {
+    match app.access.require_admin(request.headers(), peer.ip()) {
+        Ok(()) => Ok(next.run(request).await),
+        Err(failure) if failure.reason.code == model::Code::SignInRequired => {
+            let back = utf8_percent_encode(request.uri().path(), NON_ALPHANUMERIC);
+            Ok(Redirect::to(&format!("{}/login?next={back}", app.access.site.base())).into_response())
+        }
+        Err(failure) => Err(failure.into()),
+    }
+}

@@ -1,0 +1,115 @@
+//! Every route. One registration gives both the router and the OpenAPI document.
+
+mod extract;
+mod guard;
+mod services;
+mod session;
+
+use std::sync::{Arc, LazyLock};
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::get;
+use axum::{Json, Router};
+use http::header::ETAG;
+use model::Code;
+use model::api::Failure;
+use serde::Serialize;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
+use utoipa::{Modify, OpenApi};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::error::ApiError;
+use crate::{Access, Console};
+
+#[derive(Clone)]
+pub struct App {
+    pub console: Arc<Console>,
+    pub access: Arc<Access>,
+}
+
+/// `pages` need a signed-in admin; `public` is the sign-in page and the assets.
+pub fn router(app: App, pages: Router, public: Router) -> Router {
+    let nameless = get(services::get_service).patch(services::patch_service).delete(services::delete_service);
+    let admin = Router::from(admin_routes()).route("/api/v1/services/", nameless);
+    let to_panel =
+        get(|State(app): State<App>| async move { Redirect::to(&format!("{}/plugins", app.access.site.base())) });
+    let refuse = |status| async move { ApiError::from(Failure::new(status, Code::NotFound)) };
+    (admin.route_layer(from_fn_with_state(app.clone(), guard::require_admin)))
+        .merge(open_routes())
+        .route("/", to_panel.clone())
+        .route("/mcp-settings", to_panel)
+        .with_state(app.clone())
+        .merge(pages.layer(from_fn_with_state(app.clone(), guard::require_admin_on_page)))
+        .merge(public)
+        .fallback(move || refuse(404))
+        .method_not_allowed_fallback(move || refuse(405))
+        .layer(DefaultBodyLimit::max(extract::MOST_BODY_MIB << 20))
+        .layer(from_fn_with_state(app, guard::check_site))
+}
+
+fn open_routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(session::get_health)).routes(routes!(session::sign_in))
+}
+
+fn admin_routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(get_openapi))
+        .routes(routes!(session::sign_out))
+        .routes(routes!(services::get_state))
+        .routes(routes!(services::add_service))
+        .routes(routes!(services::get_service, services::patch_service, services::delete_service))
+        .routes(routes!(services::move_service))
+        .routes(routes!(services::reveal_service))
+        .routes(routes!(services::restart_service))
+        .routes(routes!(services::test_service))
+        .routes(routes!(services::get_example))
+        .routes(routes!(services::get_mcp, services::patch_mcp))
+}
+
+/// This document.
+#[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = 200, body = Object)))]
+async fn get_openapi() -> Json<&'static openapi::OpenApi> {
+    static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(|| {
+        let routes = OpenApiRouter::with_openapi(Document::openapi()).merge(open_routes()).merge(admin_routes());
+        let mut document = routes.into_openapi();
+        Document.modify(&mut document);
+        document
+    });
+    Json(&DOCUMENT)
+}
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "mcp-console",
+        description = "A write takes `If-Match: \"<revision>\"` (412 when stale) and `?dry_run=true`. Invalid input is 422."
+    ),
+    security(("admin_token" = [])),
+    components(schemas(Failure))
+)]
+struct Document;
+
+impl Modify for Document {
+    fn modify(&self, document: &mut openapi::OpenApi) {
+        let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+        document.components.get_or_insert_default().add_security_scheme("admin_token", bearer);
+        let failure = Content::new(Some(Ref::from_schema_name("Failure")));
+        let failure =
+            ResponseBuilder::new().description("What went wrong").content("application/problem+json", failure).build();
+        for item in document.paths.paths.values_mut() {
+            for operation in
+                [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete].into_iter().flatten()
+            {
+                operation.responses.responses.insert("default".into(), failure.clone().into());
+            }
+        }
+    }
+}
+
+fn at_revision((body, revision): (impl Serialize, String)) -> impl IntoResponse {
+    ([(ETAG, format!("\"{revision}\""))], Json(body))
+}

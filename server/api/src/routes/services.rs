@@ -1,0 +1,110 @@
+use axum::Json;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH};
+use http::{HeaderMap, StatusCode};
+use model::api::{self, Failure, Position, Saved, ServiceForm, TestResult};
+use model::{Code, Mcp, Service};
+use serde_json::Value;
+
+use super::extract::{Body, PickParams, WriteParams};
+use super::{App, at_revision};
+use crate::error::{Reply, internal};
+use crate::{Pick, Write};
+
+/// Every service in file order, with its state.
+#[utoipa::path(get, path = "/api/v1/state", responses((status = 200, body = api::State), (status = 304)))]
+pub async fn get_state(State(app): State<App>, headers: HeaderMap) -> Response {
+    let polled = app.console.state();
+    let etag = [(ETAG, polled.etag.clone())];
+    // A proxy that compresses turns the tag into a weak one.
+    if headers.get(IF_NONE_MATCH).and_then(|seen| seen.to_str().ok()).is_some_and(|seen| seen.contains(&polled.etag)) {
+        return (StatusCode::NOT_MODIFIED, etag).into_response();
+    }
+    (etag, [(CONTENT_TYPE, "application/json")], polled.json.clone()).into_response()
+}
+
+/// Adds a service. Keys that are left out take MaiBot's defaults.
+#[utoipa::path(post, path = "/api/v1/services", params(WriteParams), request_body = ServiceForm, responses((status = 201, body = Saved)))]
+pub async fn add_service(State(app): State<App>, write: Write, Body(body): Body<Value>) -> Reply<impl IntoResponse> {
+    let status = if write.dry_run { StatusCode::OK } else { StatusCode::CREATED };
+    Ok((status, Json(app.console.add_service(body, write).await?)))
+}
+
+/// One service, with masks for its secrets. The ETag is the revision.
+#[utoipa::path(get, path = "/api/v1/services/{name}", params(("name", Path), PickParams), responses((status = 200, body = ServiceForm)))]
+pub async fn get_service(State(app): State<App>, pick: Pick) -> Reply<impl IntoResponse> {
+    Ok(at_revision(app.console.service(&pick, false)?))
+}
+
+/// Changes a service by a JSON merge patch. A mask stands for its stored value.
+#[utoipa::path(patch, path = "/api/v1/services/{name}", params(("name", Path), PickParams, WriteParams), request_body = Object, responses((status = 200, body = Saved)))]
+pub async fn patch_service(
+    State(app): State<App>,
+    pick: Pick,
+    write: Write,
+    Body(patch): Body<Value>,
+) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.patch_service(pick, patch, write).await?))
+}
+
+/// Removes a service and its settings.
+#[utoipa::path(delete, path = "/api/v1/services/{name}", params(("name", Path), PickParams, WriteParams), responses((status = 200, body = Saved)))]
+pub async fn delete_service(State(app): State<App>, pick: Pick, write: Write) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.remove_service(pick, write).await?))
+}
+
+/// Moves a service to another position in the file.
+#[utoipa::path(post, path = "/api/v1/services/{name}/move", params(("name", Path), PickParams, WriteParams), request_body = Position, responses((status = 200, body = Saved)))]
+pub async fn move_service(
+    State(app): State<App>,
+    pick: Pick,
+    write: Write,
+    Body(body): Body<Position>,
+) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.move_service(pick, body.to, write).await?))
+}
+
+/// One service with its secrets in the clear.
+#[utoipa::path(post, path = "/api/v1/services/{name}/reveal", params(("name", Path), PickParams), responses((status = 200, body = ServiceForm)))]
+pub async fn reveal_service(State(app): State<App>, pick: Pick, write: Write) -> Reply<impl IntoResponse> {
+    let (form, revision) = app.console.service(&pick, true)?;
+    if write.revision.is_some_and(|expected| expected != revision) {
+        return Err(Failure::new(412, Code::Stale).into());
+    }
+    Ok(at_revision((form, revision)))
+}
+
+/// Connects again now.
+#[utoipa::path(post, path = "/api/v1/services/{name}/restart", params(("name", Path)), responses((status = 204)))]
+pub async fn restart_service(State(app): State<App>, pick: Pick) -> Reply<StatusCode> {
+    app.console.running(&pick)?.restart();
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Connects to a draft without saving it, and says what it found.
+#[utoipa::path(post, path = "/api/v1/connection-test", request_body = ServiceForm, responses((status = 200, body = TestResult)))]
+pub async fn test_service(State(app): State<App>, Body(draft): Body<Value>) -> Reply<Json<TestResult>> {
+    Ok(Json(app.console.test_service(draft).await?))
+}
+
+/// A draft of the small service that the binary itself provides.
+#[utoipa::path(get, path = "/api/v1/example-service", responses((status = 200, body = ServiceForm)))]
+pub async fn get_example() -> Reply<Json<ServiceForm>> {
+    let command = std::env::current_exe().map_err(internal)?.display().to_string();
+    let service =
+        Service { name: "example".into(), command, args: vec!["example-server".into()], ..Service::default() };
+    Ok(Json(ServiceForm { service, ..ServiceForm::default() }))
+}
+
+/// The master switch and the client's capabilities. The ETag is the revision.
+#[utoipa::path(get, path = "/api/v1/mcp", responses((status = 200, body = Mcp)))]
+pub async fn get_mcp(State(app): State<App>) -> impl IntoResponse {
+    at_revision(app.console.mcp())
+}
+
+/// Changes them by a JSON merge patch.
+#[utoipa::path(patch, path = "/api/v1/mcp", params(WriteParams), request_body = Object, responses((status = 200, body = Saved)))]
+pub async fn patch_mcp(State(app): State<App>, write: Write, Body(patch): Body<Value>) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.patch_mcp(patch, write).await?))
+}

@@ -1,0 +1,33 @@
+use std::net::SocketAddr;
+
+use axum::extract::{ConnectInfo, State};
+use axum::response::IntoResponse;
+use http::StatusCode;
+use http::header::SET_COOKIE;
+use model::api::SignIn;
+
+use super::App;
+use super::extract::Body;
+use crate::error::Reply;
+
+/// Says only that the console is up.
+#[utoipa::path(get, path = "/healthz", security(()), responses((status = 200)))]
+pub async fn get_health() -> &'static str {
+    "ok\n"
+}
+
+/// Trades the admin token, or the sign-in link's code, for a session cookie.
+#[utoipa::path(post, path = "/api/v1/session", security(()), request_body = SignIn, responses((status = 204)))]
+pub async fn sign_in(
+    State(app): State<App>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    Body(body): Body<SignIn>,
+) -> Reply<impl IntoResponse> {
+    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, app.access.sign_in(&body.token, peer.ip())?)]))
+}
+
+/// Removes the session cookie from this browser.
+#[utoipa::path(delete, path = "/api/v1/session", responses((status = 204)))]
+pub async fn sign_out(State(app): State<App>) -> impl IntoResponse {
+    (StatusCode::NO_CONTENT, [(SET_COOKIE, app.access.sign_out())])
+}

@@ -1,0 +1,84 @@
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf, absolute};
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use config::{DataFolder, Paths};
+use reqwest::Url;
+use sha2::{Digest, Sha256};
+
+pub const TOKEN_VARIABLE: &str = "MCP_CONSOLE_TOKEN";
+
+/// Manages MCP services in a browser, and offers their tools to any agent on one endpoint.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the console. MCP_CONSOLE_TOKEN sets the admin token; without it one is generated and kept
+    Serve(Serve),
+    /// Validate the configuration: exit 0, or 1 with file, line and cause
+    Check(Files),
+    /// Run a small MCP service on stdio, to try the console with
+    ExampleServer,
+    #[command(hide = true)]
+    Reaper,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    pub files: Files,
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8741")]
+    pub listen: SocketAddr,
+    /// The URL that people use when a proxy stands in front, such as https://example.com/hub/
+    #[arg(long, value_name = "URL")]
+    pub public_url: Option<Url>,
+    /// A further host name or address under which the console may be reached; may be repeated
+    #[arg(long, value_name = "HOST")]
+    pub trusted_host: Vec<String>,
+}
+
+#[derive(Args, Clone)]
+pub struct Files {
+    /// The file with [mcp] [default: config/bot_config.toml if it exists, else bot_config.toml]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// The console's own settings [default: mcp-console.toml beside the config]
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// Where the console keeps its state [default: .mcp-console beside the config]
+    #[arg(long, value_name = "FOLDER")]
+    pub data_dir: Option<PathBuf>,
+}
+
+impl Files {
+    pub fn paths(&self) -> Result<Paths> {
+        let maibots = Path::new("config/bot_config.toml");
+        let default = if maibots.exists() { maibots } else { Path::new("bot_config.toml") };
+        let config = absolute(self.config.as_deref().unwrap_or(default))?;
+        let settings = self.settings.as_ref().map_or(Ok(config.with_file_name("mcp-console.toml")), absolute)?;
+        Ok(Paths { config, settings })
+    }
+
+    /// Beside the config or, where that folder is read-only, in the user's state folder.
+    pub fn data_folder(&self) -> Result<DataFolder> {
+        if let Some(given) = &self.data_dir {
+            return Ok(DataFolder::open(&absolute(given)?)?);
+        }
+        let config = self.paths()?.config;
+        let beside = DataFolder::open(&config.with_file_name(".mcp-console"));
+        let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from);
+        match (beside, state.or_else(|| Some(std::env::home_dir()?.join(".local/state")))) {
+            (Err(failure), Some(state)) if failure.code == model::Code::FileUnwritable => {
+                let name = hex::encode(&Sha256::digest(config.as_os_str().as_encoded_bytes())[..8]);
+                Ok(DataFolder::open(&state.join("mcp-console").join(name))?)
+            }
+            (beside, _) => Ok(beside?),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+pub mod check;
+pub mod example_server;
+pub mod serve;

@@ -1,0 +1,72 @@
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use api::{Access, App, Console, Site};
+use axum::serve::ListenerExt;
+use hub::reaper::Reaper;
+use tokio::net::TcpListener;
+use tower_http::compression::CompressionLayer;
+
+use crate::cli::{Serve, TOKEN_VARIABLE};
+
+pub fn run(options: Serve) -> Result<()> {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve(options))
+}
+
+async fn serve(options: Serve) -> Result<()> {
+    let Serve { files, listen, public_url, trusted_host } = options;
+    let stop = stop_requested()?;
+    let listener = TcpListener::bind(listen).await.with_context(|| format!("cannot listen on {listen}"))?;
+    let site = Site { listen: listener.local_addr()?, public_url, trusted_hosts: trusted_host };
+    let (paths, data) = (files.paths()?, files.data_folder()?);
+    let access = Arc::new(Access::new(site.clone(), std::env::var(TOKEN_VARIABLE).ok(), &data)?);
+
+    println!("Configuration: {}\nSign in: {}", paths.config.display(), access.sign_in_link());
+    if listen.ip().is_unspecified() && site.public_url.is_none() && site.trusted_hosts.is_empty() {
+        tracing::warn!("only requests for localhost are served; name this machine with --trusted-host or --public-url");
+    }
+    let console = Console::open(api::Options { paths, data, reaper: start_reaper(), site: Some(site) })?;
+    tokio::spawn(console.clone().watch());
+
+    let app = App { console: console.clone(), access };
+    #[cfg(feature = "ui")]
+    let (pages, public) = crate::ui::routers(&app);
+    #[cfg(not(feature = "ui"))]
+    let (pages, public) = Default::default();
+    let router = api::router(app, pages, public).layer(CompressionLayer::new());
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    tokio::select! {
+        served = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>()) => served?,
+        () = stop => {}
+    }
+    console.hub.stop().await;
+    Ok(())
+}
+
+fn start_reaper() -> Option<Reaper> {
+    let started = std::env::current_exe().and_then(|program| {
+        let mut command = std::process::Command::new(program);
+        command.arg("reaper");
+        Reaper::start(command)
+    });
+    started.inspect_err(|error| tracing::warn!("services may outlive a killed console: {error}")).ok()
+}
+
+#[cfg(unix)]
+fn stop_requested() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_requested() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
