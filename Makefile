@@ -18,6 +18,7 @@ lint: setup
 	$(WITH_TOOLS) cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(WITH_TOOLS) cargo clippy --locked -p mcp-console-frontend --target wasm32-unknown-unknown -- -D warnings
 	$(WITH_TOOLS) shellcheck -x scripts/*.sh .ci/run
+	$(WITH_TOOLS) ruff format --check . && ruff check .
 	$(WITH_TOOLS) npm --prefix end2end run lint
 
 test-rust: setup

@@ -71,18 +71,22 @@ impl Request {
     }
 
     /// Sends a write, then shows its effect at once.
-    pub async fn save(self) -> Result<Saved, Failure> {
+    pub async fn write<T: DeserializeOwned>(self) -> Result<T, Failure> {
+        self.write_and_poll().await?.json()
+    }
+
+    async fn write_and_poll(self) -> Result<Answer, Failure> {
         let from = self.revision.clone();
-        let saved = self.json::<Saved>().await;
-        if let (Some(from), Ok(Saved { revision, .. })) = (from, &saved) {
+        let answer = self.send().await;
+        if let (Some(from), Ok(Ok(Saved { revision, .. }))) = (from, answer.as_ref().map(Answer::json)) {
             ui().own_saves.update_value(|saves| {
                 // Content that returns has its old revision again, which must not lead in a circle.
                 saves.insert(from, revision.clone());
-                saves.remove(revision);
+                saves.remove(&revision);
             });
         }
         crate::poll::after_change().await;
-        saved
+        answer
     }
 
     /// Dropping the future aborts the request.

@@ -13,7 +13,7 @@ use crate::{pages, poll};
 
 /// The routes below, as the server spells them.
 #[cfg(feature = "ssr")]
-pub const PAGES: &[&str] = &["/plugins", "/plugins/new", "/plugins/mcp", "/plugins/mcp/{name}"];
+pub const PAGES: &[&str] = &["/plugins", "/plugins/new", "/plugins/mcp", "/plugins/mcp/{name}", "/connect"];
 
 #[component]
 pub fn App(boot: Boot) -> AnyView {
@@ -46,6 +46,7 @@ fn frame() -> AnyView {
                 <Route path=path!("/plugins/new") view=pages::service::new_page />
                 <Route path=path!("/plugins/mcp") view=pages::manage::page />
                 <Route path=path!("/plugins/mcp/:name") view=pages::service::page />
+                <Route path=path!("/connect") view=pages::connect::page />
             </FlatRoutes>
         </main>
         {overlays()}
@@ -75,6 +76,8 @@ fn sidebar() -> AnyView {
             <nav aria-label=t("Main", "主导航")>
                 <p>{t("Extensions", "扩展集成")}</p>
                 {entry(icons::LuPuzzle, t("Plugin Extensions", "插件扩展"), "/plugins")}
+                <p>{t("Agents", "智能体")}</p>
+                {entry(icons::LuCable, t("Connect", "接入"), "/connect")}
             </nav>
             <div class="preferences">
                 {preferences()}

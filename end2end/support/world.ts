@@ -93,6 +93,17 @@ export class World {
     return JSON.parse(text || "null");
   }
 
+  /** The tools that an agent is offered; nothing if it is refused. */
+  async listed(path = "/mcp", key = token): Promise<string[] | undefined> {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" });
+    const response = await fetch(this.url + path, {
+      method: "POST",
+      headers: { authorization: `Bearer ${key}` },
+      body,
+    });
+    return (await response.json()).result?.tools.map((tool: { name: string }) => tool.name);
+  }
+
   async allConnected(): Promise<void> {
     const states = async () => (await this.api<{ services: { state: string }[] }>("GET", "/state")).services;
     await expect.poll(async () => (await states()).filter((row) => row.state !== "connected")).toEqual([]);

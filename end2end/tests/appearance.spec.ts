@@ -2,7 +2,14 @@ import { audit, button, expect, row, signIn, test } from "../support/fixtures";
 import { kitEntry, localEntry } from "../support/world";
 
 const config = kitEntry("tools") + localEntry("broken", "no-such-command") + "env = { PATH = '/usr/bin' }\n";
-const pages = ["/plugins", "/plugins/mcp", "/plugins/mcp/tools", "/plugins/new"];
+const pages = [
+  "/plugins",
+  "/plugins/mcp",
+  "/plugins/mcp/tools",
+  "/plugins/mcp/tools?tab=tools",
+  "/plugins/new",
+  "/connect",
+];
 
 test.describe("in Chinese, dark and at phone width", () => {
   test.use({ locale: "zh-CN", colorScheme: "dark", viewport: { width: 390, height: 800 } });

@@ -23,6 +23,12 @@ pub enum Command {
     Serve(Serve),
     /// Validate the configuration: exit 0, or 1 with file, line and cause
     Check(Files),
+    /// Bridge a client that only starts commands to a running console. The key is in MCP_CONSOLE_TOKEN
+    Stdio {
+        /// The console's endpoint, or a group's
+        #[arg(long, default_value = "http://127.0.0.1:8741/mcp")]
+        url: Url,
+    },
     /// Run a small MCP service on stdio, to try the console with
     ExampleServer,
     #[command(hide = true)]

@@ -27,6 +27,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Serve(options) => commands::serve::run(options)?,
         Command::Check(files) => return commands::check::run(&files),
+        Command::Stdio { url } => commands::stdio::run(url)?,
         Command::ExampleServer => commands::example_server::run()?,
         Command::Reaper => hub::reaper::run(),
     }

@@ -3,6 +3,7 @@
 //! No I/O and no Leptos, so that it builds for wasm.
 
 pub mod api;
+mod filter;
 mod message;
 mod problem;
 mod read;
@@ -11,6 +12,7 @@ pub mod secret;
 mod settings;
 mod validate;
 
+pub use filter::ToolFilter;
 pub use message::{Code, Language, Message, printable};
 pub use problem::{File, Problem};
 pub use read::{read_config, read_service};

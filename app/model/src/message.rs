@@ -177,6 +177,25 @@ codes! {
     ClosedOutput: "The process closed its output. {stderr}", "进程关闭了它的输出。{stderr}";
     NotReading: "The service has stopped reading its input.", "服务已停止读取输入。";
     StreamEnded: "The service closed the connection.", "服务关闭了连接。";
+
+    // Agents
+    NameNotPlain: "Use 1 to 64 letters, digits, “_” or “-”.", "请使用 1 到 64 个字母、数字、“_”或“-”。";
+    NameInUse: "“{name}” is already in use.", "“{name}”已被使用。";
+    NoSuchGroup: "No group is named “{name}”.", "没有名为“{name}”的分组。";
+    PatternInvalid: "A pattern is not valid: {cause}", "匹配模式无效：{cause}";
+    HashInvalid: "must be the key's SHA-256, as 64 hex digits", "必须是密钥的 SHA-256（64 位十六进制）";
+    DeniedByPattern: "“{name}” is denied by the pattern “{pattern}”. Change that pattern in the service's settings.", "“{name}”被模式“{pattern}”禁止。请在服务设置中修改该模式。";
+    KeyRequired: "Send a client key or the admin token as a bearer token.", "请以 Bearer 令牌发送客户端密钥或管理员令牌。";
+    KeyOutOfScope: "This key does not open the group “{name}”.", "此密钥无权访问分组“{name}”。";
+    NameBuiltIn: "“{name}” is the name of one of MaiBot's built-in tools.", "“{name}”与内置工具冲突。";
+    NameReserved: "“{name}” is reserved for one of the agent's plugins.", "“{name}”已保留给智能体的插件工具。";
+    NameOwned: "“{name}” belongs to the service “{owner}”, which comes first.", "“{name}”与排在前面的服务“{owner}”冲突。";
+    NotOffered: "Nothing named “{name}” is offered here.", "这里没有提供“{name}”。";
+    ServiceFailed: "The service “{service}” could not take the call: {cause}", "服务“{service}”无法处理此调用：{cause}";
+    OutcomeUnknown: "The service “{service}” failed during the call: {cause} The call may have run, and was not repeated; its outcome is unknown.", "服务“{service}”在调用过程中出错：{cause} 该调用可能已经执行且未重试，结果未知。";
+    InputRefused: "It asked for {method}, which is switched off or which nobody here can answer.", "它请求了 {method}，但该能力已关闭或无人可以应答。";
+    InputFailed: "Its request for {method} failed: {cause}", "它的 {method} 请求失败：{cause}";
+    InputEndless: "It kept asking for input.", "它不断地请求输入。";
 }
 
 #[cfg(test)]

@@ -26,6 +26,14 @@ impl Config {
         self.services.iter().flat_map(Service::secrets).collect()
     }
 
+    /// Settings that hold a filter and name no service.
+    pub fn orphaned_settings(&self) -> Vec<String> {
+        let names: std::collections::HashSet<_> = self.services.iter().map(Service::key).collect();
+        let orphans =
+            self.settings.services.iter().filter(|(name, own)| own.has_filter() && !names.contains(name.as_str()));
+        orphans.map(|(name, _)| name.clone()).collect()
+    }
+
     pub fn problems_of(&self, index: usize) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(move |problem| problem.service == Some(index))
     }
@@ -244,6 +252,16 @@ macro_rules! choice {
     };
 }
 pub(crate) use choice;
+
+/// Gives each type the derives that a body of the API needs.
+macro_rules! bodies {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+        $item
+    )*};
+}
+pub(crate) use bodies;
 
 choice!(Transport { Stdio = "stdio", StreamableHttp = "streamable_http", Sse = "sse" });
 choice!(AuthMode { None = "none", Bearer = "bearer" });

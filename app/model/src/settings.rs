@@ -3,9 +3,44 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::schema::{bodies, choice};
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
+    pub gateway: Gateway,
+    pub groups: IndexMap<String, Group>,
+    pub keys: IndexMap<String, ClientKey>,
     pub services: IndexMap<String, ServiceSettings>,
+    /// The file could not be read, so its filters are unknown and nothing may be exposed.
+    pub unreadable: bool,
+}
+
+/// MaiBot's own tools; a service's tool of such a name is skipped.
+pub const BUILT_IN_TOOLS: [&str; 6] = ["reply", "no_action", "stop", "create_table", "list_tables", "view_table"];
+
+choice!(ToolNames { Original = "original", Prefixed = "prefixed" });
+
+bodies! {
+    pub struct Gateway {
+        pub tool_names: ToolNames,
+        /// Names that the agent's plugins already use.
+        pub reserved_tools: Vec<String>,
+        /// `/mcp` without a key; only honoured while the console is on loopback alone.
+        pub allow_anonymous: bool,
+    }
+
+    /// `[groups.<name>]`, served at `/mcp/<name>`.
+    pub struct Group {
+        pub services: Vec<String>,
+    }
+
+    /// `[keys.<name>]`
+    pub struct ClientKey {
+        /// The key's SHA-256, in hex.
+        pub sha256: String,
+        /// Absent means every service.
+        pub groups: Option<Vec<String>>,
+    }
 }
 
 /// `[services.<name>]`. Relative paths start at the settings file's folder.
@@ -18,6 +53,23 @@ pub struct ServiceSettings {
     pub startup_timeout_seconds: Option<f64>,
     /// Defaults to the service's `read_timeout_seconds`.
     pub tool_timeout_seconds: Option<f64>,
+    /// Globs. Absent means all tools, and empty means none.
+    pub allow_tools: Option<Vec<String>>,
+    /// Globs; they win over `allow_tools`.
+    pub deny_tools: Vec<String>,
+    /// The name under which a tool is offered instead of its own.
+    pub rename_tools: IndexMap<String, String>,
+}
+
+impl ServiceSettings {
+    pub fn has_filter(&self) -> bool {
+        self.allow_tools.is_some() || !self.deny_tools.is_empty()
+    }
+}
+
+/// What every model provider accepts as a tool's name. Groups and keys are named the same way.
+pub fn is_plain_name(name: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 pub const DEFAULT_STARTUP_TIMEOUT_SECONDS: f64 = 60.0;

@@ -41,6 +41,21 @@ pub fn new_problems(before: &Config, after: &Config) -> Vec<Problem> {
     // An entry's position and name may both change, so problems are matched by field and kind. Those of untouched
     // entries are matched first, which leaves the blame with the entry that was changed.
     let mut problems = found_by_saving(after);
+    let narrowed = |problem: &Problem| {
+        let name = problem.service.map(|index| after.services[index].key()).unwrap_or_default();
+        let (old, new) = (before.settings.services.get(name)?, after.settings.services.get(name)?);
+        let denies_more = new.deny_tools.iter().any(|pattern| !old.deny_tools.contains(pattern));
+        let allows_less = old
+            .allow_tools
+            .iter()
+            .flatten()
+            .any(|pattern| new.allow_tools.as_ref().is_some_and(|new| !new.contains(pattern)));
+        Some(problem.reason.code == Code::MaibotWouldIgnore && (denies_more || allows_less))
+    };
+    // Each further tool that is switched off misleads anew, even where a hand edit began it.
+    if let Some(problem) = problems.iter().find(|problem| narrowed(problem) == Some(true)) {
+        return vec![problem.clone()];
+    }
     let touched = |index: usize| !before.services.contains(&after.services[index]);
     problems.sort_by_cached_key(|problem| problem.service.is_some_and(touched));
     problems.retain(|problem| match known.get_mut(&(problem.path.clone(), problem.reason.code)) {
@@ -73,6 +88,8 @@ fn ignored_by_maibot(service: &Service<Secret>, settings: &ServiceSettings) -> V
     let uses = [
         (is_local && settings.cwd.is_some(), "settings.cwd", "cwd"),
         (settings.env_file.is_some(), "settings.env_file", "env_file"),
+        (settings.allow_tools.is_some(), "settings.allow_tools", "allow_tools"),
+        (!settings.deny_tools.is_empty(), "settings.deny_tools", "deny_tools"),
         (is_local && expands(&service.command), "command", "${…}"),
         (is_local && service.args.iter().any(expands), "args", "${…}"),
         (is_local && service.env.values().any(expands), "env", "${…}"),

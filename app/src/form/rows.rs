@@ -85,13 +85,7 @@ impl Form {
             request_animation_frame(move || focus_last_row(path));
         };
         let add = button(Look::Plain, Some(icons::LuPlus), fill(t("Add {}", "添加{}"), noun.to_lowercase()), add);
-        view! {
-            <fieldset class="field" name=path>
-                <legend class="label">{label}</legend>
-                {vec![inputs, repeated, group("", vec![add]), self.notes(path, explanation)]}
-            </fieldset>
-        }
-        .into_any()
+        fieldset(label, path, vec![inputs, repeated, group("", vec![add]), self.notes(path, explanation)])
     }
 }
 

@@ -1,3 +1,4 @@
+pub mod connect;
 pub mod manage;
 pub mod panel;
 pub mod service;

@@ -14,6 +14,7 @@ pub fn page() -> AnyView {
     );
     view! {
         {page_header(t("Plugin Extensions", "插件扩展").into(), "", vec![])}
+        {orphans()}
         {search_box(t("Search by name or transport", "按名称或传输方式搜索"), query)}
         <section class="card" aria-labelledby="mcp-services">
             <header>
@@ -41,6 +42,20 @@ fn row(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
     let summary =
         view! { <a class="row" href=href(&entry.page())>{text("name", entry.label())}{service_facts(row)}</a> };
     vec![summary.into_any(), service_advice(entry, row)].into_any()
+}
+
+fn orphans() -> AnyView {
+    let names = ui().watch(|state| state.orphaned_settings.clone());
+    let orphan = |name: String| {
+        let wording = t(
+            "The tool filter for “{}” names no service. Until it is attached or discarded, services with a new name expose nothing.",
+            "“{}”的工具过滤设置没有对应的服务。在关联或丢弃之前，新名称的服务不会提供任何工具。",
+        );
+        let path = format!("/orphaned-settings/{}", encode(&name));
+        let discard = move || Review::new(Request::delete(&path).at(ui().revision())).start();
+        notice(Tone::Warning, fill(wording, name), button(Look::Plain, None, t("Discard", "丢弃"), discard))
+    };
+    live(move || names.get().into_iter().map(orphan).collect::<Vec<_>>().into_any())
 }
 
 /// The empty state, with a service that works on any machine.

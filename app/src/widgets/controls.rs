@@ -103,3 +103,41 @@ pub fn segments(
     };
     view! { <div class="segments" role="radiogroup" aria-label=label>{options.into_iter().map(option).collect_view()}</div> }.into_any()
 }
+
+pub fn checkbox(label: String, on: Signal<bool>, set: impl Fn(bool) + 'static) -> AnyView {
+    fn build(label: String, on: Signal<bool>, set: Box<dyn Fn(bool)>) -> AnyView {
+        view! { <input type="checkbox" aria-label=label prop:checked=on on:change=move |event| set(event_target_checked(&event)) /> }.into_any()
+    }
+    build(label, on, Box::new(set))
+}
+
+/// Any number of `options`, kept in the order in which they were chosen.
+pub fn checklist(label: &'static str, options: Vec<String>, chosen: RwSignal<Vec<String>>) -> AnyView {
+    let option = |name: String| {
+        let own = StoredValue::new(name.clone());
+        let on = Signal::derive(move || chosen.read().contains(&own.read_value()));
+        let set = move |on: bool| {
+            chosen.update(|chosen| {
+                chosen.retain(|other| *other != *own.read_value());
+                chosen.extend(on.then(|| own.get_value()));
+            });
+        };
+        view! { <label>{checkbox(name.clone(), on, set)}{name}</label> }.into_any()
+    };
+    fieldset(label, "", vec![group("checklist", options.into_iter().map(option).collect())])
+}
+
+pub fn fieldset(label: &'static str, name: &'static str, content: Vec<AnyView>) -> AnyView {
+    view! { <fieldset class="field" name=name><legend class="label">{label}</legend>{content}</fieldset> }.into_any()
+}
+
+/// Options are (value, label).
+pub fn select(label: &'static str, options: Vec<(String, String)>, chosen: RwSignal<String>) -> AnyView {
+    let option = |(value, text): (String, String)| {
+        let selected = *chosen.read_untracked() == value;
+        view! { <option value=value selected=selected>{text}</option> }
+    };
+    let options = options.into_iter().map(option).collect_view();
+    view! { <select aria-label=label on:change=move |event| chosen.set(event_target_value(&event))>{options}</select> }
+        .into_any()
+}

@@ -132,3 +132,38 @@ pub fn file_name(file: File, state: &State) -> &str {
 pub fn fill(wording: &str, value: impl ToString) -> String {
     wording.replacen("{}", &value.to_string(), 1)
 }
+
+/// Links to the parts of one page: (label, path, whether it is shown).
+pub fn tabs(label: &'static str, parts: Vec<(&'static str, String, bool)>) -> AnyView {
+    let tab = |(text, path, shown): (&'static str, String, bool)| view! { <a href=href(&path) aria-current=shown.then_some("page")>{text}</a> };
+    view! { <nav class="tabs" aria-label=label>{parts.into_iter().map(tab).collect_view()}</nav> }.into_any()
+}
+
+pub fn badge(tone: Tone, label: impl Into<String>) -> AnyView {
+    text(["badge info", "badge good", "badge warning", "badge bad"][tone as usize], label)
+}
+
+/// Text to paste elsewhere.
+pub fn copyable(content: String) -> AnyView {
+    let block = code_block("", content.clone().into_any());
+    group("copyable", vec![block, icon_button(icons::LuCopy, t("Copy", "复制").into(), move || copy(&content))])
+}
+
+fn copy(content: &str) {
+    // Over plain HTTP, away from localhost, browsers offer no clipboard.
+    let written = window().is_secure_context().then(|| window().navigator().clipboard().write_text(content));
+    spawn_local(async {
+        let copied = match written {
+            Some(promise) => wasm_bindgen_futures::JsFuture::from(promise).await.is_ok(),
+            None => false,
+        };
+        match copied {
+            true => Toast::new(Tone::Good, t("Copied.", "已复制。")).show(),
+            false => Toast::new(
+                Tone::Warning,
+                t("The browser refused. Select the text and copy it.", "浏览器拒绝了复制，请手动选中并复制。"),
+            )
+            .show(),
+        }
+    });
+}

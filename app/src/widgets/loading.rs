@@ -56,6 +56,52 @@ impl Job {
     }
 }
 
+/// A value from the API. It is fetched again whenever a signal that `request` reads changes.
+pub struct Fetch<T> {
+    pub value: RwSignal<Option<T>>,
+    failure: RwSignal<Option<Failure>>,
+}
+
+impl<T> Clone for Fetch<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Fetch<T> {}
+
+impl<T: serde::de::DeserializeOwned + PartialEq + Send + Sync + 'static> Fetch<T> {
+    pub fn new(request: impl Fn() -> Request + 'static) -> Self {
+        let (fetch, job) = (Self { value: RwSignal::new(None), failure: RwSignal::new(None) }, Job::new());
+        Effect::new(move || {
+            let request = request();
+            job.start(async move {
+                let fetched = request.json().await.map(|value| {
+                    let value = Some(value);
+                    if *fetch.value.read_untracked() != value {
+                        fetch.value.set(value);
+                    }
+                });
+                fetch.failure.set(fetched.err());
+            });
+        });
+        fetch
+    }
+
+    /// Draws once there is a value, and again only if `draw` reads a signal.
+    pub fn once_loaded(self, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+        let loaded = Memo::new(move |_| self.value.read().is_some());
+        let failure = Memo::new(move |_| self.failure.get());
+        let content = live(move || if loaded.get() { draw() } else { when(failure.read().is_none(), loading) });
+        vec![live(move || failure.read().as_ref().map_or_else(nothing, failure_notice)), content].into_any()
+    }
+
+    /// Draws again whenever the value changes.
+    pub fn view(self, draw: impl Fn(&T) -> AnyView + Send + Sync + 'static) -> AnyView {
+        self.once_loaded(move || self.value.read().as_ref().map_or_else(nothing, |value| untrack(|| draw(value))))
+    }
+}
+
 pub fn spinner(label: &'static str) -> AnyView {
     view! { <span class="spinner" role="status">{label}</span> }.into_any()
 }

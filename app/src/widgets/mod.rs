@@ -4,6 +4,7 @@ mod loading;
 mod overlay;
 mod saving;
 mod service_row;
+mod tool_list;
 
 pub use controls::*;
 pub use icondata_lu as icons;
@@ -12,3 +13,4 @@ pub use loading::*;
 pub use overlay::*;
 pub use saving::*;
 pub use service_row::*;
+pub use tool_list::*;

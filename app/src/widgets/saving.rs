@@ -39,7 +39,7 @@ impl Review {
             let save = move || {
                 let (request, saved, failed) = (request.clone(), saved.clone(), failed.clone());
                 spawn_local(async move {
-                    match request.save().await {
+                    match request.write().await {
                         Ok(result) => {
                             announce(&result);
                             saved();
@@ -56,7 +56,7 @@ impl Review {
 /// For a change that one click makes and another takes back.
 pub fn save_now(request: Request) {
     spawn_local(async {
-        match request.at(ui().revision()).save().await {
+        match request.at(ui().revision()).write().await {
             Ok(saved) => announce(&saved),
             Err(failure) => report(&failure),
         }

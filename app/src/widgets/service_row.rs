@@ -29,6 +29,14 @@ impl Entry {
         state.services.iter().enumerate().map(entry).collect()
     }
 
+    /// The entry that the hub knows by this name: of those that share it, the enabled one.
+    pub fn named(name: &str) -> Self {
+        let state = ui().state.get_untracked();
+        let sharing = Self::all(&state).into_iter().zip(&state.services).filter(|(entry, _)| entry.name == name);
+        let running = sharing.min_by_key(|(_, row)| row.state == ServiceState::Disabled);
+        running.map_or_else(|| Self { name: name.to_owned(), index: None }, |(entry, _)| entry)
+    }
+
     pub fn position(&self, state: &State) -> Option<usize> {
         self.index.or_else(|| state.services.iter().position(|row| row.name.trim() == self.name))
     }
@@ -48,6 +56,10 @@ impl Entry {
         self.path("/plugins/mcp", "")
     }
 
+    pub fn tab(&self, tab: &str) -> String {
+        format!("{}{}tab={tab}", self.page(), if self.index.is_some() { '&' } else { '?' })
+    }
+
     pub fn label(&self) -> String {
         if self.name.is_empty() { t("(no name)", "（未命名）").into() } else { self.name.clone() }
     }
@@ -62,6 +74,17 @@ impl Entry {
             None => format!("{root}/{}{action}", encode(&self.name)),
         }
     }
+}
+
+pub fn service_names() -> Vec<String> {
+    let (state, mut seen) = (ui().state.get_untracked(), std::collections::HashSet::new());
+    state
+        .services
+        .iter()
+        .map(|row| row.name.trim())
+        .filter(|name| !name.is_empty() && seen.insert(*name))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// A list with one row per service. Rows stay in place while their service does, so a poll moves no focus.
@@ -133,6 +156,17 @@ pub fn service_advice(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
             };
             lines.push(live(move || when(recent.get(), &line)));
         }
+        if now.conflicts > 0 {
+            let cause =
+                fill(t("Tools hidden by a name conflict: {}.", "有 {} 个工具因名称冲突而被隐藏。"), now.conflicts);
+            lines.push(group(
+                "advice",
+                vec![text("cause warning", cause), link(Look::Plain, None, t("Resolve", "处理"), &entry.tab("tools"))],
+            ));
+        }
+        if now.withheld {
+            lines.push(attachment(&entry));
+        }
         if let Some(working) = now.working_transport {
             let cause = fill(t("It only answers as {}.", "该服务只能通过{}连接。"), transport_label(working));
             let save = move || entry.patch(&json!({"transport": working.word()}));
@@ -145,6 +179,25 @@ pub fn service_advice(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
             ));
         }
         lines.into_any()
+    })
+}
+
+/// After a rename by hand, the filter that was meant for a service has lost it.
+fn attachment(entry: &Entry) -> AnyView {
+    let (path, orphans) = (entry.api("/attach"), ui().watch(|state| state.orphaned_settings.clone()));
+    live(move || {
+        let attach = |orphan: String| {
+            let (label, path) = (fill(t("Attach the settings of “{}”", "关联“{}”的设置"), &orphan), path.clone());
+            button(Look::Plain, None, label, move || save_now(Request::post(&path, &json!({"settings": orphan}))))
+        };
+        let cause = t(
+            "Its tools are withheld, because a filter that may be meant for it is not in force.",
+            "它的工具暂不提供，因为一份可能属于它的过滤设置尚未生效。",
+        );
+        group(
+            "advice",
+            std::iter::once(text("cause warning", cause)).chain(orphans.get().into_iter().map(attach)).collect(),
+        )
     })
 }
 

@@ -45,6 +45,13 @@ impl Paths {
         Snapshot::parse(self.texts()?)
     }
 
+    /// For when only the settings cannot be read.
+    pub fn read_without_settings(&self) -> Option<Snapshot> {
+        let mut snapshot = Snapshot::parse([read_text(File::Config, &self.config).ok()?, None]).ok()?;
+        snapshot.config.settings.unreadable = true;
+        Some(snapshot)
+    }
+
     fn texts(&self) -> Result<Texts, Broken> {
         match File::BOTH.map(|file| read_text(file, self.of(file))) {
             [Ok(config), Ok(settings)] => Ok([config, settings]),

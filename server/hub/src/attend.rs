@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use model::api::LogSource;
 use model::{Code, Message};
-use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use crate::link::{Link, Origin};
+use crate::link::Link;
 use crate::lists::Lists;
-use crate::protocol::{ErrorCode, Incoming, Json, Object, reply, rpc_error};
+use crate::protocol::{Incoming, Json, Object, reply};
 use crate::service::Service;
+use crate::subscriptions::{Announcement, listen};
 use crate::wire::Wire;
 
 const PING_EVERY: Duration = Duration::from_secs(10);
@@ -36,15 +36,31 @@ pub async fn attend(
         cause = link.inbox.closed() => cause,
         cause = check_alive(service, link) => cause,
         never = follow_lists(service, link, relisted) => match never {},
-        never = listen(link) => match never {},
+        never = listen(service, link) => match never {},
         never = take_all => never,
     }
 }
 
-pub fn take_unclaimed(_service: &Arc<Service>, link: &Arc<Link>, message: Incoming) {
-    if let Incoming::Request { id, method, .. } = message {
-        let unknown = || Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, "Method not found"));
-        link.wire.post(reply(&id, &if method == "ping" { Ok(Json::EMPTY_OBJECT) } else { unknown() }));
+pub fn take_unclaimed(service: &Arc<Service>, link: &Arc<Link>, message: Incoming) {
+    match message {
+        Incoming::Request { id, method, .. } if method == "ping" => link.wire.post(reply(&id, &Ok(Json::EMPTY_OBJECT))),
+        Incoming::Request { id, method, params } => {
+            let (service, link) = (service.clone(), link.clone());
+            tokio::spawn(async move {
+                tokio::select! {
+                    outcome = service.ask_host(&method, params) => link.wire.post(reply(&id, &outcome)),
+                    _ = link.inbox.closed() => {}
+                }
+            });
+        }
+        Incoming::Notification { method, params } => {
+            let _ = service.shared.announcements.send(Arc::new(Announcement {
+                service: service.name.clone(),
+                method,
+                params,
+            }));
+        }
+        Incoming::Reply { .. } => {}
     }
 }
 
@@ -79,22 +95,4 @@ async fn check_alive(service: &Service, link: &Arc<Link>) -> Message {
             return fault.reason;
         }
     }
-}
-
-/// Opens the stream on which the service announces changes.
-async fn listen(link: &Arc<Link>) -> Infallible {
-    if link.modern {
-        let wanted = json!({"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true});
-        let params = Object::default().with("notifications", Json::of(&wanted));
-        while let Ok(mut call) = link.start("subscriptions/listen", &params, Origin::default()) {
-            if let Ok(Err(_)) = call.outcome().await {
-                break;
-            }
-            sleep(Duration::from_secs(1)).await;
-            link.inbox.lists_changed.notify_one();
-        }
-    } else if let Wire::Streamable(http) = &*link.wire {
-        http.clone().listen().await;
-    }
-    std::future::pending().await
 }

@@ -16,7 +16,7 @@ use crate::lists::Lists;
 use crate::log::Log;
 use crate::protocol::Incoming;
 use crate::wire::Wire;
-use crate::wire::reaper::Reaper;
+use crate::{Service, Shared};
 
 /// Failures that the wrong era or the wrong HTTP transport would cause.
 const ANOTHER_WAY_MAY_WORK: [Code; 8] = [
@@ -40,7 +40,7 @@ pub struct Connected {
 pub struct Connector {
     pub launch: Arc<Launch>,
     log: Arc<Log>,
-    reaper: Option<Reaper>,
+    shared: Arc<Shared>,
     /// The wire of the latest attempt, so that it can be closed even if the attempt is abandoned.
     wire: Mutex<Option<Arc<Wire>>>,
     /// What worked last time is tried first.
@@ -48,8 +48,9 @@ pub struct Connector {
 }
 
 impl Connector {
-    pub fn new(launch: Arc<Launch>, log: Arc<Log>, reaper: Option<Reaper>) -> Self {
-        Self { launch, log, reaper, wire: Mutex::default(), worked: Mutex::default() }
+    pub fn new(launch: Arc<Launch>, service: &Service) -> Self {
+        let (log, shared) = (service.log.clone(), service.shared.clone());
+        Self { launch, log, shared, wire: Mutex::default(), worked: Mutex::default() }
     }
 
     /// `answer` takes the requests that a service makes before its lists are read.
@@ -84,6 +85,9 @@ impl Connector {
         let target = self.launch.resolve(&mut secrets);
         self.log.add_secrets(&secrets);
         let target = target?;
+        if matches!(&target, Target::Remote(remote) if (self.shared.options.is_own_url)(remote.url.as_str())) {
+            return Err(Code::UrlIsConsole.into());
+        }
 
         let mut first_failure = None;
         for (transport, probe) in self.ways() {
@@ -128,7 +132,7 @@ impl Connector {
         answer: &(dyn Fn(&Arc<Link>, Incoming) + Sync),
     ) -> Result<Connected, Message> {
         let (inbox, mut unclaimed) = Inbox::new(self.log.clone());
-        let wire = Arc::new(Wire::open(target, transport, inbox.clone(), self.reaper.clone()).await?);
+        let wire = Arc::new(Wire::open(target, transport, inbox.clone(), self.shared.options.reaper.clone()).await?);
         *self.wire.lock() = Some(wire.clone());
         let handshake = handshake(&wire, &inbox, &self.launch, opening);
         let peer = match target {

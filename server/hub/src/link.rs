@@ -1,7 +1,7 @@
 //! One open connection to a service, on which requests are made.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use model::{Code, Transport};
@@ -24,7 +24,9 @@ pub struct Link {
     pub peer: ServerPeerInfo,
     pub modern: bool,
     pub transport: Transport,
-    abilities: Abilities,
+    /// The most detailed log level that a legacy service has been asked for.
+    pub log_level: AtomicUsize,
+    pub abilities: Abilities,
     client_info: Json,
     next_id: AtomicU64,
 }
@@ -57,6 +59,7 @@ impl Link {
     ) -> Self {
         Self {
             modern: peer.protocol_version.as_str() >= MODERN,
+            log_level: AtomicUsize::new(usize::MAX),
             abilities: launch.abilities,
             client_info: Json::of(&json!({"name": launch.client_name, "version": launch.client_version})),
             next_id: AtomicU64::new(FIRST_CALL_ID),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -48,6 +49,8 @@ pub struct Item {
     pub key: Arc<str>,
     pub definition: Json,
     pub mirrored: Vec<MirroredArgument>,
+    /// Of the definition, to tell quickly whether a list has changed.
+    pub hash: u64,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -69,11 +72,7 @@ impl Item {
     pub fn read(kind: Kind, definition: &Json) -> Option<Self> {
         if kind != Kind::Tool {
             let fields = definition.object().filter(|fields| fields.text("name").is_some())?;
-            return Some(Self {
-                key: fields.text(kind.key())?.into(),
-                definition: definition.detached(),
-                mirrored: vec![],
-            });
+            return Some(Self::new(&fields.text(kind.key())?, definition.detached(), Vec::new()));
         }
         let tool: ToolShape<'_> = definition.parse().filter(|tool: &ToolShape<'_>| !tool.name.is_empty())?;
         let definition = match tool.input_schema.r#type.as_deref() {
@@ -86,7 +85,13 @@ impl Item {
                 fields.with("inputSchema", schema.to_json()).to_json()
             }
         };
-        Some(Self { key: tool.name.into(), mirrored: mirrored_arguments(&definition)?, definition })
+        let mirrored = mirrored_arguments(&definition)?;
+        Some(Self::new(&tool.name, definition, mirrored))
+    }
+
+    fn new(key: &str, definition: Json, mirrored: Vec<MirroredArgument>) -> Self {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&definition);
+        Self { key: key.into(), definition, mirrored, hash }
     }
 
     pub fn description(&self) -> String {

@@ -1,5 +1,6 @@
 //! Which services a configuration asks for. Pure, so that start-up is just a change from nothing.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -30,4 +31,12 @@ pub fn wanted<'c>(config: &'c Config, abilities: Abilities, folder: &Path) -> In
         services.insert(service.key(), Wanted { launch, policy: Policy::new(service, settings) });
     }
     services
+}
+
+/// The services that orphaned settings cannot be meant for: those whose name is older than the orphan.
+pub fn vouched_for(config: &Config, before: &BTreeSet<String>) -> BTreeSet<String> {
+    let has_orphans = !config.orphaned_settings().is_empty();
+    let names = config.services.iter().map(|service| service.key());
+    let has_filter = |name: &str| config.settings.services.get(name).is_some_and(|own| own.has_filter());
+    names.filter(|name| !has_orphans || before.contains(*name) || has_filter(name)).map(str::to_owned).collect()
 }

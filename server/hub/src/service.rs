@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use model::api::{ServiceState, StateChange};
-use model::{Code, Message, Secret, ServiceSettings, Transport};
+use model::{Code, Message, Secret, ServiceSettings, ToolFilter, Transport};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -15,6 +15,7 @@ use crate::launch::Launch;
 use crate::link::Link;
 use crate::lists::Lists;
 use crate::log::{Log, now_ms};
+use crate::subscriptions::Subscriptions;
 
 const MOST_CHANGES: usize = 20;
 
@@ -25,6 +26,7 @@ pub struct Service {
     pub(crate) policy: ArcSwap<Policy>,
     pub(crate) order: watch::Sender<Order>,
     pub(crate) status: watch::Sender<Arc<Status>>,
+    pub(crate) subscriptions: Subscriptions,
     changes: Mutex<VecDeque<StateChange>>,
 }
 
@@ -37,11 +39,16 @@ pub(crate) enum Order {
 }
 
 /// The settings that apply at once, without a restart.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub(crate) struct Policy {
     pub startup_timeout: Duration,
     pub tool_timeout: Duration,
     pub settings: ServiceSettings,
+    pub filter: ToolFilter,
+    /// It holds its tools' names even while it cannot run.
+    pub enabled: bool,
+    /// Orphaned settings may be meant for it, so it exposes nothing.
+    pub withheld: bool,
 }
 
 /// An immutable snapshot.
@@ -68,26 +75,34 @@ impl Policy {
             tool_timeout: Duration::from_secs_f64(
                 settings.tool_timeout_seconds.unwrap_or(service.read_timeout_seconds),
             ),
+            filter: ToolFilter::new(&settings),
+            enabled: service.enabled,
+            withheld: false,
             settings,
         }
     }
 }
 
 impl Service {
-    pub(crate) fn new(name: &str, policy: Policy, shared: Arc<Shared>) -> Arc<Self> {
+    pub(crate) fn new(name: &str, policy: Policy, lists: Arc<Lists>, shared: Arc<Shared>) -> Arc<Self> {
         Arc::new(Self {
             name: name.into(),
             log: Arc::default(),
             shared,
             policy: ArcSwap::from_pointee(policy),
             order: watch::Sender::new(Order::Rest),
-            status: watch::Sender::new(Arc::new(Status { state: ServiceState::Disabled, ..Status::default() })),
+            status: watch::Sender::new(Arc::new(Status { state: ServiceState::Disabled, lists, ..Status::default() })),
+            subscriptions: Subscriptions::default(),
             changes: Mutex::default(),
         })
     }
 
     pub fn status(&self) -> Arc<Status> {
         self.status.borrow().clone()
+    }
+
+    pub fn is_withheld(&self) -> bool {
+        self.policy.load().withheld
     }
 
     /// Newest first.
@@ -120,8 +135,10 @@ impl Service {
     }
 
     pub(crate) fn publish(&self, next: impl FnOnce(&Status) -> Status) {
+        let mut offer_changed = false;
         self.status.send_modify(|status| {
             let mut next = next(status);
+            offer_changed = next.is_listed() != status.is_listed() || !Arc::ptr_eq(&next.lists, &status.lists);
             let changed = (next.state, &next.reason) != (status.state, &status.reason);
             next.since = if changed { now_ms() } else { status.since };
             if changed {
@@ -131,11 +148,16 @@ impl Service {
             }
             *status = Arc::new(next);
         });
-        self.shared.changed();
+        self.shared.changed(offer_changed);
     }
 }
 
 impl Status {
+    /// Its tools are offered while it is connected or about to be; calls wait for it.
+    pub fn is_listed(&self) -> bool {
+        matches!(self.state, ServiceState::Connected | ServiceState::NotConnected)
+    }
+
     pub fn pid(&self) -> Option<u32> {
         self.link.as_ref()?.wire.pid()
     }

@@ -30,7 +30,7 @@ pub async fn supervise(service: Arc<Service>, mut orders: watch::Receiver<Order>
             Order::End => return,
             Order::Rest => drop(orders.changed().await),
             Order::Run(launch) => {
-                let connector = Connector::new(launch, service.log.clone(), service.shared.reaper.clone());
+                let connector = Connector::new(launch, &service);
                 let supervisor = Supervisor { service: &service, connector: &connector, orders: orders.clone() };
                 tokio::select! {
                     biased;

@@ -1,3 +1,13 @@
 pub mod check;
 pub mod example_server;
 pub mod serve;
+pub mod stdio;
+
+/// One thread: relaying is mostly waiting, and handing each call between threads costs more than the work does.
+fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(work);
+    // Waiting would hang on a read of stdin.
+    runtime.shutdown_background();
+    result
+}

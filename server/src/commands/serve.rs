@@ -1,18 +1,22 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use api::{Access, App, Console, Site};
 use axum::serve::ListenerExt;
 use hub::reaper::Reaper;
 use tokio::net::TcpListener;
-use tower_http::compression::CompressionLayer;
+use tokio::time::{sleep, timeout};
 
 use crate::cli::{Serve, TOKEN_VARIABLE};
 
+/// After SIGTERM or Ctrl-C, calls in flight have this long.
+const FINISH_WITHIN: Duration = Duration::from_secs(5);
+
 pub fn run(options: Serve) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve(options))
+    super::block_on(serve(options))
 }
 
 async fn serve(options: Serve) -> Result<()> {
@@ -30,19 +34,28 @@ async fn serve(options: Serve) -> Result<()> {
     let console = Console::open(api::Options { paths, data, reaper: start_reaper(), site: Some(site) })?;
     tokio::spawn(console.clone().watch());
 
-    let app = App { console: console.clone(), access };
+    let gateway = gateway::Gateway::new(console.hub.clone());
+    tokio::spawn(gateway.clone().expire());
+    let app = App { console: console.clone(), access, gateway };
     #[cfg(feature = "ui")]
     let (pages, public) = crate::ui::routers(&app);
     #[cfg(not(feature = "ui"))]
     let (pages, public) = Default::default();
-    let router = api::router(app, pages, public).layer(CompressionLayer::new());
+    let router = api::router(app, pages, public);
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     tokio::select! {
         served = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>()) => served?,
         () = stop => {}
     }
+    let _ = timeout(FINISH_WITHIN, finish_calls(&console.hub)).await;
     console.hub.stop().await;
     Ok(())
+}
+
+async fn finish_calls(hub: &hub::Hub) {
+    while hub.calls_in_flight() > 0 {
+        sleep(Duration::from_millis(20)).await;
+    }
 }
 
 fn start_reaper() -> Option<Reaper> {

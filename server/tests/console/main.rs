@@ -2,6 +2,11 @@
 #![cfg(unix)]
 
 mod access;
+mod agent;
 mod connections;
+mod control;
 mod editing;
 mod harness;
+mod input;
+mod names;
+mod relaying;

@@ -1,12 +1,21 @@
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::Fields;
-use crate::{File, Problem, Secret, Service, ServiceSettings, Settings};
+use crate::{
+    ClientKey, Code, File, Gateway, Group, Problem, Secret, Service, ServiceSettings, Settings, is_plain_name,
+};
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
-    let mut settings = Settings::default();
+    let mut fields = Fields::new(File::Settings, file, problems);
+    let mut settings = Settings {
+        gateway: fields.table("gateway", gateway),
+        groups: fields.table("groups", |groups| named(groups, group)),
+        keys: fields.table("keys", |keys| named(keys, key)),
+        ..Settings::default()
+    };
     let mut owners: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, service) in services.iter().enumerate() {
         owners.entry(service.key()).or_default().push(index);
@@ -30,10 +39,69 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
 }
 
 pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
+    // A misspelt filter would otherwise expose everything.
+    for key in table.keys().into_iter().filter(|key| !matches!(*key, "allow_tools" | "deny_tools")) {
+        if ["allow", "deny", "block", "disabled", "include", "exclude"]
+            .iter()
+            .any(|word| key.to_lowercase().contains(word))
+        {
+            table.report(key, Code::UnknownKey);
+        }
+    }
+    let rename_tools: IndexMap<String, String> = table.text_table("rename_tools");
+    if !rename_tools.values().all(|name| is_plain_name(name)) {
+        table.report("rename_tools", Code::NameNotPlain);
+    }
     ServiceSettings {
         cwd: table.text("cwd").filter(|path: &String| !path.is_empty()),
         env_file: table.text("env_file").filter(|path: &String| !path.is_empty()),
         startup_timeout_seconds: table.seconds("startup_timeout_seconds"),
         tool_timeout_seconds: table.seconds("tool_timeout_seconds"),
+        allow_tools: globs(table, "allow_tools"),
+        deny_tools: globs(table, "deny_tools").unwrap_or_default(),
+        rename_tools,
     }
+}
+
+fn globs(table: &mut Fields<'_, '_>, key: &str) -> Option<Vec<String>> {
+    let patterns: Vec<String> = table.texts(key)?;
+    if let Some(error) = patterns.iter().find_map(|pattern| globset::Glob::new(pattern).err()) {
+        table.report(key, Code::PatternInvalid.with("cause", error));
+    }
+    Some(patterns)
+}
+
+fn gateway(table: &mut Fields<'_, '_>) -> Gateway {
+    Gateway {
+        tool_names: table.choice("tool_names").unwrap_or_default(),
+        reserved_tools: table.texts("reserved_tools").unwrap_or_default(),
+        allow_anonymous: table.switch("allow_anonymous", false),
+    }
+}
+
+fn group(table: &mut Fields<'_, '_>) -> Group {
+    Group { services: table.texts("services").unwrap_or_default() }
+}
+
+fn key(table: &mut Fields<'_, '_>) -> ClientKey {
+    let sha256 = table.text::<String>("sha256").unwrap_or_default().to_ascii_lowercase();
+    if sha256.len() != 64 {
+        table.report("sha256", Code::HashInvalid);
+    }
+    // A limit that is misspelt or cannot be read opens nothing.
+    let unknown: Vec<_> = table.keys().into_iter().filter(|key| !matches!(*key, "sha256" | "groups")).collect();
+    unknown.iter().for_each(|key| table.report(key, Code::UnknownKey));
+    let limited = table.has("groups") || !unknown.is_empty();
+    ClientKey { sha256, groups: limited.then(|| table.texts("groups").unwrap_or_default()) }
+}
+
+fn named<T>(tables: &mut Fields<'_, '_>, read: fn(&mut Fields<'_, '_>) -> T) -> IndexMap<String, T> {
+    let names = tables.keys();
+    let entry = |name: &str| {
+        if !is_plain_name(name) {
+            tables.report(name, Code::NameNotPlain);
+        }
+        (name.to_owned(), tables.table(name, read))
+    };
+    names.into_iter().map(entry).collect()
 }

@@ -3,7 +3,7 @@
 use model::Transport;
 use model::api::TestResult;
 
-use crate::form::Form;
+use crate::form::{Form, switch_row};
 use crate::prelude::*;
 
 pub fn editor(form: Form, stored: Option<Entry>, save: Callback<()>) -> AnyView {
@@ -125,7 +125,34 @@ fn advanced(form: Form, is_local: bool) -> Vec<AnyView> {
     ];
     let cwd = || form.optional_field("settings.cwd", t("Working folder", "工作目录"), "", relative);
     let env_file = form.optional_field("settings.env_file", t("Env file", "环境文件"), "", relative);
-    vec![group("columns", timeouts), group("columns", vec![when(is_local, cwd), env_file])]
+    vec![group("columns", timeouts), group("columns", vec![when(is_local, cwd), env_file]), filters(form)]
+}
+
+fn filters(form: Form) -> AnyView {
+    const ALLOW: &str = "settings.allow_tools";
+    let limited = Memo::new(move |_| form.get(ALLOW).is_array());
+    let label = t("Allow only listed tools", "仅允许列出的工具");
+    let limit =
+        switch(label.into(), limited.into(), move |on| form.set(ALLOW, if on { json!([]) } else { Value::Null }));
+    let globs = t("A name, or a pattern such as get_*.", "工具名，或如 get_* 的匹配模式。");
+    let allowed =
+        move || form.list_field(ALLOW, t("Allowed tools", "允许的工具"), t("Allowed tool", "允许的工具"), globs);
+    let fields = vec![
+        switch_row(
+            label,
+            t("Tools that the service adds later are then off too.", "开启后，服务日后新增的工具也默认不可用。"),
+            limit,
+        ),
+        live(move || when(limited.get(), allowed)),
+        form.list_field("settings.deny_tools", t("Denied tools", "禁止的工具"), t("Denied tool", "禁止的工具"), globs),
+        form.table_field(
+            "settings.rename_tools",
+            t("Renamed tools", "重命名的工具"),
+            t("New name", "新名称"),
+            t("The tool's own name, then the one that agents see.", "先填工具的原名，再填智能体看到的名称。"),
+        ),
+    ];
+    group("stack wide", fields)
 }
 
 fn test_result(result: TestResult) -> AnyView {

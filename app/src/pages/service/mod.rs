@@ -55,9 +55,32 @@ fn service(entry: Entry) -> AnyView {
         back(),
         page_header(entry.label(), "", actions),
         group("card status", vec![group("row", vec![service_facts(row)]), service_advice(entry.clone(), row)]),
-        settings(entry),
+        parts(entry),
     ]
     .into_any()
+}
+
+fn parts(entry: Entry) -> AnyView {
+    type Part = (&'static str, &'static str, fn(Entry) -> AnyView);
+    let parts: [Part; _] = [("settings", t("Settings", "设置"), settings), ("tools", t("Tools", "工具"), tools)];
+    let query = use_query_map();
+    let shown =
+        Memo::new(move |_| parts.iter().position(|(key, ..)| query.read().get_str("tab") == Some(key)).unwrap_or(0));
+    live(move || {
+        let shown = shown.get();
+        let links = parts.iter().enumerate().map(|(index, (key, label, _))| (*label, entry.tab(key), index == shown));
+        vec![tabs(t("This service", "此服务"), links.collect()), untrack(|| parts[shown].2(entry.clone()))].into_any()
+    })
+}
+
+fn tools(entry: Entry) -> AnyView {
+    let all = |label, enabled: bool| {
+        let path = entry.api("/tools");
+        button(Look::Plain, None, label, move || save_now(Request::post(&path, &json!({"enabled": enabled}))))
+    };
+    let actions = vec![all(t("Allow all", "全部允许"), true), all(t("Deny all", "全部禁止"), false)];
+    let description = t("A switch applies at once, without a restart.", "开关立即生效，无需重启服务。");
+    card(t("Tools", "工具"), description, actions, vec![tool_list(Some(entry.name.clone()))])
 }
 
 fn settings(entry: Entry) -> AnyView {

@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 
 use config::DataFolder;
 use cookie::{Cookie, SameSite};
+use gateway::Identity;
 use hmac::{Hmac, KeyInit, Mac};
 use http::HeaderMap;
 use http::header::{AUTHORIZATION, COOKIE};
 use model::api::Failure;
-use model::{Code, Secret};
+use model::{Code, Secret, Settings};
 use sha2::Sha256;
 pub use site::Site;
 use subtle::ConstantTimeEq;
@@ -60,7 +61,24 @@ impl Access {
         }
     }
 
-    pub fn check_token(&self, token: &str, address: IpAddr) -> Result<(), Failure> {
+    /// Who is calling `/mcp`. A cookie does not count there.
+    pub fn identify(&self, headers: &HeaderMap, address: IpAddr, settings: &Settings) -> Result<Identity, Failure> {
+        let unknown = || Failure::new(401, Code::KeyRequired);
+        let Some(token) = bearer(headers) else {
+            // A proxy on this machine would make the whole network look like loopback.
+            let proxied = ["forwarded", "x-forwarded-for", "x-real-ip"].iter().any(|name| headers.contains_key(*name));
+            return (self.site.is_private() && !proxied).then_some(Identity::Anonymous).ok_or_else(unknown);
+        };
+        Identity::of_key(token, settings).map_or_else(
+            || match self.check_token(token, address) {
+                Ok(()) => Ok(Identity::Admin),
+                Err(failure) => Err(if failure.status == 401 { unknown() } else { failure }),
+            },
+            Ok,
+        )
+    }
+
+    fn check_token(&self, token: &str, address: IpAddr) -> Result<(), Failure> {
         self.throttle.judge(address, equal(token, self.token.expose()))
     }
 
@@ -107,7 +125,7 @@ impl Access {
     }
 }
 
-pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }

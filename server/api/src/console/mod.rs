@@ -1,8 +1,11 @@
 //! Joins the files to the connections. Browser, API and CLI all change things through here.
 
+mod agents;
 mod services;
+mod shelf;
 mod state;
 mod template;
+mod tools;
 mod watch;
 
 use std::sync::Arc;
@@ -14,6 +17,7 @@ use model::{File, Message};
 use parking_lot::{Mutex, RwLock};
 pub use services::Pick;
 use tokio::sync::Notify;
+pub use tools::ToolQuery;
 
 use self::state::Polled;
 use crate::Site;
@@ -60,10 +64,13 @@ impl Console {
     pub fn open(options: Options) -> std::io::Result<Arc<Self>> {
         let Options { paths, data, reaper, site } = options;
         let folder = paths.settings.parent().map(Into::into).unwrap_or_default();
+        let own = site.clone();
+        let is_own_url = Box::new(move |url: &str| own.as_ref().is_some_and(|site| site.is_own_endpoint(url)));
+        let shelf = Arc::new(shelf::Shelf(data.clone()));
         let console = Self {
             masker: Masker::new(data.read_or_create("mask-key", hub::random_token)?.as_bytes()),
             store: Store::new(paths, data),
-            hub: Arc::new(Hub::new(hub::Options { folder, reaper })),
+            hub: Hub::new(hub::Options { folder, shelf, reaper, host: None, is_own_url }),
             site,
             files: RwLock::default(),
             turn: Mutex::default(),
@@ -115,7 +122,11 @@ impl Console {
         let (old, read_only) = (self.files.read().clone(), self.store.read_only());
         let new = match loaded {
             Ok(good) => Files { good, broken: None, read_only },
-            Err(broken) => Files { good: old.good.clone(), broken: Some(broken), read_only },
+            Err(broken) => {
+                // With no earlier version to keep, the services are at least shown and connected.
+                let partial = old.good.revision.is_empty().then(|| self.store.paths.read_without_settings()).flatten();
+                Files { good: partial.map_or_else(|| old.good.clone(), Arc::new), broken: Some(broken), read_only }
+            }
         };
         let changed = !Arc::ptr_eq(&old.good, &new.good);
         if self.site.is_some() {

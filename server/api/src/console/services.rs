@@ -7,11 +7,12 @@ use model::api::{Failure, Saved, ServiceForm, TestResult};
 use model::{Code, Config, File, Mcp, Problem, Root, Transport};
 use serde_json::{Value, json as value};
 
+use super::agents::rename_in_groups;
 use super::template::{json, require_known_keys, without_defaults};
 use super::{Console, Write};
 use crate::error::{bad_request, invalid};
 
-static FORM: LazyLock<Value> = LazyLock::new(|| json(&ServiceForm::default()));
+pub(super) static FORM: LazyLock<Value> = LazyLock::new(|| json(&ServiceForm::default()));
 
 /// Which service is meant. Disabled ones may be nameless or share a name, and then only a position tells.
 #[derive(Clone)]
@@ -73,6 +74,9 @@ impl Console {
             change.merge(File::Config, &path, now.raw(File::Config, &path), &patch, &FORM);
             let name = patch.get("name").map_or(stored.key(), |name| name.as_str().unwrap_or_default().trim());
             plan_settings(&mut change, now, Some(index), name, settings)?;
+            if name != stored.key() && named(&now.config, stored.key()).count() == 1 {
+                rename_in_groups(&mut change, now, stored.key(), Some(name));
+            }
             Ok(change)
         })
         .await
@@ -84,8 +88,11 @@ impl Console {
             let name = now.config.services[index].key();
             let mut change = Change::default();
             change.push(File::Config, Edit::Remove(servers().index(index)));
-            if named(&now.config, name).count() == 1 && now.config.settings.services.contains_key(name) {
-                change.push(File::Settings, Edit::Remove(settings_path(name)));
+            if named(&now.config, name).count() == 1 {
+                rename_in_groups(&mut change, now, name, None);
+                if now.config.settings.services.contains_key(name) {
+                    change.push(File::Settings, Edit::Remove(settings_path(name)));
+                }
             }
             Ok(change)
         })
@@ -175,7 +182,7 @@ impl Console {
 }
 
 /// Settings are stored by name, so they move when the service at `index` comes to be called `name`.
-fn plan_settings(
+pub(super) fn plan_settings(
     change: &mut Change,
     now: &Snapshot,
     index: Option<usize>,

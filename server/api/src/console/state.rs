@@ -1,5 +1,6 @@
 //! What the panel shows, serialised once per change.
 
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -34,21 +35,26 @@ impl Console {
     }
 
     fn gather(&self, files: &Files) -> State {
-        let config = &files.good.config;
+        let (config, catalog) = (&files.good.config, self.hub.catalog(&None));
+        let mut conflicts: HashMap<&str, usize> = HashMap::new();
+        for entry in catalog.entries(hub::Kind::Tool).iter().filter(|entry| entry.conflict.is_some()) {
+            *conflicts.entry(&entry.service.name).or_default() += 1;
+        }
         State {
             revision: files.broken.as_ref().map_or(&files.good.revision, |broken| &broken.revision).clone(),
             enable: config.mcp.enable,
             problems: files.problems().to_vec(),
             broken: files.broken.is_some(),
-            services: (0..config.services.len()).map(|index| self.row(config, index)).collect(),
+            services: (0..config.services.len()).map(|index| self.row(config, index, &conflicts)).collect(),
             config_path: self.store.paths.config.display().to_string(),
             settings_path: self.store.paths.settings.display().to_string(),
             shared_with_maibot: config.shared_with_maibot,
             read_only: files.read_only.clone(),
+            orphaned_settings: config.orphaned_settings(),
         }
     }
 
-    fn row(&self, config: &Config, index: usize) -> ServiceRow {
+    fn row(&self, config: &Config, index: usize, conflicts: &HashMap<&str, usize>) -> ServiceRow {
         let entry = &config.services[index];
         let mut row = ServiceRow { name: entry.name.clone(), transport: entry.transport, ..ServiceRow::default() };
         let problem = config.problems_of(index).next();
@@ -62,7 +68,10 @@ impl Console {
             row.state = ServiceState::Disabled;
         } else if !config.mcp.enable {
             row.reason = Some(Code::SwitchedOff.into());
-        } else if let Some(status) = self.hub.service(entry.key()).map(|service| service.status()) {
+        } else if let Some(service) = self.hub.service(entry.key()) {
+            let status = service.status();
+            row.withheld = service.is_withheld();
+            row.conflicts = conflicts.get(entry.key()).copied().unwrap_or_default();
             row.state = status.state;
             row.reason.clone_from(&status.reason);
             row.error = status.reason.as_ref().filter(|_| status.state == ServiceState::Error).map(ToString::to_string);

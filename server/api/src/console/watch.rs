@@ -14,7 +14,7 @@ const TOUCH_AFTER: Duration = Duration::from_secs(2);
 
 impl Console {
     pub async fn watch(self: Arc<Self>) {
-        tokio::join!(self.follow_edits(), self.touch_after_saves());
+        tokio::join!(self.follow_edits(), self.touch_after_saves(), self.hub.clone().keep_records());
     }
 
     async fn follow_edits(self: &Arc<Self>) {

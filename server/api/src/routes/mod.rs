@@ -1,7 +1,9 @@
 //! Every route. One registration gives both the router and the OpenAPI document.
 
+mod agents;
 mod extract;
 mod guard;
+mod mcp;
 mod services;
 mod session;
 
@@ -16,6 +18,7 @@ use http::header::ETAG;
 use model::Code;
 use model::api::Failure;
 use serde::Serialize;
+use tower_http::compression::CompressionLayer;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
 use utoipa::{Modify, OpenApi};
@@ -29,6 +32,7 @@ use crate::{Access, Console};
 pub struct App {
     pub console: Arc<Console>,
     pub access: Arc<Access>,
+    pub gateway: Arc<gateway::Gateway>,
 }
 
 /// `pages` need a signed-in admin; `public` is the sign-in page and the assets.
@@ -48,7 +52,9 @@ pub fn router(app: App, pages: Router, public: Router) -> Router {
         .fallback(move || refuse(404))
         .method_not_allowed_fallback(move || refuse(405))
         .layer(DefaultBodyLimit::max(extract::MOST_BODY_MIB << 20))
-        .layer(from_fn_with_state(app, guard::check_site))
+        .layer(from_fn_with_state(app.clone(), guard::check_site))
+        .layer(CompressionLayer::new())
+        .merge(mcp::router(app))
 }
 
 fn open_routes() -> OpenApiRouter<App> {
@@ -68,6 +74,13 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(services::test_service))
         .routes(routes!(services::get_example))
         .routes(routes!(services::get_mcp, services::patch_mcp))
+        .routes(routes!(agents::list_tools))
+        .routes(routes!(agents::switch_tools))
+        .routes(routes!(agents::attach_settings))
+        .routes(routes!(agents::discard_settings))
+        .routes(routes!(agents::get_settings, agents::patch_settings))
+        .routes(routes!(agents::list_keys, agents::create_key))
+        .routes(routes!(agents::revoke_key))
 }
 
 /// This document.

@@ -24,6 +24,12 @@ impl Json {
         Self([b"[", &items.join(&b',')[..], b"]"].concat().into())
     }
 
+    /// For text that we wrote ourselves, on one line.
+    pub fn from_stored(text: Vec<u8>) -> Option<Self> {
+        let stored = Self(text.into());
+        stored.parse::<serde::de::IgnoredAny>().map(|_| stored.clone())
+    }
+
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
         serde_json::from_slice(&self.0).ok()
     }
@@ -38,6 +44,10 @@ impl Json {
 
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
+    }
+
+    pub fn into_bytes(self) -> Bytes {
+        self.0
     }
 
     pub fn contains(&self, text: &str) -> bool {

@@ -1,18 +1,12 @@
 //! The bodies of `/api/v1`.
 
+mod agents;
+
+pub use agents::*;
 use serde::{Deserialize, Serialize};
 
-use crate::schema::choice;
+use crate::schema::{bodies, choice};
 use crate::{File, Message, Problem, Service, ServiceSettings, Transport};
-
-/// Gives each type the derives that every body needs.
-macro_rules! bodies {
-    ($($item:item)*) => {$(
-        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-        $item
-    )*};
-}
 
 choice!(ServiceState {
     NotConnected = "not_connected",
@@ -52,6 +46,8 @@ bodies! {
         pub shared_with_maibot: bool,
         /// Why nothing can be saved.
         pub read_only: Option<Message>,
+        /// Settings with a filter whose service is gone, perhaps renamed by hand.
+        pub orphaned_settings: Vec<String>,
     }
 
     pub struct ServiceRow {
@@ -74,6 +70,12 @@ bodies! {
         /// The failure that it came back from.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub recovered_from: Option<StateChange>,
+        /// How many of its tools lost their name to something else.
+        #[serde(default)]
+        pub conflicts: usize,
+        /// It exposes nothing, because orphaned settings may be meant for it.
+        #[serde(default)]
+        pub withheld: bool,
         /// The transport that connected, when the configured one did not.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub working_transport: Option<Transport>,

@@ -1,0 +1,61 @@
+//! Tools, groups and keys.
+
+use indexmap::IndexMap;
+
+use crate::api::Saved;
+use crate::schema::bodies;
+use crate::{Gateway, Group, Message};
+
+bodies! {
+    pub struct ToolRow {
+        pub service: String,
+        /// As the service calls it.
+        pub name: String,
+        /// As agents see it.
+        pub exposed_name: String,
+        pub description: String,
+        pub read_only: bool,
+        pub destructive: bool,
+        /// The filters let it through.
+        pub allowed: bool,
+        /// An agent can call it now.
+        pub offered: bool,
+        /// Who has its name instead.
+        pub conflict: Option<Message>,
+    }
+
+    pub struct ToolPage {
+        pub total: usize,
+        pub tools: Vec<ToolRow>,
+    }
+
+    pub struct ToolSwitch {
+        /// Absent means every tool that the service lists now.
+        pub tools: Option<Vec<String>>,
+        pub enabled: bool,
+    }
+
+    pub struct Attach {
+        /// The name in `orphaned_settings`.
+        pub settings: String,
+    }
+
+    /// The parts of `mcp-console.toml` that belong to no one service or key.
+    pub struct SettingsForm {
+        pub gateway: Gateway,
+        pub groups: IndexMap<String, Group>,
+    }
+
+    pub struct KeyRow {
+        pub name: String,
+        /// Absent means every service.
+        pub groups: Option<Vec<String>>,
+    }
+
+    pub struct NewKey {
+        /// Shown this once; only its hash is stored.
+        pub key: String,
+        #[serde(flatten)]
+        pub saved: Saved,
+    }
+}

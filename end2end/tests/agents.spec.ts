@@ -1,0 +1,91 @@
+import { audit, button, confirm, expect, field, link, row, save, signIn, test } from "../support/fixtures";
+import { kitEntry } from "../support/world";
+
+const config = kitEntry("first", { tools: ["search", "fetch"] }) + kitEntry("second", { tools: ["search", "own"] });
+
+test("a conflict says who won, and each fix is one click", async ({ page, world }) => {
+  await world.start(config);
+  await signIn(page, world);
+  await link(row(page, "second"), "Resolve").click();
+  await expect(row(page, "search")).toContainText("belongs to the service “first”");
+  expect(await audit(page, "conflict")).toEqual([]);
+  await button(page, "Put this service first").click();
+  await expect.poll(() => world.listed()).toEqual(["search", "own", "fetch"]);
+
+  await link(page, "Back to plugin extensions").click();
+  await link(row(page, "first"), "Resolve").click();
+  await button(page, "Rename to first_search").click();
+  await expect.poll(() => world.listed()).toEqual(["search", "own", "first_search", "fetch"]);
+
+  world.write("mcp-console.toml", "# no renames\n");
+  await button(page, "Prefix all names").click();
+  await expect.poll(() => world.listed()).toContain("mcp_first_search");
+});
+
+test("tools are switched singly and in bulk, and a filter lost in a rename is attached again", async ({
+  page,
+  world,
+}) => {
+  await world.start(kitEntry("first", { tools: ["search", "fetch"] }));
+  await signIn(page, world, "/plugins/mcp/first?tab=tools");
+  await expect(row(page, "fetch")).toBeVisible();
+  await button(page, "Deny all").click();
+  await expect(page.getByRole("switch", { name: "Allow search" })).not.toBeChecked();
+  await page.getByRole("switch", { name: "Allow fetch" }).click();
+  await expect(page.getByRole("switch", { name: "Allow fetch" })).toBeChecked();
+  await expect(page.getByRole("switch", { name: "Allow fetch" })).toBeFocused();
+  expect(await world.listed()).toEqual(["fetch"]);
+
+  await link(page, "Back to plugin extensions").click();
+  world.write("bot_config.toml", world.read().replace("first", "renamed"));
+  await expect(row(page, "renamed")).toContainText("Its tools are withheld");
+  expect(await audit(page, "withheld")).toEqual([]);
+  await button(page, "Attach the settings of “first”").click();
+  await expect.poll(() => world.listed()).toEqual(["fetch"]);
+});
+
+test("a group and a key are made, used and revoked on the Connect page", async ({ page, world }) => {
+  await world.start(config);
+  await world.allConnected();
+  await signIn(page, world);
+  await link(page, "Connect").click();
+  await button(page, "Add group").click();
+  await field(page, "Name").fill("work");
+  await field(page, "second").check();
+  await confirm(page);
+
+  await expect(field(page, "Group")).toBeVisible();
+  await button(page, "Create key").click();
+  await field(page, "Name").fill("laptop");
+  await field(page, "Limit to groups").click();
+  await field(page.getByRole("dialog"), "work").check();
+  await confirm(page, "Create");
+  const key = await page.getByText(/^mcpc_/).innerText();
+  expect(await world.listed("/mcp/work", key)).toEqual(["search", "own"]);
+
+  await field(page, "Group").selectOption("work");
+  for (const agent of [
+    "nanobot",
+    "Claude Code",
+    "Claude Desktop",
+    "Cursor",
+    "VS Code",
+    "Codex",
+    "OpenCode",
+    "MaiBot",
+  ]) {
+    await page.getByRole("radio", { name: agent }).check();
+    await expect(field(page, "Endpoint").locator("pre").last()).toContainText(
+      new RegExp(`${world.url}/mcp/work.*${key}`, "s"),
+    );
+  }
+  expect(await audit(page, "connect")).toEqual([]);
+
+  await button(page, "Add reserved name").click();
+  await field(page, "Reserved name 1").fill("own");
+  await save(page);
+  expect(await world.listed("/mcp/work", key)).toEqual(["search"]);
+  await button(page, "Revoke laptop").click();
+  await confirm(page, "Revoke");
+  expect(await world.listed("/mcp/work", key)).toBeUndefined();
+});

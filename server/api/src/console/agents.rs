@@ -1,0 +1,78 @@
+//! How agents reach the console: the gateway's settings, groups and client keys.
+
+use std::sync::Arc;
+
+use config::{Change, Edit, Path, Snapshot};
+use model::api::{Failure, KeyRow, NewKey, Saved, SettingsForm};
+use model::{ClientKey, Code, File, Problem, Settings};
+use serde_json::Value;
+
+use super::template::{json, require_known_keys, without_defaults};
+use super::{Console, Write};
+use crate::error::invalid;
+
+impl Console {
+    pub fn settings(&self) -> (SettingsForm, String) {
+        let now = self.snapshot();
+        let Settings { gateway, groups, .. } = now.config.settings.clone();
+        (SettingsForm { gateway, groups }, now.revision.clone())
+    }
+
+    /// `patch` is a JSON merge patch of the form.
+    pub async fn patch_settings(self: &Arc<Self>, patch: Value, write: Write) -> Result<Saved, Failure> {
+        self.save(write, move |_, now| {
+            let (mut change, root, template) = (Change::default(), Path::default(), json(&SettingsForm::default()));
+            require_known_keys(&patch, &template, &Value::Null)?;
+            change.merge(File::Settings, &root, now.raw(File::Settings, &root), &patch, &template);
+            Ok(change)
+        })
+        .await
+    }
+
+    pub fn keys(&self) -> Vec<KeyRow> {
+        let keys = self.snapshot().config.settings.keys.clone();
+        keys.into_iter().map(|(name, key)| KeyRow { name, groups: key.groups }).collect()
+    }
+
+    pub async fn create_key(self: &Arc<Self>, wanted: KeyRow, write: Write) -> Result<NewKey, Failure> {
+        let key = format!("mcpc_{}", hub::random_token());
+        let stored = ClientKey { sha256: gateway::hash_key(&key), groups: wanted.groups };
+        let plan = move |_: &Self, now: &Snapshot| {
+            let (settings, refuse) =
+                (&now.config.settings, |path, reason| Err(invalid(vec![Problem::new(File::Settings, path, reason)])));
+            if settings.keys.contains_key(&wanted.name) {
+                return refuse("name", Code::NameInUse.with("name", &wanted.name));
+            }
+            if let Some(unknown) = stored.groups.iter().flatten().find(|group| !settings.groups.contains_key(*group)) {
+                return refuse("groups", Code::NoSuchGroup.with("name", unknown));
+            }
+            let mut change = Change::default();
+            change.push(
+                File::Settings,
+                Edit::Set(Path::of(&["keys", &wanted.name]), without_defaults(&json(&stored), &Value::Null)),
+            );
+            Ok(change)
+        };
+        Ok(NewKey { saved: self.save(write, plan).await?, key })
+    }
+
+    pub async fn revoke_key(self: &Arc<Self>, name: String, write: Write) -> Result<Saved, Failure> {
+        self.save(write, move |_, now| {
+            now.config.settings.keys.get(&name).ok_or_else(|| Failure::new(404, Code::NotFound))?;
+            let mut change = Change::default();
+            change.push(File::Settings, Edit::Remove(Path::of(&["keys", &name])));
+            Ok(change)
+        })
+        .await
+    }
+}
+
+/// Without a new name the service leaves its groups, so that a later one of that name does not join them unseen.
+pub(super) fn rename_in_groups(change: &mut Change, now: &Snapshot, old: &str, new: Option<&str>) {
+    for (name, group) in &now.config.settings.groups {
+        for (index, _) in group.services.iter().enumerate().rev().filter(|(_, member)| member.trim() == old) {
+            let path = Path::of(&["groups", name, "services"]).index(index);
+            change.push(File::Settings, new.map_or(Edit::Remove(path.clone()), |new| Edit::Set(path, new.into())));
+        }
+    }
+}

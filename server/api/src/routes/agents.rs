@@ -1,0 +1,75 @@
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::response::IntoResponse;
+use http::StatusCode;
+use model::api::{Attach, KeyRow, NewKey, Saved, SettingsForm, ToolPage, ToolSwitch};
+use serde_json::Value;
+
+use super::extract::{Body, Params, PickParams, WriteParams};
+use super::{App, at_revision};
+use crate::error::Reply;
+use crate::{Pick, ToolQuery, Write};
+
+/// The tools of every enabled service, hidden ones included.
+#[utoipa::path(get, path = "/api/v1/tools", params(ToolQuery), responses((status = 200, body = ToolPage)))]
+pub async fn list_tools(State(app): State<App>, Params(query): Params<ToolQuery>) -> Json<ToolPage> {
+    Json(app.console.tools(&query))
+}
+
+/// Switches tools on or off by editing the service's filters.
+#[utoipa::path(post, path = "/api/v1/services/{name}/tools", params(("name", Path), PickParams, WriteParams), request_body = ToolSwitch, responses((status = 200, body = Saved)))]
+pub async fn switch_tools(
+    State(app): State<App>,
+    pick: Pick,
+    write: Write,
+    Body(switch): Body<ToolSwitch>,
+) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.switch_tools(pick, switch, write).await?))
+}
+
+/// Gives this service the settings that a rename by hand left without one.
+#[utoipa::path(post, path = "/api/v1/services/{name}/attach", params(("name", Path), PickParams, WriteParams), request_body = Attach, responses((status = 200, body = Saved)))]
+pub async fn attach_settings(
+    State(app): State<App>,
+    pick: Pick,
+    write: Write,
+    Body(body): Body<Attach>,
+) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.settle_orphan(body.settings, Some(pick), write).await?))
+}
+
+/// Removes settings that name no service.
+#[utoipa::path(delete, path = "/api/v1/orphaned-settings/{name}", params(("name", Path), WriteParams), responses((status = 200, body = Saved)))]
+pub async fn discard_settings(State(app): State<App>, Path(name): Path<String>, write: Write) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.settle_orphan(name, None, write).await?))
+}
+
+/// The console's own settings. The ETag is the revision.
+#[utoipa::path(get, path = "/api/v1/settings", responses((status = 200, body = SettingsForm)))]
+pub async fn get_settings(State(app): State<App>) -> impl IntoResponse {
+    at_revision(app.console.settings())
+}
+
+/// Changes them by a JSON merge patch.
+#[utoipa::path(patch, path = "/api/v1/settings", params(WriteParams), request_body = Object, responses((status = 200, body = Saved)))]
+pub async fn patch_settings(State(app): State<App>, write: Write, Body(patch): Body<Value>) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.patch_settings(patch, write).await?))
+}
+
+/// The client keys, by name.
+#[utoipa::path(get, path = "/api/v1/keys", responses((status = 200, body = Vec<KeyRow>)))]
+pub async fn list_keys(State(app): State<App>) -> Json<Vec<KeyRow>> {
+    Json(app.console.keys())
+}
+
+/// Creates a client key, and shows it this once.
+#[utoipa::path(post, path = "/api/v1/keys", params(WriteParams), request_body = KeyRow, responses((status = 201, body = NewKey)))]
+pub async fn create_key(State(app): State<App>, write: Write, Body(wanted): Body<KeyRow>) -> Reply<impl IntoResponse> {
+    Ok((StatusCode::CREATED, Json(app.console.create_key(wanted, write).await?)))
+}
+
+/// Revokes a key, at once and for open streams too.
+#[utoipa::path(delete, path = "/api/v1/keys/{name}", params(("name", Path), WriteParams), responses((status = 200, body = Saved)))]
+pub async fn revoke_key(State(app): State<App>, Path(name): Path<String>, write: Write) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.revoke_key(name, write).await?))
+}

@@ -1,0 +1,80 @@
+//! Who is calling, and which services that lets them reach.
+
+use std::sync::{Arc, LazyLock};
+
+use hub::Scope;
+use model::api::Failure;
+use model::{Code, Settings};
+use sha2::{Digest, Sha256};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Identity {
+    Admin,
+    Anonymous,
+    Key { name: Arc<str>, sha256: Arc<str> },
+}
+
+/// An identity at one of the endpoint's URLs.
+#[derive(Clone)]
+pub struct Client {
+    identity: Identity,
+    /// The group in the URL.
+    pub(crate) group: Option<String>,
+    pub(crate) scope: Scope,
+}
+
+/// Keys are random and long, so a plain hash protects them.
+pub fn hash_key(key: &str) -> String {
+    hex::encode(Sha256::digest(key))
+}
+
+impl Identity {
+    pub fn of_key(key: &str, settings: &Settings) -> Option<Self> {
+        let sha256 = (!settings.keys.is_empty()).then(|| hash_key(key))?;
+        let (name, _) = settings.keys.iter().find(|(_, stored)| stored.sha256 == sha256)?;
+        Some(Self::Key { name: name.as_str().into(), sha256: sha256.into() })
+    }
+}
+
+impl Client {
+    pub fn new(identity: Identity, group: Option<String>, settings: &Settings) -> Result<Self, Failure> {
+        let unknown = || Failure::new(401, Code::KeyRequired);
+        let limit = match &identity {
+            Identity::Anonymous if !settings.gateway.allow_anonymous => return Err(unknown()),
+            Identity::Admin | Identity::Anonymous => None,
+            Identity::Key { name, sha256 } => {
+                settings.keys.get(&**name).filter(|key| key.sha256 == **sha256).ok_or_else(unknown)?.groups.as_deref()
+            }
+        };
+        let scope = match &group {
+            None => limit.map(Arc::from),
+            Some(name) if limit.is_some_and(|groups| !groups.contains(name)) => {
+                return Err(Failure::new(403, Code::KeyOutOfScope.with("name", name)));
+            }
+            Some(name) if !settings.groups.contains_key(name) => {
+                return Err(Failure::new(404, Code::NoSuchGroup.with("name", name)));
+            }
+            Some(name) => Some(Arc::from([name.clone()])),
+        };
+        Ok(Self { identity, group, scope })
+    }
+
+    /// The same client under newer settings, unless they shut it out.
+    pub(crate) fn renewed(&self, settings: &Settings) -> Option<Self> {
+        Self::new(self.identity.clone(), self.group.clone(), settings).ok()
+    }
+
+    /// Sessions and held calls belong to whoever made them.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.identity == other.identity && self.group == other.group
+    }
+
+    pub(crate) fn label(&self) -> Arc<str> {
+        static LABELS: LazyLock<[Arc<str>; 2]> = LazyLock::new(|| ["(admin)".into(), "(anonymous)".into()]);
+        match &self.identity {
+            Identity::Admin => LABELS[0].clone(),
+            Identity::Anonymous => LABELS[1].clone(),
+            Identity::Key { name, .. } => name.clone(),
+        }
+    }
+}

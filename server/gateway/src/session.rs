@@ -1,0 +1,121 @@
+//! What the gateway keeps for a legacy client between its requests.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hub::protocol::Json;
+use hub::{Caller, Subscription};
+use parking_lot::{Mutex, RwLock};
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::Client;
+use crate::listen::Fingerprints;
+
+/// Long, because some agents stay silent overnight and never open a second session.
+const IDLE_LIMIT: Duration = Duration::from_secs(24 * 3600);
+const MOST_SESSIONS: usize = 10_000;
+
+pub struct Session {
+    pub owner: Client,
+    pub state: Mutex<State>,
+}
+
+pub struct State {
+    pub caller: Caller,
+    /// The lists as the client last heard of them.
+    pub seen: Fingerprints,
+    pub subscriptions: HashMap<String, Subscription>,
+    /// Its calls in flight by request id; dropping the sender cancels one.
+    pub running: HashMap<Json, oneshot::Sender<()>>,
+    /// Our requests to it, by id.
+    pub asked: HashMap<Json, oneshot::Sender<Result<Json, Json>>>,
+    /// Ends its GET stream.
+    pub stream: CancellationToken,
+    used: Instant,
+}
+
+#[derive(Default)]
+pub struct Sessions(RwLock<HashMap<String, Arc<Session>>>);
+
+impl Session {
+    pub fn new(owner: Client, caller: Caller, seen: Fingerprints) -> Arc<Self> {
+        let (subscriptions, running, asked, stream) = Default::default();
+        let state = State { caller, seen, subscriptions, running, asked, stream, used: Instant::now() };
+        Arc::new(Self { owner, state: Mutex::new(state) })
+    }
+
+    fn close(&self) {
+        let mut state = self.state.lock();
+        state.stream.cancel();
+        state.running.clear();
+        state.subscriptions.clear();
+    }
+
+    /// A stream or a call that is still open holds a reference, and counts as use.
+    fn last_use(self: &Arc<Self>) -> Instant {
+        let mut state = self.state.lock();
+        if Arc::strong_count(self) > 1 {
+            state.used = Instant::now();
+        }
+        state.used
+    }
+}
+
+impl Sessions {
+    /// At the limit the longest unused tenth makes room, so that abandoned sessions cannot lock anyone out.
+    pub fn add(&self, session: Arc<Session>) -> String {
+        let (id, mut sessions) = (hub::random_token(), self.0.write());
+        if sessions.len() >= MOST_SESSIONS {
+            let mut by_age: Vec<_> = sessions.iter().map(|(id, session)| (session.last_use(), id.clone())).collect();
+            by_age.sort_unstable();
+            by_age
+                .iter()
+                .take(MOST_SESSIONS / 10)
+                .filter_map(|(_, id)| sessions.remove(id))
+                .for_each(|old| old.close());
+        }
+        sessions.insert(id.clone(), session);
+        id
+    }
+
+    pub fn get(&self, id: &str, client: &Client) -> Option<Arc<Session>> {
+        let session = self.0.read().get(id).filter(|session| session.owner.is(client))?.clone();
+        session.state.lock().used = Instant::now();
+        Some(session)
+    }
+
+    pub fn remove(&self, id: &str) {
+        self.0.write().remove(id).iter().for_each(|session| session.close());
+    }
+
+    pub fn expire(&self) {
+        self.0.write().retain(|_, session| session.last_use().elapsed() < IDLE_LIMIT);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Identity;
+
+    #[tokio::test(start_paused = true)]
+    async fn fault_02_abandoned_sessions_expire_or_make_room() {
+        let client = Client::new(Identity::Admin, None, &model::Settings::default()).unwrap();
+        let sessions = Sessions::default();
+        let open = || sessions.add(Session::new(client.clone(), Caller::new("".into()), Fingerprints::default()));
+        let (abandoned, streaming) = (open(), open());
+        let _stream = sessions.get(&streaming, &client);
+        tokio::time::advance(IDLE_LIMIT).await;
+        sessions.expire();
+        assert!(sessions.get(&abandoned, &client).is_none() && sessions.get(&streaming, &client).is_some());
+
+        for _ in 0..MOST_SESSIONS + 1 {
+            open();
+            tokio::time::advance(Duration::from_millis(1)).await;
+        }
+        assert!(sessions.0.read().len() <= MOST_SESSIONS && sessions.get(&streaming, &client).is_some());
+    }
+}

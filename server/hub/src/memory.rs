@@ -1,0 +1,70 @@
+//! What the hub keeps across restarts: each service's lists, so that its names stay its own while it is down.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+
+use crate::lists::{Item, Kind, Lists};
+use crate::protocol::{Json, Object};
+
+const VOUCHED_FOR: &str = "known-services.json";
+
+/// Private files. Both methods may block.
+pub trait Shelf: Send + Sync {
+    fn read(&self, name: &str) -> Option<Vec<u8>>;
+    fn write(&self, name: &str, bytes: &[u8]);
+}
+
+pub struct Memory {
+    shelf: Arc<dyn Shelf>,
+    /// What the shelf holds, to write only what changed.
+    lists: Mutex<HashMap<Arc<str>, Arc<Lists>>>,
+    vouched_for: Mutex<BTreeSet<String>>,
+}
+
+/// A file name for a service, whatever characters its name has.
+pub fn file_for(folder: &str, service: &str) -> String {
+    format!("{folder}/{}.json", hex::encode(&Sha256::digest(service)[..12]))
+}
+
+impl Memory {
+    pub fn new(shelf: Arc<dyn Shelf>) -> Self {
+        let vouched_for = shelf.read(VOUCHED_FOR).and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Self { shelf, lists: Mutex::default(), vouched_for: Mutex::new(vouched_for.unwrap_or_default()) }
+    }
+
+    pub fn vouch(&self, next: impl FnOnce(&BTreeSet<String>) -> BTreeSet<String>) -> BTreeSet<String> {
+        let mut known = self.vouched_for.lock();
+        let next = next(&known);
+        if next != *known {
+            self.shelf.write(VOUCHED_FOR, Json::of(&next).as_bytes());
+            known.clone_from(&next);
+        }
+        next
+    }
+
+    pub fn recall(&self, service: &str) -> Arc<Lists> {
+        let stored = self.shelf.read(&file_for("lists", service)).and_then(Json::from_stored);
+        let stored = stored.and_then(|stored| stored.object()).unwrap_or_default();
+        let lists = Arc::new(Lists(Kind::ALL.map(|kind| items(kind, stored.get(kind.plural())))));
+        self.lists.lock().insert(service.into(), lists.clone());
+        lists
+    }
+
+    pub fn keep(&self, service: &Arc<str>, lists: &Arc<Lists>) {
+        if self.lists.lock().insert(service.clone(), lists.clone()).is_some_and(|kept| Arc::ptr_eq(&kept, lists)) {
+            return;
+        }
+        let stored = Kind::ALL.iter().fold(Object::default().with("service", Json::of(&**service)), |stored, &kind| {
+            stored.with(kind.plural(), Json::array(lists.of(kind).iter().map(|item| &item.definition)))
+        });
+        self.shelf.write(&file_for("lists", service), stored.to_json().as_bytes());
+    }
+}
+
+fn items(kind: Kind, stored: Option<&Json>) -> Vec<Arc<Item>> {
+    let definitions = stored.and_then(Json::items).unwrap_or_default();
+    definitions.iter().filter_map(|definition| Item::read(kind, definition).map(Arc::new)).collect()
+}
