@@ -79,7 +79,10 @@ export class World {
     if (config) this.write("bot_config.toml", config);
     if (settings) this.write("mcp-console.toml", settings);
     const listen = args.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"];
-    this.console = this.spawn(binary, ["serve", ...listen, ...args], { MCP_CONSOLE_TOKEN: token, ...env });
+    // No test may reach the real registry or GitHub.
+    const down = await this.serve((_, response) => response.writeHead(503).end());
+    const local = { MCP_CONSOLE_REGISTRY: down, MCP_CONSOLE_GITHUB_API: down, MCP_CONSOLE_GITHUB_RAW: down };
+    this.console = this.spawn(binary, ["serve", ...listen, ...args], { MCP_CONSOLE_TOKEN: token, ...local, ...env });
     this.console.stderr?.resume();
     this.link = (await firstLine(this.console, "Sign in: ")).slice("Sign in: ".length);
     this.url = this.link.split("/login")[0];

@@ -9,6 +9,9 @@ const pages = [
   "/plugins/mcp/tools?tab=tools",
   "/plugins/new",
   "/connect",
+  "/plugins/mcp?tab=explore",
+  "/plugins/mcp?tab=import",
+  "/plugins/mcp?tab=export",
 ];
 
 test.describe("in Chinese, dark and at phone width", () => {

@@ -7,6 +7,8 @@ use config::{DataFolder, Paths};
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
+use crate::commands::{export, import};
+
 pub const TOKEN_VARIABLE: &str = "MCP_CONSOLE_TOKEN";
 
 /// Manages MCP services in a browser, and offers their tools to any agent on one endpoint.
@@ -29,6 +31,10 @@ pub enum Command {
         #[arg(long, default_value = "http://127.0.0.1:8741/mcp")]
         url: Url,
     },
+    /// Add services, disabled, from another client's configuration
+    Import(import::Options),
+    /// Print services in another client's format
+    Export(export::Options),
     /// Run a small MCP service on stdio, to try the console with
     ExampleServer,
     #[command(hide = true)]
@@ -69,6 +75,16 @@ impl Files {
         let config = absolute(self.config.as_deref().unwrap_or(default))?;
         let settings = self.settings.as_ref().map_or(Ok(config.with_file_name("mcp-console.toml")), absolute)?;
         Ok(Paths { config, settings })
+    }
+
+    /// A console that edits the files and starts nothing. A running one notices, as it does a hand edit.
+    pub fn editor(&self) -> Result<std::sync::Arc<api::Console>> {
+        Ok(api::Console::open(api::Options {
+            paths: self.paths()?,
+            data: self.data_folder()?,
+            reaper: None,
+            site: None,
+        })?)
     }
 
     /// Beside the config or, where that folder is read-only, in the user's state folder.

@@ -28,6 +28,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Serve(options) => commands::serve::run(options)?,
         Command::Check(files) => return commands::check::run(&files),
         Command::Stdio { url } => commands::stdio::run(url)?,
+        Command::Import(options) => commands::import::run(options)?,
+        Command::Export(options) => commands::export::run(&options)?,
         Command::ExampleServer => commands::example_server::run()?,
         Command::Reaper => hub::reaper::run(),
     }

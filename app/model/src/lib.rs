@@ -19,4 +19,4 @@ pub use read::{read_config, read_service};
 pub use schema::*;
 pub use secret::Secret;
 pub use settings::*;
-pub use validate::new_problems;
+pub use validate::{MOST_SERVICES, new_problems};

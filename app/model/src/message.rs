@@ -129,7 +129,7 @@ codes! {
     FileUnwritable: "Cannot write {path}: {cause}", "无法写入 {path}：{cause}";
     FileTooLarge: "{path} is larger than the limit of {most} MiB.", "{path} 超过了 {most} MiB 的上限。";
     FileVanished: "The file is gone or empty. The services keep running as they were until it is back.", "文件已消失或为空。在它恢复之前，服务保持原状运行。";
-    FileBroken: "Nothing was saved, because a configuration file cannot be read. Mend it first.", "配置文件无法读取，因此未保存。请先修复它。";
+    FileBroken: "A configuration file cannot be read. Mend it first.", "配置文件无法读取，请先修复它。";
     EditRefused: "Nothing was saved: this edit cannot be made without disturbing the file's layout. Make it in the text.", "未保存：此修改无法在不破坏文件结构的前提下完成，请直接编辑文本。";
     DataFolderNewer: "The data folder {path} has format {format}, which a newer release wrote. Upgrade mcp-console.", "数据目录 {path} 的格式为 {format}，由更新的版本写入。请升级 mcp-console。";
 
@@ -196,6 +196,24 @@ codes! {
     InputRefused: "It asked for {method}, which is switched off or which nobody here can answer.", "它请求了 {method}，但该能力已关闭或无人可以应答。";
     InputFailed: "Its request for {method} failed: {cause}", "它的 {method} 请求失败：{cause}";
     InputEndless: "It kept asking for input.", "它不断地请求输入。";
+
+    // Import and export
+    PlaceholderLeft: "Replace the input placeholder with its value first.", "请先把 input 占位符替换为实际的值。";
+    SourceBroken: "{path}, line {line}: not valid {syntax}: {cause}", "{path} 第 {line} 行：不是有效的 {syntax}：{cause}";
+    SourceEncoding: "{path} is not UTF-8, or UTF-16 with a byte order mark.", "{path} 不是 UTF-8，也不是带 BOM 的 UTF-16。";
+    NoServices: "No MCP service was found in {path}.", "在 {path} 中没有找到 MCP 服务。";
+    NothingToRun: "It has no command or URL.", "它没有启动命令或 URL。";
+    TransportUnsupported: "Its transport “{name}” is not supported.", "不支持它的传输方式“{name}”。";
+    FieldUnusable: "Its field “{name}” cannot be used: {cause}", "它的字段“{name}”无法使用：{cause}";
+    TooManyFiles: "{path} holds more than {most} files. Choose a folder inside it.", "{path} 中的文件超过 {most} 个，请选择其中的子目录。";
+    RateLimited: "GitHub's rate limit for this address is used up. Try again in {minutes} min.", "此地址的 GitHub 访问额度已用完，请在 {minutes} 分钟后重试。";
+    DownloadRefused: "{path} answered HTTP {status}.", "{path} 返回 HTTP {status}。";
+    AddressRefused: "{path} is refused: a catalog or a redirect may only lead to a public http(s) address.", "已拒绝 {path}：目录或重定向只能指向公网的 http(s) 地址。";
+    NotCatalog: "{path} is neither a registry nor a PyGPT catalog.", "{path} 既不是注册表，也不是 PyGPT 目录。";
+    AlreadyPresent: "It is already there, as “{name}”.", "已存在，名称为“{name}”。";
+    ValueRequired: "“{name}” needs a value.", "“{name}”必须填写。";
+    PreviewExpired: "This preview has expired. Read the source again.", "此预览已过期，请重新读取来源。";
+    ClientIgnores: "{client} has no setting for the {what} of “{name}”, and will ignore it.", "{client} 不支持“{name}”的 {what}，会忽略它。";
 }
 
 #[cfg(test)]

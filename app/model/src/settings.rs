@@ -9,6 +9,7 @@ use crate::schema::{bodies, choice};
 pub struct Settings {
     pub gateway: Gateway,
     pub groups: IndexMap<String, Group>,
+    pub catalog: CatalogSettings,
     pub keys: IndexMap<String, ClientKey>,
     pub services: IndexMap<String, ServiceSettings>,
     /// The file could not be read, so its filters are unknown and nothing may be exposed.
@@ -27,6 +28,11 @@ bodies! {
         pub reserved_tools: Vec<String>,
         /// `/mcp` without a key; only honoured while the console is on loopback alone.
         pub allow_anonymous: bool,
+    }
+
+    pub struct CatalogSettings {
+        /// A registry or a PyGPT catalog. Absent means the official registry.
+        pub url: Option<String>,
     }
 
     /// `[groups.<name>]`, served at `/mcp/<name>`.
@@ -59,6 +65,10 @@ pub struct ServiceSettings {
     pub deny_tools: Vec<String>,
     /// The name under which a tool is offered instead of its own.
     pub rename_tools: IndexMap<String, String>,
+    /// Where it was imported from.
+    pub source: Option<String>,
+    /// Tells that the same entry is being imported again, however it has been edited since.
+    pub import_id: Option<String>,
 }
 
 impl ServiceSettings {

@@ -125,6 +125,17 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
             require(legal, "headers", &|| Code::HeaderInvalid.with("name", name));
         }
     }
+    let unfilled = |text: &Secret| text.expose().contains("${input:");
+    let fields = [
+        ("args", service.args.iter().any(unfilled)),
+        ("env", service.env.values().any(unfilled)),
+        ("url", unfilled(&service.url)),
+        ("headers", service.headers.values().any(unfilled)),
+        ("authorization.bearer_token", unfilled(&service.authorization.bearer_token)),
+    ];
+    for (path, has_placeholder) in fields {
+        require(!has_placeholder, path, &|| Code::PlaceholderLeft.into());
+    }
     let has_token = service.authorization.mode != AuthMode::Bearer || filled(&service.authorization.bearer_token);
     require(has_token, "authorization.bearer_token", &|| Code::TokenRequired.into());
     found

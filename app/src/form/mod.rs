@@ -155,9 +155,9 @@ impl Form {
         });
     }
 
-    /// The bar that keeps the save button in view, with whatever stopped the last save.
-    pub fn save_bar(self, mut extra: Vec<AnyView>, save: Callback<()>) -> AnyView {
-        let outcome = live(move || match self.failure.get() {
+    /// Whatever stopped the last save.
+    pub fn outcome(self, save: Callback<()>) -> AnyView {
+        live(move || match self.failure.get() {
             Some(failure) if failure.status == 412 => {
                 let text = t(
                     "The configuration changed since this form was loaded. What you typed is still here.",
@@ -175,13 +175,17 @@ impl Form {
             }
             Some(failure) => failure_notice(&failure),
             None => nothing(),
-        });
+        })
+    }
+
+    /// The bar that keeps the save button in view.
+    pub fn save_bar(self, mut extra: Vec<AnyView>, save: Callback<()>) -> AnyView {
         let dirty = Memo::new(move |_| self.is_dirty());
         extra.insert(0, live(move || when(dirty.get(), || text("unsaved", t("Unsaved changes", "有未保存的修改")))));
         extra.push(button(Look::Primary, Some(icons::LuSave), t("Save and apply", "保存并应用"), move || {
             save.run(())
         }));
-        group("save-bar", vec![outcome, group("actions", extra)])
+        group("save-bar", vec![self.outcome(save), group("actions", extra)])
     }
 }
 

@@ -113,17 +113,8 @@ pub fn checkbox(label: String, on: Signal<bool>, set: impl Fn(bool) + 'static) -
 
 /// Any number of `options`, kept in the order in which they were chosen.
 pub fn checklist(label: &'static str, options: Vec<String>, chosen: RwSignal<Vec<String>>) -> AnyView {
-    let option = |name: String| {
-        let own = StoredValue::new(name.clone());
-        let on = Signal::derive(move || chosen.read().contains(&own.read_value()));
-        let set = move |on: bool| {
-            chosen.update(|chosen| {
-                chosen.retain(|other| *other != *own.read_value());
-                chosen.extend(on.then(|| own.get_value()));
-            });
-        };
-        view! { <label>{checkbox(name.clone(), on, set)}{name}</label> }.into_any()
-    };
+    let option =
+        |name: String| view! { <label>{member_checkbox(name.clone(), name.clone(), chosen)}{name}</label> }.into_any();
     fieldset(label, "", vec![group("checklist", options.into_iter().map(option).collect())])
 }
 
@@ -140,4 +131,16 @@ pub fn select(label: &'static str, options: Vec<(String, String)>, chosen: RwSig
     let options = options.into_iter().map(option).collect_view();
     view! { <select aria-label=label on:change=move |event| chosen.set(event_target_value(&event))>{options}</select> }
         .into_any()
+}
+
+/// Whether `member` is among the `chosen`.
+pub fn member_checkbox(label: String, member: String, chosen: RwSignal<Vec<String>>) -> AnyView {
+    let member = StoredValue::new(member);
+    let set = move |on: bool| {
+        chosen.update(|chosen| {
+            chosen.retain(|other| *other != *member.read_value());
+            chosen.extend(on.then(|| member.get_value()));
+        });
+    };
+    checkbox(label, Signal::derive(move || chosen.read().contains(&member.read_value())), set)
 }

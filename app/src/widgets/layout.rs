@@ -133,10 +133,39 @@ pub fn fill(wording: &str, value: impl ToString) -> String {
     wording.replacen("{}", &value.to_string(), 1)
 }
 
-/// Links to the parts of one page: (label, path, whether it is shown).
-pub fn tabs(label: &'static str, parts: Vec<(&'static str, String, bool)>) -> AnyView {
-    let tab = |(text, path, shown): (&'static str, String, bool)| view! { <a href=href(&path) aria-current=shown.then_some("page")>{text}</a> };
-    view! { <nav class="tabs" aria-label=label>{parts.into_iter().map(tab).collect_view()}</nav> }.into_any()
+/// Its name in the address, its label, and its content.
+pub type Tab = (&'static str, &'static str, Box<dyn Fn() -> AnyView + Send + Sync>);
+
+/// The parts of one page, chosen by `?tab=`. The first has no name.
+pub fn tabbed(label: &'static str, page: String, parts: Vec<Tab>) -> AnyView {
+    let (query, names) =
+        (leptos_router::hooks::use_query_map(), parts.iter().map(|(name, ..)| *name).collect::<Vec<_>>());
+    let shown =
+        Memo::new(move |_| names.iter().position(|name| query.read().get_str("tab") == Some(name)).unwrap_or(0));
+    let link = |(index, (name, text, _)): (usize, &Tab)| {
+        view! { <a href=href(&tab_path(&page, name)) aria-current=move || (shown.get() == index).then_some("page")>{*text}</a> }
+    };
+    let links = parts.iter().enumerate().map(link).collect_view();
+    let content = live(move || {
+        let (_, _, draw) = &parts[shown.get()];
+        untrack(draw)
+    });
+    view! { <nav class="tabs" aria-label=label>{links}</nav> {content} }.into_any()
+}
+
+pub fn tab_path(page: &str, name: &str) -> String {
+    if name.is_empty() {
+        page.to_owned()
+    } else {
+        format!("{page}{}tab={name}", if page.contains('?') { '&' } else { '?' })
+    }
+}
+
+/// Once it has been drawn.
+pub fn scroll_to(selector: &'static str) {
+    request_animation_frame(move || {
+        document().query_selector(selector).ok().flatten().iter().for_each(web_sys::Element::scroll_into_view)
+    });
 }
 
 pub fn badge(tone: Tone, label: impl Into<String>) -> AnyView {

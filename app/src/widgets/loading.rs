@@ -1,6 +1,7 @@
 //! Data that a page fetches, with its loading and error states.
 
 use std::pin::Pin;
+use std::time::Duration;
 
 use futures::future::{AbortHandle, Abortable};
 use model::api::Failure;
@@ -117,4 +118,25 @@ pub fn failure_notice(failure: &Failure) -> AnyView {
 pub fn failure_text(failure: &Failure) -> String {
     let lines = std::iter::once(say(&failure.reason)).chain(failure.problems.iter().map(problem_text));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// What was typed, once the typing pauses.
+pub fn debounced(typed: RwSignal<String>) -> Memo<String> {
+    let settled = RwSignal::new(typed.get_untracked());
+    Effect::new(move || {
+        let text = typed.get();
+        let timer = set_timeout_with_handle(move || _ = settled.try_set(text), Duration::from_millis(200)).ok();
+        on_cleanup(move || timer.iter().for_each(TimeoutHandle::clear));
+    });
+    Memo::new(move |_| settled.get())
+}
+
+/// Fires regularly while its part of the page is shown.
+pub fn every(period: Duration) -> Trigger {
+    let tick = Trigger::new();
+    Effect::new(move || {
+        let timer = set_interval_with_handle(move || tick.notify(), period).ok();
+        on_cleanup(move || timer.iter().for_each(IntervalHandle::clear));
+    });
+    tick
 }

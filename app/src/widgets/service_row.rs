@@ -57,7 +57,7 @@ impl Entry {
     }
 
     pub fn tab(&self, tab: &str) -> String {
-        format!("{}{}tab={tab}", self.page(), if self.index.is_some() { '&' } else { '?' })
+        tab_path(&self.page(), tab)
     }
 
     pub fn label(&self) -> String {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use hmac::{Hmac, KeyInit, Mac};
 use model::api::FileDiff;
 use model::secret::{HIDDEN, Place, hide};
-use model::{Code, Config, File, Problem};
+use model::{Code, File, Problem, Secret};
 use serde_json::Value;
 use sha2::Sha256;
 use similar::TextDiff;
@@ -34,13 +34,13 @@ impl Masker {
     }
 
     /// Puts the stored secrets back into a request's body.
-    pub fn unmask(&self, body: &mut Value, stored: &Config) -> Result<(), Vec<Problem>> {
+    pub fn unmask(&self, body: &mut Value, stored: impl FnOnce() -> Vec<Secret>) -> Result<(), Vec<Problem>> {
         let mut masked = Vec::new();
         find_masked(body, String::new(), &mut masked);
         if masked.is_empty() {
             return Ok(());
         }
-        let secrets = stored.secrets().into_iter();
+        let secrets = stored().into_iter();
         let known = secrets.map(|secret| (self.mask(secret.expose()), secret.expose().to_owned())).collect();
         let mut problems = Vec::new();
         for (path, text) in masked {

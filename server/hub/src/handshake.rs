@@ -16,10 +16,11 @@ use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use crate::inbox::{Fault, Inbox};
+use crate::inbox::Inbox;
 use crate::launch::Launch;
 use crate::protocol::{Incoming, Json, LEGACY, MODERN, headers, meta, reply, rpc_error};
 use crate::wire::{Outgoing, Sending, Wire};
+use net::Fault;
 
 const PROBE: &str = "server/discover";
 

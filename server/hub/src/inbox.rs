@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use model::Message;
 use model::api::LogSource;
+use net::Fault;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc, watch};
 
@@ -27,24 +28,6 @@ const CANCELLED_LINGERS: Duration = Duration::from_secs(60);
 pub enum Event {
     Message(Incoming),
     Failed(Fault),
-}
-
-/// A request got no reply.
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub reason: Message,
-    /// The service may have acted on it, so it must never be sent again.
-    pub may_have_run: bool,
-}
-
-impl Fault {
-    pub fn unsent(reason: impl Into<Message>) -> Self {
-        Self { reason: reason.into(), may_have_run: false }
-    }
-
-    pub fn unknown(reason: impl Into<Message>) -> Self {
-        Self { reason: reason.into(), may_have_run: true }
-    }
 }
 
 pub struct Inbox {

@@ -31,7 +31,7 @@ pub use log::now_ms;
 pub use memory::{Shelf, file_for};
 pub use service::{Service, Status};
 pub use subscriptions::{Announcement, Subscription};
-pub use wire::{Events, http_client, read_body, reaper};
+pub use wire::reaper;
 
 /// 192 random bits, as hex.
 pub fn random_token() -> String {

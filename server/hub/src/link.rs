@@ -10,11 +10,12 @@ use serde_json::json;
 use tokio::time::timeout;
 
 use crate::Abilities;
-use crate::inbox::{Event, FIRST_CALL_ID, Fault, Inbox};
+use crate::inbox::{Event, FIRST_CALL_ID, Inbox};
 use crate::launch::Launch;
 use crate::protocol::headers::{self, MirroredArgument};
 use crate::protocol::{Incoming, Json, MODERN, Object, meta, notification, request};
 use crate::wire::{Outgoing, Sending, Wire};
+use net::Fault;
 
 pub const MOST_CALLS_IN_FLIGHT: usize = 4096;
 

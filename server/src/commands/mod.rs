@@ -1,5 +1,7 @@
 pub mod check;
 pub mod example_server;
+pub mod export;
+pub mod import;
 pub mod serve;
 pub mod stdio;
 

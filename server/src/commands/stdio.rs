@@ -11,7 +11,7 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, Method, StatusCode};
 use hub::protocol::headers::{self, MirroredArgument};
 use hub::protocol::{ErrorCode, Incoming, Json, Object, meta, reply, rpc_error};
-use hub::{Events, http_client, read_body};
+use net::{Events, read_body};
 use parking_lot::Mutex;
 use reqwest::{Client, RequestBuilder, Response, Url};
 use tokio::sync::mpsc;
@@ -36,7 +36,7 @@ pub fn run(mut url: Url) -> Result<()> {
     if url.path() == "/" {
         url.set_path("/mcp");
     }
-    let (client, key) = (http_client::client_for(&url, Duration::from_secs(10))?, std::env::var(TOKEN_VARIABLE).ok());
+    let (client, key) = (net::client_for(&url, Duration::from_secs(10))?, std::env::var(TOKEN_VARIABLE).ok());
     let (session, greeting, mirrored) = Default::default();
     let (sender, lines) = mpsc::channel(64);
     std::thread::spawn(move || {
@@ -93,7 +93,7 @@ impl Bridge {
 
     async fn relay(&self, line: &Bytes, id: &Json, method: &str, params: &Object) -> Result<()> {
         let response = self.post(line, self.modern_headers(method, params)).await?;
-        if http_client::content_type(&response) == "text/event-stream" {
+        if net::content_type(&response) == "text/event-stream" {
             let mut events = Events::new(response);
             loop {
                 let message = Bytes::from(events.next().await?.data.unwrap_or_default());
@@ -132,7 +132,7 @@ impl Bridge {
 
     async fn post_once(&self, request: RequestBuilder, line: &Bytes) -> Result<Response> {
         let sent = request.header(CONTENT_TYPE, "application/json").body(line.clone()).send().await;
-        let response = sent.map_err(|error| http_client::failure(&self.url, &error).reason)?;
+        let response = sent.map_err(|error| net::failure(&self.url, &error).reason)?;
         if let Some(session) = response.headers().get(headers::SESSION) {
             self.session.lock().insert(headers::SESSION, session.clone());
         }

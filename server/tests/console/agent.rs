@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use hub::Events;
+use net::Events;
 use reqwest::RequestBuilder;
 
 use crate::harness::*;

@@ -13,6 +13,12 @@ pub use tempfile::TempDir;
 pub const TOKEN: &str = "admin-token-for-tests";
 const BINARY: &str = env!("CARGO_BIN_EXE_mcp-console");
 
+static NOWHERE: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+    let (held, port) = reserved_port();
+    std::mem::forget(held);
+    format!("http://127.0.0.1:{port}")
+});
+
 /// A running console with a folder of its own.
 pub struct TestApp {
     pub dir: TempDir,
@@ -195,6 +201,10 @@ pub fn command(dir: &TempDir) -> Command {
     let mut command = Command::new(BINARY);
     command.current_dir(dir).env_clear().env("PATH", env::var_os("PATH").unwrap()).env("HOME", dir.path());
     command.env("MCP_CONSOLE_TOKEN", TOKEN).stdin(Stdio::null());
+    // No test may reach the real ones, whichever route it calls.
+    for variable in ["MCP_CONSOLE_REGISTRY", "MCP_CONSOLE_GITHUB_API", "MCP_CONSOLE_GITHUB_RAW"] {
+        command.env(variable, &*NOWHERE);
+    }
     command
 }
 

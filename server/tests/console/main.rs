@@ -7,6 +7,7 @@ mod connections;
 mod control;
 mod editing;
 mod harness;
+mod importing;
 mod input;
 mod names;
 mod relaying;

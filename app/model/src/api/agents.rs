@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::api::Saved;
 use crate::schema::bodies;
-use crate::{Gateway, Group, Message};
+use crate::{CatalogSettings, Gateway, Group, Message};
 
 bodies! {
     pub struct ToolRow {
@@ -44,6 +44,7 @@ bodies! {
     pub struct SettingsForm {
         pub gateway: Gateway,
         pub groups: IndexMap<String, Group>,
+        pub catalog: CatalogSettings,
     }
 
     pub struct KeyRow {

@@ -1,8 +1,10 @@
 //! The bodies of `/api/v1`.
 
 mod agents;
+mod import;
 
 pub use agents::*;
+pub use import::*;
 use serde::{Deserialize, Serialize};
 
 use crate::schema::{bodies, choice};
@@ -144,3 +146,15 @@ impl Failure {
         Self { problems, ..self }
     }
 }
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.title)?;
+        self.problems.iter().try_for_each(|problem| match problem.line {
+            Some(line) => write!(out, "\n  line {line}: {problem}"),
+            None => write!(out, "\n  {problem}"),
+        })
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::Fields;
 use crate::{
-    ClientKey, Code, File, Gateway, Group, Problem, Secret, Service, ServiceSettings, Settings, is_plain_name,
+    CatalogSettings, ClientKey, Code, File, Gateway, Group, Problem, Secret, Service, ServiceSettings, Settings,
+    is_plain_name,
 };
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
@@ -13,6 +14,9 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
     let mut settings = Settings {
         gateway: fields.table("gateway", gateway),
         groups: fields.table("groups", |groups| named(groups, group)),
+        catalog: fields.table("catalog", |table| CatalogSettings {
+            url: table.text("url").filter(|url: &String| !url.is_empty()),
+        }),
         keys: fields.table("keys", |keys| named(keys, key)),
         ..Settings::default()
     };
@@ -60,6 +64,8 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         allow_tools: globs(table, "allow_tools"),
         deny_tools: globs(table, "deny_tools").unwrap_or_default(),
         rename_tools,
+        source: table.text("source"),
+        import_id: table.text("import_id"),
     }
 }
 

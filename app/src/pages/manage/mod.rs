@@ -1,6 +1,10 @@
 //! Manage services: the master switch, the list, and the client's capabilities.
 
 mod client;
+mod explore;
+mod export;
+mod import;
+mod preview;
 
 use model::api::{ServiceRow, ServiceState};
 
@@ -9,6 +13,22 @@ use crate::form::switch_row;
 use crate::prelude::*;
 
 pub fn page() -> AnyView {
+    let parts: Vec<Tab> = vec![
+        ("", t("Installed", "已安装"), Box::new(installed)),
+        ("explore", t("Explore", "发现"), Box::new(explore::tab)),
+        ("import", t("Import", "导入"), Box::new(import::tab)),
+        ("export", t("Export", "导出"), Box::new(export::tab)),
+    ];
+    let add = link(Look::Primary, Some(icons::LuPlus), t("Add service", "添加服务"), "/plugins/new");
+    vec![
+        back_link(t("Back to plugin extensions", "返回插件扩展"), "/plugins"),
+        page_header(t("Manage services", "管理服务").into(), "", vec![add]),
+        tabbed(t("Manage services", "管理服务"), "/plugins/mcp".into(), parts),
+    ]
+    .into_any()
+}
+
+fn installed() -> AnyView {
     let enabled = ui().watch(|state| state.enable);
     let label = t("Enable MCP", "启用 MCP");
     let master = switch(label.into(), enabled.into(), |on| save_now(Request::patch("/mcp", &json!({"enable": on}))));
@@ -17,21 +37,14 @@ pub fn page() -> AnyView {
         t("The master switch. While it is off, no service is connected.", "总开关。关闭后不会连接任何服务。"),
         master,
     );
-    let add = link(Look::Primary, Some(icons::LuPlus), t("Add service", "添加服务"), "/plugins/new");
     let order = t(
         "When two services have a tool of the same name, the one higher up keeps it.",
         "两个服务的工具重名时，排在前面的服务保留该名称。",
     );
     let list =
         vec![service_list(RwSignal::default(), row), no_services(t("No MCP services yet.", "尚未添加 MCP 服务。"))];
-    vec![
-        back_link(t("Back to plugin extensions", "返回插件扩展"), "/plugins"),
-        page_header(t("Manage services", "管理服务").into(), "", vec![add]),
-        group("card fields", vec![master]),
-        card(t("Services", "服务"), order, vec![], list),
-        client::form(),
-    ]
-    .into_any()
+    vec![group("card fields", vec![master]), card(t("Services", "服务"), order, vec![], list), client::form()]
+        .into_any()
 }
 
 fn row(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
@@ -60,14 +73,23 @@ fn row(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
         }),
     ];
     let summary = vec![
-        switch(named(t("Enable {}", "启用 {}")), enabled, move |on| {
-            stored.get_value().patch(&json!({"enabled": on}))
-        }),
+        switch(named(t("Enable {}", "启用 {}")), enabled, move |on| set_enabled(stored.get_value(), on)),
         view! { <a class="name" href=href(&entry.page())>{name.clone()}</a> }.into_any(),
         service_facts(row),
         group("actions tight", actions),
     ];
     vec![group("row", summary), service_advice(entry, row)].into_any()
+}
+
+fn set_enabled(entry: Entry, on: bool) {
+    entry.patch(&json!({"enabled": on}));
+    if on && !ui().state.read_untracked().enable {
+        let body = || t("The master switch is off, so no service connects.", "总开关已关闭，服务不会连接。").into_any();
+        let turn_on = || save_now(Request::patch("/mcp", &json!({"enable": true})));
+        Dialog::new(t("Turn MCP on too?", "同时启用 MCP？"), body)
+            .action(t("Turn on", "启用"), Look::Primary, turn_on)
+            .open();
+    }
 }
 
 pub fn deletion(entry: &Entry) -> Review {

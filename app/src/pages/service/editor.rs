@@ -156,9 +156,7 @@ fn filters(form: Form) -> AnyView {
 }
 
 fn test_result(result: TestResult) -> AnyView {
-    request_animation_frame(|| {
-        document().query_selector(".test-result").ok().flatten().iter().for_each(web_sys::Element::scroll_into_view);
-    });
+    scroll_to(".test-result");
     if let Some(cause) = &result.failure {
         return group("test-result", vec![notice(Tone::Bad, say(cause), nothing())]);
     }

@@ -5,7 +5,7 @@ mod editor;
 use leptos_router::hooks::{use_navigate, use_params_map, use_query_map};
 use model::api::ServiceForm;
 
-use crate::form::Form;
+use crate::form::{Form, Input};
 use crate::prelude::*;
 
 pub fn new_page() -> AnyView {
@@ -21,8 +21,50 @@ pub fn new_page() -> AnyView {
         let navigate = navigate.clone();
         form.submit(Request::post("/services", &form.value()), move || navigate("/plugins/mcp", Default::default()));
     });
-    vec![back(), page_header(t("Add service", "添加服务").into(), "", vec![]), editor::editor(form, None, save)]
-        .into_any()
+    vec![
+        back(),
+        page_header(t("Add service", "添加服务").into(), "", vec![]),
+        paste(form),
+        editor::editor(form, None, save),
+    ]
+    .into_any()
+}
+
+/// Fills the form from a command line or a snippet, through the importer.
+fn paste(form: Form) -> AnyView {
+    let (typed, job, note) = (RwSignal::new(String::new()), Job::new(), RwSignal::new(String::new()));
+    let settled = debounced(typed);
+    Effect::new(move || {
+        let text = settled.get();
+        note.set(String::new());
+        if text.trim().is_empty() {
+            return;
+        }
+        job.start(async move {
+            match Request::post("/imports", &json!({"text": text})).json::<Value>().await {
+                Ok(preview) => {
+                    let mut first = preview["services"][0]["form"].clone();
+                    first["enabled"] = true.into();
+                    form.fill(first);
+                    if !preview["services"][1].is_null() {
+                        note.set(
+                            t(
+                                "This filled in the first service. Import adds them all.",
+                                "已填入第一个服务。如需全部添加，请使用“导入”。",
+                            )
+                            .into(),
+                        );
+                    }
+                }
+                Err(failure) => note.set(failure_text(&failure)),
+            }
+        });
+    });
+    let input = Input::new(t("Paste a command line or snippet", "粘贴命令或配置片段"), "", move |text| {
+        typed.set(text)
+    });
+    let input = Input { kind: "lines", placeholder: "npx -y @modelcontextprotocol/server-memory".into(), ..input };
+    group("card fields paste", vec![input.labelled(live(move || hint(note.get())))])
 }
 
 pub fn page() -> AnyView {
@@ -61,16 +103,12 @@ fn service(entry: Entry) -> AnyView {
 }
 
 fn parts(entry: Entry) -> AnyView {
-    type Part = (&'static str, &'static str, fn(Entry) -> AnyView);
-    let parts: [Part; _] = [("settings", t("Settings", "设置"), settings), ("tools", t("Tools", "工具"), tools)];
-    let query = use_query_map();
-    let shown =
-        Memo::new(move |_| parts.iter().position(|(key, ..)| query.read().get_str("tab") == Some(key)).unwrap_or(0));
-    live(move || {
-        let shown = shown.get();
-        let links = parts.iter().enumerate().map(|(index, (key, label, _))| (*label, entry.tab(key), index == shown));
-        vec![tabs(t("This service", "此服务"), links.collect()), untrack(|| parts[shown].2(entry.clone()))].into_any()
-    })
+    let part = |name, label, draw: fn(Entry) -> AnyView| -> Tab {
+        let entry = entry.clone();
+        (name, label, Box::new(move || draw(entry.clone())))
+    };
+    let parts = vec![part("", t("Settings", "设置"), settings), part("tools", t("Tools", "工具"), tools)];
+    tabbed(t("This service", "此服务"), entry.page(), parts)
 }
 
 fn tools(entry: Entry) -> AnyView {

@@ -1,6 +1,7 @@
 //! Joins the files to the connections. Browser, API and CLI all change things through here.
 
 mod agents;
+mod imports;
 mod services;
 mod shelf;
 mod state;
@@ -33,6 +34,8 @@ pub struct Console {
     turn: Mutex<()>,
     polled: Mutex<Option<Arc<Polled>>>,
     saved: Notify,
+    pub importer: import::Importer,
+    previews: imports::Previews,
 }
 
 pub struct Options {
@@ -76,6 +79,8 @@ impl Console {
             turn: Mutex::default(),
             polled: Mutex::default(),
             saved: Notify::new(),
+            importer: import::Importer::new(import::Endpoints::from_environment()),
+            previews: imports::Previews::default(),
         };
         console.reload();
         Ok(Arc::new(console))
@@ -83,6 +88,16 @@ impl Console {
 
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
         self.files.read().good.clone()
+    }
+
+    /// Unlike `snapshot`, never a version that the files have moved on from.
+    pub fn readable(&self) -> Result<Arc<Snapshot>, Failure> {
+        match &**self.files.read() {
+            Files { broken: Some(broken), .. } => {
+                Err(Failure::new(409, model::Code::FileBroken).with(broken.problems.clone()))
+            }
+            files => Ok(files.good.clone()),
+        }
     }
 
     /// Returns once the change is on disk, without waiting for connections.

@@ -58,7 +58,12 @@ impl Console {
     }
 
     pub async fn add_service(self: &Arc<Self>, body: Value, write: Write) -> Result<Saved, Failure> {
-        self.save(write, move |console, now| console.plan_additions(now, vec![body])).await
+        self.save(write, move |console, now| {
+            let body = console.accept(body, now, &Value::Null)?;
+            console.refuse_loop(&body, None)?;
+            plan_additions(now, &[body])
+        })
+        .await
     }
 
     /// `patch` is a JSON merge patch of the form.
@@ -143,30 +148,10 @@ impl Console {
         .await
     }
 
-    pub(super) fn plan_additions(&self, now: &Snapshot, bodies: Vec<Value>) -> Result<Change, Failure> {
-        let (mut change, mut entries) = (Change::default(), Vec::new());
-        for body in bodies {
-            let body = self.accept(body, now, &Value::Null)?;
-            self.refuse_loop(&body, None)?;
-            // These three are written even when they are the default, so that the entry explains itself.
-            let mut entry = value!({"name": "", "enabled": true, "transport": Transport::Stdio});
-            let mut settings = None;
-            for (key, value) in without_defaults(&body, &FORM).as_object_mut().into_iter().flatten() {
-                if key == "settings" { settings = Some(value.take()) } else { entry[key] = value.take() }
-            }
-            plan_settings(&mut change, now, None, entry["name"].as_str().unwrap_or_default().trim(), settings)?;
-            entries.push(entry);
-        }
-        if !entries.is_empty() {
-            change.push(File::Config, Edit::Insert(servers(), now.config.services.len(), entries));
-        }
-        Ok(change)
-    }
-
     /// A body with only known keys, and with stored secrets in place of its masks.
     fn accept(&self, mut body: Value, now: &Snapshot, existing: &Value) -> Result<Value, Failure> {
         require_known_keys(&body, &FORM, existing)?;
-        self.masker.unmask(&mut body, &now.config).map_err(invalid)?;
+        self.masker.unmask(&mut body, || [now.config.secrets(), self.previewed_secrets()].concat()).map_err(invalid)?;
         Ok(body)
     }
 
@@ -179,6 +164,34 @@ impl Console {
         }
         Ok(())
     }
+}
+
+pub(super) fn plan_additions(now: &Snapshot, bodies: &[Value]) -> Result<Change, Failure> {
+    let (mut change, mut entries, mut new_settings) = (Change::default(), Vec::new(), serde_json::Map::new());
+    for body in bodies {
+        // These three are written even when they are the default, so that the entry explains itself.
+        let mut entry = value!({"name": "", "enabled": true, "transport": Transport::Stdio});
+        let mut settings = None;
+        for (key, value) in without_defaults(body, &FORM).as_object_mut().into_iter().flatten() {
+            if key == "settings" { settings = Some(value.take()) } else { entry[key] = value.take() }
+        }
+        let name = entry["name"].as_str().unwrap_or_default().trim();
+        let is_new = !name.is_empty()
+            && !now.config.settings.services.contains_key(name)
+            && named(&now.config, name).next().is_none();
+        match settings {
+            Some(settings) if is_new => drop(new_settings.insert(name.to_owned(), settings)),
+            settings => plan_settings(&mut change, now, None, name, settings)?,
+        }
+        entries.push(entry);
+    }
+    if !entries.is_empty() {
+        change.push(File::Config, Edit::Insert(servers(), now.config.services.len(), entries));
+    }
+    if !new_settings.is_empty() {
+        change.push(File::Settings, Edit::Extend(Path::of(&["services"]), new_settings));
+    }
+    Ok(change)
 }
 
 /// Settings are stored by name, so they move when the service at `index` comes to be called `name`.

@@ -3,6 +3,7 @@
 mod agents;
 mod extract;
 mod guard;
+mod imports;
 mod mcp;
 mod services;
 mod session;
@@ -81,6 +82,11 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(agents::get_settings, agents::patch_settings))
         .routes(routes!(agents::list_keys, agents::create_key))
         .routes(routes!(agents::revoke_key))
+        .routes(routes!(imports::preview_import))
+        .routes(routes!(imports::confirm_import))
+        .routes(routes!(imports::get_progress))
+        .routes(routes!(imports::search_catalog))
+        .routes(routes!(imports::export_services))
 }
 
 /// This document.

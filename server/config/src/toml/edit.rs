@@ -41,6 +41,8 @@ impl Path {
 pub enum Edit {
     /// Creates the tables on the way, if needed.
     Set(Path, Value),
+    /// Sets several keys that the table does not have yet, in one pass over the text.
+    Extend(Path, Map<String, Value>),
     Remove(Path),
     /// Puts items into an array at this index, creating the array if needed.
     Insert(Path, usize, Vec<Value>),
@@ -57,6 +59,11 @@ pub enum Edit {
 pub fn apply_to_value(root: &mut Value, edit: &Edit) -> Option<()> {
     match edit {
         Edit::Set(path, value) => *reach(root, &path.0)? = value.clone(),
+        Edit::Extend(path, members) => {
+            for (key, value) in members {
+                *reach(root, &path.key(key).0)? = value.clone();
+            }
+        }
         Edit::Remove(path) => drop(take(root, path)?),
         Edit::Insert(path, index, values) => {
             let array = reach(root, &path.0)?;

@@ -32,6 +32,7 @@ impl Editor<'_> {
     fn plan(&self, edit: &Edit) -> Option<Plan> {
         match edit {
             Edit::Set(path, value) => self.set(path, value),
+            Edit::Extend(path, members) => self.extend(path, members),
             Edit::Remove(path) => self.remove(path),
             Edit::Insert(path, index, values) => self.insert(path, *index, values),
             Edit::Move { array, from, to } => self.reorder(self.find(array)?, *from, *to).map(Plan::Splices),
@@ -51,6 +52,22 @@ impl Editor<'_> {
             }
             Some(_) => Plan::Steps(vec![], vec![Edit::Remove(path.clone()), Edit::Set(path.clone(), value.clone())]),
             None => Plan::Splices(self.add(&path.0, value)?),
+        })
+    }
+
+    fn extend(&self, path: &Path, members: &Map<String, Value>) -> Option<Plan> {
+        let trail = self.layout.trail(&path.0);
+        let section = |(key, value): (&String, &Value)| {
+            Some(render::section(&path.key(key).0, value.as_object()?, false, self.newline))
+        };
+        Some(match members.iter().map(section).collect::<Option<Vec<_>>>().filter(|_| self.prefers_sections(&trail)) {
+            Some(sections) => {
+                Plan::Splices(vec![self.place_section(trail.last()?, sections.join(self.newline), false)])
+            }
+            None => Plan::Steps(
+                vec![],
+                members.iter().map(|(key, value)| Edit::Set(path.key(key), value.clone())).collect(),
+            ),
         })
     }
 

@@ -90,8 +90,8 @@ fn a_mask_resolves_to_its_stored_value_or_is_a_problem() {
     let folder = Folder::with("[[mcp.servers]]\nenabled = false\nurl = 'http://h/?k=abc'\n");
     let (config, masker) = (folder.store.load().unwrap().config.clone(), Masker::new(b"key"));
     let mut body = json!({"url": format!("http://other/?k={}&x", masker.mask("abc"))});
-    masker.unmask(&mut body, &config).unwrap();
+    masker.unmask(&mut body, || config.secrets()).unwrap();
     assert_eq!(body["url"], "http://other/?k=abc&x");
-    let problems = masker.unmask(&mut json!({"env": {"A": masker.mask("gone")}}), &config).unwrap_err();
+    let problems = masker.unmask(&mut json!({"env": {"A": masker.mask("gone")}}), || config.secrets()).unwrap_err();
     assert_eq!((problems[0].path.as_str(), problems[0].reason.code), ("env.A", Code::MaskUnknown));
 }

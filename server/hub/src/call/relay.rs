@@ -13,11 +13,11 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{CallError, Caller, Outbox, Step};
 use crate::catalog::Entry;
-use crate::inbox::Fault;
 use crate::link::{Call, Link, Origin};
 use crate::log::now_ms;
 use crate::protocol::{Incoming, Json, LOG_LEVELS, Object, meta, severity};
 use crate::service::Service;
+use net::Fault;
 
 /// A service that has only just failed is usually back within this time, so a call waits for it.
 const RESTART_GRACE_MS: u64 = 1500;

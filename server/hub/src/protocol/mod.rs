@@ -11,8 +11,7 @@ pub const MODERN: &str = "2026-07-28";
 /// Newest first.
 pub const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
-pub const MOST_MESSAGE_MIB: usize = 64;
-pub const MOST_MESSAGE_BYTES: usize = MOST_MESSAGE_MIB << 20;
+pub use net::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB};
 
 /// Keys of `_meta` in the modern era.
 pub mod meta {

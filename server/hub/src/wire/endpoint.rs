@@ -6,11 +6,11 @@ use model::{Code, Message};
 use reqwest::{Client, Response};
 use url::Url;
 
-use super::http_client::{client_for, content_type, failure, status_failure};
-use super::{Events, read_body};
-use crate::inbox::Fault;
 use crate::launch::Remote;
 use crate::log::Log;
+use net::Fault;
+use net::{Events, read_body};
+use net::{client_for, content_type, failure, status_failure};
 
 pub const EVENT_STREAM: &str = "text/event-stream";
 

@@ -1,8 +1,6 @@
 //! The three transports. Each carries undecoded messages; rmcp's own would drop the fields that it does not know.
 
 mod endpoint;
-mod events;
-pub mod http_client;
 mod process;
 pub mod reaper;
 mod sse;
@@ -12,14 +10,14 @@ mod streamable;
 use std::sync::Arc;
 
 use bytes::Bytes;
-pub use events::{Events, read_body};
 use http::HeaderMap;
 use model::{Message, Transport};
 use tokio_util::task::AbortOnDropHandle;
 
 use self::reaper::Reaper;
-use crate::inbox::{Fault, Inbox};
+use crate::inbox::Inbox;
 use crate::launch::Target;
+use net::Fault;
 
 pub enum Wire {
     Stdio(stdio::Stdio),

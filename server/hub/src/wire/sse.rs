@@ -8,10 +8,12 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
+use super::Outgoing;
 use super::endpoint::{Endpoint, events, refusal};
-use super::{Events, Outgoing};
-use crate::inbox::{Fault, Inbox};
+use crate::inbox::Inbox;
 use crate::launch::Remote;
+use net::Events;
+use net::Fault;
 
 pub struct Sse {
     endpoint: Endpoint,
@@ -44,7 +46,7 @@ impl Sse {
     pub async fn post(self: Arc<Self>, outgoing: Outgoing) {
         let fault = match self.endpoint.post(&self.messages, HeaderMap::new(), outgoing.body).await {
             // Reading the body to its end lets the connection be used again.
-            Ok(response) if response.status().is_success() => return drop(super::read_body(response).await),
+            Ok(response) if response.status().is_success() => return drop(net::read_body(response).await),
             Ok(response) if response.status() == StatusCode::NOT_FOUND => {
                 self.inbox.retire(Code::SessionLost.into());
                 Fault::unsent(Code::SessionLost)

@@ -16,10 +16,11 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::process::Process;
 use super::reaper::Reaper;
-use crate::inbox::{Fault, Inbox};
+use crate::inbox::Inbox;
 use crate::launch::Command;
 use crate::log::Log;
 use crate::protocol::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB};
+use net::Fault;
 
 const READ_SIZE: usize = 8 << 10;
 const PIPE_SIZE: usize = 64 << 10;

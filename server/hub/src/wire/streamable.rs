@@ -9,12 +9,14 @@ use model::{Code, Message};
 use reqwest::Response;
 use tokio::time::{sleep, timeout};
 
+use super::Outgoing;
 use super::endpoint::{EVENT_STREAM, Endpoint, events};
-use super::http_client::{content_type, status_failure};
-use super::{Events, Outgoing, read_body};
-use crate::inbox::{FIRST_CALL_ID, Fault, Inbox};
+use crate::inbox::{FIRST_CALL_ID, Inbox};
 use crate::launch::Remote;
 use crate::protocol::{Incoming, Json, headers, reply};
+use net::Fault;
+use net::{Events, read_body};
+use net::{content_type, status_failure};
 
 pub struct Streamable {
     endpoint: Endpoint,

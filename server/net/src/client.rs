@@ -11,7 +11,7 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder, Response, StatusCode};
 use url::{Host, Url};
 
-use crate::inbox::Fault;
+use crate::Fault;
 
 /// Building a client loads the system's certificates, so services with the same needs share one.
 static CLIENTS: LazyLock<Mutex<HashMap<(Duration, bool), Client>>> = LazyLock::new(Mutex::default);

@@ -11,8 +11,7 @@ use model::{Code, Message};
 use reqwest::Response;
 use sse_stream::{Sse, SseStream};
 
-use super::http_client::failure;
-use crate::protocol::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB};
+use crate::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB, failure};
 
 pub struct Events {
     stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,

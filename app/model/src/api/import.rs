@@ -1,0 +1,143 @@
+//! Import, the catalog, and export.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::Message;
+use crate::api::ServiceForm;
+use crate::schema::{bodies, choice};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// A configuration, a README, a fragment or a command line.
+    Text(String),
+    File {
+        name: String,
+        base64: String,
+    },
+    /// A file or folder on the console's machine.
+    Path(String),
+    /// A GitHub repository, tree or file, or any direct URL.
+    Url(String),
+    /// The usual configuration files of the clients on the console's machine.
+    Machine,
+    /// Ids from the catalog.
+    Catalog(Vec<String>),
+}
+
+choice!(Standing { New = "new", Present = "present", Clash = "clash" });
+
+choice!(Format {
+    Claude = "claude",
+    Cursor = "cursor",
+    Vscode = "vscode",
+    Codex = "codex",
+    Opencode = "opencode",
+    Gemini = "gemini",
+    Maibot = "maibot"
+});
+
+bodies! {
+    /// What a source holds. Nothing is saved until it is confirmed.
+    pub struct Preview {
+        pub id: String,
+        pub services: Vec<Candidate>,
+        pub skipped: Vec<Skipped>,
+    }
+
+    pub struct Candidate {
+        /// Masked.
+        pub form: ServiceForm,
+        pub standing: Standing,
+        /// The name under which it is present, or else a free name for it.
+        pub name: String,
+        pub placeholders: Vec<Placeholder>,
+        pub variables: Vec<VariableUse>,
+        /// Kept in the settings for reference, and never acted on.
+        pub vendor_fields: Vec<String>,
+    }
+
+    pub struct Placeholder {
+        /// As it stands in the values, such as `${input:id}`.
+        pub text: String,
+        pub description: String,
+        pub secret: bool,
+        pub required: bool,
+        pub default: String,
+    }
+
+    pub struct VariableUse {
+        pub name: String,
+        /// The host or the command that gets its value.
+        pub sent_to: String,
+    }
+
+    pub struct Skipped {
+        pub name: String,
+        pub source: String,
+        pub why: Option<Message>,
+        /// `why` in English.
+        pub reason: String,
+    }
+
+    pub struct Confirmation {
+        pub services: Vec<Accepted>,
+    }
+
+    pub struct Accepted {
+        /// Its position in the preview.
+        pub index: usize,
+        pub name: String,
+        /// By the placeholder's text.
+        #[serde(default)]
+        pub values: IndexMap<String, String>,
+    }
+
+    pub struct Progress {
+        /// Of the download that is running, or ran last.
+        pub bytes: u64,
+    }
+
+    pub struct CatalogPage {
+        pub entries: Vec<CatalogEntry>,
+        pub next_cursor: Option<String>,
+        /// Why these entries are the bundled ones instead of the registry's.
+        pub fallback: Option<Message>,
+    }
+
+    pub struct CatalogEntry {
+        pub id: String,
+        pub name: String,
+        pub description: String,
+        pub publisher: String,
+    }
+
+    pub struct ExportRequest {
+        /// Absent means all.
+        pub services: Option<Vec<String>>,
+        pub format: Format,
+        /// Write secrets out instead of `${NAME}`.
+        #[serde(default)]
+        pub secrets: bool,
+    }
+
+    pub struct Export {
+        pub file_name: String,
+        pub text: String,
+        pub warnings: Vec<Message>,
+    }
+}
+
+impl Format {
+    pub fn client(self) -> &'static str {
+        ["Claude", "Cursor", "VS Code", "Codex", "OpenCode", "Gemini CLI", "MaiBot"][self as usize]
+    }
+}
+
+impl Skipped {
+    pub fn new(name: &str, source: &str, why: Message) -> Self {
+        Self { name: name.to_owned(), source: source.to_owned(), reason: why.to_string(), why: Some(why) }
+    }
+}

@@ -1,0 +1,27 @@
+//! Other clients' formats and catalogs to drafts, and back. It never writes a file and never runs anything.
+
+mod archive;
+mod catalog;
+mod command_line;
+mod dialect;
+mod document;
+mod download;
+mod draft;
+mod export;
+mod folder;
+mod github;
+mod importer;
+mod normalise;
+mod registry;
+mod syntax;
+
+pub use document::read;
+pub use draft::{Draft, Found};
+pub use export::export;
+pub use importer::{Endpoints, Importer};
+
+/// The limits, each far above real use.
+const MOST_FILE_MIB: u64 = 16;
+const MOST_UNPACKED_MIB: u64 = 512;
+const MOST_FILES: usize = 100_000;
+const MOST_NESTING: usize = 64;

@@ -1,0 +1,37 @@
+use anyhow::Result;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use model::api::{ExportRequest, Format};
+use model::{Choice, printable};
+
+use crate::cli::Files;
+
+#[derive(Args)]
+pub struct Options {
+    /// [default: all]
+    services: Vec<String>,
+    #[arg(long, default_value = "claude", value_parser = formats())]
+    format: Format,
+    /// Write secrets out instead of ${NAME}
+    #[arg(long)]
+    show_secrets: bool,
+    #[command(flatten)]
+    files: Files,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let services = Some(options.services.clone()).filter(|names| !names.is_empty());
+    let export = options.files.editor()?.export(&ExportRequest {
+        services,
+        format: options.format,
+        secrets: options.show_secrets,
+    })?;
+    export.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(&warning.to_string())));
+    print!("{}", export.text);
+    Ok(())
+}
+
+fn formats() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.word()))
+        .map(|word| Format::from_word(&word).unwrap_or_default())
+}
