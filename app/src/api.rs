@@ -36,7 +36,11 @@ impl Request {
     }
 
     pub fn post(path: &str, body: &Value) -> Self {
-        Self { method: Method::POST, body: Some(body.to_string()), ..Self::get(path) }
+        Self::post_text(path, body.to_string())
+    }
+
+    pub fn post_text(path: &str, json: String) -> Self {
+        Self { method: Method::POST, body: Some(json), ..Self::get(path) }
     }
 
     pub fn patch(path: &str, body: &Value) -> Self {

@@ -10,6 +10,7 @@ mod pages;
 mod poll;
 #[cfg(feature = "ssr")]
 mod render;
+mod schema_form;
 mod shell;
 mod ui;
 mod widgets;

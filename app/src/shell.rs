@@ -13,7 +13,8 @@ use crate::{pages, poll};
 
 /// The routes below, as the server spells them.
 #[cfg(feature = "ssr")]
-pub const PAGES: &[&str] = &["/plugins", "/plugins/new", "/plugins/mcp", "/plugins/mcp/{name}", "/connect"];
+pub const PAGES: &[&str] =
+    &["/plugins", "/plugins/new", "/plugins/mcp", "/plugins/mcp/{name}", "/tools", "/playground", "/connect"];
 
 #[component]
 pub fn App(boot: Boot) -> AnyView {
@@ -47,6 +48,8 @@ fn frame() -> AnyView {
                 <Route path=path!("/plugins/mcp") view=pages::manage::page />
                 <Route path=path!("/plugins/mcp/:name") view=pages::service::page />
                 <Route path=path!("/connect") view=pages::connect::page />
+                <Route path=path!("/tools") view=pages::tools::page />
+                <Route path=path!("/playground") view=pages::playground::page />
             </FlatRoutes>
         </main>
         {overlays()}
@@ -77,6 +80,7 @@ fn sidebar() -> AnyView {
                 <p>{t("Extensions", "扩展集成")}</p>
                 {entry(icons::LuPuzzle, t("Plugin Extensions", "插件扩展"), "/plugins")}
                 <p>{t("Agents", "智能体")}</p>
+                {entry(icons::LuWrench, t("Tools", "工具"), "/tools")}
                 {entry(icons::LuCable, t("Connect", "接入"), "/connect")}
             </nav>
             <div class="preferences">

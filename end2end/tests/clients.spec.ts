@@ -59,6 +59,22 @@ test("the TypeScript clients, over HTTP and the bridge", async ({ world }) => {
   }
 });
 
+test("a client finds a tool by search, and calls it both ways", async ({ world }) => {
+  await world.api("PATCH", "/settings", { discovery: { enabled: true } });
+  for (const [version, connect] of Object.entries(connectors)) {
+    const client = await connect(world, "http");
+    const names = async () => (await client.listTools()).tools.map((tool) => tool.name);
+    const call = async (name: string, values: Record<string, unknown>) =>
+      JSON.stringify(await client.callTool({ name, arguments: values }));
+    expect(await names()).toEqual(["tool_search_tool_bm25", "tool_call"]);
+    expect(await call("tool_search_tool_bm25", { query: "add two numbers" })).toMatch(/tool_reference_bundle.*get-sum/);
+    expect(await call("tool_call", { name: "get-sum", arguments: { a: 2, b: 3 } })).toContain("is 5");
+    expect(await call("get-sum", { a: 2, b: 4 })).toContain("is 6");
+    expect((await names()).includes("get-sum")).toBe(version === "1.x");
+    await client.close();
+  }
+});
+
 test("the Python client in both eras, over HTTP and the bridge", async ({ world }) => {
   const script = join(import.meta.dirname, "../support/python_client.py");
   for (const [mode, version] of Object.entries({ auto: "2026-07-28", legacy: "2025-11-25" })) {

@@ -7,7 +7,7 @@ use config::{DataFolder, Paths};
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
-use crate::commands::{export, import};
+use crate::commands::{export, import, tools};
 
 pub const TOKEN_VARIABLE: &str = "MCP_CONSOLE_TOKEN";
 
@@ -35,6 +35,10 @@ pub enum Command {
     Import(import::Options),
     /// Print services in another client's format
     Export(export::Options),
+    /// List or search the tools of a running console
+    Tools(tools::List),
+    /// Call a tool through a running console; exit 1 if it fails
+    Call(tools::Call),
     /// Run a small MCP service on stdio, to try the console with
     ExampleServer,
     #[command(hide = true)]

@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod remote;
 #[cfg(feature = "ui")]
 mod ui;
 
@@ -30,6 +31,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Stdio { url } => commands::stdio::run(url)?,
         Command::Import(options) => commands::import::run(options)?,
         Command::Export(options) => commands::export::run(&options)?,
+        Command::Tools(options) => commands::tools::list(&options)?,
+        Command::Call(options) => return commands::tools::call(&options),
         Command::ExampleServer => commands::example_server::run()?,
         Command::Reaper => hub::reaper::run(),
     }

@@ -160,7 +160,7 @@ codes! {
     Exited: "The process ended ({status}). {stderr}", "进程已结束（{status}）。{stderr}";
     StartupTimeout: "No answer within {seconds} s of starting. {stderr}", "启动后 {seconds} 秒内没有响应。{stderr}";
     HandshakeFailed: "The MCP handshake failed: {cause}", "MCP 握手失败：{cause}";
-    ListFailed: "The service answered {method} with an error: {cause}", "服务对 {method} 返回了错误：{cause}";
+    ServiceRefused: "The service answered {method} with an error: {cause}", "服务对 {method} 返回了错误：{cause}";
     Unreachable: "Cannot reach {host}: {cause}", "无法连接 {host}：{cause}";
     TlsFailed: "TLS with {host} failed: {cause}", "与 {host} 的 TLS 握手失败：{cause}";
     HttpStatus: "The service answered HTTP {status}. {body}", "服务返回 HTTP {status}。{body}";
@@ -214,6 +214,10 @@ codes! {
     ValueRequired: "“{name}” needs a value.", "“{name}”必须填写。";
     PreviewExpired: "This preview has expired. Read the source again.", "此预览已过期，请重新读取来源。";
     ClientIgnores: "{client} has no setting for the {what} of “{name}”, and will ignore it.", "{client} 不支持“{name}”的 {what}，会忽略它。";
+
+    // Search
+    EngineRequired: "Discovery needs keyword search, pattern search or both.", "工具发现至少需要启用关键词搜索或正则搜索之一。";
+    ArgumentRequired: "The argument “{name}” is required, as text.", "必须提供文本参数“{name}”。";
 }
 
 #[cfg(test)]

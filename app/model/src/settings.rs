@@ -8,6 +8,7 @@ use crate::schema::{bodies, choice};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     pub gateway: Gateway,
+    pub discovery: Discovery,
     pub groups: IndexMap<String, Group>,
     pub catalog: CatalogSettings,
     pub keys: IndexMap<String, ClientKey>,
@@ -38,6 +39,8 @@ bodies! {
     /// `[groups.<name>]`, served at `/mcp/<name>`.
     pub struct Group {
         pub services: Vec<String>,
+        /// Absent follows `[discovery]`.
+        pub discovery: Option<bool>,
     }
 
     /// `[keys.<name>]`
@@ -46,6 +49,22 @@ bodies! {
         pub sha256: String,
         /// Absent means every service.
         pub groups: Option<Vec<String>>,
+    }
+}
+
+/// With this on, agents are shown tools for searching instead of every tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Discovery {
+    pub enabled: bool,
+    pub max_search_results: usize,
+    pub use_bm25: bool,
+    pub use_regex: bool,
+}
+
+impl Default for Discovery {
+    fn default() -> Self {
+        Self { enabled: false, max_search_results: 5, use_bm25: true, use_regex: false }
     }
 }
 
@@ -65,6 +84,8 @@ pub struct ServiceSettings {
     pub deny_tools: Vec<String>,
     /// The name under which a tool is offered instead of its own.
     pub rename_tools: IndexMap<String, String>,
+    /// Tools that are listed even with discovery on.
+    pub always_listed: Vec<String>,
     /// Where it was imported from.
     pub source: Option<String>,
     /// Tells that the same entry is being imported again, however it has been edited since.

@@ -18,6 +18,12 @@ pub fn config(config: &mut Config) {
         found.push(problem("client.elicitation.allow_form", Code::ElicitationModeRequired));
     }
 
+    let crate::Settings { discovery, groups, .. } = &config.settings;
+    let discovers = discovery.enabled || groups.values().any(|group| group.discovery == Some(true));
+    if discovers && !discovery.use_bm25 && !discovery.use_regex {
+        found.push(Problem::new(File::Settings, "discovery.use_bm25", Code::EngineRequired));
+    }
+
     let mut names = HashSet::new();
     for (index, entry) in config.services.iter().enumerate() {
         let mut own = service(entry);

@@ -124,12 +124,21 @@ pub fn fieldset(label: &'static str, name: &'static str, content: Vec<AnyView>) 
 
 /// Options are (value, label).
 pub fn select(label: &'static str, options: Vec<(String, String)>, chosen: RwSignal<String>) -> AnyView {
+    select_with(label.into(), options, &chosen.get_untracked(), Box::new(move |value| chosen.set(value)))
+}
+
+pub fn select_with(
+    label: String,
+    options: Vec<(String, String)>,
+    chosen: &str,
+    choose: Box<dyn Fn(String)>,
+) -> AnyView {
     let option = |(value, text): (String, String)| {
-        let selected = *chosen.read_untracked() == value;
+        let selected = chosen == value;
         view! { <option value=value selected=selected>{text}</option> }
     };
     let options = options.into_iter().map(option).collect_view();
-    view! { <select aria-label=label on:change=move |event| chosen.set(event_target_value(&event))>{options}</select> }
+    view! { <select aria-label=label on:change=move |event| choose(event_target_value(&event))>{options}</select> }
         .into_any()
 }
 

@@ -196,3 +196,15 @@ fn copy(content: &str) {
         }
     });
 }
+
+pub fn figure(label: &'static str, value: impl Fn() -> String + Send + Sync + 'static) -> AnyView {
+    group("card figure", vec![text("hint", label), live(move || text("value", value()))])
+}
+
+pub fn byte_size(bytes: usize) -> String {
+    match bytes {
+        0..1000 => format!("{bytes} B"),
+        1000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}

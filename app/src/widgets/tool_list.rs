@@ -7,13 +7,14 @@ use crate::prelude::*;
 
 const PAGE: usize = 50;
 
-/// All tools, or one service's.
-pub fn tool_list(service: Option<String>) -> AnyView {
+/// All tools, or one service's, and the page of them that is shown.
+pub fn tool_list(service: Option<String>, search: Signal<String>) -> (AnyView, Fetch<ToolPage>) {
     let offset = RwSignal::new(0);
+    Effect::watch(move || search.get(), move |_, _, _| offset.set(0), false);
     let filter = service.as_ref().map(|name| format!("&service={}", encode(name))).unwrap_or_default();
     let page = Fetch::<ToolPage>::new(move || {
         ui().state.track();
-        Request::get(&format!("/tools?limit={PAGE}&offset={}{filter}", offset.get()))
+        Request::get(&format!("/tools?limit={PAGE}&offset={}&search={}{filter}", offset.get(), encode(&search.read())))
     });
     let key = |tool: &ToolRow| (tool.service.clone(), tool.name.clone());
     let keys = move || page.value.read().iter().flat_map(|page| &page.tools).map(key).collect::<Vec<_>>();
@@ -24,24 +25,26 @@ pub fn tool_list(service: Option<String>) -> AnyView {
         view! { <li>{tool_row(tool, names_service)}</li> }
     };
     let total = Memo::new(move |_| page.value.read().as_ref().map_or(0, |page| page.total));
-    let none = move || {
-        empty(
+    let none = move || match search.read().is_empty() {
+        true => empty(
             icons::LuWrench,
             t(
                 "No tools here. A service lists its tools once it has connected.",
                 "这里没有工具。服务连接后才会列出工具。",
             ),
             nothing(),
-        )
+        ),
+        false => empty(icons::LuSearchX, t("No tool matches this search.", "没有匹配的工具。"), nothing()),
     };
-    page.once_loaded(move || {
+    let list = page.once_loaded(move || {
         view! {
             <ul class="rows"><For each=keys key=Clone::clone children=item /></ul>
             {live(move || when(total.get() == 0, none))}
             {live(move || when(total.get() > PAGE || offset.get_untracked() > 0, || pager(offset, total.get())))}
         }
         .into_any()
-    })
+    });
+    (list, page)
 }
 
 fn pager(offset: RwSignal<usize>, total: usize) -> AnyView {
@@ -62,23 +65,44 @@ fn tool_row(tool: Memo<ToolRow>, names_service: bool) -> AnyView {
             text("mono", tool.exposed_name.clone()),
             when(tool.exposed_name != tool.name, || text("hint", tool.name.clone())),
             when(names_service, || text("badge", tool.service.clone())),
+            when(tool.always_listed, || text("badge", t("always listed", "始终列出"))),
             when(tool.read_only, || badge(Tone::Info, t("read-only", "只读"))),
             when(tool.destructive, || badge(Tone::Warning, t("destructive", "破坏性"))),
         ];
         group("tool", vec![group("title", title), text("hint clamp", tool.description)])
     });
-    let toggle = move |enabled: bool| {
+    let set = move |key: &str, on: bool| {
         let tool = tool.get_untracked();
-        save_now(Request::post(
-            &Entry::named(&tool.service).api("/tools"),
-            &json!({"tools": [tool.name], "enabled": enabled}),
-        ));
+        save_now(Request::post(&Entry::named(&tool.service).api("/tools"), &json!({"tools": [tool.name], key: on})));
     };
+    let toggle = move |on| set("enabled", on);
+    let pin = fill(t("Always list {}", "始终列出 {}"), &tool.read_untracked().name);
+    let pin = icon_button(icons::LuPin, pin, move || set("always_listed", !tool.read_untracked().always_listed));
+    let try_it = live(move || {
+        when(tool.read().offered, || {
+            link(
+                Look::Plain,
+                Some(icons::LuPlay),
+                t("Try", "试用"),
+                &format!("/playground?tool={}", encode(&tool.read().exposed_name)),
+            )
+        })
+    });
     let label = fill(t("Allow {}", "允许 {}"), &tool.read_untracked().name);
     let conflict =
         live(move || tool.read().conflict.as_ref().map_or_else(nothing, |reason| conflict(&tool.read(), reason)));
-    vec![group("row tall", vec![about, switch(label, Signal::derive(move || tool.read().allowed), toggle)]), conflict]
-        .into_any()
+    vec![
+        group(
+            "row tall",
+            vec![
+                about,
+                group("actions tight", vec![try_it, pin]),
+                switch(label, Signal::derive(move || tool.read().allowed), toggle),
+            ],
+        ),
+        conflict,
+    ]
+    .into_any()
 }
 
 /// Who has the name, and each way to get one back.

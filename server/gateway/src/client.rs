@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use hub::Scope;
 use model::api::Failure;
-use model::{Code, Settings};
+use model::{Code, Discovery, Settings};
 use sha2::{Digest, Sha256};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +62,12 @@ impl Client {
     /// The same client under newer settings, unless they shut it out.
     pub(crate) fn renewed(&self, settings: &Settings) -> Option<Self> {
         Self::new(self.identity.clone(), self.group.clone(), settings).ok()
+    }
+
+    /// A group may turn it on or off for its own URL.
+    pub(crate) fn discovery<'s>(&self, settings: &'s Settings) -> Option<&'s Discovery> {
+        let own = self.group.as_ref().and_then(|name| settings.groups.get(name)?.discovery);
+        own.unwrap_or(settings.discovery.enabled).then_some(&settings.discovery)
     }
 
     /// Sessions and held calls belong to whoever made them.

@@ -11,10 +11,11 @@ use hub::protocol::{
 use hub::{Abilities, Announcement, CallError, Caller, Exchange, Step, Subscription};
 use model::Code;
 use serde_json::json;
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::listen::{Fingerprints, Listener, fingerprints};
+use crate::discovery::Found;
+use crate::listen::{Fingerprints, Listener};
 use crate::respond::{self, Part, refusal};
 use crate::session::Session;
 use crate::{Client, Gateway, Request, capabilities, server_info};
@@ -33,10 +34,10 @@ impl Gateway {
             if caller.abilities != Abilities::NONE && !respond::accepts_stream(headers) {
                 caller.abilities = Abilities::NONE;
             }
-            let exchange = self.hub.call(&self.hub.catalog(&client.scope), method, params, caller);
+            let exchange = self.call(&client, Some(&session), method, params, caller).await;
             return respond::answer(headers, self.clone().parts(client, session, id, method, exchange)).await;
         }
-        if let Some(list) = self.list(&request, false) {
+        if let Some(list) = self.list(&request, Some(&session)) {
             return list;
         }
         let uri = request.params.text("uri").unwrap_or_default();
@@ -97,7 +98,7 @@ impl Gateway {
         let Request { client, id, params, .. } = request;
         let abilities = Abilities::declared(&params.parse("capabilities").unwrap_or_default());
         let caller = Caller { abilities, ..Caller::new(client.label()) };
-        let session = Session::new(client.clone(), caller, fingerprints(&self.hub.catalog(&client.scope)));
+        let session = Session::new(client.clone(), caller, self.fingerprints(client, &Found::default()));
         let asked = params.text("protocolVersion").unwrap_or_default();
         let version = LEGACY.into_iter().find(|known| *known == asked).unwrap_or(LEGACY[0]);
         let result = json!({"protocolVersion": version, "capabilities": capabilities(), "serverInfo": server_info()});
@@ -165,6 +166,10 @@ impl Gateway {
 }
 
 impl Listener for Arc<Session> {
+    fn found(&self) -> (Found, Option<Arc<Notify>>) {
+        (Session::found(self), Some(self.found_more.clone()))
+    }
+
     fn swap_seen(&mut self, now: Fingerprints) -> Fingerprints {
         std::mem::replace(&mut self.state.lock().seen, now)
     }

@@ -2,6 +2,8 @@
 //! results undecoded. It never edits the configuration.
 
 mod client;
+mod discovery;
+mod finder;
 mod legacy;
 mod listen;
 mod lists;
@@ -15,6 +17,8 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 pub use client::{Client, Identity, hash_key};
+pub use discovery::discovery_list;
+pub use finder::Finder;
 use http::header::ALLOW;
 use http::{HeaderMap, Method, StatusCode};
 use hub::Hub;
@@ -34,6 +38,7 @@ const BODY_WITHIN: Duration = Duration::from_secs(120);
 
 pub struct Gateway {
     hub: Arc<Hub>,
+    pub finder: Finder,
     sessions: Sessions,
     held: HeldCalls,
 }
@@ -49,7 +54,7 @@ struct Request<'h> {
 
 impl Gateway {
     pub fn new(hub: Arc<Hub>) -> Arc<Self> {
-        Arc::new(Self { hub, sessions: Sessions::default(), held: HeldCalls::default() })
+        Arc::new(Self { hub, finder: Finder::default(), sessions: Sessions::default(), held: HeldCalls::default() })
     }
 
     pub async fn handle(

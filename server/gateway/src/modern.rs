@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use crate::listen::{Fingerprints, LIST_CHANGED, Listener, fingerprints};
+use crate::listen::{Fingerprints, LIST_CHANGED, Listener};
 use crate::respond::{self, Part, refusal};
 use crate::{Client, Gateway, Request, capabilities, server_info};
 
@@ -73,9 +73,8 @@ impl Gateway {
                     log_level: own.text(meta::LOG_LEVEL).and_then(|level| severity(&level)),
                     ..Caller::new(origin.client.label())
                 };
-                self.clone()
-                    .while_admitted(origin.client.clone(), self.hub.call(&catalog, method, params, caller))
-                    .boxed()
+                let exchange = self.call(&origin.client, None, method, params, caller).await;
+                self.clone().while_admitted(origin.client.clone(), exchange).boxed()
             }
         };
         drop(catalog);
@@ -89,7 +88,7 @@ impl Gateway {
                 respond::result(&request.id, completed(Json::of(&result), true))
             }
             "subscriptions/listen" => Box::pin(self.listen(request)).await,
-            _ => self.list(&request, true).unwrap_or_else(|| {
+            _ => self.list(&request, None).unwrap_or_else(|| {
                 refusal(StatusCode::NOT_FOUND, &request.id, ErrorCode::METHOD_NOT_FOUND, "Method not found")
             }),
         }
@@ -143,7 +142,8 @@ impl Gateway {
             "notifications/subscriptions/acknowledged".to_owned(),
             Object::default().with("notifications", Json::of(&granted)),
         );
-        let changes = self.changes(client, Listening { seen: fingerprints(&catalog), subscriptions });
+        let seen = self.fingerprints(&client, &Default::default());
+        let changes = self.changes(client, Listening { seen, subscriptions });
         let wanted = changes.filter(move |(method, _)| {
             std::future::ready(LIST_CHANGED.iter().position(|changed| changed == method).is_none_or(|list| lists[list]))
         });

@@ -7,11 +7,12 @@ use std::time::Duration;
 use hub::protocol::Json;
 use hub::{Caller, Subscription};
 use parking_lot::{Mutex, RwLock};
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::Client;
+use crate::discovery::Found;
 use crate::listen::Fingerprints;
 
 /// Long, because some agents stay silent overnight and never open a second session.
@@ -21,12 +22,16 @@ const MOST_SESSIONS: usize = 10_000;
 pub struct Session {
     pub owner: Client,
     pub state: Mutex<State>,
+    /// Wakes its GET stream, which holds a second reference while it is open.
+    pub found_more: Arc<Notify>,
 }
 
 pub struct State {
     pub caller: Caller,
     /// The lists as the client last heard of them.
     pub seen: Fingerprints,
+    /// The tools that it found by search; they stay in its list.
+    pub found: Found,
     pub subscriptions: HashMap<String, Subscription>,
     /// Its calls in flight by request id; dropping the sender cancels one.
     pub running: HashMap<Json, oneshot::Sender<()>>,
@@ -42,9 +47,13 @@ pub struct Sessions(RwLock<HashMap<String, Arc<Session>>>);
 
 impl Session {
     pub fn new(owner: Client, caller: Caller, seen: Fingerprints) -> Arc<Self> {
-        let (subscriptions, running, asked, stream) = Default::default();
-        let state = State { caller, seen, subscriptions, running, asked, stream, used: Instant::now() };
-        Arc::new(Self { owner, state: Mutex::new(state) })
+        let (found, subscriptions, running, asked, stream) = Default::default();
+        let state = State { caller, seen, found, subscriptions, running, asked, stream, used: Instant::now() };
+        Arc::new(Self { owner, state: Mutex::new(state), found_more: Arc::default() })
+    }
+
+    pub fn found(&self) -> Found {
+        self.state.lock().found.clone()
     }
 
     fn close(&self) {

@@ -42,6 +42,8 @@ pub struct Entry {
     /// It may be called, though its service may be down.
     pub open: bool,
     pub listed: bool,
+    /// It is listed even with discovery on.
+    pub always_listed: bool,
 }
 
 impl Catalog {
@@ -130,6 +132,7 @@ impl Shelf {
                 let allowed = kind != Kind::Tool || policy.filter.allows(&item.key);
                 let open = conflict.is_none() && allowed && !policy.withheld;
                 let listed = open && status.is_listed();
+                let always_listed = policy.settings.always_listed.iter().any(|tool| **tool == *item.key);
                 if listed {
                     (&name, item.hash).hash(&mut hash);
                 }
@@ -141,6 +144,7 @@ impl Shelf {
                     allowed,
                     open,
                     listed,
+                    always_listed,
                 });
             }
         }

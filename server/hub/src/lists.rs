@@ -139,7 +139,7 @@ async fn fetch(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<Vec<Arc<
                 let cause = error.text("message").unwrap_or_default();
                 if kind == Kind::Tool && items.is_empty() && error.parse("code") != Some(ErrorCode::METHOD_NOT_FOUND.0)
                 {
-                    return Err(Code::ListFailed.with("method", method).with("cause", cause));
+                    return Err(Code::ServiceRefused.with("method", method).with("cause", cause));
                 }
                 note(cause);
                 break;

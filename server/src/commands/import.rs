@@ -45,7 +45,7 @@ pub fn run(mut options: Options) -> Result<()> {
     let (added, skipped) = super::block_on(import(&console, &options))?;
 
     if options.json {
-        println!("{:#}", json!({"servers": added.iter().map(flat).collect::<Value>(), "skipped": skipped}));
+        super::print_json(&json!({"servers": added.iter().map(flat).collect::<Value>(), "skipped": skipped}));
         return Ok(());
     }
     for Candidate { name, form: ServiceForm { service, .. }, placeholders, variables, .. } in &added {

@@ -2,8 +2,12 @@ pub mod check;
 pub mod example_server;
 pub mod export;
 pub mod import;
+mod print;
 pub mod serve;
 pub mod stdio;
+pub mod tools;
+
+use print::{print_json, print_table, print_text};
 
 /// One thread: relaying is mostly waiting, and handing each call between threads costs more than the work does.
 fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {

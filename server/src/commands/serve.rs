@@ -27,6 +27,7 @@ async fn serve(options: Serve) -> Result<()> {
     let (paths, data) = (files.paths()?, files.data_folder()?);
     let access = Arc::new(Access::new(site.clone(), std::env::var(TOKEN_VARIABLE).ok(), &data)?);
 
+    crate::remote::leave_address(&data, &site);
     println!("Configuration: {}\nSign in: {}", paths.config.display(), access.sign_in_link());
     if listen.ip().is_unspecified() && site.public_url.is_none() && site.trusted_hosts.is_empty() {
         tracing::warn!("only requests for localhost are served; name this machine with --trusted-host or --public-url");

@@ -5,6 +5,7 @@ mod access;
 mod agent;
 mod connections;
 mod control;
+mod discovery;
 mod editing;
 mod harness;
 mod importing;

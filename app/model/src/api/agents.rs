@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::api::Saved;
 use crate::schema::bodies;
-use crate::{CatalogSettings, Gateway, Group, Message};
+use crate::{CatalogSettings, Discovery, Gateway, Group, Message};
 
 bodies! {
     pub struct ToolRow {
@@ -22,17 +22,31 @@ bodies! {
         pub offered: bool,
         /// Who has its name instead.
         pub conflict: Option<Message>,
+        pub always_listed: bool,
+        /// Only when one tool was asked for by name.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub input_schema: Option<serde_json::Value>,
     }
 
     pub struct ToolPage {
         pub total: usize,
         pub tools: Vec<ToolRow>,
+        /// The size of the list that an agent receives without discovery, and with it.
+        pub list_bytes: usize,
+        pub discovery_bytes: usize,
     }
 
     pub struct ToolSwitch {
         /// Absent means every tool that the service lists now.
         pub tools: Option<Vec<String>>,
-        pub enabled: bool,
+        pub enabled: Option<bool>,
+        pub always_listed: Option<bool>,
+    }
+
+    pub struct CallProgress {
+        pub progress: f64,
+        pub total: Option<f64>,
+        pub message: Option<String>,
     }
 
     pub struct Attach {
@@ -43,6 +57,7 @@ bodies! {
     /// The parts of `mcp-console.toml` that belong to no one service or key.
     pub struct SettingsForm {
         pub gateway: Gateway,
+        pub discovery: Discovery,
         pub groups: IndexMap<String, Group>,
         pub catalog: CatalogSettings,
     }

@@ -62,6 +62,14 @@ impl<'v, 'p> Fields<'v, 'p> {
         self.get(key, Code::ExpectedSeconds, |value| value.as_f64().filter(|s| *s > 0.0)).map(|s| s.min(MOST_SECONDS))
     }
 
+    pub fn count(&mut self, key: &str, most: usize) -> Option<usize> {
+        let count = self.table[key].as_u64().map(|count| count as usize).filter(|count| (1..=most).contains(count));
+        if count.is_none() && self.has(key) {
+            self.report(key, Code::ExpectedCount.with("most", most));
+        }
+        count
+    }
+
     pub fn choice<T: Choice>(&mut self, key: &str) -> Option<T> {
         let value = &self.table[key];
         let choice = value.as_str().and_then(T::from_word);

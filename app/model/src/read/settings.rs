@@ -5,14 +5,15 @@ use serde_json::Value;
 
 use super::Fields;
 use crate::{
-    CatalogSettings, ClientKey, Code, File, Gateway, Group, Problem, Secret, Service, ServiceSettings, Settings,
-    is_plain_name,
+    CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Problem, Secret, Service, ServiceSettings,
+    Settings, is_plain_name,
 };
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
     let mut fields = Fields::new(File::Settings, file, problems);
     let mut settings = Settings {
         gateway: fields.table("gateway", gateway),
+        discovery: fields.table("discovery", discovery),
         groups: fields.table("groups", |groups| named(groups, group)),
         catalog: fields.table("catalog", |table| CatalogSettings {
             url: table.text("url").filter(|url: &String| !url.is_empty()),
@@ -64,6 +65,7 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         allow_tools: globs(table, "allow_tools"),
         deny_tools: globs(table, "deny_tools").unwrap_or_default(),
         rename_tools,
+        always_listed: table.texts("always_listed").unwrap_or_default(),
         source: table.text("source"),
         import_id: table.text("import_id"),
     }
@@ -85,8 +87,22 @@ fn gateway(table: &mut Fields<'_, '_>) -> Gateway {
     }
 }
 
+/// SuprClaw's `ttl` is accepted, and has no effect there either.
+fn discovery(table: &mut Fields<'_, '_>) -> Discovery {
+    let default = Discovery::default();
+    Discovery {
+        enabled: table.switch("enabled", default.enabled),
+        max_search_results: table.count("max_search_results", 100).unwrap_or(default.max_search_results),
+        use_bm25: table.switch("use_bm25", default.use_bm25),
+        use_regex: table.switch("use_regex", default.use_regex),
+    }
+}
+
 fn group(table: &mut Fields<'_, '_>) -> Group {
-    Group { services: table.texts("services").unwrap_or_default() }
+    Group {
+        services: table.texts("services").unwrap_or_default(),
+        discovery: table.has("discovery").then(|| table.switch("discovery", false)),
+    }
 }
 
 fn key(table: &mut Fields<'_, '_>) -> ClientKey {

@@ -95,7 +95,12 @@ impl KeyDraft {
 }
 
 pub fn groups(settings: Fetch<SettingsForm>) -> AnyView {
-    let draft = GroupDraft { name: RwSignal::default(), members: RwSignal::default(), settings };
+    let draft = GroupDraft {
+        name: RwSignal::default(),
+        members: RwSignal::default(),
+        discovery: RwSignal::default(),
+        settings,
+    };
     let row = move |(name, stored): (&String, &Group)| {
         let about = vec![
             group("title", vec![text("label", name), text("hint", endpoint(name))]),
@@ -129,6 +134,8 @@ pub fn groups(settings: Fetch<SettingsForm>) -> AnyView {
 struct GroupDraft {
     name: RwSignal<String>,
     members: RwSignal<Vec<String>>,
+    /// As JSON: `null` follows the general setting.
+    discovery: RwSignal<String>,
     settings: Fetch<SettingsForm>,
 }
 
@@ -139,12 +146,32 @@ impl GroupDraft {
         let title = if is_new { t("Add group", "添加分组").into() } else { name.clone() };
         self.name.set(name);
         self.members.set(stored.services);
+        self.discovery.set(json!(stored.discovery).to_string());
+        let discovery = move || {
+            let (label, options) = (
+                t("Discovery", "工具发现"),
+                vec![("null", t("As for all", "跟随全局")), ("true", t("On", "开启")), ("false", t("Off", "关闭"))],
+            );
+            group(
+                "field",
+                vec![
+                    text("label", label),
+                    segments(
+                        label,
+                        options,
+                        self.discovery.into(),
+                        Callback::new(move |value: &str| self.discovery.set(value.into())),
+                    ),
+                ],
+            )
+        };
         let body = move || {
             group(
                 "stack wide",
                 vec![
                     when(is_new, || name_input(self.name)),
                     checklist(t("Services", "服务"), service_names(), self.members),
+                    discovery(),
                 ],
             )
         };
@@ -158,7 +185,10 @@ impl GroupDraft {
         {
             return Toast::new(Tone::Bad, say(&model::Code::NameInUse.with("name", name))).show();
         }
-        save_now(Request::patch("/settings", &json!({"groups": {name: {"services": self.members.get_untracked()}}})));
+        save_now(Request::patch(
+            "/settings",
+            &json!({"groups": {name: {"services": self.members.get_untracked(), "discovery": self.discovery.get_untracked().parse::<bool>().ok()}}}),
+        ));
     }
 }
 

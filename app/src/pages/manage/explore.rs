@@ -12,7 +12,7 @@ pub fn tab() -> AnyView {
     // The cursors that led to this page, and the search that they belong to.
     let trail = RwSignal::new((String::new(), Vec::<String>::new()));
     let cursors =
-        Memo::new(move |_| if trail.read().0 == *search.read() { trail.read().1.clone() } else { Vec::new() });
+        Signal::derive(move || if trail.read().0 == *search.read() { trail.read().1.clone() } else { Vec::new() });
     let page = Fetch::<CatalogPage>::new(move || {
         source_changed.track();
         let cursor = cursors.read().last().map(|cursor| format!("&cursor={}", encode(cursor))).unwrap_or_default();

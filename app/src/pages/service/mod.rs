@@ -118,7 +118,7 @@ fn tools(entry: Entry) -> AnyView {
     };
     let actions = vec![all(t("Allow all", "全部允许"), true), all(t("Deny all", "全部禁止"), false)];
     let description = t("A switch applies at once, without a restart.", "开关立即生效，无需重启服务。");
-    card(t("Tools", "工具"), description, actions, vec![tool_list(Some(entry.name.clone()))])
+    card(t("Tools", "工具"), description, actions, vec![tool_list(Some(entry.name.clone()), String::new().into()).0])
 }
 
 fn settings(entry: Entry) -> AnyView {

@@ -14,8 +14,8 @@ use crate::error::invalid;
 impl Console {
     pub fn settings(&self) -> (SettingsForm, String) {
         let now = self.snapshot();
-        let Settings { gateway, groups, catalog, .. } = now.config.settings.clone();
-        (SettingsForm { gateway, groups, catalog }, now.revision.clone())
+        let Settings { gateway, discovery, groups, catalog, .. } = now.config.settings.clone();
+        (SettingsForm { gateway, discovery, groups, catalog }, now.revision.clone())
     }
 
     /// `patch` is a JSON merge patch of the form.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod imports;
+mod playground;
 mod services;
 mod shelf;
 mod state;
@@ -36,6 +37,7 @@ pub struct Console {
     saved: Notify,
     pub importer: import::Importer,
     previews: imports::Previews,
+    trials: playground::Trials,
 }
 
 pub struct Options {
@@ -79,6 +81,7 @@ impl Console {
             turn: Mutex::default(),
             polled: Mutex::default(),
             saved: Notify::new(),
+            trials: playground::Trials::default(),
             importer: import::Importer::new(import::Endpoints::from_environment()),
             previews: imports::Previews::default(),
         };

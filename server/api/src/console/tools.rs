@@ -1,8 +1,10 @@
 //! The tools of all services, and their switches.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use config::{Change, Edit};
+use gateway::Finder;
 use hub::{Entry, Kind};
 use model::api::{Failure, Saved, ToolPage, ToolRow, ToolSwitch};
 use model::{Code, File};
@@ -19,18 +21,47 @@ use super::{Console, Pick, Write};
 pub struct ToolQuery {
     /// Only this service's tools.
     pub service: Option<String>,
+    /// Ranked as for agents.
+    pub search: Option<String>,
+    /// The one tool that agents know by this name, with its input schema.
+    pub name: Option<String>,
     pub offset: Option<usize>,
     /// Absent means all.
     pub limit: Option<usize>,
 }
 
 impl Console {
-    pub fn tools(&self, query: &ToolQuery) -> ToolPage {
+    pub async fn tools(&self, query: &ToolQuery, finder: &Finder) -> ToolPage {
         let catalog = self.hub.catalog(&None);
-        let wanted = |entry: &&Entry| query.service.as_ref().is_none_or(|name| *entry.service.name == **name);
-        let found: Vec<_> = catalog.entries(Kind::Tool).iter().filter(wanted).collect();
+        let entries = catalog.entries(Kind::Tool);
+        let wanted = |position: usize| {
+            let entry = &entries[position];
+            let is_named = |name: &String| *entry.name == **name && entry.conflict.is_none();
+            query.service.as_ref().is_none_or(|name| *entry.service.name == **name)
+                && query.name.as_ref().is_none_or(is_named)
+        };
+        let found: Vec<_> = match query.search.as_deref().map(str::trim).filter(|search| !search.is_empty()) {
+            Some(search) => {
+                let mut ranked = finder.index(&catalog).await.search(search, entries.len(), wanted);
+                // Someone who is still typing a word should find something too.
+                let (start, seen) = (search.to_lowercase(), ranked.iter().copied().collect::<HashSet<_>>());
+                let partly = |&position: &usize| {
+                    !seen.contains(&position) && entries[position].name.to_lowercase().contains(&start)
+                };
+                ranked.extend((0..entries.len()).filter(|&position| wanted(position)).filter(partly));
+                ranked
+            }
+            None => (0..entries.len()).filter(|&position| wanted(position)).collect(),
+        };
         let page = found.iter().skip(query.offset.unwrap_or(0)).take(query.limit.unwrap_or(usize::MAX));
-        ToolPage { total: found.len(), tools: page.map(|entry| tool_row(entry)).collect() }
+        ToolPage {
+            total: found.len(),
+            tools: page.map(|&position| tool_row(&entries[position], query.name.is_some())).collect(),
+            list_bytes: catalog.json(Kind::Tool).as_bytes().len(),
+            discovery_bytes: gateway::discovery_list(&catalog, &self.hub.settings().discovery, &Default::default())
+                .as_bytes()
+                .len(),
+        }
     }
 
     pub async fn switch_tools(
@@ -49,10 +80,16 @@ impl Console {
             };
             let mut settings = now.config.settings_of(stored);
             let tools = switch.tools.unwrap_or_else(listed);
-            settings.switch_tools(&tools, switch.enabled).map_err(|reason| Failure::new(409, reason))?;
+            if let Some(on) = switch.enabled {
+                settings.switch_tools(&tools, on).map_err(|reason| Failure::new(409, reason))?;
+            }
+            if let Some(on) = switch.always_listed {
+                settings.always_listed.retain(|tool| !tools.contains(tool));
+                settings.always_listed.extend(tools.into_iter().filter(|_| on));
+            }
 
             let mut change = Change::default();
-            let patch = json!({"allow_tools": settings.allow_tools, "deny_tools": settings.deny_tools});
+            let patch = json!({"allow_tools": settings.allow_tools, "deny_tools": settings.deny_tools, "always_listed": settings.always_listed});
             plan_settings(&mut change, now, Some(index), stored.key(), Some(patch))?;
             Ok(change)
         })
@@ -94,7 +131,7 @@ impl Console {
     }
 }
 
-fn tool_row(entry: &Entry) -> ToolRow {
+fn tool_row(entry: &Entry, with_schema: bool) -> ToolRow {
     let fields = entry.item.definition.object().unwrap_or_default();
     let hints: Value = fields.parse("annotations").unwrap_or_default();
     let read_only = hints["readOnlyHint"] == true;
@@ -109,5 +146,7 @@ fn tool_row(entry: &Entry) -> ToolRow {
         allowed: entry.allowed,
         offered: entry.listed,
         conflict: entry.conflict.clone(),
+        always_listed: entry.always_listed,
+        input_schema: with_schema.then(|| fields.parse("inputSchema")).flatten(),
     }
 }

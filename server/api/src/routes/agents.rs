@@ -13,7 +13,7 @@ use crate::{Pick, ToolQuery, Write};
 /// The tools of every enabled service, hidden ones included.
 #[utoipa::path(get, path = "/api/v1/tools", params(ToolQuery), responses((status = 200, body = ToolPage)))]
 pub async fn list_tools(State(app): State<App>, Params(query): Params<ToolQuery>) -> Json<ToolPage> {
-    Json(app.console.tools(&query))
+    Json(app.console.tools(&query, &app.gateway.finder).await)
 }
 
 /// Switches tools on or off by editing the service's filters.

@@ -5,6 +5,7 @@ mod extract;
 mod guard;
 mod imports;
 mod mcp;
+mod playground;
 mod services;
 mod session;
 
@@ -82,6 +83,8 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(agents::get_settings, agents::patch_settings))
         .routes(routes!(agents::list_keys, agents::create_key))
         .routes(routes!(agents::revoke_key))
+        .routes(routes!(playground::run_call, playground::get_call_progress))
+        .routes(routes!(playground::list_offers))
         .routes(routes!(imports::preview_import))
         .routes(routes!(imports::confirm_import))
         .routes(routes!(imports::get_progress))

@@ -141,8 +141,13 @@ fn route<'c>(
 
 impl Exchange {
     pub fn done(outcome: Result<Json, CallError>) -> Self {
+        Self::of([Step::Done(outcome)])
+    }
+
+    /// For a call that the console answers itself.
+    pub fn of(steps: impl IntoIterator<Item = Step>) -> Self {
         let outbox = Outbox::default();
-        outbox.push(Step::Done(outcome));
+        steps.into_iter().for_each(|step| outbox.push(step));
         Self { work: None, outbox }
     }
 }

@@ -1,0 +1,29 @@
+//! Output that holds other people's text, which must not be able to steer the terminal.
+
+use model::printable;
+use serde::Serialize;
+
+pub fn print_text(text: &str) {
+    for line in text.lines() {
+        println!("{}", line.split('\t').map(printable).collect::<Vec<_>>().join("\t"));
+    }
+}
+
+/// JSON escapes only the first 32 control characters, and some terminals act on the later ones too.
+pub fn print_json(value: &(impl Serialize + ?Sized)) {
+    let json = serde_json::to_string_pretty(value).expect("our own types have string keys");
+    let escaped = |c: char| if ('\u{7f}'..='\u{9f}').contains(&c) { format!("\\u{:04x}", c as u32) } else { c.into() };
+    println!("{}", json.chars().map(escaped).collect::<String>());
+}
+
+pub fn print_table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COLUMNS]>) {
+    let rows: Vec<_> = rows.map(|row| row.map(|cell| printable(&cell))).collect();
+    let widths: [usize; COLUMNS] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60));
+    for row in rows {
+        println!(
+            "{}",
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end()
+        );
+    }
+}

@@ -1,0 +1,81 @@
+//! Talks to a running console, for the commands that need its connections.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use api::{Access, Site};
+use bytes::Bytes;
+use clap::Args;
+use config::DataFolder;
+use model::api::Failure;
+use reqwest::{Method, Url};
+use serde::de::DeserializeOwned;
+
+use crate::cli::{Files, TOKEN_VARIABLE};
+
+const ADDRESS_FILE: &str = "address";
+
+#[derive(Args)]
+pub struct Target {
+    #[command(flatten)]
+    pub files: Files,
+    /// The console's URL [default: where the one for this config last listened]
+    #[arg(long)]
+    url: Option<Url>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub struct Remote {
+    url: Url,
+    token: String,
+}
+
+/// Lets commands that are given only the config find this console.
+pub fn leave_address(data: &DataFolder, site: &Site) {
+    let direct = Site { public_url: None, ..site.clone() }.url(&Default::default());
+    if let Err(error) = std::fs::write(data.path(ADDRESS_FILE), direct) {
+        tracing::warn!("commands will need --url, since the address cannot be stored: {error}");
+    }
+}
+
+pub fn encode(text: &str) -> String {
+    percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string()
+}
+
+impl Target {
+    pub fn remote(&self) -> Result<Remote> {
+        let stored =
+            |name| Some(String::from_utf8(self.files.data_folder().ok()?.read(name).ok()??).ok()?.trim().to_owned());
+        let url = self.url.clone().or_else(|| stored(ADDRESS_FILE)?.parse().ok());
+        let url = url.context("no console has run for this configuration; start one, or give --url")?;
+        let token =
+            std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty()).or_else(|| stored(Access::TOKEN_FILE));
+        Ok(Remote { url, token: token.with_context(|| format!("set {TOKEN_VARIABLE} to the admin token"))? })
+    }
+}
+
+impl Remote {
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        Ok(serde_json::from_slice(&self.send(Method::GET, path, String::new()).await?)?)
+    }
+
+    pub async fn send(&self, method: Method, path: &str, body: String) -> Result<Bytes> {
+        let url = format!("{}/api/v1{path}", self.url.as_str().trim_end_matches('/').trim_end_matches("/mcp"));
+        let request =
+            net::client_for(&self.url, Duration::from_secs(10))?.request(method, url).bearer_auth(self.token.trim());
+        let response = request
+            .body(body)
+            .send()
+            .await
+            .map_err(|error| net::failure(&self.url, &error).reason)
+            .context("no console answers")?;
+        let (status, body) = (response.status(), net::read_body(response).await?);
+        match serde_json::from_slice::<Failure>(&body) {
+            _ if status.is_success() => Ok(body),
+            Ok(failure) => Err(failure.into()),
+            Err(_) => Err(anyhow!("the console answered HTTP {status}")),
+        }
+    }
+}
