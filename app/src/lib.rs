@@ -8,6 +8,7 @@ mod form;
 mod leave_guard;
 mod pages;
 mod poll;
+mod questions;
 #[cfg(feature = "ssr")]
 mod render;
 mod schema_form;

@@ -164,7 +164,7 @@ fn notices() -> AnyView {
         });
         (problems, read_only)
     };
-    view! { <div class="notices">{lost}{files}</div> }.into_any()
+    view! { <div class="notices">{lost}{files}{crate::questions::notices()}</div> }.into_any()
 }
 
 fn set_on_root(attribute: &str, value: &str) {

@@ -1,6 +1,8 @@
-// The official suite, through the gateway, in front of the testkit in each era.
+// The official suite: through the gateway in front of the testkit, and against the hub as a client.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "../support/fixtures";
-import { kitEntry, nodeProgram } from "../support/world";
+import { binary, kitEntry, nodeProgram } from "../support/world";
 
 const client = ["roots", "sampling", "elicitation"].map((name) => `[mcp.client.${name}]\nenable = true\n`).join("");
 
@@ -22,5 +24,23 @@ for (const [revision, scenarios, modern] of [
     const summary = output.slice(output.lastIndexOf("=== SUMMARY"));
     expect(code, summary).toBe(0);
     expect(summary.match(/^✓ /gm)?.length, summary).toBeGreaterThanOrEqual(scenarios);
+  });
+}
+
+for (const [revision, scenarios] of [
+  ["2025-11-25", 18],
+  ["2026-07-28", 32],
+] as const) {
+  test(`the ${scenarios} client scenarios of ${revision} pass`, async ({ world }) => {
+    // One at a time: a scenario that times a reconnection fails when dozens share two cores.
+    const list = readFileSync(join(import.meta.dirname, `../node_modules/@modelcontextprotocol/conformance/requirements/${revision}.yaml`), "utf8");
+    const required = /^client:\n((?: {2}- .*\n| *#.*\n)+)/m.exec(list)?.[1].match(/(?<=^ {2}- ).*/gm) ?? [];
+    expect(required).toHaveLength(scenarios);
+    const command = `node ${join(import.meta.dirname, "../support/conformance-client.ts")} ${binary}`;
+    for (const scenario of required) {
+      const args = ["client", "--command", command, "--scenario", scenario, "--spec-version", revision];
+      const { code, output } = await world.run("node", [...nodeProgram("conformance"), ...args]);
+      expect.soft(code, `${scenario}\n${output.split("\n").filter((line) => /FAIL|WARN|rror/.test(line)).join("\n")}`).toBe(0);
+    }
   });
 }

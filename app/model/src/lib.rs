@@ -13,7 +13,7 @@ mod settings;
 mod validate;
 
 pub use filter::ToolFilter;
-pub use message::{Code, Language, Message, printable};
+pub use message::{Code, Language, Message, printable, syntax_cause};
 pub use problem::{File, Problem};
 pub use read::{read_config, read_service};
 pub use schema::*;

@@ -72,6 +72,15 @@ pub fn printable(text: &str) -> String {
     text.chars().map(shown).collect()
 }
 
+/// A parser's complaint about a line, with the likely reason when that is a character that cannot be seen.
+pub fn syntax_cause(complaint: &str, text: &str, line: usize) -> String {
+    let mut nearby = text.lines().take(line).skip(line.saturating_sub(2)).flat_map(str::chars);
+    match nearby.find(|c| matches!(c, '\u{a0}' | '\u{3000}' | '\u{200b}')) {
+        Some(odd) => format!("{complaint} (there is an invisible U+{:04X} where a space may be meant)", odd as u32),
+        None => complaint.to_owned(),
+    }
+}
+
 macro_rules! codes {
     ($($code:ident: $english:literal, $chinese:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -218,6 +227,21 @@ codes! {
     // Search
     EngineRequired: "Discovery needs keyword search, pattern search or both.", "工具发现至少需要启用关键词搜索或正则搜索之一。";
     ArgumentRequired: "The argument “{name}” is required, as text.", "必须提供文本参数“{name}”。";
+
+    // What services ask for
+    SignInNeeded: "The service asks you to sign in.", "该服务需要登录。";
+    SignInFailed: "Signing in failed: {cause}", "登录失败：{cause}";
+    SignInUnknown: "This sign-in is unknown or has expired. Start it again from the console.", "此次登录不存在或已过期，请在控制台重新发起。";
+    UrlNotSecure: "The service named a URL that is neither https nor on this machine, which is refused.", "服务给出的 URL 既不是 https 也不在本机，已拒绝。";
+    NoModels: "There is no model_config.toml beside the configuration. Set an endpoint and a model instead.", "配置文件旁没有 model_config.toml。请改为填写端点和模型。";
+    ModelRequired: "Name the model to ask for at this endpoint.", "请填写该端点使用的模型名称。";
+    NoSuchTask: "model_config.toml has no task “{name}” with a model.", "model_config.toml 中没有带模型的任务“{name}”。";
+    NoSuchModel: "model_config.toml does not define the model “{name}”, or its provider.", "model_config.toml 没有定义模型“{name}”或其提供商。";
+    ClientTypeUnsupported: "The model “{name}” uses client_type “{kind}”; only “openai” is supported.", "模型“{name}”的 client_type 为“{kind}”，目前仅支持“openai”。";
+    SamplingCapped: "This service has used up its {what} for sampling.", "该服务的 Sampling 额度（{what}）已用完。";
+
+    QuestionGone: "The service is no longer waiting for this answer.", "服务已不再等待此回答。";
+    QuestionsTooMany: "A service may have {most} questions waiting, of {size} KiB each.", "每个服务最多同时提出 {most} 个问题，每个不超过 {size} KiB。";
 }
 
 #[cfg(test)]

@@ -23,7 +23,16 @@ impl Config {
     }
 
     pub fn secrets(&self) -> Vec<Secret> {
-        self.services.iter().flat_map(Service::secrets).collect()
+        let Settings { sampling, services, .. } = &self.settings;
+        let mut secrets: Vec<_> = self.services.iter().flat_map(Service::secrets).collect();
+        secrets.extend(services.values().map(|own| own.oauth_client_secret.clone()).chain([sampling.api_key.clone()]));
+        for url in sampling.base_url.iter().chain(&self.settings.catalog.url) {
+            secret::hide(url, Place::Url, &mut |secret| {
+                secrets.push(secret.to_owned().into());
+                String::new()
+            });
+        }
+        secrets
     }
 
     /// Settings that hold a filter and name no service.

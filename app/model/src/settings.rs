@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::Secret;
 use crate::schema::{bodies, choice};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,6 +12,9 @@ pub struct Settings {
     pub discovery: Discovery,
     pub groups: IndexMap<String, Group>,
     pub catalog: CatalogSettings,
+    pub sampling: SamplingSettings,
+    /// How long a person has to answer a service's question.
+    pub elicitation_timeout_seconds: Option<f64>,
     pub keys: IndexMap<String, ClientKey>,
     pub services: IndexMap<String, ServiceSettings>,
     /// The file could not be read, so its filters are unknown and nothing may be exposed.
@@ -29,6 +33,20 @@ bodies! {
         pub reserved_tools: Vec<String>,
         /// `/mcp` without a key; only honoured while the console is on loopback alone.
         pub allow_anonymous: bool,
+    }
+
+    /// `[sampling]`: a model for consoles without MaiBot, and what each service may spend.
+    #[serde(default)]
+    pub struct SamplingSettings {
+        /// An OpenAI-compatible endpoint. When set, it is used instead of MaiBot's models.
+        pub base_url: Option<String>,
+        pub model: Option<String>,
+        #[serde(skip)]
+        pub api_key: Secret,
+        pub requests_per_minute: Option<usize>,
+        pub tokens_per_hour: Option<usize>,
+        /// Of one answer.
+        pub max_tokens: Option<usize>,
     }
 
     pub struct CatalogSettings {
@@ -86,6 +104,14 @@ pub struct ServiceSettings {
     pub rename_tools: IndexMap<String, String>,
     /// Tools that are listed even with discovery on.
     pub always_listed: Vec<String>,
+    /// For an authorisation server that lets no client register itself.
+    pub oauth_client_id: Option<String>,
+    #[serde(skip)]
+    pub oauth_client_secret: Secret,
+    /// A client ID metadata document, for servers that accept one.
+    pub oauth_client_metadata_url: Option<String>,
+    /// Asked for instead of what the service names.
+    pub oauth_scopes: Vec<String>,
     /// Where it was imported from.
     pub source: Option<String>,
     /// Tells that the same entry is being imported again, however it has been edited since.

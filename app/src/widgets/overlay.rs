@@ -14,11 +14,13 @@ pub struct Dialog {
     title: String,
     body: Arc<dyn Fn() -> AnyView + Send + Sync>,
     actions: Vec<Action>,
+    /// What it is about, and the label for leaving that open.
+    subject: Option<(String, &'static str)>,
 }
 
 impl Dialog {
     pub fn new(title: impl Into<String>, body: impl Fn() -> AnyView + Send + Sync + 'static) -> Self {
-        Self { title: title.into(), body: Arc::new(body), actions: Vec::new() }
+        Self { title: title.into(), body: Arc::new(body), actions: Vec::new(), subject: None }
     }
 
     /// The dialog closes before `run`.
@@ -27,12 +29,25 @@ impl Dialog {
         self
     }
 
+    /// For something that may go away by itself.
+    pub fn about(self, id: String, leave: &'static str) -> Self {
+        Self { subject: Some((id, leave)), ..self }
+    }
+
+    pub fn close_if_about(id: &str) {
+        let is_it = |dialog: &Self| dialog.subject.as_ref().is_some_and(|(subject, _)| subject == id);
+        if crate::ui::is_browser() && ui().dialog.read_untracked().as_ref().is_some_and(is_it) {
+            ui().dialog.set(None);
+        }
+    }
+
     pub fn open(self) {
         ui().dialog.set(Some(self));
     }
 
     fn view(self) -> AnyView {
         let leave = if self.actions.is_empty() { t("Close", "关闭") } else { t("Cancel", "取消") };
+        let leave = self.subject.map_or(leave, |(_, label)| label);
         let cancel: Action = (leave, Look::Plain, Arc::new(|| ()));
         let buttons = std::iter::once(cancel).chain(self.actions).map(|(label, look, run)| {
             button(look, None, label, move || {

@@ -1,6 +1,6 @@
 //! What the panel, the list of services and a service's page all say about a service.
 
-use model::api::{ServiceRow, ServiceState, State};
+use model::api::{ServiceRow, ServiceState, SignInPage, SignInState, State};
 use model::{Code, Transport};
 
 use crate::prelude::*;
@@ -164,6 +164,10 @@ pub fn service_advice(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
                 vec![text("cause warning", cause), link(Look::Plain, None, t("Resolve", "处理"), &entry.tab("tools"))],
             ));
         }
+        if now.sign_in == SignInState::Needed && now.reason.is_none() {
+            let cause = text("cause warning", say(&Code::SignInNeeded.into()));
+            lines.push(group("advice", vec![cause, sign_in_button(&entry)]));
+        }
         if now.withheld {
             lines.push(attachment(&entry));
         }
@@ -201,6 +205,36 @@ fn attachment(entry: &Entry) -> AnyView {
     })
 }
 
+/// The address comes from the service, so it is shown before the browser goes there.
+fn sign_in_button(entry: &Entry) -> AnyView {
+    let (path, title) = (entry.api("/sign-in"), fill(t("Sign in to “{}”", "登录“{}”"), entry.label()));
+    button(Look::Primary, None, t("Sign in", "登录"), move || {
+        let (request, title) = (Request::post(&path, &json!({})).at(ui().revision()), title.clone());
+        spawn_local(async move {
+            let url = match request.json::<SignInPage>().await {
+                Ok(page) => page.url,
+                Err(failure) => return report(&failure),
+            };
+            let shown = url.clone();
+            let body = move || {
+                group(
+                    "stack",
+                    vec![
+                        hint(t(
+                            "You sign in at this address, and then return here.",
+                            "你将在以下地址登录，完成后会回到这里。",
+                        )),
+                        code_block("", shown.clone().into_any()),
+                    ],
+                )
+            };
+            Dialog::new(title, body)
+                .action(t("Continue", "继续"), Look::Primary, move || drop(location().assign(&url)))
+                .open();
+        });
+    })
+}
+
 fn retry_time(row: Memo<ServiceRow>) -> AnyView {
     live(move || match row.read().retry_at.map(|at| (at, ui().now.get())) {
         None | Some((_, 0)) => nothing(),
@@ -212,7 +246,9 @@ fn retry_time(row: Memo<ServiceRow>) -> AnyView {
 fn remedy(entry: &Entry, row: &ServiceRow, code: Code) -> AnyView {
     let edit_helps =
         [Code::CommandNotFound, Code::CommandHasSpaces, Code::HttpDenied, Code::VariableUnset, Code::NotMcp];
-    if row.field.is_some() || edit_helps.contains(&code) {
+    if row.sign_in == SignInState::Needed {
+        sign_in_button(entry)
+    } else if row.field.is_some() || edit_helps.contains(&code) {
         link(Look::Plain, None, t("Edit", "编辑"), &entry.page())
     } else if row.state == ServiceState::Error {
         let restart = entry.api("/restart");

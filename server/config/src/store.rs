@@ -12,7 +12,7 @@ use model::{Code, File, Message, Problem};
 use crate::data_folder::{unless_missing, unwritable};
 use crate::journal::{Journal, Rewrite};
 use crate::snapshot::{Texts, revision_of};
-use crate::toml::{Layout, apply_to_value, line_number, patch, same};
+use crate::toml::{Layout, SyntaxError, apply_to_value, line_number, patch, same};
 use crate::{Broken, Change, DataFolder, Snapshot};
 
 const MOST_MIB: u64 = 16;
@@ -43,6 +43,23 @@ impl Paths {
     /// Reads both files once, without a lock or a data folder.
     pub fn read(&self) -> Result<Snapshot, Broken> {
         Snapshot::parse(self.texts()?)
+    }
+
+    /// MaiBot's `model_config.toml`, which is only ever read. `None` if there is none.
+    pub fn read_models(&self) -> Result<Option<serde_json::Value>, Message> {
+        let text = read_text(File::Config, &self.models()).map_err(|problem| problem.reason)?;
+        let broken = |error: SyntaxError| {
+            Code::SourceBroken
+                .with("path", "model_config.toml")
+                .with("line", error.line)
+                .with("syntax", "TOML")
+                .with("cause", error.cause)
+        };
+        text.map(|text| crate::parse_value(&text).map_err(broken)).transpose()
+    }
+
+    fn models(&self) -> PathBuf {
+        self.config.with_file_name("model_config.toml")
     }
 
     /// For when only the settings cannot be read.
@@ -123,10 +140,10 @@ impl Store {
         Ok(Outcome { before, after })
     }
 
-    /// Changes whenever either file may have, through any symlink. Cheap enough to poll.
+    /// Changes whenever any of the files may have, through any symlink. Cheap enough to poll.
     pub fn fingerprint(&self) -> impl PartialEq + Send + use<> {
-        File::BOTH.map(|file| {
-            let metadata = fs::metadata(self.paths.of(file)).ok()?;
+        [&self.paths.config, &self.paths.settings, &self.paths.models()].map(|path| {
+            let metadata = fs::metadata(path).ok()?;
             #[cfg(unix)]
             let identity = {
                 use std::os::unix::fs::MetadataExt;

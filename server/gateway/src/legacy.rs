@@ -49,7 +49,10 @@ impl Gateway {
                 level.map(|level| session.state.lock().caller.log_level = Some(level))
             }
             "resources/subscribe" => self.subscribe(&request.client, &session, uri).await,
-            "resources/unsubscribe" => Ok(session.state.lock().subscriptions.remove(&uri)).map(drop),
+            "resources/unsubscribe" => {
+                session.state.lock().subscriptions.remove(&uri);
+                Ok(())
+            }
             _ => Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, "Method not found")),
         };
         respond::json(StatusCode::OK, &request.id, &outcome.map(|()| Json::EMPTY_OBJECT))

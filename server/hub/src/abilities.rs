@@ -1,9 +1,12 @@
 //! What a service may ask of its client: roots, sampling and elicitation.
 
+use std::sync::Arc;
+
 use futures::future::BoxFuture;
 use model::Client;
 use serde_json::{Value, json};
 
+use crate::Service;
 use crate::protocol::{Json, Object};
 
 pub const LIST_ROOTS: &str = "roots/list";
@@ -15,7 +18,7 @@ pub trait Host: Send + Sync {
     fn abilities(&self) -> Abilities;
 
     /// The result, or a JSON-RPC error object.
-    fn answer(&self, service: &str, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Json>>;
+    fn answer(&self, service: &Arc<Service>, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Json>>;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

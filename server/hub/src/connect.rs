@@ -10,10 +10,11 @@ use tokio::time::timeout;
 
 use crate::handshake::{Opening, handshake};
 use crate::inbox::Inbox;
-use crate::launch::{Launch, Target};
+use crate::launch::{Launch, Remote, Target};
 use crate::link::Link;
 use crate::lists::Lists;
 use crate::log::Log;
+use crate::oauth::Grant;
 use crate::protocol::Incoming;
 use crate::wire::Wire;
 use crate::{Service, Shared};
@@ -41,6 +42,7 @@ pub struct Connector {
     pub launch: Arc<Launch>,
     log: Arc<Log>,
     shared: Arc<Shared>,
+    grant: Arc<Grant>,
     /// The wire of the latest attempt, so that it can be closed even if the attempt is abandoned.
     wire: Mutex<Option<Arc<Wire>>>,
     /// What worked last time is tried first.
@@ -50,7 +52,7 @@ pub struct Connector {
 impl Connector {
     pub fn new(launch: Arc<Launch>, service: &Service) -> Self {
         let (log, shared) = (service.log.clone(), service.shared.clone());
-        Self { launch, log, shared, wire: Mutex::default(), worked: Mutex::default() }
+        Self { launch, log, shared, grant: service.grant.clone(), wire: Mutex::default(), worked: Mutex::default() }
     }
 
     /// `answer` takes the requests that a service makes before its lists are read.
@@ -84,10 +86,18 @@ impl Connector {
         let mut secrets = Vec::new();
         let target = self.launch.resolve(&mut secrets);
         self.log.add_secrets(&secrets);
-        let target = target?;
-        if matches!(&target, Target::Remote(remote) if (self.shared.options.is_own_url)(remote.url.as_str())) {
-            return Err(Code::UrlIsConsole.into());
+        let mut target = target?;
+        if let Target::Remote(remote) = &mut target {
+            if (self.shared.options.is_own_url)(remote.url.as_str()) {
+                return Err(Code::UrlIsConsole.into());
+            }
+            remote.grant = (!remote.headers.contains_key(http::header::AUTHORIZATION)).then(|| self.grant.clone());
         }
+        self.grant.bind(if let Target::Remote(remote @ Remote { grant: Some(_), .. }) = &target {
+            Some(&remote.url)
+        } else {
+            None
+        });
 
         let mut first_failure = None;
         for (transport, probe) in self.ways() {

@@ -18,6 +18,7 @@ use tokio_util::task::TaskTracker;
 use crate::connect::Connector;
 use crate::launch::Launch;
 use crate::memory::Memory;
+use crate::protocol::{Object, notification};
 use crate::reaper::Reaper;
 use crate::service::{Order, Policy};
 use crate::{Abilities, Announcement, Catalog, Host, Kind, Scope, Service, Shelf, attend, plan, supervisor};
@@ -37,7 +38,7 @@ pub struct Options {
     pub folder: PathBuf,
     pub shelf: Arc<dyn Shelf>,
     pub reaper: Option<Reaper>,
-    pub host: Option<Arc<dyn Host>>,
+    pub host: Arc<dyn Host>,
     /// Whether a URL is this console's own endpoint.
     pub is_own_url: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
@@ -47,6 +48,7 @@ pub struct Options {
 struct Applied {
     services: IndexMap<Arc<str>, Arc<Service>>,
     settings: Arc<Settings>,
+    roots: model::Roots,
 }
 
 /// What every service needs from the hub.
@@ -73,7 +75,7 @@ impl Shared {
 
     /// What is switched on, and what the console can answer without an agent.
     pub fn servable(&self) -> Abilities {
-        self.switched_on() & self.options.host.as_ref().map_or(Abilities::NONE, |host| host.abilities())
+        self.switched_on() & self.options.host.abilities()
     }
 }
 
@@ -100,12 +102,19 @@ impl Hub {
         let vouched_for = (!config.settings.unreadable).then(vouch).unwrap_or_default();
         let old = self.applied.load_full();
         let gone: Vec<_> = old.services.values().filter(|service| !wanted.contains_key(&*service.name)).collect();
+        let old_launch = gone.first().and_then(|service| service.launch());
         gone.iter().for_each(|service| service.end());
 
         let mut services = IndexMap::new();
         for (name, plan::Wanted { launch, policy }) in wanted {
             let policy = Policy { withheld: !vouched_for.contains(name), ..policy };
             let service = old.services.get(name).cloned().unwrap_or_else(|| {
+                if let [renamed] = gone[..]
+                    && launch.is_some()
+                    && launch.as_ref() == old_launch.as_deref()
+                {
+                    self.memory.inherit(&renamed.name, name);
+                }
                 let service = Service::new(name, policy.clone(), self.memory.recall(name), self.shared.clone());
                 self.supervisors.spawn(supervisor::supervise(service.clone(), service.order.subscribe()));
                 service
@@ -116,7 +125,14 @@ impl Hub {
             }
             services.insert(service.name.clone(), service);
         }
-        self.applied.store(Arc::new(Applied { services, settings: Arc::new(config.settings.clone()) }));
+        let roots = config.mcp.client.roots.clone();
+        if roots != old.roots {
+            // A modern service asks for the roots whenever it needs them.
+            let links =
+                services.values().filter_map(|service| service.status().link.clone()).filter(|link| !link.modern);
+            links.for_each(|link| link.wire.post(notification("notifications/roots/list_changed", &Object::default())));
+        }
+        self.applied.store(Arc::new(Applied { services, settings: Arc::new(config.settings.clone()), roots }));
         self.shared.changed(true);
     }
 

@@ -11,10 +11,11 @@ use crate::protocol::{Json, Object};
 
 const VOUCHED_FOR: &str = "known-services.json";
 
-/// Private files. Both methods may block.
+/// Private files. The methods may block.
 pub trait Shelf: Send + Sync {
     fn read(&self, name: &str) -> Option<Vec<u8>>;
     fn write(&self, name: &str, bytes: &[u8]);
+    fn remove(&self, name: &str);
 }
 
 pub struct Memory {
@@ -43,6 +44,17 @@ impl Memory {
             known.clone_from(&next);
         }
         next
+    }
+
+    /// A renamed service keeps what was stored under its old name.
+    pub fn inherit(&self, old: &str, new: &str) {
+        for folder in ["lists", "oauth", "approved"] {
+            if let Some(bytes) = self.shelf.read(&file_for(folder, old)) {
+                self.shelf.write(&file_for(folder, new), &bytes);
+                self.shelf.remove(&file_for(folder, old));
+            }
+        }
+        self.lists.lock().remove(old);
     }
 
     pub fn recall(&self, service: &str) -> Arc<Lists> {

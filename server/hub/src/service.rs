@@ -15,6 +15,7 @@ use crate::launch::Launch;
 use crate::link::Link;
 use crate::lists::Lists;
 use crate::log::{Log, now_ms};
+use crate::oauth::Grant;
 use crate::subscriptions::Subscriptions;
 
 const MOST_CHANGES: usize = 20;
@@ -27,6 +28,7 @@ pub struct Service {
     pub(crate) order: watch::Sender<Order>,
     pub(crate) status: watch::Sender<Arc<Status>>,
     pub(crate) subscriptions: Subscriptions,
+    pub(crate) grant: Arc<Grant>,
     changes: Mutex<VecDeque<StateChange>>,
 }
 
@@ -85,9 +87,11 @@ impl Policy {
 
 impl Service {
     pub(crate) fn new(name: &str, policy: Policy, lists: Arc<Lists>, shared: Arc<Shared>) -> Arc<Self> {
+        let log = Arc::<Log>::default();
         Arc::new(Self {
             name: name.into(),
-            log: Arc::default(),
+            grant: Grant::new(name, log.clone(), shared.clone()),
+            log,
             shared,
             policy: ArcSwap::from_pointee(policy),
             order: watch::Sender::new(Order::Rest),

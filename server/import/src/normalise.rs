@@ -132,11 +132,11 @@ impl Entry {
             words = shlex::split(line).ok_or_else(|| unusable("command", "a quote is not closed"))?;
         }
         let (command, first_args) = words.split_first().ok_or(Code::NothingToRun)?;
-        Ok(json!({"transport": Transport::Stdio, "command": command, "args": ([first_args, &args].concat())}))
+        Ok(json!({"transport": Transport::Stdio, "command": command.trim(), "args": ([first_args, &args].concat())}))
     }
 
     fn remote(&mut self, stated: Option<Transport>) -> Result<Value, Message> {
-        let url = self.text(URL)?.ok_or(Code::NothingToRun)?;
+        let url = self.text(URL)?.ok_or(Code::NothingToRun)?.trim().to_owned();
         if ["ws://", "wss://"].iter().any(|scheme| url.to_lowercase().starts_with(scheme)) {
             return Err(Code::TransportUnsupported.with("name", "WebSocket"));
         }
@@ -178,7 +178,9 @@ impl Entry {
             .get("tools")
             .is_some_and(|(_, tools)| tools.as_array().is_some_and(|all| all.iter().all(Value::is_string)));
         while let Some(list) = self.list(&[ALLOW, if plain_list { &["tools"] } else { &[] }].concat())? {
-            if !list.iter().any(|tool| tool == "*") && !(list.is_empty() && self.dialect.empty_allow_means_all) {
+            let means_all =
+                list.iter().any(|tool| tool == "*") || list.is_empty() && self.dialect.empty_allow_means_all;
+            if !means_all {
                 allow = Some(
                     allow.map_or(list.clone(), |other| other.into_iter().filter(|tool| list.contains(tool)).collect()),
                 );

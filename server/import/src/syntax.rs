@@ -56,7 +56,11 @@ impl Syntax {
             Self::Yaml => (yaml(text), "YAML"),
         };
         parsed.map_err(|(line, cause)| {
-            Code::SourceBroken.with("path", source).with("line", line).with("syntax", name).with("cause", cause)
+            Code::SourceBroken
+                .with("path", source)
+                .with("line", line)
+                .with("syntax", name)
+                .with("cause", model::syntax_cause(&cause, text, line))
         })
     }
 }

@@ -8,6 +8,8 @@ use axum::serve::ListenerExt;
 use hub::reaper::Reaper;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::cli::{Serve, TOKEN_VARIABLE};
 
@@ -15,7 +17,15 @@ use crate::cli::{Serve, TOKEN_VARIABLE};
 const FINISH_WITHIN: Duration = Duration::from_secs(5);
 
 pub fn run(options: Serve) -> Result<()> {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    // Libraries log what services send, uncleaned, so only our own lines are kept.
+    let ours = Targets::new().with_target("mcp_console", tracing::Level::INFO);
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false)
+        .finish()
+        .with(ours)
+        .init();
     super::block_on(serve(options))
 }
 

@@ -201,8 +201,12 @@ impl Context {
                 )
             }
             ("ping" | "logging/setLevel", false) => Ok(json!({})),
-            ("resources/subscribe", false) => Ok(server.subscribed.lock().insert(uri())).map(|_| json!({})),
-            ("resources/unsubscribe", false) => Ok(server.subscribed.lock().remove(&uri())).map(|_| json!({})),
+            ("resources/subscribe" | "resources/unsubscribe", false) => {
+                let mut subscribed = server.subscribed.lock();
+                subscribed.remove(&uri());
+                subscribed.extend((method == "resources/subscribe").then(uri));
+                Ok(json!({}))
+            }
             ("tools/list", _) => Ok(self.page(tools::list(server))),
             ("tools/call", _) => tools::call(self).await,
             _ if script.conformance => conformance::answer(self, method).await,

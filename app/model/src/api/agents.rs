@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::api::Saved;
 use crate::schema::bodies;
-use crate::{CatalogSettings, Discovery, Gateway, Group, Message};
+use crate::{CatalogSettings, Discovery, Gateway, Group, Mcp, Message, SamplingSettings};
 
 bodies! {
     pub struct ToolRow {
@@ -60,6 +60,13 @@ bodies! {
         pub discovery: Discovery,
         pub groups: IndexMap<String, Group>,
         pub catalog: CatalogSettings,
+    }
+
+    /// `[mcp]` without its services, and the settings for sampling.
+    pub struct ClientForm {
+        #[serde(flatten)]
+        pub mcp: Mcp,
+        pub sampling: SamplingSettings,
     }
 
     pub struct KeyRow {

@@ -19,7 +19,30 @@ choice!(ServiceState {
 
 choice!(LogSource { Console = "console", Stderr = "stderr", Stdout = "stdout", Mcp = "mcp" });
 
+choice!(SignInState { None = "none", Needed = "needed", Done = "done" });
+
+choice!(Action { Cancel = "cancel", Accept = "accept", Decline = "decline" });
+
 bodies! {
+    /// An elicitation: a form, or a page to open.
+    pub struct Question {
+        pub id: String,
+        pub service: String,
+        pub message: String,
+        pub schema: serde_json::Value,
+        pub url: Option<String>,
+    }
+
+    pub struct Answer {
+        pub action: Action,
+        pub content: Option<serde_json::Value>,
+    }
+
+    /// The page at which the admin signs in to a service.
+    pub struct SignInPage {
+        pub url: String,
+    }
+
     pub struct LogLine {
         /// Counts up; ask for the lines after the last one seen.
         pub number: u64,
@@ -50,6 +73,10 @@ bodies! {
         pub read_only: Option<Message>,
         /// Settings with a filter whose service is gone, perhaps renamed by hand.
         pub orphaned_settings: Vec<String>,
+        /// Why the console has no model to sample with, while sampling is on.
+        pub sampling_problem: Option<Message>,
+        /// What services are waiting for a person to answer.
+        pub questions: Vec<Question>,
     }
 
     pub struct ServiceRow {
@@ -78,6 +105,8 @@ bodies! {
         /// It exposes nothing, because orphaned settings may be meant for it.
         #[serde(default)]
         pub withheld: bool,
+        #[serde(default)]
+        pub sign_in: SignInState,
         /// The transport that connected, when the configured one did not.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub working_transport: Option<Transport>,

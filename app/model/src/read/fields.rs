@@ -85,6 +85,11 @@ impl<'v, 'p> Fields<'v, 'p> {
         as_text(&self.table[key])
     }
 
+    /// An empty text counts as absent.
+    pub fn filled(&mut self, key: &str) -> Option<String> {
+        self.text(key).filter(|text: &String| !text.is_empty())
+    }
+
     pub fn texts<T: From<String>>(&mut self, key: &str) -> Option<Vec<T>> {
         self.get(key, Code::ExpectedTextList, |value| value.as_array().filter(|all| all.iter().all(Value::is_string)));
         Some(self.table[key].as_array()?.iter().filter_map(as_text).collect())

@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::Fields;
 use crate::{
-    CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Problem, Secret, Service, ServiceSettings,
-    Settings, is_plain_name,
+    CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Problem, SamplingSettings, Secret, Service,
+    ServiceSettings, Settings, is_plain_name,
 };
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
@@ -14,10 +14,10 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
     let mut settings = Settings {
         gateway: fields.table("gateway", gateway),
         discovery: fields.table("discovery", discovery),
+        sampling: fields.table("sampling", sampling),
+        elicitation_timeout_seconds: fields.table("elicitation", |table| table.seconds("timeout_seconds")),
         groups: fields.table("groups", |groups| named(groups, group)),
-        catalog: fields.table("catalog", |table| CatalogSettings {
-            url: table.text("url").filter(|url: &String| !url.is_empty()),
-        }),
+        catalog: fields.table("catalog", |table| CatalogSettings { url: table.filled("url") }),
         keys: fields.table("keys", |keys| named(keys, key)),
         ..Settings::default()
     };
@@ -58,13 +58,17 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         table.report("rename_tools", Code::NameNotPlain);
     }
     ServiceSettings {
-        cwd: table.text("cwd").filter(|path: &String| !path.is_empty()),
-        env_file: table.text("env_file").filter(|path: &String| !path.is_empty()),
+        cwd: table.filled("cwd"),
+        env_file: table.filled("env_file"),
         startup_timeout_seconds: table.seconds("startup_timeout_seconds"),
         tool_timeout_seconds: table.seconds("tool_timeout_seconds"),
         allow_tools: globs(table, "allow_tools"),
         deny_tools: globs(table, "deny_tools").unwrap_or_default(),
         rename_tools,
+        oauth_client_id: table.filled("oauth_client_id"),
+        oauth_client_secret: table.text("oauth_client_secret").unwrap_or_default(),
+        oauth_client_metadata_url: table.filled("oauth_client_metadata_url"),
+        oauth_scopes: table.texts("oauth_scopes").unwrap_or_default(),
         always_listed: table.texts("always_listed").unwrap_or_default(),
         source: table.text("source"),
         import_id: table.text("import_id"),
@@ -95,6 +99,18 @@ fn discovery(table: &mut Fields<'_, '_>) -> Discovery {
         max_search_results: table.count("max_search_results", 100).unwrap_or(default.max_search_results),
         use_bm25: table.switch("use_bm25", default.use_bm25),
         use_regex: table.switch("use_regex", default.use_regex),
+    }
+}
+
+fn sampling(table: &mut Fields<'_, '_>) -> SamplingSettings {
+    const MOST: usize = 1_000_000_000;
+    SamplingSettings {
+        base_url: table.filled("base_url"),
+        model: table.filled("model"),
+        api_key: table.text("api_key").unwrap_or_default(),
+        requests_per_minute: table.count("requests_per_minute", MOST),
+        tokens_per_hour: table.count("tokens_per_hour", MOST),
+        max_tokens: table.count("max_tokens", MOST),
     }
 }
 

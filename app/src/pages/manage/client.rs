@@ -8,7 +8,9 @@ const ROOTS: &str = "client.roots.items";
 pub fn form() -> AnyView {
     let form = Form::new();
     form.load(Request::get("/mcp"), |_| ());
-    let save = Callback::new(move |()| form.submit(Request::patch("/mcp", &form.patch()), || ()));
+    let save = Callback::new(move |()| {
+        form.submit(Request::patch("/mcp", &form.patch()), move || form.load(Request::get("/mcp"), |_| ()))
+    });
     let sections = move || {
         let sections = [identity(form), roots(form), sampling(form), elicitation(form)];
         group("", sections.into_iter().map(|fields| group("fields", fields)).collect())
@@ -44,7 +46,7 @@ fn roots(form: Form) -> Vec<AnyView> {
         let toggle = move |on: bool| form.set(&enabled, on.into());
         let parts = vec![
             switch(fill(t("Enable root {}", "启用 Root {}"), index + 1), form.is_on(&path("enabled")).into(), toggle),
-            form.text_field(&path("uri"), t("Folder or URI", "目录或 URI"), "file:///home/mai/data", ""),
+            form.text_field(&path("uri"), t("Folder or URI", "目录或 URI"), "/home/mai/data", ""),
             form.text_field(&path("name"), t("Display name", "显示名称"), "", ""),
             icon_button(icons::LuX, fill(t("Remove root {}", "移除 Root {}"), index + 1), move || {
                 edit(&|items| drop(items.remove(index)))
@@ -69,13 +71,37 @@ fn sampling(form: Form) -> Vec<AnyView> {
     let explanation =
         t("Let services ask your model for completions. This costs tokens.", "允许服务调用你的模型。这会消耗 Token。");
     let details = move || {
+        let problem = ui().watch(|state| state.sampling_problem.clone());
+        let own = t(
+            "An OpenAI-compatible API. When set, it is used instead of the task.",
+            "兼容 OpenAI 的 API。填写后将取代上面的模型任务。",
+        );
+        let endpoint = vec![
+            form.optional_field(
+                "sampling.base_url",
+                t("Model endpoint", "模型端点"),
+                "https://api.example.com/v1",
+                own,
+            ),
+            form.optional_field("sampling.model", t("Model", "模型"), "", ""),
+            form.optional_field("sampling.api_key", t("API key", "API 密钥"), "", ""),
+        ];
+        let each = t("For each service.", "按服务分别计算。");
+        let caps = vec![
+            form.number_field("sampling.requests_per_minute", t("Requests per minute", "每分钟请求数"), "10", each),
+            form.number_field("sampling.tokens_per_hour", t("Tokens per hour", "每小时 Token 数"), "100000", each),
+            form.number_field("sampling.max_tokens", t("Tokens per answer", "单次回答 Token 上限"), "4096", ""),
+        ];
         vec![
+            live(move || problem.get().map_or_else(nothing, |why| notice(Tone::Warning, say(&why), nothing()))),
             form.text_field(
                 "client.sampling.task_name",
                 t("Model task", "模型任务名"),
                 "planner",
                 t("A task in MaiBot's model_config.toml.", "麦麦 model_config.toml 中的任务。"),
             ),
+            group("columns", endpoint),
+            group("columns", caps),
             form.switch_field("client.sampling.tool_support", t("Tools in sampling", "Sampling 中使用工具"), ""),
             form.switch_field(
                 "client.sampling.include_context_support",

@@ -125,7 +125,29 @@ fn advanced(form: Form, is_local: bool) -> Vec<AnyView> {
     ];
     let cwd = || form.optional_field("settings.cwd", t("Working folder", "工作目录"), "", relative);
     let env_file = form.optional_field("settings.env_file", t("Env file", "环境文件"), "", relative);
-    vec![group("columns", timeouts), group("columns", vec![when(is_local, cwd), env_file]), filters(form)]
+    vec![
+        group("columns", timeouts),
+        group("columns", vec![when(is_local, cwd), env_file]),
+        when(!is_local, || oauth(form)),
+        filters(form),
+    ]
+}
+
+fn oauth(form: Form) -> AnyView {
+    let explanation = t("Only if the service lets no client register itself.", "仅在服务不支持自动注册客户端时需要。");
+    let client = vec![
+        form.optional_field("settings.oauth_client_id", t("OAuth client ID", "OAuth 客户端 ID"), "", explanation),
+        form.optional_field("settings.oauth_client_secret", t("OAuth client secret", "OAuth 客户端密钥"), "", ""),
+    ];
+    let redirect =
+        hint(fill(t("Its redirect URI is {}/oauth/callback.", "回调地址为 {}/oauth/callback。"), ui().url.get_value()));
+    let scopes = form.list_field(
+        "settings.oauth_scopes",
+        t("OAuth scopes", "OAuth 权限范围"),
+        t("Scope", "权限范围"),
+        t("Left empty, the service says which.", "留空则由服务决定。"),
+    );
+    group("stack wide", vec![group("columns", client), redirect, scopes])
 }
 
 fn filters(form: Form) -> AnyView {

@@ -92,7 +92,17 @@ fn service(entry: Entry) -> AnyView {
         };
         Review { saved: std::sync::Arc::new(leave), ..super::manage::deletion(&doomed) }.start();
     };
-    let actions = vec![button(Look::Plain, Some(icons::LuTrash2), t("Delete service", "删除服务"), delete)];
+    let (signed_in, path) =
+        (Memo::new(move |_| row.read().sign_in == model::api::SignInState::Done), entry.api("/sign-in"));
+    let sign_out = live(move || {
+        let path = path.clone();
+        when(signed_in.get(), || {
+            button(Look::Plain, None, t("Remove sign-in", "移除登录"), move || {
+                act(Request::delete(&path).at(ui().revision()))
+            })
+        })
+    });
+    let actions = vec![sign_out, button(Look::Plain, Some(icons::LuTrash2), t("Delete service", "删除服务"), delete)];
     vec![
         back(),
         page_header(entry.label(), "", actions),

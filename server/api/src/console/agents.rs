@@ -1,34 +1,17 @@
-//! How agents reach the console: the gateway's settings, groups and client keys.
+//! How agents reach the console: groups and client keys.
 
 use std::sync::Arc;
 
 use config::{Change, Edit, Path, Snapshot};
-use model::api::{Failure, KeyRow, NewKey, Saved, SettingsForm};
-use model::{ClientKey, Code, File, Problem, Settings};
+use model::api::{Failure, KeyRow, NewKey, Saved};
+use model::{ClientKey, Code, File, Problem};
 use serde_json::Value;
 
-use super::template::{json, require_known_keys, without_defaults};
+use super::template::{json, without_defaults};
 use super::{Console, Write};
 use crate::error::invalid;
 
 impl Console {
-    pub fn settings(&self) -> (SettingsForm, String) {
-        let now = self.snapshot();
-        let Settings { gateway, discovery, groups, catalog, .. } = now.config.settings.clone();
-        (SettingsForm { gateway, discovery, groups, catalog }, now.revision.clone())
-    }
-
-    /// `patch` is a JSON merge patch of the form.
-    pub async fn patch_settings(self: &Arc<Self>, patch: Value, write: Write) -> Result<Saved, Failure> {
-        self.save(write, move |_, now| {
-            let (mut change, root, template) = (Change::default(), Path::default(), json(&SettingsForm::default()));
-            require_known_keys(&patch, &template, &Value::Null)?;
-            change.merge(File::Settings, &root, now.raw(File::Settings, &root), &patch, &template);
-            Ok(change)
-        })
-        .await
-    }
-
     pub fn keys(&self) -> Vec<KeyRow> {
         let keys = self.snapshot().config.settings.keys.clone();
         keys.into_iter().map(|(name, key)| KeyRow { name, groups: key.groups }).collect()

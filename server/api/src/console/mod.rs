@@ -1,8 +1,10 @@
 //! Joins the files to the connections. Browser, API and CLI all change things through here.
 
 mod agents;
+mod hosting;
 mod imports;
 mod playground;
+mod sections;
 mod services;
 mod shelf;
 mod state;
@@ -13,6 +15,7 @@ mod watch;
 use std::sync::Arc;
 
 use config::{Broken, Change, DataFolder, Masker, Paths, Snapshot, Store};
+use host::Host;
 use hub::Hub;
 use model::api::{Failure, Saved};
 use model::{File, Message};
@@ -28,6 +31,8 @@ use crate::error::internal;
 pub struct Console {
     pub(crate) store: Store,
     pub hub: Arc<Hub>,
+    pub host: Arc<Host>,
+    sign_ins: hosting::SignIns,
     masker: Masker,
     site: Option<Site>,
     files: RwLock<Arc<Files>>,
@@ -68,14 +73,17 @@ impl Console {
     /// Reads the files and starts connecting.
     pub fn open(options: Options) -> std::io::Result<Arc<Self>> {
         let Options { paths, data, reaper, site } = options;
-        let folder = paths.settings.parent().map(Into::into).unwrap_or_default();
+        let folder: std::path::PathBuf = paths.settings.parent().map(Into::into).unwrap_or_default();
+        let host = Host::new(folder.clone());
         let own = site.clone();
         let is_own_url = Box::new(move |url: &str| own.as_ref().is_some_and(|site| site.is_own_endpoint(url)));
         let shelf = Arc::new(shelf::Shelf(data.clone()));
         let console = Self {
             masker: Masker::new(data.read_or_create("mask-key", hub::random_token)?.as_bytes()),
             store: Store::new(paths, data),
-            hub: Hub::new(hub::Options { folder, shelf, reaper, host: None, is_own_url }),
+            hub: Hub::new(hub::Options { folder, shelf, reaper, host: host.clone(), is_own_url }),
+            host,
+            sign_ins: hosting::SignIns::default(),
             site,
             files: RwLock::default(),
             turn: Mutex::default(),
@@ -155,7 +163,8 @@ impl Console {
             {
                 tracing::warn!("{}", self.store.paths.describe(problem));
             }
-            if changed {
+            let models_changed = self.host.apply(&new.good.config, || self.store.paths.read_models());
+            if changed || models_changed && !new.good.revision.is_empty() {
                 self.hub.apply(&new.good.config);
             }
         }

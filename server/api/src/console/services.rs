@@ -1,10 +1,11 @@
-//! Adding, changing and removing services, and the client's settings.
+//! Adding, changing and removing services.
 
 use std::sync::{Arc, LazyLock};
 
 use config::{Change, Edit, Path, Snapshot};
 use model::api::{Failure, Saved, ServiceForm, TestResult};
-use model::{Code, Config, File, Mcp, Problem, Root, Transport};
+use model::secret::{Place, hide};
+use model::{Code, Config, File, Problem, Transport};
 use serde_json::{Value, json as value};
 
 use super::agents::rename_in_groups;
@@ -12,7 +13,11 @@ use super::template::{json, require_known_keys, without_defaults};
 use super::{Console, Write};
 use crate::error::{bad_request, invalid};
 
-pub(super) static FORM: LazyLock<Value> = LazyLock::new(|| json(&ServiceForm::default()));
+pub(super) static FORM: LazyLock<Value> = LazyLock::new(|| {
+    let mut form = json(&ServiceForm::default());
+    form["settings"]["oauth_client_secret"] = "".into();
+    form
+});
 
 /// Which service is meant. Disabled ones may be nameless or share a name, and then only a position tells.
 #[derive(Clone)]
@@ -43,7 +48,10 @@ impl Console {
         let stored = &now.config.services[pick.index_in(&now.config)?];
         let service = if reveal { stored.revealed() } else { stored.hidden(&mut |secret| self.masker.mask(secret)) };
         let mut form = json(&service);
-        form["settings"] = without_defaults(&json(&now.config.settings_of(stored)), &FORM["settings"]);
+        let settings = now.config.settings_of(stored);
+        let (mut own, secret) = (json(&settings), settings.oauth_client_secret.expose());
+        own["oauth_client_secret"] = if reveal { secret.into() } else { self.masked(secret, Place::Value) };
+        form["settings"] = without_defaults(&own, &FORM["settings"]);
         Ok((form, now.revision.clone()))
     }
 
@@ -88,20 +96,27 @@ impl Console {
     }
 
     pub async fn remove_service(self: &Arc<Self>, pick: Pick, write: Write) -> Result<Saved, Failure> {
-        self.save(write, move |_, now| {
-            let index = pick.index_in(&now.config)?;
-            let name = now.config.services[index].key();
-            let mut change = Change::default();
-            change.push(File::Config, Edit::Remove(servers().index(index)));
-            if named(&now.config, name).count() == 1 {
-                rename_in_groups(&mut change, now, name, None);
-                if now.config.settings.services.contains_key(name) {
-                    change.push(File::Settings, Edit::Remove(settings_path(name)));
+        let running = self.running(&pick).ok().filter(|_| !write.dry_run);
+        let saved = self
+            .save(write, move |_, now| {
+                let index = pick.index_in(&now.config)?;
+                let name = now.config.services[index].key();
+                let mut change = Change::default();
+                change.push(File::Config, Edit::Remove(servers().index(index)));
+                if named(&now.config, name).count() == 1 {
+                    rename_in_groups(&mut change, now, name, None);
+                    if now.config.settings.services.contains_key(name) {
+                        change.push(File::Settings, Edit::Remove(settings_path(name)));
+                    }
                 }
-            }
-            Ok(change)
-        })
-        .await
+                Ok(change)
+            })
+            .await?;
+        // Its tokens would otherwise stay, with no page left to remove them from.
+        if let Some(gone) = running.filter(|service| self.hub.service(&service.name).is_none()) {
+            gone.sign_out().await;
+        }
+        Ok(saved)
     }
 
     pub async fn move_service(self: &Arc<Self>, pick: Pick, to: usize, write: Write) -> Result<Saved, Failure> {
@@ -131,21 +146,8 @@ impl Console {
         Ok(self.hub.test(&service, settings, &now.config.mcp.client).await)
     }
 
-    pub fn mcp(&self) -> (Mcp, String) {
-        let now = self.snapshot();
-        (now.config.mcp.clone(), now.revision.clone())
-    }
-
-    /// `patch` is a JSON merge patch of `[mcp]` without its services.
-    pub async fn patch_mcp(self: &Arc<Self>, patch: Value, write: Write) -> Result<Saved, Failure> {
-        self.save(write, move |_, now| {
-            let (mut change, path, mut template) = (Change::default(), Path::of(&["mcp"]), json(&Mcp::default()));
-            template["client"]["roots"]["items"] = json(&[Root::default()]);
-            require_known_keys(&patch, &template, &Value::Null)?;
-            change.merge(File::Config, &path, now.raw(File::Config, &path), &patch, &template);
-            Ok(change)
-        })
-        .await
+    pub(super) fn masked(&self, text: &str, place: Place<'_>) -> Value {
+        hide(text, place, &mut |secret| self.masker.mask(secret)).into()
     }
 
     /// A body with only known keys, and with stored secrets in place of its masks.

@@ -11,6 +11,12 @@ impl hub::Shelf for Shelf {
             .ok()?
     }
 
+    fn remove(&self, name: &str) {
+        if let Err(error) = self.0.remove(name) {
+            tracing::warn!("cannot remove {}: {error}", self.0.path(name).display());
+        }
+    }
+
     fn write(&self, name: &str, bytes: &[u8]) {
         if let Err(error) = self.0.write(name, bytes) {
             tracing::warn!("cannot write {}: {error}", self.0.path(name).display());

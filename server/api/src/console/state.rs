@@ -19,7 +19,7 @@ pub struct Polled {
 
 impl Console {
     pub fn state(&self) -> Arc<Polled> {
-        let (files, generation) = (self.files.read().clone(), self.hub.generation());
+        let (files, generation) = (self.files.read().clone(), self.hub.generation() + self.host.generation());
         let mut cached = self.polled.lock();
         let fresh =
             |polled: &&Arc<Polled>| Arc::ptr_eq(&polled.made_from.0, &files) && polled.made_from.1 == generation;
@@ -50,6 +50,8 @@ impl Console {
             settings_path: self.store.paths.settings.display().to_string(),
             shared_with_maibot: config.shared_with_maibot,
             read_only: files.read_only.clone(),
+            sampling_problem: self.host.sampling_problem(),
+            questions: self.host.questions.waiting(),
             orphaned_settings: config.orphaned_settings(),
         }
     }
@@ -70,11 +72,15 @@ impl Console {
             row.reason = Some(Code::SwitchedOff.into());
         } else if let Some(service) = self.hub.service(entry.key()) {
             let status = service.status();
+            row.sign_in = service.sign_in_state();
             row.withheld = service.is_withheld();
             row.conflicts = conflicts.get(entry.key()).copied().unwrap_or_default();
             row.state = status.state;
-            row.reason.clone_from(&status.reason);
-            row.error = status.reason.as_ref().filter(|_| status.state == ServiceState::Error).map(ToString::to_string);
+            row.reason = service
+                .sign_in_failure()
+                .filter(|_| status.state != ServiceState::NotConnected)
+                .or(status.reason.clone());
+            row.error = row.reason.as_ref().filter(|_| status.state == ServiceState::Error).map(ToString::to_string);
             row.retry_at = status.retry_at;
             row.recovered_from.clone_from(&status.recovered_from);
             row.working_transport = status.working_transport;

@@ -3,6 +3,7 @@
 mod agents;
 mod extract;
 mod guard;
+mod hosting;
 mod imports;
 mod mcp;
 mod playground;
@@ -60,7 +61,10 @@ pub fn router(app: App, pages: Router, public: Router) -> Router {
 }
 
 fn open_routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(session::get_health)).routes(routes!(session::sign_in))
+    OpenApiRouter::new()
+        .routes(routes!(session::get_health))
+        .routes(routes!(session::sign_in))
+        .routes(routes!(hosting::finish_sign_in))
 }
 
 fn admin_routes() -> OpenApiRouter<App> {
@@ -83,6 +87,8 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(agents::get_settings, agents::patch_settings))
         .routes(routes!(agents::list_keys, agents::create_key))
         .routes(routes!(agents::revoke_key))
+        .routes(routes!(hosting::answer_question))
+        .routes(routes!(hosting::start_sign_in, hosting::remove_sign_in))
         .routes(routes!(playground::run_call, playground::get_call_progress))
         .routes(routes!(playground::list_offers))
         .routes(routes!(imports::preview_import))

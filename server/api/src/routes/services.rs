@@ -3,8 +3,8 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use http::{HeaderMap, StatusCode};
-use model::api::{self, Failure, Position, Saved, ServiceForm, TestResult};
-use model::{Code, Mcp, Service};
+use model::api::{self, ClientForm, Failure, Position, Saved, ServiceForm, TestResult};
+use model::{Code, Service};
 use serde_json::Value;
 
 use super::extract::{Body, PickParams, WriteParams};
@@ -98,7 +98,7 @@ pub async fn get_example() -> Reply<Json<ServiceForm>> {
 }
 
 /// The master switch and the client's capabilities. The ETag is the revision.
-#[utoipa::path(get, path = "/api/v1/mcp", responses((status = 200, body = Mcp)))]
+#[utoipa::path(get, path = "/api/v1/mcp", responses((status = 200, body = ClientForm)))]
 pub async fn get_mcp(State(app): State<App>) -> impl IntoResponse {
     at_revision(app.console.mcp())
 }

@@ -50,9 +50,9 @@ pub struct Layout<'t> {
 
 impl<'t> Layout<'t> {
     pub fn parse(text: &'t str) -> Result<Self, SyntaxError> {
-        let document = Document::parse(text).map_err(|error| SyntaxError {
-            line: line_number(text, error.span().map_or(0, |span| span.start)),
-            cause: error.message().trim().replace('\n', "; "),
+        let document = Document::parse(text).map_err(|error| {
+            let line = line_number(text, error.span().map_or(0, |span| span.start));
+            SyntaxError { line, cause: model::syntax_cause(&error.message().trim().replace('\n', "; "), text, line) }
         })?;
         let root = Node { span: 0..0, ..Node::table(None, document.as_table()) };
         let mut statements: Vec<_> = root.children.iter().flat_map(|child| child.statements(text)).collect();

@@ -25,7 +25,9 @@ impl Relay {
 
     /// Whether an `input_required` result can go to the caller as it is.
     pub(super) fn caller_takes(&self, required: &Object) -> bool {
-        self.caller.modern && requests(required).all(|(_, method, params)| self.caller_answers(&method, &params))
+        let fits =
+            |(_, method, params): (_, String, _)| self.caller_answers(&method, &params) && !wants_context(&params);
+        self.caller.modern && requests(required).all(fits)
     }
 
     /// The `inputResponses` for a modern service.
@@ -59,6 +61,8 @@ impl Relay {
         if !self.caller_answers(method, &params) {
             return self.service.ask_host(method, params).await;
         }
+        // To the agent the console is one server, so any context would be every service's.
+        let params = if wants_context(&params) { params.with("includeContext", Json::of("none")) } else { params };
         let (answer, answered) = oneshot::channel();
         self.outbox.push(Step::Ask { method: method.to_owned(), params, answer });
         timeout(ANSWER_WITHIN, answered).await.ok().and_then(Result::ok).unwrap_or_else(|| Err(unanswered()))
@@ -66,12 +70,12 @@ impl Relay {
 }
 
 impl Service {
-    pub(crate) async fn ask_host(&self, method: &str, params: Object) -> Result<Json, Json> {
+    pub(crate) async fn ask_host(self: &Arc<Self>, method: &str, params: Object) -> Result<Json, Json> {
         let servable = Abilities::needed_for(method, &params).is_some_and(|needed| self.shared.servable().has(needed));
-        match &self.shared.options.host {
-            Some(host) if servable => host.answer(&self.name, method, params).await,
-            _ => Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, &Code::InputRefused.with("method", method).to_string())),
+        if !servable {
+            return Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, &Code::InputRefused.with("method", method).to_string()));
         }
+        self.shared.options.host.answer(self, method, params).await
     }
 }
 
@@ -83,6 +87,10 @@ fn requests(required: &Object) -> impl Iterator<Item = (String, String, Object)>
         (key.to_owned(), request.text("method").unwrap_or_default(), request.object("params").unwrap_or_default())
     };
     requests.members().map(request).collect::<Vec<_>>().into_iter()
+}
+
+fn wants_context(params: &Object) -> bool {
+    params.text("includeContext").is_some_and(|context| context != "none")
 }
 
 fn unanswered() -> Json {

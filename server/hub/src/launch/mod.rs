@@ -5,6 +5,7 @@ mod variables;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use env_file::parse as parse_env_file;
@@ -15,6 +16,7 @@ use url::Url;
 pub use variables::{Variables, references};
 
 use crate::Abilities;
+use crate::oauth::Grant;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
@@ -44,6 +46,8 @@ pub struct Remote {
     pub url: Url,
     pub headers: HeaderMap,
     pub timeout: Duration,
+    /// Set unless the service has an `Authorization` header of its own.
+    pub(crate) grant: Option<Arc<Grant>>,
 }
 
 impl Launch {
@@ -84,8 +88,7 @@ impl Launch {
     /// Reads the env file and expands variables. Every secret met on the way is added to `secrets`.
     pub fn resolve(&self, secrets: &mut Vec<Secret>) -> Result<Target, Message> {
         secrets.extend(self.service.secrets());
-        let from_file = self.env_file.as_deref().map(env_file::read).transpose()?.unwrap_or_default();
-        let mut variables = Variables::new(from_file);
+        let mut variables = self.variables()?;
         let target = match self.service.transport {
             Transport::Stdio => self.command(&mut variables).map(Target::Command),
             _ => self.remote(&mut variables).map(Target::Remote),
@@ -96,6 +99,15 @@ impl Launch {
             secrets.extend(remote.url.query_pairs().map(|(_, value)| value.into_owned().into()));
         }
         target
+    }
+
+    /// Expands the variables of one more value, as for this service.
+    pub fn expand(&self, text: &str) -> Result<String, Message> {
+        self.variables()?.expand(text)
+    }
+
+    fn variables(&self) -> Result<Variables, Message> {
+        Ok(Variables::new(self.env_file.as_deref().map(env_file::read).transpose()?.unwrap_or_default()))
     }
 
     fn command(&self, variables: &mut Variables) -> Result<Command, Message> {
@@ -134,7 +146,7 @@ impl Launch {
             let token = variables.expand(self.service.authorization.bearer_token.expose())?;
             add(AUTHORIZATION.as_str(), &format!("Bearer {}", token.trim()))?;
         }
-        Ok(Remote { url, headers, timeout: Duration::from_secs_f64(self.service.http_timeout_seconds) })
+        Ok(Remote { url, headers, grant: None, timeout: Duration::from_secs_f64(self.service.http_timeout_seconds) })
     }
 }
 

@@ -79,7 +79,8 @@ fn collect(schema: &Value, path: Option<Vec<String>>, found: &mut Vec<MirroredAr
                 let header = HeaderName::try_from(format!("mcp-param-{name}")).ok()?;
                 let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
                 let primitive =
-                    types.iter().all(|kind| matches!(kind.as_str(), Some("string" | "integer" | "boolean" | "null")));
+                    types.iter().all(|kind| matches!(kind.as_str(), Some("string" | "integer" | "boolean" | "null")))
+                        && types.iter().any(|kind| kind != "null");
                 let path = path.clone().filter(|_| primitive && found.iter().all(|other| other.header != header))?;
                 found.push(MirroredArgument { header, path });
             }

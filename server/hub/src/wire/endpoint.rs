@@ -1,8 +1,9 @@
 //! A remote service's URL and credentials: what both HTTP transports send each request through.
 
+use futures::TryFutureExt;
 use http::header::{ACCEPT, CONTENT_TYPE};
-use http::{HeaderMap, HeaderValue, Method};
-use model::{Code, Message};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use model::{Code, Message, Secret};
 use reqwest::{Client, Response};
 use url::Url;
 
@@ -42,12 +43,35 @@ impl Endpoint {
         headers: HeaderMap,
         body: Option<bytes::Bytes>,
     ) -> Result<Response, Fault> {
-        let mut request =
-            self.client.request(method, url.clone()).headers(self.remote.headers.clone()).headers(headers);
-        if let Some(body) = body {
-            request = request.body(body);
+        let attempt = |token: Option<&Secret>| {
+            let request = self
+                .client
+                .request(method.clone(), url.clone())
+                .headers(self.remote.headers.clone())
+                .headers(headers.clone());
+            let request = token.into_iter().fold(request, |request, token| request.bearer_auth(token.expose()));
+            body.iter()
+                .fold(request, |request, body| request.body(body.clone()))
+                .send()
+                .map_err(|error| failure(url, &error))
+        };
+        let Some(grant) = &self.remote.grant else { return attempt(None).await };
+        let token = grant.token(None).await.map_err(Fault::unsent)?;
+        let mut response = attempt(token.as_ref()).await?;
+        // A refused request did not run, so it may go again with a fresh token.
+        if response.status() == StatusCode::UNAUTHORIZED
+            && let Some(refused) = token
+            && let Some(fresh) = grant.token(Some(refused)).await.map_err(Fault::unsent)?
+        {
+            response = attempt(Some(&fresh)).await?;
         }
-        request.send().await.map_err(|error| failure(url, &error))
+        // An optional stream that is refused is no reason to ask for a sign-in.
+        let is_optional = method != Method::POST && headers.contains_key(crate::protocol::headers::VERSION);
+        if !is_optional && grant.takes_challenge(&response).await {
+            Err(Fault::unsent(Code::SignInNeeded))
+        } else {
+            Ok(response)
+        }
     }
 }
 

@@ -1,0 +1,43 @@
+//! Sign-ins to services that are under way.
+
+use std::time::{Duration, Instant};
+
+use hub::SignIn;
+use model::Code;
+use model::api::{Failure, SignInPage};
+use parking_lot::Mutex;
+
+use super::{Console, Pick};
+
+const SIGN_IN_WITHIN: Duration = Duration::from_secs(15 * 60);
+
+#[derive(Default)]
+pub struct SignIns(Mutex<Vec<(Instant, SignIn)>>);
+
+impl Console {
+    pub async fn start_sign_in(&self, pick: &Pick, redirect_uri: String) -> Result<SignInPage, Failure> {
+        let sign_in =
+            self.running(pick)?.start_sign_in(redirect_uri).await.map_err(|reason| Failure::new(502, reason))?;
+        let page = SignInPage { url: sign_in.page().to_owned() };
+        let mut waiting = self.sign_ins.0.lock();
+        waiting.retain(|(since, _)| since.elapsed() < SIGN_IN_WITHIN);
+        waiting.push((Instant::now(), sign_in));
+        Ok(page)
+    }
+
+    /// `query` is what the authorisation server sent the browser back with. A state works once.
+    pub async fn finish_sign_in(&self, query: &str) -> Result<(), Failure> {
+        let is_it = |(since, sign_in): &mut (Instant, SignIn)| {
+            since.elapsed() < SIGN_IN_WITHIN && sign_in.is_answered_by(query)
+        };
+        let (_, sign_in) = self
+            .sign_ins
+            .0
+            .lock()
+            .extract_if(.., is_it)
+            .next()
+            .ok_or_else(|| Failure::new(400, Code::SignInUnknown))?;
+        sign_in.finish(query).await;
+        Ok(())
+    }
+}

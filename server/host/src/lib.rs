@@ -1,0 +1,122 @@
+//! What services ask of their client, when no calling agent answers: roots, sampling and elicitation.
+
+mod chat;
+mod models;
+mod questions;
+mod sampling;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use hub::protocol::{Json, Object};
+use hub::{Abilities, ELICIT, SAMPLE, Service};
+use model::{Config, Message, Root, SamplingSettings};
+pub use questions::Questions;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::models::Model;
+use crate::sampling::Sampler;
+
+const DEFAULT_ANSWER_SECONDS: f64 = 300.0;
+
+pub struct Host {
+    pub questions: Arc<Questions>,
+    /// Where relative paths start.
+    folder: PathBuf,
+    applied: ArcSwap<Applied>,
+    sampler: Arc<Sampler>,
+    generation: AtomicU64,
+}
+
+#[derive(Default, PartialEq)]
+struct Applied {
+    roots: Vec<Root>,
+    /// In the order to try them; empty while sampling is off or `problem` is set.
+    models: Vec<Model>,
+    problem: Option<Message>,
+    limits: SamplingSettings,
+    answer_within: Duration,
+}
+
+impl Host {
+    pub fn new(folder: PathBuf) -> Arc<Self> {
+        let (questions, applied, sampler, generation) = Default::default();
+        Arc::new(Self { questions, folder, applied, sampler, generation })
+    }
+
+    /// `read_models` gives MaiBot's `model_config.toml`. Returns whether anything changed.
+    pub fn apply(&self, config: &Config, read_models: impl FnOnce() -> Result<Option<Value>, Message>) -> bool {
+        let (client, settings) = (&config.mcp.client, &config.settings);
+        let models = match &settings.sampling.base_url {
+            _ if !client.sampling.enable => Ok(Vec::new()),
+            Some(url) => Model::own(url, &settings.sampling).map(|model| vec![model]),
+            None => read_models().and_then(|file| Model::of_task(file.as_ref(), &client.sampling.task_name)),
+        };
+        let applied = Applied {
+            roots: client
+                .roots
+                .items
+                .iter()
+                .filter(|root| root.enabled && !root.uri.trim().is_empty())
+                .cloned()
+                .collect(),
+            problem: models.as_ref().err().cloned(),
+            models: models.unwrap_or_default(),
+            limits: settings.sampling.clone(),
+            answer_within: Duration::from_secs_f64(
+                settings.elicitation_timeout_seconds.unwrap_or(DEFAULT_ANSWER_SECONDS),
+            ),
+        };
+        let changed = **self.applied.load() != applied;
+        self.applied.store(Arc::new(applied));
+        self.generation.fetch_add(changed.into(), SeqCst);
+        changed
+    }
+
+    /// Grows whenever the questions or the sampling problem change.
+    pub fn generation(&self) -> u64 {
+        self.generation.load(SeqCst) + self.questions.generation()
+    }
+
+    pub fn sampling_problem(&self) -> Option<Message> {
+        self.applied.load().problem.clone()
+    }
+
+    /// A plain path as a `file://` URI; anything else as it is.
+    pub fn root_uri(&self, given: &str) -> String {
+        let text = given.trim();
+        let home = text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        let is_path = !text.is_empty() && !text.contains("://") && !text.starts_with("file:");
+        let uri = is_path.then(|| Url::from_file_path(home.unwrap_or_else(|| self.folder.join(text))).ok()).flatten();
+        uri.map_or_else(|| given.to_owned(), String::from)
+    }
+}
+
+impl hub::Host for Host {
+    fn abilities(&self) -> Abilities {
+        let sampling = Abilities::SAMPLING | Abilities::SAMPLING_CONTEXT | Abilities::SAMPLING_TOOLS;
+        let always = Abilities::ROOTS | Abilities::FORM | Abilities::URL;
+        if self.applied.load().models.is_empty() { always } else { always | sampling }
+    }
+
+    fn answer(&self, service: &Arc<Service>, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Json>> {
+        let (applied, service) = (self.applied.load_full(), service.clone());
+        match method {
+            SAMPLE => {
+                self.sampler.clone().sample(applied, service, params.to_json().parse().unwrap_or_default()).boxed()
+            }
+            ELICIT => self.questions.clone().ask(service, params, applied.answer_within).boxed(),
+            _ => {
+                let root = |root: &Root| json!({"uri": self.root_uri(&root.uri), "name": root.name});
+                std::future::ready(Ok(Json::of(&json!({"roots": applied.roots.iter().map(root).collect::<Value>()}))))
+                    .boxed()
+            }
+        }
+    }
+}

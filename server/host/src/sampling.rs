@@ -1,0 +1,132 @@
+//! Sampling costs money, so each service is capped and each request is logged.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hub::Service;
+use hub::protocol::{ErrorCode, Json, rpc_error};
+use model::api::LogSource;
+use model::{Code, Message, SamplingSettings, printable};
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use crate::models::Model;
+use crate::{Applied, chat};
+
+const DEFAULT_REQUESTS_PER_MINUTE: usize = 10;
+const DEFAULT_TOKENS_PER_HOUR: usize = 100_000;
+const DEFAULT_MAX_TOKENS: usize = 4096;
+
+/// Each service's requests of the last hour, with their tokens.
+#[derive(Default)]
+pub struct Sampler(Mutex<HashMap<Arc<str>, Vec<Spent>>>);
+
+struct Spent {
+    at: Instant,
+    tokens: u64,
+}
+
+impl Sampler {
+    pub async fn sample(
+        self: Arc<Self>,
+        applied: Arc<Applied>,
+        service: Arc<Service>,
+        params: Value,
+    ) -> Result<Json, Json> {
+        let note = |text: &str| {
+            tracing::info!(
+                "MCP server '{}' sampling: {}",
+                printable(&service.name),
+                printable(&service.log.excerpt(text, 500))
+            );
+            service.log.push(LogSource::Console, &format!("sampling: {text}"));
+        };
+        let most = params["maxTokens"]
+            .as_u64()
+            .unwrap_or(u64::MAX)
+            .min(applied.limits.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as u64);
+        let reserved =
+            self.reserve(&service.name, &applied.limits, prompt_estimate(&params) + most).map_err(|capped| {
+                note(&capped.to_string());
+                rpc_error(ErrorCode::INTERNAL_ERROR, &capped.to_string())
+            })?;
+
+        for model in &applied.models {
+            service.log.add_secrets(std::slice::from_ref(&model.key));
+            match complete(model, &params, most, &service).await {
+                Ok((result, usage)) => {
+                    let [prompt, answer] = ["prompt_tokens", "completion_tokens"].map(|key| usage[key].as_u64());
+                    let shown = |tokens: Option<u64>| tokens.map_or("?".into(), |tokens| tokens.to_string());
+                    note(&format!("{} used {} + {} tokens", model.name, shown(prompt), shown(answer)));
+                    prompt.zip(answer).into_iter().for_each(|(prompt, answer)| {
+                        self.settle(&service.name, reserved, prompt.saturating_add(answer))
+                    });
+                    return Ok(Json::of(&result));
+                }
+                Err(cause) => note(&format!("{} failed: {cause}", model.name)),
+            }
+        }
+        self.settle(&service.name, reserved, 0);
+        // What the provider said is for the admin, not for the service.
+        Err(rpc_error(ErrorCode::INTERNAL_ERROR, "No model answered; the console's log says why."))
+    }
+
+    /// Counts the most that a request can cost before it is sent, so that parallel ones cannot pass the cap together.
+    fn reserve(&self, service: &Arc<str>, limits: &SamplingSettings, tokens: u64) -> Result<Instant, Message> {
+        let mut all = self.0.lock();
+        let spent = all.entry(service.clone()).or_default();
+        spent.retain(|earlier| earlier.at.elapsed() < Duration::from_secs(3600));
+        let recent = spent.iter().filter(|earlier| earlier.at.elapsed() < Duration::from_secs(60)).count();
+        if recent >= limits.requests_per_minute.unwrap_or(DEFAULT_REQUESTS_PER_MINUTE) {
+            return Err(Code::SamplingCapped.with("what", "requests_per_minute"));
+        }
+        if spent.iter().fold(tokens, |sum, earlier| sum.saturating_add(earlier.tokens))
+            > limits.tokens_per_hour.unwrap_or(DEFAULT_TOKENS_PER_HOUR) as u64
+        {
+            return Err(Code::SamplingCapped.with("what", "tokens_per_hour"));
+        }
+        let at = Instant::now();
+        spent.push(Spent { at, tokens });
+        Ok(at)
+    }
+
+    fn settle(&self, service: &str, reserved: Instant, tokens: u64) {
+        self.0
+            .lock()
+            .get_mut(service)
+            .and_then(|all| all.iter_mut().find(|spent| spent.at == reserved))
+            .into_iter()
+            .for_each(|spent| spent.tokens = tokens);
+    }
+}
+
+/// About four bytes a token, and a flat price for an image or a sound.
+fn prompt_estimate(value: &Value) -> u64 {
+    match value {
+        Value::String(text) => text.len() as u64 / 4,
+        Value::Array(items) => items.iter().map(prompt_estimate).sum(),
+        Value::Object(_) if value["type"] == "image" || value["type"] == "audio" => 1000,
+        Value::Object(members) => members.values().map(prompt_estimate).sum(),
+        _ => 0,
+    }
+}
+
+/// The MCP result, and the usage that the provider reports.
+async fn complete(model: &Model, params: &Value, most: u64, service: &Service) -> Result<(Value, Value), Message> {
+    let mut body = chat::request(model.body.clone(), params);
+    body["max_tokens"] = most.min(model.max_tokens.unwrap_or(most)).into();
+    let request =
+        net::client_for(&model.url, Duration::from_secs(10))?.post(model.url.clone()).headers(model.headers.clone());
+    let response = request
+        .timeout(model.timeout)
+        .json(&body)
+        .send()
+        .await
+        .map_err(|error| net::failure(&model.url, &error).reason)?;
+    let (status, text) = (response.status(), net::read_body(response).await?);
+    let completion: Value = serde_json::from_slice(&text).unwrap_or_default();
+    let result = chat::result(&completion, &model.name).filter(|_| status.is_success());
+    let refusal = || net::status_failure(status, &service.log.excerpt(&String::from_utf8_lossy(&text), 300));
+    Ok((result.ok_or_else(refusal)?, completion["usage"].clone()))
+}
