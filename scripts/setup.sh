@@ -38,6 +38,8 @@ for part in "$@"; do
       ;;
     browser)
       command -v chromium >/dev/null || debian chromium fonts-noto-cjk
+      [ -x /usr/sbin/nginx ] || debian nginx-light
+      command -v openssl >/dev/null || debian openssl
       command -v ps >/dev/null || debian procps
       ;;
     *)

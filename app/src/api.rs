@@ -47,6 +47,10 @@ impl Request {
         Self { method: Method::PATCH, ..Self::post(path, body) }
     }
 
+    pub fn put(path: &str, body: &Value) -> Self {
+        Self { method: Method::PUT, ..Self::post(path, body) }
+    }
+
     pub fn delete(path: &str) -> Self {
         Self { method: Method::DELETE, ..Self::get(path) }
     }

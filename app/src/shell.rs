@@ -13,8 +13,17 @@ use crate::{pages, poll};
 
 /// The routes below, as the server spells them.
 #[cfg(feature = "ssr")]
-pub const PAGES: &[&str] =
-    &["/plugins", "/plugins/new", "/plugins/mcp", "/plugins/mcp/{name}", "/tools", "/playground", "/connect"];
+pub const PAGES: &[&str] = &[
+    "/plugins",
+    "/plugins/new",
+    "/plugins/mcp",
+    "/plugins/mcp/{name}",
+    "/tools",
+    "/playground",
+    "/connect",
+    "/activity",
+    "/history",
+];
 
 #[component]
 pub fn App(boot: Boot) -> AnyView {
@@ -31,6 +40,7 @@ pub fn App(boot: Boot) -> AnyView {
     });
     let content = move || {
         ui.language.track();
+        ui.redraw.track();
         untrack(|| if signed_in { frame() } else { pages::sign_in::page() })
     };
     view! { <Router base>{content}</Router> }.into_any()
@@ -48,6 +58,8 @@ fn frame() -> AnyView {
                 <Route path=path!("/plugins/mcp") view=pages::manage::page />
                 <Route path=path!("/plugins/mcp/:name") view=pages::service::page />
                 <Route path=path!("/connect") view=pages::connect::page />
+                <Route path=path!("/activity") view=pages::activity::page />
+                <Route path=path!("/history") view=pages::history::page />
                 <Route path=path!("/tools") view=pages::tools::page />
                 <Route path=path!("/playground") view=pages::playground::page />
             </FlatRoutes>
@@ -82,6 +94,9 @@ fn sidebar() -> AnyView {
                 <p>{t("Agents", "智能体")}</p>
                 {entry(icons::LuWrench, t("Tools", "工具"), "/tools")}
                 {entry(icons::LuCable, t("Connect", "接入"), "/connect")}
+                <p>{t("Records", "记录")}</p>
+                {entry(icons::LuActivity, t("Activity", "活动"), "/activity")}
+                {entry(icons::LuHistory, t("History", "历史"), "/history")}
             </nav>
             <div class="preferences">
                 {preferences()}
@@ -154,7 +169,8 @@ fn notices() -> AnyView {
                 .into(),
             );
         }
-        let problems = (!lines.is_empty()).then(|| notice(Tone::Bad, lines.join("\n"), ().into_any()));
+        let mend = || link(Look::Plain, None, t("Edit as text", "以文本编辑"), "/history?tab=toml");
+        let problems = (!lines.is_empty()).then(|| notice(Tone::Bad, lines.join("\n"), mend()));
         let read_only = read_only.map(|reason| {
             notice(
                 Tone::Warning,

@@ -42,6 +42,8 @@ pub struct Ui {
     pub now: RwSignal<u64>,
     pub toast: RwSignal<Option<Toast>>,
     pub dialog: RwSignal<Option<Dialog>>,
+    /// Draws the page anew, so that its forms load again.
+    pub redraw: Trigger,
     /// The page has unsaved changes.
     pub dirty: RwSignal<bool>,
     /// Which revision each of this tab's own saves led to, so that they do not make its forms stale.
@@ -64,6 +66,7 @@ impl Ui {
             now: RwSignal::default(),
             toast: RwSignal::default(),
             dialog: RwSignal::default(),
+            redraw: Trigger::new(),
             dirty: RwSignal::default(),
             own_saves: StoredValue::default(),
         };

@@ -6,15 +6,26 @@ import type { World } from "./world";
 export async function guardedService(world: World): Promise<string> {
   const origin = await world.serve(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? "", origin);
-    const json = (body: object) => response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
+    const json = (body: object) =>
+      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
     const body = await text(request);
-    if (pathname === "/.well-known/oauth-protected-resource") json({ resource: `${origin}/mcp`, authorization_servers: [origin] });
+    if (pathname === "/.well-known/oauth-protected-resource")
+      json({ resource: `${origin}/mcp`, authorization_servers: [origin] });
     else if (pathname === "/.well-known/oauth-authorization-server") {
-      const endpoints = Object.fromEntries(["authorization", "token", "registration"].map((name) => [`${name}_endpoint`, `${origin}/${name}`]));
-      json({ issuer: origin, ...endpoints, response_types_supported: ["code"], code_challenge_methods_supported: ["S256"] });
-    } else if (pathname === "/registration") json({ client_id: "console", redirect_uris: JSON.parse(body).redirect_uris });
+      const endpoints = Object.fromEntries(
+        ["authorization", "token", "registration"].map((name) => [`${name}_endpoint`, `${origin}/${name}`]),
+      );
+      json({
+        issuer: origin,
+        ...endpoints,
+        response_types_supported: ["code"],
+        code_challenge_methods_supported: ["S256"],
+      });
+    } else if (pathname === "/registration")
+      json({ client_id: "console", redirect_uris: JSON.parse(body).redirect_uris });
     else if (pathname === "/authorization" && request.method === "GET") {
-      const buttons = '<button name="choice" value="code=c">Allow</button><button name="choice" value="error=access_denied">Deny</button>';
+      const buttons =
+        '<button name="choice" value="code=c">Allow</button><button name="choice" value="error=access_denied">Deny</button>';
       response.writeHead(200, { "content-type": "text/html" }).end(`<form method="post">${buttons}</form>`);
     } else if (pathname === "/authorization") {
       const location = `${searchParams.get("redirect_uri")}?${new URLSearchParams(body).get("choice")}&state=${searchParams.get("state")}`;
@@ -22,9 +33,18 @@ export async function guardedService(world: World): Promise<string> {
     } else if (pathname === "/token") json({ access_token: "issued-token", token_type: "Bearer" });
     else if (pathname !== "/mcp") response.writeHead(404).end();
     else if (request.headers.authorization !== "Bearer issued-token") {
-      response.writeHead(401, { "www-authenticate": `Bearer resource_metadata="${origin}/.well-known/oauth-protected-resource"` }).end();
+      response
+        .writeHead(401, {
+          "www-authenticate": `Bearer resource_metadata="${origin}/.well-known/oauth-protected-resource"`,
+        })
+        .end();
     } else {
-      const discovered = { supportedVersions: ["2026-07-28"], capabilities: { tools: {} }, ttlMs: 0, cacheScope: "private" };
+      const discovered = {
+        supportedVersions: ["2026-07-28"],
+        capabilities: { tools: {} },
+        ttlMs: 0,
+        cacheScope: "private",
+      };
       const tools = [{ name: "private", inputSchema: { type: "object" } }];
       json({ jsonrpc: "2.0", id: JSON.parse(body).id, result: { resultType: "complete", ...discovered, tools } });
     }

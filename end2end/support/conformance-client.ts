@@ -16,18 +16,32 @@ const [binary, url] = process.argv.slice(2);
 const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
 const folder = mkdtempSync(join(tmpdir(), "mcp-conformance-"));
 const client = "[mcp.client.roots]\nenable = true\n[mcp.client.elicitation]\nenable = true\n";
-writeFileSync(join(folder, "bot_config.toml"), `${client}[[mcp.servers]]\nname = "a"\ntransport = "streamable_http"\nurl = "${url}"\n`);
-const given = context.client_id ? `oauth_client_id = "${context.client_id}"\noauth_client_secret = "${context.client_secret}"\n` : "";
+writeFileSync(
+  join(folder, "bot_config.toml"),
+  `${client}[[mcp.servers]]\nname = "a"\ntransport = "streamable_http"\nurl = "${url}"\n`,
+);
+const given = context.client_id
+  ? `oauth_client_id = "${context.client_id}"\noauth_client_secret = "${context.client_secret}"\n`
+  : "";
 // An identifier that the suite expects; nothing fetches it.
 const document = 'oauth_client_metadata_url = "https://conformance-test.local/client-metadata.json"\n';
 writeFileSync(join(folder, "mcp-console.toml"), `[services.a]\n${given}${document}`);
 
-const child = spawn(binary, ["serve", "--listen", "127.0.0.1:0"], { cwd: folder, env: { MCP_CONSOLE_TOKEN: "t" }, stdio: ["ignore", "pipe", "inherit"] });
+const child = spawn(binary, ["serve", "--listen", "127.0.0.1:0"], {
+  cwd: folder,
+  env: { MCP_CONSOLE_TOKEN: "t" },
+  stdio: ["ignore", "pipe", "inherit"],
+});
 let base = "";
-for await (const line of createInterface(child.stdout)) if ((base = /^Sign in: (.*)\/login/.exec(line)?.[1] ?? "")) break;
+for await (const line of createInterface(child.stdout))
+  if ((base = /^Sign in: (.*)\/login/.exec(line)?.[1] ?? "")) break;
 
 async function api<T>(path: string, body?: object): Promise<T & { ok: boolean }> {
-  const response = await fetch(`${base}/api/v1${path}`, { method: body ? "POST" : "GET", headers: { authorization: "Bearer t" }, body: JSON.stringify(body) });
+  const response = await fetch(`${base}/api/v1${path}`, {
+    method: body ? "POST" : "GET",
+    headers: { authorization: "Bearer t" },
+    body: JSON.stringify(body),
+  });
   return { ...JSON.parse((await response.text()) || "{}"), ok: response.ok };
 }
 
@@ -53,7 +67,8 @@ async function call(method: string, params: object): Promise<void> {
   let done = false;
   const result = api("/calls/1", { method, params }).finally(() => (done = true));
   while (!done) {
-    for (const { id } of (await api<State>("/state")).questions) await api(`/questions/${id}`, { action: "accept", content: {} });
+    for (const { id } of (await api<State>("/state")).questions)
+      await api(`/questions/${id}`, { action: "accept", content: {} });
     await sleep(30);
   }
   const needsSignIn = (await api<State>("/state")).services[0].sign_in === "needed";
@@ -63,7 +78,8 @@ async function call(method: string, params: object): Promise<void> {
 try {
   if (await connected()) {
     const { tools } = await api<{ tools: { name: string }[] }>("/tools");
-    const calls = context.toolCalls ?? tools.map(({ name }) => ({ name, arguments: { a: 2, b: 3, region: "us-west1" } }));
+    const calls =
+      context.toolCalls ?? tools.map(({ name }) => ({ name, arguments: { a: 2, b: 3, region: "us-west1" } }));
     for (const params of calls) await call("tools/call", params);
     const { prompts, resources } = await api<{ prompts: { name: string }[]; resources: { uri: string }[] }>("/offers");
     for (const { name } of prompts) await call("prompts/get", { name });

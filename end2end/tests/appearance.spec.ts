@@ -7,6 +7,11 @@ const pages = [
   "/plugins/mcp",
   "/plugins/mcp/tools",
   "/plugins/mcp/tools?tab=tools",
+  "/plugins/mcp/tools?tab=status",
+  "/plugins/mcp/broken?tab=log",
+  "/activity",
+  "/history",
+  "/history?tab=toml",
   "/plugins/new",
   "/connect",
   "/tools",
@@ -55,4 +60,23 @@ test("rows are there before the wasm is", async ({ page, world }) => {
   await page.reload();
   await expect(row(page, "tools")).toContainText("Connected");
   await expect(page.locator("html[data-hydrated]")).toHaveCount(0);
+});
+
+test("markup in a name, description, log line or result stays text", async ({ page, world }) => {
+  const markup = "</script><img src=x id=planted>";
+  const tools = [{ name: markup, description: markup, inputSchema: { type: "object" } }];
+  await world.start(kitEntry(markup, { tools, banner: markup, label: markup }));
+  await world.allConnected();
+  await world.api("POST", "/calls/1", { method: "tools/call", params: { name: markup } });
+  await signIn(page, world);
+  const tabs = ["tools", "log"].map((tab) => `/plugins/mcp/-?index=0&tab=${tab}`);
+  for (const path of ["/plugins", ...tabs, "/tools", "/activity", `/playground?tool=${encodeURIComponent(markup)}`]) {
+    await page.goto(world.url + path);
+    if (path.startsWith("/playground")) await button(page, "Run").click();
+    const place = path.startsWith("/playground")
+      ? page.getByLabel("Result", { exact: true })
+      : page.locator("main :is(li, pre)").first();
+    await expect(place).toContainText(markup);
+    await expect(page.locator("#planted")).toHaveCount(0);
+  }
 });

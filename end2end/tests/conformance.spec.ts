@@ -33,14 +33,25 @@ for (const [revision, scenarios] of [
 ] as const) {
   test(`the ${scenarios} client scenarios of ${revision} pass`, async ({ world }) => {
     // One at a time: a scenario that times a reconnection fails when dozens share two cores.
-    const list = readFileSync(join(import.meta.dirname, `../node_modules/@modelcontextprotocol/conformance/requirements/${revision}.yaml`), "utf8");
+    const list = readFileSync(
+      join(import.meta.dirname, `../node_modules/@modelcontextprotocol/conformance/requirements/${revision}.yaml`),
+      "utf8",
+    );
     const required = /^client:\n((?: {2}- .*\n| *#.*\n)+)/m.exec(list)?.[1].match(/(?<=^ {2}- ).*/gm) ?? [];
     expect(required).toHaveLength(scenarios);
     const command = `node ${join(import.meta.dirname, "../support/conformance-client.ts")} ${binary}`;
     for (const scenario of required) {
       const args = ["client", "--command", command, "--scenario", scenario, "--spec-version", revision];
       const { code, output } = await world.run("node", [...nodeProgram("conformance"), ...args]);
-      expect.soft(code, `${scenario}\n${output.split("\n").filter((line) => /FAIL|WARN|rror/.test(line)).join("\n")}`).toBe(0);
+      expect
+        .soft(
+          code,
+          `${scenario}\n${output
+            .split("\n")
+            .filter((line) => /FAIL|WARN|rror/.test(line))
+            .join("\n")}`,
+        )
+        .toBe(0);
     }
   });
 }

@@ -26,7 +26,10 @@ test("a URL is shown in full, and opened only on a click", async ({ page, world,
   const url = `${await world.serve((request, response) => response.end(`${(visits += Number(request.url === "/pay?a=1"))}`))}/pay?a=1`;
   await world.start(elicitation + kitEntry("shop", { modern: true }));
   await world.allConnected();
-  const params = { name: "ask", arguments: { method: "elicitation/create", params: { mode: "url", url, message: "Pay here" } } };
+  const params = {
+    name: "ask",
+    arguments: { method: "elicitation/create", params: { mode: "url", url, message: "Pay here" } },
+  };
   const call = world.api("POST", "/calls/1", { method: "tools/call", params });
   await signIn(page, world);
   await button(page, "Answer").click();
@@ -42,7 +45,10 @@ test("a sign-in goes to the authorisation server and back", async ({ page, world
   const config = `[[mcp.servers]]\nname = "hosted"\ntransport = "streamable_http"\nurl = "${await guardedService(world)}"\n`;
   await world.start(config);
   await signIn(page, world);
-  for (const [choice, outcome] of Object.entries({ Deny: "Signing in failed: access_denied", Allow: "Connected1 tool" })) {
+  for (const [choice, outcome] of Object.entries({
+    Deny: "Signing in failed: access_denied",
+    Allow: "Connected1 tool",
+  })) {
     await button(row(page, "hosted"), "Sign in").click();
     expect(await audit(page, "sign-in-to-service")).toEqual([]);
     await button(page, "Continue").click();
@@ -61,7 +67,10 @@ test("server-filesystem follows a change of roots, and sampling names its proble
   const roots = `[mcp.client.roots]\nenable = true\nitems = [{ uri = "file://${first}" }]\n`;
   await world.start(roots + localEntry("files", "node", nodeProgram("server-filesystem")));
   await world.allConnected();
-  const allowed = async () => JSON.stringify(await world.api("POST", "/calls/1", { method: "tools/call", params: { name: "list_allowed_directories" } }));
+  const allowed = async () =>
+    JSON.stringify(
+      await world.api("POST", "/calls/1", { method: "tools/call", params: { name: "list_allowed_directories" } }),
+    );
   await expect.poll(allowed).toContain(first);
   await signIn(page, world);
   await link(page, "Manage services").click();

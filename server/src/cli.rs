@@ -7,13 +7,17 @@ use config::{DataFolder, Paths};
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
-use crate::commands::{export, import, tools};
+use crate::commands::{edit, export, import, services, tools};
+use crate::remote::Target;
 
 pub const TOKEN_VARIABLE: &str = "MCP_CONSOLE_TOKEN";
 
 /// Manages MCP services in a browser, and offers their tools to any agent on one endpoint.
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 done, 1 failed, 2 bad usage, 3 no such service or version, 4 no console answers."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -31,6 +35,26 @@ pub enum Command {
         #[arg(long, default_value = "http://127.0.0.1:8741/mcp")]
         url: Url,
     },
+    /// List the services, with their states if a console is running
+    List(Target),
+    /// Add a service: `add NAME -- COMMAND ARGS...` or `add NAME --url URL`
+    Add(edit::Add),
+    /// Enable a service
+    Enable(edit::Named),
+    /// Disable a service
+    Disable(edit::Named),
+    /// Remove a service and its settings
+    Remove(edit::Named),
+    /// Connect to a service again
+    Restart(services::Named),
+    /// Print a service's log
+    Logs(services::Logs),
+    /// List the versions of the files, or show one
+    History(edit::History),
+    /// Take back the last change, or go back to a version
+    Undo(edit::Undo),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Add services, disabled, from another client's configuration
     Import(import::Options),
     /// Print services in another client's format

@@ -21,10 +21,20 @@ pub struct Target {
     pub files: Files,
     /// The console's URL [default: where the one for this config last listened]
     #[arg(long)]
-    url: Option<Url>,
+    pub url: Option<Url>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+}
+
+/// The context of an error that means no console could be asked.
+#[derive(Debug)]
+pub struct NoConsole;
+
+impl std::fmt::Display for NoConsole {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("no console answers; start one, or give --url")
+    }
 }
 
 pub struct Remote {
@@ -49,7 +59,7 @@ impl Target {
         let stored =
             |name| Some(String::from_utf8(self.files.data_folder().ok()?.read(name).ok()??).ok()?.trim().to_owned());
         let url = self.url.clone().or_else(|| stored(ADDRESS_FILE)?.parse().ok());
-        let url = url.context("no console has run for this configuration; start one, or give --url")?;
+        let url = url.context(NoConsole)?;
         let token =
             std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty()).or_else(|| stored(Access::TOKEN_FILE));
         Ok(Remote { url, token: token.with_context(|| format!("set {TOKEN_VARIABLE} to the admin token"))? })
@@ -70,7 +80,7 @@ impl Remote {
             .send()
             .await
             .map_err(|error| net::failure(&self.url, &error).reason)
-            .context("no console answers")?;
+            .context(NoConsole)?;
         let (status, body) = (response.status(), net::read_body(response).await?);
         match serde_json::from_slice::<Failure>(&body) {
             _ if status.is_success() => Ok(body),

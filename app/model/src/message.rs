@@ -242,6 +242,33 @@ codes! {
 
     QuestionGone: "The service is no longer waiting for this answer.", "服务已不再等待此回答。";
     QuestionsTooMany: "A service may have {most} questions waiting, of {size} KiB each.", "每个服务最多同时提出 {most} 个问题，每个不超过 {size} KiB。";
+
+
+    // History. Stored versions hold these codes, so they keep their names.
+    VersionFirst: "The files as first seen", "首次读取时的文件";
+    VersionAdded: "Added {names}", "添加了 {names}";
+    VersionRemoved: "Removed {names}", "删除了 {names}";
+    VersionEnabled: "Enabled {names}", "启用了 {names}";
+    VersionDisabled: "Disabled {names}", "禁用了 {names}";
+    VersionChanged: "Changed {names}", "修改了 {names}";
+    VersionClient: "Changed the master switch or client", "修改了总开关或客户端";
+    VersionKeys: "Changed keys", "修改了密钥";
+    VersionSettings: "Changed settings", "修改了设置";
+    VersionLayout: "Changed order, comments or layout", "修改了顺序、注释或排版";
+    VersionOutside: "Changed only outside [mcp]", "仅修改了 [mcp] 以外的内容";
+    VersionBroken: "A file could not be understood", "文件无法解析";
+    VersionMended: "Mended the files", "修复了文件";
+
+    VersionNotRestorable: "That version could not be understood, so it cannot be restored.", "该版本无法解析，因此不能恢复。";
+    NoSuchVersion: "The history has no version {id}.", "历史记录中没有版本 {id}。";
+    OnlyMcp: "Only [mcp] is edited here, and “{name}” is outside it.", "这里只能编辑 [mcp]，而“{name}”不属于它。";
+    SyntaxTooNew: "Line {line} needs TOML 1.1, which MaiBot may not read. Keep an inline table on one line without a last comma, and write \\e or \\x as \\u.", "第 {line} 行的写法需要 TOML 1.1，MaiBot 可能无法读取。请把内联表写在一行且不加末尾逗号，并用 \\u 代替 \\e 或 \\x。";
+    Idle: "Starts at its next call.", "将在下次调用时启动。";
+    ToolChangedAgain: "A tool has changed again since it was shown. Review it once more.", "工具在显示之后又发生了变化，请重新审核。";
+
+    NoConsole: "No console is running.", "控制台未运行。";
+
+    TypedSyntax: "Line {line} of this text is not valid TOML: {cause}", "此文本第 {line} 行不是有效的 TOML：{cause}";
 }
 
 #[cfg(test)]

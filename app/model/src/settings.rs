@@ -12,6 +12,7 @@ pub struct Settings {
     pub discovery: Discovery,
     pub groups: IndexMap<String, Group>,
     pub catalog: CatalogSettings,
+    pub activity: ActivitySettings,
     pub sampling: SamplingSettings,
     /// How long a person has to answer a service's question.
     pub elicitation_timeout_seconds: Option<f64>,
@@ -49,6 +50,11 @@ bodies! {
         pub max_tokens: Option<usize>,
     }
 
+    pub struct ActivitySettings {
+        /// Keep the start of each call's arguments and result, in memory.
+        pub record_payloads: bool,
+    }
+
     pub struct CatalogSettings {
         /// A registry or a PyGPT catalog. Absent means the official registry.
         pub url: Option<String>,
@@ -67,6 +73,8 @@ bodies! {
         pub sha256: String,
         /// Absent means every service.
         pub groups: Option<Vec<String>>,
+        /// It may read `/metrics`.
+        pub metrics: bool,
     }
 }
 
@@ -104,6 +112,11 @@ pub struct ServiceSettings {
     pub rename_tools: IndexMap<String, String>,
     /// Tools that are listed even with discovery on.
     pub always_listed: Vec<String>,
+    /// New and changed tools are withheld until the admin approves them.
+    pub pinned: bool,
+    /// It runs only from a call until it has been idle.
+    pub on_demand: bool,
+    pub idle_timeout_seconds: Option<f64>,
     /// For an authorisation server that lets no client register itself.
     pub oauth_client_id: Option<String>,
     #[serde(skip)]
@@ -130,3 +143,4 @@ pub fn is_plain_name(name: &str) -> bool {
 }
 
 pub const DEFAULT_STARTUP_TIMEOUT_SECONDS: f64 = 60.0;
+pub const DEFAULT_IDLE_TIMEOUT_SECONDS: f64 = 300.0;

@@ -1,4 +1,6 @@
+pub mod activity;
 pub mod connect;
+pub mod history;
 pub mod manage;
 pub mod panel;
 pub mod playground;

@@ -1,11 +1,13 @@
 //! Plugin Extensions: the MCP Services section.
 
-use model::api::ServiceRow;
+use model::api::{ServiceRow, Sparklines};
 
 use crate::prelude::*;
 
 pub fn page() -> AnyView {
     let query = RwSignal::new(String::new());
+    let tick = every(std::time::Duration::from_secs(15));
+    provide_context(Fetch::<Sparklines>::new(move || (tick.track(), Request::get("/activity/sparklines")).1));
     let count = ui().watch(|state| state.services.len());
     let manage = link(Look::Plain, Some(icons::LuSettings2), t("Manage services", "管理服务"), "/plugins/mcp");
     let description = t(
@@ -39,8 +41,11 @@ pub fn page() -> AnyView {
 }
 
 fn row(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
+    let (lines, name) = (expect_context::<Fetch<Sparklines>>(), entry.name.clone());
+    let calls = Memo::new(move |_| lines.value.read().as_ref()?.services.get(&name).cloned());
+    let line = live(move || calls.get().map_or_else(nothing, |calls| sparkline(&calls)));
     let summary =
-        view! { <a class="row" href=href(&entry.page())>{text("name", entry.label())}{service_facts(row)}</a> };
+        view! { <a class="row" href=href(&entry.page())>{text("name", entry.label())}{line}{service_facts(row)}</a> };
     vec![summary.into_any(), service_advice(entry, row)].into_any()
 }
 

@@ -208,3 +208,23 @@ pub fn byte_size(bytes: usize) -> String {
         _ => format!("{:.1} MB", bytes as f64 / 1e6),
     }
 }
+
+/// In the browser's time zone; the date only if it is not today.
+pub fn clock_time(milliseconds: u64) -> String {
+    let (date, today) = (js_sys::Date::new(&(milliseconds as f64).into()), js_sys::Date::new_0());
+    let time = format!("{:02}:{:02}:{:02}", date.get_hours(), date.get_minutes(), date.get_seconds());
+    if date.to_date_string() == today.to_date_string() {
+        return time;
+    }
+    format!("{}-{:02}-{:02} {time}", date.get_full_year(), date.get_month() + 1, date.get_date())
+}
+
+pub fn duration(micros: u64) -> String {
+    let seconds = micros / 1_000_000;
+    match micros {
+        0..1_000_000 => format!("{:.1} ms", micros as f64 / 1e3),
+        1_000_000..60_000_000 => fill(t("{} s", "{} 秒"), format!("{:.1}", micros as f64 / 1e6)),
+        60_000_000..7_200_000_000 => fill(t("{} min", "{} 分钟"), seconds / 60),
+        _ => fill(t("{} h", "{} 小时"), seconds / 3600),
+    }
+}

@@ -1,3 +1,4 @@
+mod charts;
 mod controls;
 mod layout;
 mod loading;
@@ -6,6 +7,7 @@ mod saving;
 mod service_row;
 mod tool_list;
 
+pub use charts::*;
 pub use controls::*;
 pub use icondata_lu as icons;
 pub use layout::*;

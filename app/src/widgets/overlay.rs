@@ -72,6 +72,10 @@ impl Toast {
         Self { tone, text: text.into(), action: None }
     }
 
+    pub fn action(self, label: &'static str, run: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { action: Some((label, Look::Plain, Arc::new(run))), ..self }
+    }
+
     pub fn show(self) {
         ui().toast.set(Some(self));
     }

@@ -77,8 +77,26 @@ pub fn report(failure: &Failure) {
     Toast::new(Tone::Bad, failure_text(failure)).show();
 }
 
-pub fn announce(_saved: &Saved) {
-    Toast::new(Tone::Good, t("Saved and applied.", "已保存并应用。")).show();
+pub fn announce(saved: &Saved) {
+    let toast = Toast::new(Tone::Good, t("Saved and applied.", "已保存并应用。"));
+    let Some(version) = saved.undo else { return toast.show() };
+    // At this save's own revision, so that it never takes a later change back too.
+    let request = Request::post(&format!("/history/{version}/restore"), &json!({})).at(saved.revision.clone());
+    let undo = move || {
+        let request = request.clone();
+        spawn_local(async {
+            match request.write::<Saved>().await {
+                Ok(_) => {
+                    if !ui().dirty.get_untracked() {
+                        ui().redraw.notify();
+                    }
+                    Toast::new(Tone::Good, t("Undone.", "已撤销。")).show();
+                }
+                Err(failure) => report(&failure),
+            }
+        });
+    };
+    toast.action(t("Undo", "撤销修改"), undo).show();
 }
 
 pub fn diff_view(diffs: &[FileDiff]) -> AnyView {

@@ -164,6 +164,17 @@ pub fn service_advice(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
                 vec![text("cause warning", cause), link(Look::Plain, None, t("Resolve", "处理"), &entry.tab("tools"))],
             ));
         }
+        if now.changed_tools > 0 {
+            let cause = match now.pinned {
+                true => t(
+                    "New or changed tools, withheld until you approve them: {}.",
+                    "有 {} 个新增或变更的工具，批准后才会提供。",
+                ),
+                false => t("New or changed tools: {}.", "有 {} 个工具是新增或变更的。"),
+            };
+            let review = link(Look::Plain, None, t("Review", "审核"), &entry.tab("tools"));
+            lines.push(group("advice", vec![text("cause warning", fill(cause, now.changed_tools)), review]));
+        }
         if now.sign_in == SignInState::Needed && now.reason.is_none() {
             let cause = text("cause warning", say(&Code::SignInNeeded.into()));
             lines.push(group("advice", vec![cause, sign_in_button(&entry)]));
@@ -252,9 +263,9 @@ fn remedy(entry: &Entry, row: &ServiceRow, code: Code) -> AnyView {
         link(Look::Plain, None, t("Edit", "编辑"), &entry.page())
     } else if row.state == ServiceState::Error {
         let restart = entry.api("/restart");
-        button(Look::Plain, None, t("Retry now", "立即重试"), move || {
-            act(Request::post(&restart, &json!({})).at(ui().revision()))
-        })
+        let retry = move || act(Request::post(&restart, &json!({})).at(ui().revision()));
+        let log = link(Look::Plain, None, t("Log", "日志"), &entry.tab("log"));
+        vec![log, button(Look::Plain, None, t("Retry now", "立即重试"), retry)].into_any()
     } else {
         nothing()
     }

@@ -1,24 +1,19 @@
 //! Masks stand for secrets wherever they would be shown. A mask identifies its secret, so it can be sent back.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use hmac::{Hmac, KeyInit, Mac};
 use model::api::FileDiff;
-use model::secret::{HIDDEN, Place, hide};
+use model::secret::HIDDEN;
 use model::{Code, File, Problem, Secret};
 use serde_json::Value;
 use sha2::Sha256;
 use similar::TextDiff;
-use toml_parser::lexer::TokenKind;
 
 use crate::Snapshot;
-use crate::toml::{Layout, Node, Splice, spliced};
+use crate::hider::masked_text;
 
 const DIGITS: usize = 12;
-
-/// Keys whose text is never secret. Any other text in a service is, since an unknown key may well hold a token.
-const PLAIN_IN_SERVICE: [&str; 4] = ["name", "transport", "mode", "description"];
 
 pub struct Masker(Hmac<Sha256>);
 
@@ -58,11 +53,31 @@ impl Masker {
         let diffs = changed.map(|file| {
             let [old, new] = [before, after].map(|side| masked_text(file, side.text(file), &mut |s| self.mask(s)));
             let [old, new] = [old, new].map(|text| text.replace("\r\n", "\n"));
-            let text = TextDiff::from_lines(&old, &new).unified_diff().missing_newline_hint(false).to_string();
-            FileDiff { file, text }
+            FileDiff { file, text: unified_diff(&old, &new) }
         });
         diffs.filter(|diff| !diff.text.is_empty()).collect()
     }
+
+    /// Our part of a file, for editing as text.
+    pub fn text(&self, file: File, files: &Snapshot) -> String {
+        masked_text(file, files.text(file), &mut |secret| self.mask(secret)).replace("\r\n", "\n")
+    }
+
+    /// What `text` gave, edited, with the secrets back in place.
+    pub fn unmask_text(&self, file: File, files: &Snapshot, edited: &str) -> Option<String> {
+        let mut known = HashMap::new();
+        masked_text(file, files.text(file), &mut |secret| {
+            known.insert(self.mask(secret), secret.to_owned());
+            String::new()
+        });
+        resolve(edited, &known)
+    }
+}
+
+pub fn unified_diff(old: &str, new: &str) -> String {
+    // Past the deadline the diff is still right, only longer than it need be.
+    let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(200)).diff_lines(old, new);
+    diff.unified_diff().missing_newline_hint(false).to_string()
 }
 
 fn find_masked<'v>(value: &'v mut Value, path: String, found: &mut Vec<(String, &'v mut String)>) {
@@ -87,90 +102,4 @@ fn resolve(text: &str, known: &HashMap<String, String>) -> Option<String> {
         resolved += rest;
     }
     Some(resolved)
-}
-
-/// Our part of a file that parses, with masks in place of its secrets as they are spelled there.
-fn masked_text(file: File, text: &str, mask: &mut dyn FnMut(&str) -> String) -> String {
-    let Ok(layout) = Layout::parse(text) else { return String::new() };
-    let (node, runs) = match (file, layout.root.get("mcp")) {
-        (File::Config, Some(mcp)) => (mcp, layout.runs(mcp)),
-        (File::Config, None) => return String::new(),
-        (File::Settings, _) => (&layout.root, std::iter::once(0..text.len()).collect()),
-    };
-    let mut hider = Hider { text, mask, splices: Vec::new() };
-    hider.node(node, false);
-    hider.comments();
-    let part = |run: &Range<usize>| {
-        let inside = hider.splices.iter().filter(|(range, _)| run.contains(&range.start));
-        let moved = inside.map(|(range, masked)| (range.start - run.start..range.end - run.start, masked.clone()));
-        spliced(&text[run.clone()], moved.collect())
-    };
-    runs.iter().map(part).collect::<Vec<_>>().join("\n")
-}
-
-struct Hider<'a> {
-    text: &'a str,
-    mask: &'a mut dyn FnMut(&str) -> String,
-    splices: Vec<Splice>,
-}
-
-impl Hider<'_> {
-    fn node(&mut self, node: &Node, in_service: bool) {
-        let looks_secret = ["key", "token", "secret", "password"].iter().any(|word| node.key.contains(word));
-        match node.key.as_str() {
-            "args" if node.is_array() => {
-                let mut previous = "";
-                for word in &node.children {
-                    self.value(word, Place::Argument { previous });
-                    previous = word.text().unwrap_or_default();
-                }
-            }
-            "env" | "headers" | "vendor" => self.value(node, Place::Value),
-            key if node.children.is_empty() => match node.text() {
-                _ if key == "command" => self.value(node, Place::Argument { previous: "" }),
-                _ if key.ends_with("url") || key == "source" => self.value(node, Place::Url),
-                Some(_) if looks_secret || in_service && !PLAIN_IN_SERVICE.contains(&key) => {
-                    self.value(node, Place::Value);
-                }
-                _ => {}
-            },
-            key => node.children.iter().for_each(|child| self.node(child, in_service || key == "servers")),
-        }
-    }
-
-    fn value(&mut self, node: &Node, place: Place<'_>) {
-        node.children.iter().for_each(|child| self.value(child, Place::Value));
-        if matches!(node.kind, crate::toml::Kind::Scalar(_)) {
-            let spelled = &self.text[node.span.clone()];
-            let quotes = match spelled.as_bytes() {
-                [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => 3,
-                [b'"' | b'\'', ..] => 1,
-                _ => 0,
-            };
-            self.range(node.span.start + quotes..node.span.end - quotes, place);
-        }
-    }
-
-    /// People comment out an old token rather than delete it: `# bearer_token = "…"`.
-    fn comments(&mut self) {
-        for token in toml_parser::Source::new(self.text).lex().filter(|token| token.kind() == TokenKind::Comment) {
-            let (start, end) = (token.span().start(), token.span().end());
-            let comment = &self.text[start..end];
-            match comment.find('=').and_then(|equals| Some(equals + comment[equals..].find(['"', '\''])?)) {
-                Some(quote) => {
-                    self.range(start..start + quote, Place::Argument { previous: "" });
-                    self.range(start + quote..end, Place::Value);
-                }
-                None => self.range(start..end, Place::Argument { previous: "" }),
-            }
-        }
-    }
-
-    fn range(&mut self, range: Range<usize>, place: Place<'_>) {
-        let spelled = &self.text[range.clone()];
-        let shown = hide(spelled, place, self.mask);
-        if shown != spelled {
-            self.splices.push((range, shown));
-        }
-    }
 }

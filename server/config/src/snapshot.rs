@@ -9,7 +9,7 @@ use crate::toml::{Layout, Node, Path, Step, line_number};
 /// Indexed by [`File`]. `None` is a file that does not exist.
 pub type Texts = [Option<String>; 2];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Snapshot {
     pub revision: String,
     pub config: Config,
@@ -48,6 +48,15 @@ impl Snapshot {
             return Err(Broken { revision, problems: config.problems });
         }
         Ok(Self { revision, config, values, texts })
+    }
+
+    /// Text alone, for showing and mending files that cannot be understood.
+    pub(crate) fn unreadable(texts: Texts) -> Self {
+        Self { revision: revision_of(&texts), texts, ..Self::default() }
+    }
+
+    pub fn is_readable(&self) -> bool {
+        !self.values[0].is_null()
     }
 
     pub fn text(&self, file: File) -> &str {

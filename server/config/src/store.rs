@@ -1,84 +1,22 @@
 //! The one write path: lock, reread, check the revision, patch, validate, write.
 
 use std::fs;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use model::api::Failure;
+use model::api::{Failure, Origin};
 use model::{Code, File, Message, Problem};
 
 use crate::data_folder::{unless_missing, unwritable};
 use crate::journal::{Journal, Rewrite};
+use crate::revise::patched;
 use crate::snapshot::{Texts, revision_of};
-use crate::toml::{Layout, SyntaxError, apply_to_value, line_number, patch, same};
-use crate::{Broken, Change, DataFolder, Snapshot};
-
-const MOST_MIB: u64 = 16;
+use crate::summary::summary;
+use crate::{Broken, Change, DataFolder, History, Paths, Snapshot};
 
 /// Some editors truncate or delete a file before they write it. An emptied file is believed only after this long.
 const VANISH_GRACE: Duration = Duration::from_secs(5);
-
-#[derive(Clone, Debug)]
-pub struct Paths {
-    pub config: PathBuf,
-    pub settings: PathBuf,
-}
-
-impl Paths {
-    pub fn of(&self, file: File) -> &Path {
-        match file {
-            File::Config => &self.config,
-            File::Settings => &self.settings,
-        }
-    }
-
-    /// `file:line: field: cause`, fit for a terminal.
-    pub fn describe(&self, problem: &Problem) -> String {
-        let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
-        model::printable(&format!("{}{line}: {problem}", self.of(problem.file).display()))
-    }
-
-    /// Reads both files once, without a lock or a data folder.
-    pub fn read(&self) -> Result<Snapshot, Broken> {
-        Snapshot::parse(self.texts()?)
-    }
-
-    /// MaiBot's `model_config.toml`, which is only ever read. `None` if there is none.
-    pub fn read_models(&self) -> Result<Option<serde_json::Value>, Message> {
-        let text = read_text(File::Config, &self.models()).map_err(|problem| problem.reason)?;
-        let broken = |error: SyntaxError| {
-            Code::SourceBroken
-                .with("path", "model_config.toml")
-                .with("line", error.line)
-                .with("syntax", "TOML")
-                .with("cause", error.cause)
-        };
-        text.map(|text| crate::parse_value(&text).map_err(broken)).transpose()
-    }
-
-    fn models(&self) -> PathBuf {
-        self.config.with_file_name("model_config.toml")
-    }
-
-    /// For when only the settings cannot be read.
-    pub fn read_without_settings(&self) -> Option<Snapshot> {
-        let mut snapshot = Snapshot::parse([read_text(File::Config, &self.config).ok()?, None]).ok()?;
-        snapshot.config.settings.unreadable = true;
-        Some(snapshot)
-    }
-
-    fn texts(&self) -> Result<Texts, Broken> {
-        match File::BOTH.map(|file| read_text(file, self.of(file))) {
-            [Ok(config), Ok(settings)] => Ok([config, settings]),
-            failed => {
-                let problems = failed.into_iter().filter_map(Result::err).map(|problem| *problem).collect();
-                Err(Broken { revision: "unreadable".into(), problems })
-            }
-        }
-    }
-}
 
 pub struct Store {
     pub paths: Paths,
@@ -95,6 +33,19 @@ struct Seen {
 pub struct Outcome {
     pub before: Arc<Snapshot>,
     pub after: Arc<Snapshot>,
+    pub written: bool,
+    /// The version whose restoring takes this back.
+    pub undo: Option<u64>,
+}
+
+/// How a change is to be saved.
+#[derive(Clone, Default)]
+pub struct Write {
+    /// Refuse if the files are no longer at this revision.
+    pub revision: Option<String>,
+    /// Stop just short of writing.
+    pub dry_run: bool,
+    pub origin: Origin,
 }
 
 impl Store {
@@ -111,33 +62,68 @@ impl Store {
         self.reread(&mut seen)
     }
 
-    /// Asks `plan` what to change in the files as they are now. A dry run stops just short of writing.
+    pub fn history(&self) -> History<'_> {
+        History(&self.data)
+    }
+
+    /// The files as they are, even if they cannot be understood.
+    pub fn current(&self) -> Result<Arc<Snapshot>, Failure> {
+        self.load().or_else(|broken| self.mendable(broken))
+    }
+
+    /// Asks `plan` what to change in the files as they are now.
     pub fn save(
         &self,
-        expected_revision: Option<&str>,
-        dry_run: bool,
+        write: &Write,
         plan: impl FnOnce(&Snapshot) -> Result<Change, Failure>,
+    ) -> Result<Outcome, Failure> {
+        self.write(write, |broken| Err(not_understood(broken)), |before| patched(before, &plan(before)?))
+    }
+
+    /// Like `save`, for a plan that works on text, and so can mend files that are not understood.
+    pub fn replace(
+        &self,
+        write: &Write,
+        plan: impl FnOnce(&Snapshot) -> Result<Snapshot, Failure>,
+    ) -> Result<Outcome, Failure> {
+        self.write(write, |broken| self.mendable(broken), plan)
+    }
+
+    fn write(
+        &self,
+        write: &Write,
+        if_broken: impl FnOnce(Broken) -> Result<Arc<Snapshot>, Failure>,
+        plan: impl FnOnce(&Snapshot) -> Result<Snapshot, Failure>,
     ) -> Result<Outcome, Failure> {
         let mut seen = self.seen();
         let mut journal = Journal::lock(&self.data, &self.paths.config).map_err(cannot_write)?;
-        let before =
-            self.reread(&mut seen).map_err(|broken| Failure::new(409, Code::FileBroken).with(broken.problems))?;
-        if expected_revision.is_some_and(|expected| expected != before.revision) {
+        let before = self.reread(&mut seen).or_else(if_broken)?;
+        if write.revision.as_ref().is_some_and(|expected| *expected != before.revision) {
             return Err(Failure::new(412, Code::Stale));
         }
-        let after = Arc::new(patched(&before, &plan(&before)?)?);
-        if !dry_run {
-            let rewrites = self.rewrites(&before.texts, &after.texts)?;
-            // Editors take no lock, so look once more as late as possible.
-            if self.paths.texts().ok().as_ref() != Some(&before.texts) {
-                return Err(Failure::new(412, Code::Stale));
-            }
-            if !rewrites.is_empty() {
-                journal.commit(&rewrites).map_err(cannot_write)?;
-            }
-            seen.snapshot = Some(after.clone());
+        let after = Arc::new(plan(&before)?);
+        if write.dry_run || after.texts == before.texts {
+            return Ok(Outcome { before, after, written: false, undo: None });
         }
-        Ok(Outcome { before, after })
+        let rewrites = self.rewrites(&before.texts, &after.texts)?;
+        let (previous, summary) = (self.history().found(&before), summary(&before, &after));
+        // Editors take no lock, so look once more as late as possible.
+        if self.paths.texts().ok().as_ref() != Some(&before.texts) {
+            return Err(Failure::new(412, Code::Stale));
+        }
+        journal.commit(&rewrites).map_err(cannot_write)?;
+        seen.snapshot = Some(after.clone());
+        let undo = (before.is_readable() && summary != [Code::VersionKeys.into()]).then_some(previous);
+        self.history().add(&after, write.origin, summary);
+        Ok(Outcome { before, after, written: true, undo })
+    }
+
+    /// Not a file that an editor is in the middle of writing.
+    fn mendable(&self, broken: Broken) -> Result<Arc<Snapshot>, Failure> {
+        let vanished = broken.problems.iter().any(|problem| problem.reason.code == Code::FileVanished);
+        let is_waiting = vanished && self.paths.config.exists();
+        let texts = self.paths.texts().ok().filter(|_| !is_waiting).ok_or_else(|| not_understood(broken))?;
+        Ok(Arc::new(Snapshot::unreadable(texts)))
     }
 
     /// Changes whenever any of the files may have, through any symlink. Cheap enough to poll.
@@ -189,10 +175,15 @@ impl Store {
                 None => seen.vanished_at = None,
             }
             if last.texts == texts {
+                // A broken version may have come and gone.
+                self.history().found(last);
                 return Ok(last.clone());
             }
         }
-        Ok(seen.snapshot.insert(Arc::new(Snapshot::parse(texts)?)).clone())
+        let parsed =
+            Snapshot::parse(texts.clone()).inspect_err(|_| _ = self.history().found(&Snapshot::unreadable(texts)))?;
+        self.history().found(&parsed);
+        Ok(seen.snapshot.insert(Arc::new(parsed)).clone())
     }
 
     fn rewrites(&self, before: &Texts, after: &Texts) -> Result<Vec<Rewrite>, Failure> {
@@ -204,57 +195,6 @@ impl Store {
             Ok(Rewrite { path: path.to_owned(), old, new: new.unwrap_or_default() })
         };
         changed.map(rewrite).collect()
-    }
-}
-
-/// The files after a change, once it is valid and their text is known to mean just that.
-fn patched(before: &Snapshot, change: &Change) -> Result<Snapshot, Failure> {
-    let refused = || Failure::new(409, Code::EditRefused);
-    let mut intended = before.values.clone();
-    for (value, edits) in intended.iter_mut().zip(&change.edits) {
-        edits.iter().try_for_each(|edit| apply_to_value(value, edit)).ok_or_else(refused)?;
-    }
-    let problems = model::new_problems(&before.config, &model::read_config(&intended[0], &intended[1]));
-    if !problems.is_empty() {
-        return Err(Failure::new(422, Code::Invalid).with(problems));
-    }
-
-    let mut texts = before.texts.clone();
-    for file in File::BOTH.into_iter().filter(|&file| !change.edits[file as usize].is_empty()) {
-        texts[file as usize] = Some(patch(before.text(file), &change.edits[file as usize]).map_err(|_| refused())?);
-    }
-    let after = Snapshot::parse(texts).map_err(|_| refused())?;
-    let as_intended = intended.iter().zip(&after.values).all(|(intended, actual)| same(intended, actual));
-    if !as_intended || !same_outside_mcp(before.text(File::Config), after.text(File::Config)) {
-        return Err(refused());
-    }
-    Ok(after)
-}
-
-fn same_outside_mcp(before: &str, after: &str) -> bool {
-    before == after
-        || match (Layout::parse(before), Layout::parse(after)) {
-            (Ok(old), Ok(new)) => {
-                old.statements_outside(old.root.get("mcp")).eq(new.statements_outside(new.root.get("mcp")))
-            }
-            _ => false,
-        }
-}
-
-fn read_text(file: File, path: &Path) -> Result<Option<String>, Box<Problem>> {
-    let problem = |reason: Message| Box::new(Problem::new(file, "", reason));
-    let mut bytes = Vec::new();
-    let read = fs::File::open(path).and_then(|opened| opened.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
-    match unless_missing(read) {
-        Err(error) => Err(problem(Code::FileUnreadable.with("path", path.display()).with("cause", error))),
-        Ok(None) => Ok(None),
-        Ok(Some(length)) if length as u64 > MOST_MIB << 20 => {
-            Err(problem(Code::FileTooLarge.with("path", path.display()).with("most", MOST_MIB)))
-        }
-        Ok(Some(_)) => String::from_utf8(bytes).map(Some).map_err(|error| {
-            let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-            Box::new(Problem { line: Some(line_number(&valid, valid.len())), ..*problem(Code::NotUtf8.into()) })
-        }),
     }
 }
 
@@ -270,4 +210,8 @@ fn check_writable(path: &Path) -> Result<(), Message> {
 
 fn cannot_write(reason: Message) -> Failure {
     Failure::new(409, reason)
+}
+
+fn not_understood(broken: Broken) -> Failure {
+    Failure::new(409, Code::FileBroken).with(broken.problems)
 }

@@ -35,6 +35,7 @@ pub async fn attend(
     tokio::select! {
         cause = link.inbox.closed() => cause,
         cause = check_alive(service, link) => cause,
+        () = service.until_idle() => Code::Idle.into(),
         never = follow_lists(service, link, relisted) => match never {},
         never = listen(service, link) => match never {},
         never = take_all => never,

@@ -1,6 +1,6 @@
 //! Everything that a set of services offers, under the names that agents see. Built once per change.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
@@ -53,7 +53,7 @@ impl Catalog {
         scope: &Scope,
         generation: u64,
     ) -> Self {
-        let members: Option<std::collections::HashSet<_>> = scope.as_ref().map(|groups| {
+        let members: Option<HashSet<_>> = scope.as_ref().map(|groups| {
             let groups = groups.iter().filter_map(|name| settings.groups.get(name));
             groups.flat_map(|group| &group.services).map(|name| name.trim()).collect()
         });
@@ -115,6 +115,9 @@ impl Shelf {
         let prefixes = settings.gateway.tool_names == ToolNames::Prefixed && matches!(kind, Kind::Tool | Kind::Prompt);
         for service in services {
             let (policy, status) = (service.policy.load(), service.status());
+            let pinned = kind == Kind::Tool && policy.settings.pinned;
+            let unapproved = if pinned { service.unapproved_of(&status.lists) } else { Vec::new() };
+            let unapproved: HashSet<_> = unapproved.iter().map(|change| &change.tool.key).collect();
             for item in status.lists.of(kind) {
                 let renamed = policy.settings.rename_tools.get(&*item.key).filter(|_| kind == Kind::Tool);
                 let mut name = renamed.map_or_else(|| item.key.clone(), |name| name.as_str().into());
@@ -130,7 +133,7 @@ impl Shelf {
                     shelf.owners.insert(name.clone(), shelf.entries.len());
                 }
                 let allowed = kind != Kind::Tool || policy.filter.allows(&item.key);
-                let open = conflict.is_none() && allowed && !policy.withheld;
+                let open = conflict.is_none() && allowed && !policy.withheld && !unapproved.contains(&item.key);
                 let listed = open && status.is_listed();
                 let always_listed = policy.settings.always_listed.iter().any(|tool| **tool == *item.key);
                 if listed {

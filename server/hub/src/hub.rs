@@ -31,6 +31,7 @@ pub struct Hub {
     catalogs: Mutex<HashMap<Scope, Arc<Catalog>>>,
     memory: Memory,
     supervisors: TaskTracker,
+    pub(crate) journal: crate::activity::Journal,
 }
 
 pub struct Options {
@@ -91,6 +92,7 @@ impl Hub {
             applied: ArcSwap::default(),
             catalogs: Mutex::default(),
             supervisors: TaskTracker::new(),
+            journal: Default::default(),
         })
     }
 
@@ -120,6 +122,7 @@ impl Hub {
                 service
             });
             service.policy.store(Arc::new(policy));
+            service.demand.stir();
             if service.launch().as_deref() != launch.as_ref() {
                 service.command(launch.map(Arc::new));
             }
@@ -132,12 +135,17 @@ impl Hub {
                 services.values().filter_map(|service| service.status().link.clone()).filter(|link| !link.modern);
             links.for_each(|link| link.wire.post(notification("notifications/roots/list_changed", &Object::default())));
         }
+        self.journal.keep_payloads(config.settings.activity.record_payloads);
         self.applied.store(Arc::new(Applied { services, settings: Arc::new(config.settings.clone()), roots }));
         self.shared.changed(true);
     }
 
     pub fn service(&self, name: &str) -> Option<Arc<Service>> {
         self.applied.load().services.get(name).cloned()
+    }
+
+    pub fn services(&self) -> Vec<Arc<Service>> {
+        self.applied.load().services.values().cloned().collect()
     }
 
     pub fn settings(&self) -> Arc<Settings> {
@@ -196,7 +204,8 @@ impl Hub {
         client: &Client,
     ) -> TestResult {
         let launch = Launch::new(service, &settings, client, self.shared.servable(), &self.shared.options.folder);
-        let draft = Service::new(service.key(), Policy::new(service, settings), Arc::default(), self.shared.clone());
+        let draft =
+            Service::new(service.key(), Policy::new(service, settings), Default::default(), self.shared.clone());
         let connector = Connector::new(Arc::new(launch), &draft);
         let limit = draft.policy.load().startup_timeout;
         let connected = connector.connect(limit, &|link, message| attend::take_unclaimed(&draft, link, message)).await;
@@ -229,15 +238,9 @@ impl Hub {
         tokio::join!(self.supervisors.wait(), self.store_lists());
     }
 
-    async fn store_lists(self: &Arc<Self>) {
+    pub(crate) async fn store_lists(self: &Arc<Self>) {
         let hub = self.clone();
-        let store = move || {
-            hub.applied
-                .load_full()
-                .services
-                .values()
-                .for_each(|service| hub.memory.keep(&service.name, &service.status().lists))
-        };
+        let store = move || hub.applied.load_full().services.values().for_each(|service| hub.memory.keep(service));
         let _ = tokio::task::spawn_blocking(store).await;
     }
 

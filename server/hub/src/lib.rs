@@ -1,10 +1,13 @@
 //! Keeps the configured MCP services connected, and is the one way to call them. It never sees TOML.
 
 mod abilities;
+mod activity;
+mod approval;
 mod attend;
 mod call;
 mod catalog;
 mod connect;
+mod demand;
 mod handshake;
 mod hub;
 mod inbox;
@@ -23,6 +26,8 @@ mod supervisor;
 mod wire;
 
 pub use abilities::{Abilities, ELICIT, Host, LIST_ROOTS, SAMPLE};
+pub use activity::{CallFilter, DURATION_BOUNDS, Usage};
+pub use approval::Unapproved;
 pub use call::{ANSWER_WITHIN, CallError, Caller, Exchange, Step};
 pub use catalog::{Catalog, Entry, Scope};
 use hub::Shared;

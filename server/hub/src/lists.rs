@@ -61,6 +61,10 @@ impl Lists {
         &self.0[kind as usize]
     }
 
+    pub(crate) fn of_tools(tools: Vec<Arc<Item>>) -> Self {
+        Self([tools, Vec::new(), Vec::new(), Vec::new()])
+    }
+
     pub(crate) async fn fetch(link: &Arc<Link>, limit: Duration) -> Result<Self, Message> {
         let lists = futures::future::try_join_all(Kind::ALL.map(|kind| fetch(link, kind, limit))).await?;
         Ok(Self(lists.try_into().expect("one list for each kind")))

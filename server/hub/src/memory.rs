@@ -1,4 +1,5 @@
-//! What the hub keeps across restarts: each service's lists, so that its names stay its own while it is down.
+//! What the hub keeps across restarts: each service's approved tools, and its lists, so that its names stay its own
+//! while it is down.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -6,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
+use crate::Service;
 use crate::lists::{Item, Kind, Lists};
 use crate::protocol::{Json, Object};
 
@@ -18,10 +20,17 @@ pub trait Shelf: Send + Sync {
     fn remove(&self, name: &str);
 }
 
+#[derive(Clone, Default)]
+pub struct Remembered {
+    pub lists: Arc<Lists>,
+    pub approved: Option<Arc<Lists>>,
+}
+
 pub struct Memory {
     shelf: Arc<dyn Shelf>,
     /// What the shelf holds, to write only what changed.
-    lists: Mutex<HashMap<Arc<str>, Arc<Lists>>>,
+    lists: Mutex<HashMap<Arc<str>, Remembered>>,
+    writing: Mutex<()>,
     vouched_for: Mutex<BTreeSet<String>>,
 }
 
@@ -33,7 +42,12 @@ pub fn file_for(folder: &str, service: &str) -> String {
 impl Memory {
     pub fn new(shelf: Arc<dyn Shelf>) -> Self {
         let vouched_for = shelf.read(VOUCHED_FOR).and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Self { shelf, lists: Mutex::default(), vouched_for: Mutex::new(vouched_for.unwrap_or_default()) }
+        Self {
+            shelf,
+            lists: Mutex::default(),
+            writing: Mutex::default(),
+            vouched_for: Mutex::new(vouched_for.unwrap_or_default()),
+        }
     }
 
     pub fn vouch(&self, next: impl FnOnce(&BTreeSet<String>) -> BTreeSet<String>) -> BTreeSet<String> {
@@ -48,7 +62,7 @@ impl Memory {
 
     /// A renamed service keeps what was stored under its old name.
     pub fn inherit(&self, old: &str, new: &str) {
-        for folder in ["lists", "oauth", "approved"] {
+        for folder in ["lists", "oauth"] {
             if let Some(bytes) = self.shelf.read(&file_for(folder, old)) {
                 self.shelf.write(&file_for(folder, new), &bytes);
                 self.shelf.remove(&file_for(folder, old));
@@ -57,22 +71,36 @@ impl Memory {
         self.lists.lock().remove(old);
     }
 
-    pub fn recall(&self, service: &str) -> Arc<Lists> {
+    pub fn recall(&self, service: &str) -> Remembered {
         let stored = self.shelf.read(&file_for("lists", service)).and_then(Json::from_stored);
-        let stored = stored.and_then(|stored| stored.object()).unwrap_or_default();
-        let lists = Arc::new(Lists(Kind::ALL.map(|kind| items(kind, stored.get(kind.plural())))));
-        self.lists.lock().insert(service.into(), lists.clone());
-        lists
+        let remembered = stored.and_then(|stored| stored.object()).map_or_else(Remembered::default, |stored| {
+            let lists = Arc::new(Lists(Kind::ALL.map(|kind| items(kind, stored.get(kind.plural())))));
+            let approved = stored.get("approved").map(|tools| Lists::of_tools(items(Kind::Tool, Some(tools))));
+            Remembered { approved: Some(approved.map_or_else(|| lists.clone(), Arc::new)), lists }
+        });
+        self.lists.lock().insert(service.into(), remembered.clone());
+        remembered
     }
 
-    pub fn keep(&self, service: &Arc<str>, lists: &Arc<Lists>) {
-        if self.lists.lock().insert(service.clone(), lists.clone()).is_some_and(|kept| Arc::ptr_eq(&kept, lists)) {
+    /// `approved` is written only where it differs from the tools.
+    pub fn keep(&self, service: &Service) {
+        let _in_order = self.writing.lock();
+        let lists = service.status().lists.clone();
+        let Some(approved) = service.approved.lock().clone() else { return };
+        let now = Remembered { lists: lists.clone(), approved: Some(approved.clone()) };
+        let is_same = |kept: Remembered| {
+            Arc::ptr_eq(&kept.lists, &lists) && kept.approved.is_some_and(|kept| Arc::ptr_eq(&kept, &approved))
+        };
+        if self.lists.lock().insert(service.name.clone(), now).is_some_and(is_same) {
             return;
         }
-        let stored = Kind::ALL.iter().fold(Object::default().with("service", Json::of(&**service)), |stored, &kind| {
-            stored.with(kind.plural(), Json::array(lists.of(kind).iter().map(|item| &item.definition)))
-        });
-        self.shelf.write(&file_for("lists", service), stored.to_json().as_bytes());
+        let array = |lists: &Lists, kind| Json::array(lists.of(kind).iter().map(|item| &item.definition));
+        let mut stored = Object::default().with("service", Json::of(&*service.name));
+        Kind::ALL.into_iter().for_each(|kind| stored.set(kind.plural(), array(&lists, kind)));
+        if approved.of(Kind::Tool) != lists.of(Kind::Tool) {
+            stored.set("approved", array(&approved, Kind::Tool));
+        }
+        self.shelf.write(&file_for("lists", &service.name), stored.to_json().as_bytes());
     }
 }
 

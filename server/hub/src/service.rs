@@ -11,10 +11,13 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::Shared;
+use crate::activity::Usage;
+use crate::demand::Demand;
 use crate::launch::Launch;
 use crate::link::Link;
 use crate::lists::Lists;
 use crate::log::{Log, now_ms};
+use crate::memory::Remembered;
 use crate::oauth::Grant;
 use crate::subscriptions::Subscriptions;
 
@@ -29,6 +32,10 @@ pub struct Service {
     pub(crate) status: watch::Sender<Arc<Status>>,
     pub(crate) subscriptions: Subscriptions,
     pub(crate) grant: Arc<Grant>,
+    pub(crate) demand: Demand,
+    pub(crate) usage: Mutex<Usage>,
+    /// The tools as first listed, and as approved since. `None` until it has connected once.
+    pub(crate) approved: Mutex<Option<Arc<Lists>>>,
     changes: Mutex<VecDeque<StateChange>>,
 }
 
@@ -86,7 +93,12 @@ impl Policy {
 }
 
 impl Service {
-    pub(crate) fn new(name: &str, policy: Policy, lists: Arc<Lists>, shared: Arc<Shared>) -> Arc<Self> {
+    pub(crate) fn new(
+        name: &str,
+        policy: Policy,
+        Remembered { lists, approved }: Remembered,
+        shared: Arc<Shared>,
+    ) -> Arc<Self> {
         let log = Arc::<Log>::default();
         Arc::new(Self {
             name: name.into(),
@@ -97,6 +109,9 @@ impl Service {
             order: watch::Sender::new(Order::Rest),
             status: watch::Sender::new(Arc::new(Status { state: ServiceState::Disabled, lists, ..Status::default() })),
             subscriptions: Subscriptions::default(),
+            demand: Demand::default(),
+            usage: Mutex::default(),
+            approved: Mutex::new(approved),
             changes: Mutex::default(),
         })
     }
@@ -107,6 +122,14 @@ impl Service {
 
     pub fn is_withheld(&self) -> bool {
         self.policy.load().withheld
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.policy.load().settings.pinned
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage.lock().clone()
     }
 
     /// Newest first.

@@ -38,13 +38,14 @@ pub(crate) struct Subscriptions {
 pub struct Subscription {
     service: Arc<Service>,
     uri: String,
+    _need: crate::demand::Need,
 }
 
 impl Subscription {
     pub fn new(service: &Arc<Service>, uri: &str) -> Self {
         *service.subscriptions.wanted.lock().entry(uri.to_owned()).or_default() += 1;
         service.subscriptions.changed.notify_one();
-        Self { service: service.clone(), uri: uri.to_owned() }
+        Self { service: service.clone(), uri: uri.to_owned(), _need: service.need() }
     }
 
     /// Waits, for a while, until the service knows. One that is down is told when it is back.

@@ -24,6 +24,8 @@ const HEALTHY_AFTER: Duration = Duration::from_secs(3);
 const LONGEST_TURN: Duration = Duration::from_secs(1);
 
 pub async fn supervise(service: Arc<Service>, mut orders: watch::Receiver<Order>) {
+    // A restart or an edit may change what it lists, so only the first order trusts the stored lists.
+    let mut knows_lists = service.approved.lock().is_some();
     loop {
         let order = orders.borrow_and_update().clone();
         match order {
@@ -35,7 +37,7 @@ pub async fn supervise(service: Arc<Service>, mut orders: watch::Receiver<Order>
                 tokio::select! {
                     biased;
                     _ = orders.changed() => {}
-                    () = supervisor.keep_connected() => {}
+                    () = supervisor.keep_connected(std::mem::take(&mut knows_lists)) => {}
                 }
                 connector.close().await;
             }
@@ -50,8 +52,11 @@ struct Supervisor<'a> {
 }
 
 impl Supervisor<'_> {
-    async fn keep_connected(&self) {
+    async fn keep_connected(&self, knows_lists: bool) {
         let mut pause = FIRST_PAUSE;
+        if knows_lists && self.service.is_unwanted() {
+            self.rest().await;
+        }
         loop {
             let cause = match Box::pin(self.connect_in_turn()).await {
                 Ok(connected) => {
@@ -64,10 +69,22 @@ impl Supervisor<'_> {
                 }
                 Err(cause) => cause,
             };
+            if cause.code == Code::Idle {
+                self.rest().await;
+                continue;
+            }
             self.failed(cause, pause);
             tokio::join!(self.connector.close(), sleep(pause));
             pause = (pause * 4).min(LONGEST_PAUSE);
         }
+    }
+
+    async fn rest(&self) {
+        let (state, reason) = (ServiceState::NotConnected, |code: Code| Some(code.into()));
+        self.publish(|old| Status { state, reason: reason(Code::Idle), lists: old.lists.clone(), ..Status::default() });
+        self.connector.close().await;
+        self.service.until_wanted().await;
+        self.publish(|old| Status { reason: reason(Code::Connecting), ..old.clone() });
     }
 
     /// Waiting for a turn does not count against the startup timeout.
@@ -90,6 +107,9 @@ impl Supervisor<'_> {
         let counts = format!("(Tools {tools} / Prompts {prompts} / Resources {resources} / Templates {templates})");
         tracing::info!("✓ MCP server '{}' connected {counts}", printable(&self.service.name));
         self.service.log.push(LogSource::Console, &format!("connected {counts}"));
+        let known = self.service.status().lists.clone();
+        let lists = if *known == lists { known } else { Arc::new(lists) };
+        self.service.approved.lock().get_or_insert_with(|| lists.clone());
         self.publish(|old| Status {
             state: ServiceState::Connected,
             recovered_from: (old.state == ServiceState::Error).then(|| StateChange {
@@ -97,7 +117,7 @@ impl Supervisor<'_> {
                 state: old.state,
                 reason: old.reason.clone(),
             }),
-            lists: if *old.lists == lists { old.lists.clone() } else { Arc::new(lists) },
+            lists,
             working_transport: Some(link.transport).filter(|used| *used != self.connector.launch.transport()),
             link: Some(link.clone()),
             ..Status::default()

@@ -54,7 +54,8 @@ impl Draft {
         };
         let placeholders = found.into_iter().map(describe).collect();
         let outline = serde_json::to_vec(&service.hidden(&mut |_| String::new())).unwrap_or_default();
-        let settings = ServiceSettings { import_id: Some(hex::encode(&Sha256::digest(outline)[..8])), ..settings };
+        let settings =
+            ServiceSettings { pinned: true, import_id: Some(hex::encode(&Sha256::digest(outline)[..8])), ..settings };
         Self { service, settings, vendor, placeholders }
     }
 

@@ -98,7 +98,7 @@ async fn import(console: &std::sync::Arc<Console>, options: &Options) -> Result<
         };
         skipped.push(Skipped::new(&service.name, settings.source.as_deref().unwrap_or_default(), why));
     }
-    console.confirm_import(&id, accepted, Write { dry_run: options.dry_run, ..Write::default() }).await?;
+    console.confirm_import(&id, accepted, Write { dry_run: options.dry_run, ..super::from_terminal() }).await?;
     Ok((added, skipped))
 }
 

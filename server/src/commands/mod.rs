@@ -1,9 +1,11 @@
 pub mod check;
+pub mod edit;
 pub mod example_server;
 pub mod export;
 pub mod import;
 mod print;
 pub mod serve;
+pub mod services;
 pub mod stdio;
 pub mod tools;
 
@@ -16,4 +18,8 @@ fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<
     // Waiting would hang on a read of stdin.
     runtime.shutdown_background();
     result
+}
+
+fn from_terminal() -> api::Write {
+    api::Write { origin: model::api::Origin::Terminal, ..api::Write::default() }
 }

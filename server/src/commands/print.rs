@@ -9,9 +9,22 @@ pub fn print_text(text: &str) {
     }
 }
 
-/// JSON escapes only the first 32 control characters, and some terminals act on the later ones too.
 pub fn print_json(value: &(impl Serialize + ?Sized)) {
-    let json = serde_json::to_string_pretty(value).expect("our own types have string keys");
+    print_escaped(&serde_json::to_string_pretty(value).expect("our own types have string keys"));
+}
+
+pub fn json_line(value: &impl Serialize) {
+    print_escaped(&serde_json::to_string(value).expect("our own types have string keys"));
+}
+
+/// In UTC, as the console's own log has it.
+pub fn time(milliseconds: u64) -> String {
+    humantime::format_rfc3339_seconds(std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds))
+        .to_string()
+}
+
+/// JSON escapes only the first 32 control characters, and some terminals act on the later ones too.
+fn print_escaped(json: &str) {
     let escaped = |c: char| if ('\u{7f}'..='\u{9f}').contains(&c) { format!("\\u{:04x}", c as u32) } else { c.into() };
     println!("{}", json.chars().map(escaped).collect::<String>());
 }

@@ -1,10 +1,8 @@
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use api::{Access, App, Console, Site};
-use axum::serve::ListenerExt;
+use api::{Access, App, Console, Routes, Site};
 use hub::reaper::Reaper;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
@@ -26,6 +24,8 @@ pub fn run(options: Serve) -> Result<()> {
         .finish()
         .with(ours)
         .init();
+    #[cfg(unix)]
+    crate::listen::raise_descriptor_limit();
     super::block_on(serve(options))
 }
 
@@ -38,11 +38,12 @@ async fn serve(options: Serve) -> Result<()> {
     let access = Arc::new(Access::new(site.clone(), std::env::var(TOKEN_VARIABLE).ok(), &data)?);
 
     crate::remote::leave_address(&data, &site);
-    println!("Configuration: {}\nSign in: {}", paths.config.display(), access.sign_in_link());
+    let greeting = format!("Configuration: {}\nSign in: {}", paths.config.display(), access.sign_in_link());
     if listen.ip().is_unspecified() && site.public_url.is_none() && site.trusted_hosts.is_empty() {
         tracing::warn!("only requests for localhost are served; name this machine with --trusted-host or --public-url");
     }
     let console = Console::open(api::Options { paths, data, reaper: start_reaper(), site: Some(site) })?;
+    println!("{greeting}");
     tokio::spawn(console.clone().watch());
 
     let gateway = gateway::Gateway::new(console.hub.clone());
@@ -52,10 +53,8 @@ async fn serve(options: Serve) -> Result<()> {
     let (pages, public) = crate::ui::routers(&app);
     #[cfg(not(feature = "ui"))]
     let (pages, public) = Default::default();
-    let router = api::router(app, pages, public);
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     tokio::select! {
-        served = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>()) => served?,
+        never = crate::listen::serve(listener, Routes::new(app, pages, public)) => match never {},
         () = stop => {}
     }
     let _ = timeout(FINISH_WITHIN, finish_calls(&console.hub)).await;

@@ -45,7 +45,23 @@ impl TestApp {
     }
 
     pub fn launch(dir: TempDir, args: &[&str], env: &[(&str, &str)]) -> Self {
-        let (process, link) = serve(&dir, args, env);
+        let started = serve(&dir, args, env);
+        Self::of(dir, started)
+    }
+
+    /// Through a wrapper, which is given the binary's path as its last argument.
+    pub fn wrapped(dir: TempDir, wrapper: &[&str]) -> Self {
+        let started = until_listening(&dir, isolated(wrapper[0], &dir).args(&wrapper[1..]).arg(BINARY));
+        Self::of(dir, started)
+    }
+
+    /// A number from the process's status, such as `VmRSS` in KiB. Linux only.
+    pub fn process_status(&self, field: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        status.split_whitespace().skip_while(|word| *word != format!("{field}:")).nth(1).unwrap().parse().unwrap()
+    }
+
+    fn of(dir: TempDir, (process, link): (Child, String)) -> Self {
         let url = link.split("/login").next().unwrap().to_owned();
         Self { dir, url, link, process, http: client() }
     }
@@ -198,7 +214,11 @@ pub fn folder(config: &str, settings: &str) -> TempDir {
 }
 
 pub fn command(dir: &TempDir) -> Command {
-    let mut command = Command::new(BINARY);
+    isolated(BINARY, dir)
+}
+
+fn isolated(program: &str, dir: &TempDir) -> Command {
+    let mut command = Command::new(program);
     command.current_dir(dir).env_clear().env("PATH", env::var_os("PATH").unwrap()).env("HOME", dir.path());
     command.env("MCP_CONSOLE_TOKEN", TOKEN).stdin(Stdio::null());
     // No test may reach the real ones, whichever route it calls.
@@ -216,13 +236,17 @@ pub fn run(dir: &TempDir, args: &[&str]) -> (i32, String, String) {
 
 /// The process and its sign-in link.
 pub fn serve(dir: &TempDir, args: &[&str], env: &[(&str, &str)]) -> (Child, String) {
-    let log = fs::File::options().create(true).append(true).open(dir.path().join("log")).unwrap();
     let mut command = command(dir);
-    command.arg("serve").args(args).envs(env.iter().copied()).stdout(Stdio::piped()).stderr(log);
+    command.arg("serve").args(args).envs(env.iter().copied());
     if !args.contains(&"--listen") {
         command.args(["--listen", "127.0.0.1:0"]);
     }
-    let mut process = command.spawn().unwrap();
+    until_listening(dir, &mut command)
+}
+
+fn until_listening(dir: &TempDir, command: &mut Command) -> (Child, String) {
+    let log = fs::File::options().create(true).append(true).open(dir.path().join("log")).unwrap();
+    let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
     let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map_while(Result::ok);
     let link = lines.find_map(|line| line.strip_prefix("Sign in: ").map(str::to_owned));
     (process, link.unwrap_or_else(|| panic!("{}", fs::read_to_string(dir.path().join("log")).unwrap())))

@@ -95,11 +95,12 @@ async fn log_messages_cross_at_the_level_asked_for() {
         for (agent, meta) in [(&legacy, json!({})), (&modern, json!({"io.modelcontextprotocol/logLevel": "warning"}))] {
             for (level, expected) in [("info", Value::Null), ("error", json!("said"))] {
                 let params = json!({"name": format!("{prefix}log"), "arguments": {"level": level, "text": "said"}, "_meta": meta});
-                assert_eq!(
-                    agent.start("tools/call", params).await.next().await["params"]["data"],
-                    expected,
-                    "{prefix}"
-                );
+                let mut messages = agent.start("tools/call", params).await;
+                assert_eq!(messages.next().await["params"]["data"], expected, "{prefix}");
+                // Hanging up would cancel the call, and leave the cause of the next message uncertain.
+                if !expected.is_null() {
+                    messages.reply().await;
+                }
             }
         }
     }

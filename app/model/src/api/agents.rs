@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::api::Saved;
 use crate::schema::bodies;
-use crate::{CatalogSettings, Discovery, Gateway, Group, Mcp, Message, SamplingSettings};
+use crate::{ActivitySettings, CatalogSettings, Discovery, Gateway, Group, Mcp, Message, SamplingSettings};
 
 bodies! {
     pub struct ToolRow {
@@ -60,6 +60,7 @@ bodies! {
         pub discovery: Discovery,
         pub groups: IndexMap<String, Group>,
         pub catalog: CatalogSettings,
+        pub activity: ActivitySettings,
     }
 
     /// `[mcp]` without its services, and the settings for sampling.
@@ -73,6 +74,9 @@ bodies! {
         pub name: String,
         /// Absent means every service.
         pub groups: Option<Vec<String>>,
+        /// It may read `/metrics`.
+        #[serde(default)]
+        pub metrics: bool,
     }
 
     pub struct NewKey {

@@ -2,9 +2,11 @@
 
 mod agents;
 mod import;
+mod insight;
 
 pub use agents::*;
 pub use import::*;
+pub use insight::*;
 use serde::{Deserialize, Serialize};
 
 use crate::schema::{bodies, choice};
@@ -102,6 +104,12 @@ bodies! {
         /// How many of its tools lost their name to something else.
         #[serde(default)]
         pub conflicts: usize,
+        /// How many of its tools are new or changed since they were approved.
+        #[serde(default)]
+        pub changed_tools: usize,
+        /// Such tools are withheld.
+        #[serde(default)]
+        pub pinned: bool,
         /// It exposes nothing, because orphaned settings may be meant for it.
         #[serde(default)]
         pub withheld: bool,
@@ -124,6 +132,8 @@ bodies! {
         pub revision: String,
         /// Masked; empty when nothing changed.
         pub diff: Vec<FileDiff>,
+        /// The version whose restoring takes this back.
+        pub undo: Option<u64>,
     }
 
     pub struct FileDiff {

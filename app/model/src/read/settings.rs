@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::Fields;
 use crate::{
-    CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Problem, SamplingSettings, Secret, Service,
-    ServiceSettings, Settings, is_plain_name,
+    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Problem, SamplingSettings,
+    Secret, Service, ServiceSettings, Settings, is_plain_name,
 };
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
@@ -18,6 +18,8 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
         elicitation_timeout_seconds: fields.table("elicitation", |table| table.seconds("timeout_seconds")),
         groups: fields.table("groups", |groups| named(groups, group)),
         catalog: fields.table("catalog", |table| CatalogSettings { url: table.filled("url") }),
+        activity: fields
+            .table("activity", |table| ActivitySettings { record_payloads: table.switch("record_payloads", false) }),
         keys: fields.table("keys", |keys| named(keys, key)),
         ..Settings::default()
     };
@@ -70,6 +72,9 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         oauth_client_metadata_url: table.filled("oauth_client_metadata_url"),
         oauth_scopes: table.texts("oauth_scopes").unwrap_or_default(),
         always_listed: table.texts("always_listed").unwrap_or_default(),
+        pinned: table.switch("pinned", false),
+        on_demand: table.switch("on_demand", false),
+        idle_timeout_seconds: table.seconds("idle_timeout_seconds"),
         source: table.text("source"),
         import_id: table.text("import_id"),
     }
@@ -127,10 +132,15 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
         table.report("sha256", Code::HashInvalid);
     }
     // A limit that is misspelt or cannot be read opens nothing.
-    let unknown: Vec<_> = table.keys().into_iter().filter(|key| !matches!(*key, "sha256" | "groups")).collect();
+    let unknown: Vec<_> =
+        table.keys().into_iter().filter(|key| !matches!(*key, "sha256" | "groups" | "metrics")).collect();
     unknown.iter().for_each(|key| table.report(key, Code::UnknownKey));
     let limited = table.has("groups") || !unknown.is_empty();
-    ClientKey { sha256, groups: limited.then(|| table.texts("groups").unwrap_or_default()) }
+    ClientKey {
+        sha256,
+        metrics: table.switch("metrics", false),
+        groups: limited.then(|| table.texts("groups").unwrap_or_default()),
+    }
 }
 
 fn named<T>(tables: &mut Fields<'_, '_>, read: fn(&mut Fields<'_, '_>) -> T) -> IndexMap<String, T> {

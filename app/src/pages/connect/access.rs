@@ -28,6 +28,7 @@ pub fn keys(revision: Memo<String>, groups: Memo<Vec<String>>, new_key: RwSignal
             vec![
                 text("name", key.name.clone()),
                 hint(reach),
+                when(key.metrics, || badge(Tone::Info, "/metrics")),
                 icon_button(icons::LuTrash2, fill(t("Revoke {}", "撤销 {}"), &key.name), revoke),
             ],
         )
@@ -48,6 +49,7 @@ pub fn keys(revision: Memo<String>, groups: Memo<Vec<String>>, new_key: RwSignal
     let draft = KeyDraft {
         name: RwSignal::default(),
         limited: RwSignal::default(),
+        metrics: RwSignal::default(),
         chosen: RwSignal::default(),
         groups,
         new_key,
@@ -65,6 +67,7 @@ pub fn keys(revision: Memo<String>, groups: Memo<Vec<String>>, new_key: RwSignal
 struct KeyDraft {
     name: RwSignal<String>,
     limited: RwSignal<bool>,
+    metrics: RwSignal<bool>,
     chosen: RwSignal<Vec<String>>,
     groups: Memo<Vec<String>>,
     new_key: RwSignal<Option<String>>,
@@ -72,12 +75,14 @@ struct KeyDraft {
 
 impl KeyDraft {
     fn ask(self) {
-        let Self { name, limited, chosen, groups, .. } = self;
+        let Self { name, limited, metrics, chosen, groups, .. } = self;
         let body = move || {
             let label = t("Limit to groups", "限定分组");
             let limit = || switch_row(label, "", switch(label.into(), limited.into(), move |on| limited.set(on)));
             let choices = live(move || when(limited.get(), || checklist(t("Groups", "分组"), groups.get(), chosen)));
-            group("stack wide", vec![name_input(name), when(!groups.read().is_empty(), limit), choices])
+            let label = t("May read /metrics", "可读取 /metrics");
+            let metrics = switch_row(label, "", switch(label.into(), metrics.into(), move |on| metrics.set(on)));
+            group("stack wide", vec![name_input(name), when(!groups.read().is_empty(), limit), choices, metrics])
         };
         Dialog::new(t("Create key", "创建密钥"), body)
             .action(t("Create", "创建"), Look::Primary, move || spawn_local(self.create()))
@@ -86,7 +91,10 @@ impl KeyDraft {
 
     async fn create(self) {
         let groups = self.limited.get_untracked().then(|| self.chosen.get_untracked());
-        let request = Request::post("/keys", &json!({"name": self.name.get_untracked().trim(), "groups": groups}));
+        let request = Request::post(
+            "/keys",
+            &json!({"name": self.name.get_untracked().trim(), "groups": groups, "metrics": self.metrics.get_untracked()}),
+        );
         match request.at(ui().revision()).write::<NewKey>().await {
             Ok(created) => _ = (self.name.try_set(String::new()), self.new_key.try_set(Some(created.key))),
             Err(failure) => report(&failure),

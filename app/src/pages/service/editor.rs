@@ -129,8 +129,32 @@ fn advanced(form: Form, is_local: bool) -> Vec<AnyView> {
         group("columns", timeouts),
         group("columns", vec![when(is_local, cwd), env_file]),
         when(!is_local, || oauth(form)),
+        lifetime(form),
         filters(form),
     ]
+}
+
+fn lifetime(form: Form) -> AnyView {
+    let on_demand = form.is_on("settings.on_demand");
+    let idle =
+        move || form.number_field("settings.idle_timeout_seconds", t("Idle timeout (s)", "空闲超时（秒）"), "300", "");
+    let fields = vec![
+        form.switch_field(
+            "settings.on_demand",
+            t("Run on demand", "按需运行"),
+            t(
+                "It starts at a call and stops when idle. Its tools stay listed.",
+                "调用时启动，空闲后停止；工具始终保留在列表中。",
+            ),
+        ),
+        live(move || when(on_demand.get(), idle)),
+        form.switch_field(
+            "settings.pinned",
+            t("Pin its tools", "锁定工具"),
+            t("New and changed tools are withheld until you approve them.", "新增或变更的工具需经你批准后才会提供。"),
+        ),
+    ];
+    group("stack wide", fields)
 }
 
 fn oauth(form: Form) -> AnyView {

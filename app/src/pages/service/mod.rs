@@ -1,6 +1,9 @@
 //! One service: its state and its settings.
 
+mod changes;
 mod editor;
+mod log;
+mod status;
 
 use leptos_router::hooks::{use_navigate, use_params_map, use_query_map};
 use model::api::ServiceForm;
@@ -102,7 +105,14 @@ fn service(entry: Entry) -> AnyView {
             })
         })
     });
-    let actions = vec![sign_out, button(Look::Plain, Some(icons::LuTrash2), t("Delete service", "删除服务"), delete)];
+    let (is_off, path) =
+        (Memo::new(move |_| row.read().state == model::api::ServiceState::Disabled), entry.api("/restart"));
+    let restart =
+        button_unless(is_off.into(), Look::Plain, Some(icons::LuRotateCw), t("Restart", "重启"), move || {
+            act(Request::post(&path, &json!({})).at(ui().revision()))
+        });
+    let actions =
+        vec![sign_out, restart, button(Look::Plain, Some(icons::LuTrash2), t("Delete service", "删除服务"), delete)];
     vec![
         back(),
         page_header(entry.label(), "", actions),
@@ -117,7 +127,13 @@ fn parts(entry: Entry) -> AnyView {
         let entry = entry.clone();
         (name, label, Box::new(move || draw(entry.clone())))
     };
-    let parts = vec![part("", t("Settings", "设置"), settings), part("tools", t("Tools", "工具"), tools)];
+    let parts = vec![
+        part("", t("Settings", "设置"), settings),
+        part("tools", t("Tools", "工具"), tools),
+        part("status", t("Status", "状态"), status::tab),
+        part("log", t("Log", "日志"), log::tab),
+        part("activity", t("Activity", "活动"), |entry| super::activity::view(Some(entry.name))),
+    ];
     tabbed(t("This service", "此服务"), entry.page(), parts)
 }
 
@@ -128,7 +144,8 @@ fn tools(entry: Entry) -> AnyView {
     };
     let actions = vec![all(t("Allow all", "全部允许"), true), all(t("Deny all", "全部禁止"), false)];
     let description = t("A switch applies at once, without a restart.", "开关立即生效，无需重启服务。");
-    card(t("Tools", "工具"), description, actions, vec![tool_list(Some(entry.name.clone()), String::new().into()).0])
+    let list = tool_list(Some(entry.name.clone()), String::new().into()).0;
+    vec![changes::review(entry), card(t("Tools", "工具"), description, actions, vec![list])].into_any()
 }
 
 fn settings(entry: Entry) -> AnyView {

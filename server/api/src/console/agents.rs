@@ -5,7 +5,6 @@ use std::sync::Arc;
 use config::{Change, Edit, Path, Snapshot};
 use model::api::{Failure, KeyRow, NewKey, Saved};
 use model::{ClientKey, Code, File, Problem};
-use serde_json::Value;
 
 use super::template::{json, without_defaults};
 use super::{Console, Write};
@@ -14,12 +13,12 @@ use crate::error::invalid;
 impl Console {
     pub fn keys(&self) -> Vec<KeyRow> {
         let keys = self.snapshot().config.settings.keys.clone();
-        keys.into_iter().map(|(name, key)| KeyRow { name, groups: key.groups }).collect()
+        keys.into_iter().map(|(name, key)| KeyRow { name, groups: key.groups, metrics: key.metrics }).collect()
     }
 
     pub async fn create_key(self: &Arc<Self>, wanted: KeyRow, write: Write) -> Result<NewKey, Failure> {
         let key = format!("mcpc_{}", hub::random_token());
-        let stored = ClientKey { sha256: gateway::hash_key(&key), groups: wanted.groups };
+        let stored = ClientKey { sha256: gateway::hash_key(&key), groups: wanted.groups, metrics: wanted.metrics };
         let plan = move |_: &Self, now: &Snapshot| {
             let (settings, refuse) =
                 (&now.config.settings, |path, reason| Err(invalid(vec![Problem::new(File::Settings, path, reason)])));
@@ -32,7 +31,10 @@ impl Console {
             let mut change = Change::default();
             change.push(
                 File::Settings,
-                Edit::Set(Path::of(&["keys", &wanted.name]), without_defaults(&json(&stored), &Value::Null)),
+                Edit::Set(
+                    Path::of(&["keys", &wanted.name]),
+                    without_defaults(&json(&stored), &json(&ClientKey::default())),
+                ),
             );
             Ok(change)
         };

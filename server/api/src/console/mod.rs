@@ -1,8 +1,11 @@
 //! Joins the files to the connections. Browser, API and CLI all change things through here.
 
 mod agents;
+mod history;
 mod hosting;
 mod imports;
+pub(crate) mod insight;
+mod metrics;
 mod playground;
 mod sections;
 mod services;
@@ -14,7 +17,8 @@ mod watch;
 
 use std::sync::Arc;
 
-use config::{Broken, Change, DataFolder, Masker, Paths, Snapshot, Store};
+pub use config::Write;
+use config::{Broken, Change, DataFolder, Masker, Outcome, Paths, Snapshot, Store};
 use host::Host;
 use hub::Hub;
 use model::api::{Failure, Saved};
@@ -59,14 +63,6 @@ struct Files {
     good: Arc<Snapshot>,
     broken: Option<Broken>,
     read_only: Option<Message>,
-}
-
-/// How a change is to be saved.
-#[derive(Clone, Default)]
-pub struct Write {
-    /// Refuse if the files are no longer at this revision.
-    pub revision: Option<String>,
-    pub dry_run: bool,
 }
 
 impl Console {
@@ -117,16 +113,23 @@ impl Console {
         write: Write,
         plan: impl FnOnce(&Self, &Snapshot) -> Result<Change, Failure> + Send + 'static,
     ) -> Result<Saved, Failure> {
+        self.write(move |console| console.store.save(&write, |now| plan(console, now))).await
+    }
+
+    async fn write(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<Outcome, Failure> + Send + 'static,
+    ) -> Result<Saved, Failure> {
         self.blocking(move |console| {
             let _turn = console.turn.lock();
-            let saved = console.store.save(write.revision.as_deref(), write.dry_run, |now| plan(console, now));
-            let outcome = saved.inspect_err(|_| console.adopt(console.store.load()))?;
-            let current = if write.dry_run { &outcome.before } else { &outcome.after };
-            console.adopt(Ok(current.clone()));
-            if current.text(File::Config) != outcome.before.text(File::Config) {
+            let outcome = work(console);
+            console.adopt(console.store.load());
+            let Outcome { before, after, written, undo } = outcome?;
+            if written && after.text(File::Config) != before.text(File::Config) {
                 console.saved.notify_one();
             }
-            Ok(Saved { revision: current.revision.clone(), diff: console.masker.diff(&outcome.before, &outcome.after) })
+            let revision = if written { &after } else { &before }.revision.clone();
+            Ok(Saved { revision, diff: console.masker.diff(&before, &after), undo })
         })
         .await?
     }

@@ -49,9 +49,9 @@ impl Console {
 
     pub fn settings(&self) -> (Value, String) {
         let now = self.snapshot();
-        let Settings { gateway, discovery, groups, catalog, .. } = now.config.settings.clone();
+        let Settings { gateway, discovery, groups, catalog, activity, .. } = now.config.settings.clone();
         let url = catalog.url.as_ref().map(|url| self.masked(url, Place::Url));
-        let mut form = json(&SettingsForm { gateway, discovery, groups, catalog });
+        let mut form = json(&SettingsForm { gateway, discovery, groups, catalog, activity });
         form["catalog"]["url"] = json(&url);
         (form, now.revision.clone())
     }

@@ -74,6 +74,7 @@ impl Console {
             let status = service.status();
             row.sign_in = service.sign_in_state();
             row.withheld = service.is_withheld();
+            (row.changed_tools, row.pinned) = (service.unapproved().len(), service.is_pinned());
             row.conflicts = conflicts.get(entry.key()).copied().unwrap_or_default();
             row.state = status.state;
             row.reason = service
@@ -84,7 +85,7 @@ impl Console {
             row.retry_at = status.retry_at;
             row.recovered_from.clone_from(&status.recovered_from);
             row.working_transport = status.working_transport;
-            if status.state == ServiceState::Connected {
+            if status.state == ServiceState::Connected || status.reason == Some(Code::Idle.into()) {
                 row.tool_count = status.lists.of(hub::Kind::Tool).len();
             }
         }

@@ -37,6 +37,14 @@ impl Console {
         self.files.read().problems().iter().any(|problem| problem.reason.code == model::Code::FileVanished)
     }
 
+    /// For a command that has saved and is about to end.
+    pub async fn remind_maibot(&self) {
+        if self.snapshot().config.shared_with_maibot {
+            sleep(TOUCH_AFTER).await;
+            self.store.touch();
+        }
+    }
+
     async fn touch_after_saves(&self) {
         loop {
             self.saved.notified().await;

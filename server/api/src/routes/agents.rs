@@ -5,10 +5,10 @@ use http::StatusCode;
 use model::api::{Attach, KeyRow, NewKey, Saved, SettingsForm, ToolPage, ToolSwitch};
 use serde_json::Value;
 
-use super::extract::{Body, Params, PickParams, WriteParams};
+use super::extract::{Body, Params, PickParams, WriteParams, Writing};
 use super::{App, at_revision};
 use crate::error::Reply;
-use crate::{Pick, ToolQuery, Write};
+use crate::{Pick, ToolQuery};
 
 /// The tools of every enabled service, hidden ones included.
 #[utoipa::path(get, path = "/api/v1/tools", params(ToolQuery), responses((status = 200, body = ToolPage)))]
@@ -21,7 +21,7 @@ pub async fn list_tools(State(app): State<App>, Params(query): Params<ToolQuery>
 pub async fn switch_tools(
     State(app): State<App>,
     pick: Pick,
-    write: Write,
+    Writing(write): Writing,
     Body(switch): Body<ToolSwitch>,
 ) -> Reply<Json<Saved>> {
     Ok(Json(app.console.switch_tools(pick, switch, write).await?))
@@ -32,7 +32,7 @@ pub async fn switch_tools(
 pub async fn attach_settings(
     State(app): State<App>,
     pick: Pick,
-    write: Write,
+    Writing(write): Writing,
     Body(body): Body<Attach>,
 ) -> Reply<Json<Saved>> {
     Ok(Json(app.console.settle_orphan(body.settings, Some(pick), write).await?))
@@ -40,7 +40,11 @@ pub async fn attach_settings(
 
 /// Removes settings that name no service.
 #[utoipa::path(delete, path = "/api/v1/orphaned-settings/{name}", params(("name", Path), WriteParams), responses((status = 200, body = Saved)))]
-pub async fn discard_settings(State(app): State<App>, Path(name): Path<String>, write: Write) -> Reply<Json<Saved>> {
+pub async fn discard_settings(
+    State(app): State<App>,
+    Path(name): Path<String>,
+    Writing(write): Writing,
+) -> Reply<Json<Saved>> {
     Ok(Json(app.console.settle_orphan(name, None, write).await?))
 }
 
@@ -52,7 +56,11 @@ pub async fn get_settings(State(app): State<App>) -> impl IntoResponse {
 
 /// Changes them by a JSON merge patch.
 #[utoipa::path(patch, path = "/api/v1/settings", params(WriteParams), request_body = Object, responses((status = 200, body = Saved)))]
-pub async fn patch_settings(State(app): State<App>, write: Write, Body(patch): Body<Value>) -> Reply<Json<Saved>> {
+pub async fn patch_settings(
+    State(app): State<App>,
+    Writing(write): Writing,
+    Body(patch): Body<Value>,
+) -> Reply<Json<Saved>> {
     Ok(Json(app.console.patch_settings(patch, write).await?))
 }
 
@@ -64,12 +72,20 @@ pub async fn list_keys(State(app): State<App>) -> Json<Vec<KeyRow>> {
 
 /// Creates a client key, and shows it this once.
 #[utoipa::path(post, path = "/api/v1/keys", params(WriteParams), request_body = KeyRow, responses((status = 201, body = NewKey)))]
-pub async fn create_key(State(app): State<App>, write: Write, Body(wanted): Body<KeyRow>) -> Reply<impl IntoResponse> {
+pub async fn create_key(
+    State(app): State<App>,
+    Writing(write): Writing,
+    Body(wanted): Body<KeyRow>,
+) -> Reply<impl IntoResponse> {
     Ok((StatusCode::CREATED, Json(app.console.create_key(wanted, write).await?)))
 }
 
 /// Revokes a key, at once and for open streams too.
 #[utoipa::path(delete, path = "/api/v1/keys/{name}", params(("name", Path), WriteParams), responses((status = 200, body = Saved)))]
-pub async fn revoke_key(State(app): State<App>, Path(name): Path<String>, write: Write) -> Reply<Json<Saved>> {
+pub async fn revoke_key(
+    State(app): State<App>,
+    Path(name): Path<String>,
+    Writing(write): Writing,
+) -> Reply<Json<Saved>> {
     Ok(Json(app.console.revoke_key(name, write).await?))
 }

@@ -3,10 +3,10 @@
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use http::Method;
-use http::header::IF_MATCH;
+use http::header::{AUTHORIZATION, IF_MATCH};
 use http::request::Parts;
 use model::Code;
-use model::api::Failure;
+use model::api::{Failure, Origin};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use utoipa::IntoParams;
@@ -46,12 +46,15 @@ pub struct WriteParams {
     dry_run: bool,
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Write {
+pub struct Writing(pub Write);
+
+impl<S: Send + Sync> FromRequestParts<S> for Writing {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
         let Params(WriteParams { dry_run }) = Params::from_request_parts(parts, state).await?;
-        Ok(Self { revision: revision(parts), dry_run })
+        let origin = if parts.headers.contains_key(AUTHORIZATION) { Origin::Api } else { Origin::Browser };
+        Ok(Self(Write { revision: revision(parts), dry_run, origin }))
     }
 }
 

@@ -5,8 +5,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::App;
-use super::extract::{Body, Params, WriteParams};
-use crate::Write;
+use super::extract::{Body, Params, WriteParams, Writing};
 use crate::error::Reply;
 
 /// Reads a source and says what it holds. Nothing is saved or run.
@@ -20,7 +19,7 @@ pub async fn preview_import(State(app): State<App>, Body(source): Body<Source>) 
 pub async fn confirm_import(
     State(app): State<App>,
     Path(id): Path<String>,
-    write: Write,
+    Writing(write): Writing,
     Body(chosen): Body<Confirmation>,
 ) -> Reply<Json<Saved>> {
     Ok(Json(app.console.confirm_import(&id, chosen.services, write).await?))

@@ -3,24 +3,28 @@
 mod agents;
 mod extract;
 mod guard;
+mod history;
 mod hosting;
 mod imports;
+mod insight;
 mod mcp;
 mod playground;
 mod services;
 mod session;
 
+use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock};
 
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::middleware::from_fn_with_state;
-use axum::response::{IntoResponse, Redirect};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use http::header::ETAG;
 use model::Code;
 use model::api::Failure;
 use serde::Serialize;
+use tower::ServiceExt;
 use tower_http::compression::CompressionLayer;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
@@ -38,8 +42,27 @@ pub struct App {
     pub gateway: Arc<gateway::Gateway>,
 }
 
-/// `pages` need a signed-in admin; `public` is the sign-in page and the assets.
-pub fn router(app: App, pages: Router, public: Router) -> Router {
+pub struct Routes {
+    app: App,
+    router: Router,
+}
+
+impl Routes {
+    /// `pages` need a signed-in admin; `public` is the sign-in page and the assets.
+    pub fn new(app: App, pages: Router, public: Router) -> Self {
+        Self { router: router(&app, pages, public), app }
+    }
+
+    pub async fn respond(&self, mut request: Request, peer: SocketAddr) -> Response {
+        if mcp::is_endpoint(request.uri().path()) {
+            return mcp::serve(&self.app, peer.ip(), request).await.into_response();
+        }
+        request.extensions_mut().insert(ConnectInfo(peer));
+        self.router.clone().oneshot(request).await.into_response()
+    }
+}
+
+fn router(app: &App, pages: Router, public: Router) -> Router {
     let nameless = get(services::get_service).patch(services::patch_service).delete(services::delete_service);
     let admin = Router::from(admin_routes()).route("/api/v1/services/", nameless);
     let to_panel =
@@ -47,6 +70,7 @@ pub fn router(app: App, pages: Router, public: Router) -> Router {
     let refuse = |status| async move { ApiError::from(Failure::new(status, Code::NotFound)) };
     (admin.route_layer(from_fn_with_state(app.clone(), guard::require_admin)))
         .merge(open_routes())
+        .route("/metrics", get(insight::get_metrics))
         .route("/", to_panel.clone())
         .route("/mcp-settings", to_panel)
         .with_state(app.clone())
@@ -57,7 +81,6 @@ pub fn router(app: App, pages: Router, public: Router) -> Router {
         .layer(DefaultBodyLimit::max(extract::MOST_BODY_MIB << 20))
         .layer(from_fn_with_state(app.clone(), guard::check_site))
         .layer(CompressionLayer::new())
-        .merge(mcp::router(app))
 }
 
 fn open_routes() -> OpenApiRouter<App> {
@@ -91,6 +114,15 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(hosting::start_sign_in, hosting::remove_sign_in))
         .routes(routes!(playground::run_call, playground::get_call_progress))
         .routes(routes!(playground::list_offers))
+        .routes(routes!(history::list_versions))
+        .routes(routes!(history::get_version))
+        .routes(routes!(history::restore_version))
+        .routes(routes!(history::get_text, history::put_text))
+        .routes(routes!(insight::get_status))
+        .routes(routes!(insight::get_log))
+        .routes(routes!(insight::list_tool_changes, insight::approve_tool_changes))
+        .routes(routes!(insight::get_activity))
+        .routes(routes!(insight::get_sparklines))
         .routes(routes!(imports::preview_import))
         .routes(routes!(imports::confirm_import))
         .routes(routes!(imports::get_progress))

@@ -7,10 +7,10 @@ use model::api::{self, ClientForm, Failure, Position, Saved, ServiceForm, TestRe
 use model::{Code, Service};
 use serde_json::Value;
 
-use super::extract::{Body, PickParams, WriteParams};
+use super::extract::{Body, PickParams, WriteParams, Writing};
 use super::{App, at_revision};
+use crate::Pick;
 use crate::error::{Reply, internal};
-use crate::{Pick, Write};
 
 /// Every service in file order, with its state.
 #[utoipa::path(get, path = "/api/v1/state", responses((status = 200, body = api::State), (status = 304)))]
@@ -26,7 +26,11 @@ pub async fn get_state(State(app): State<App>, headers: HeaderMap) -> Response {
 
 /// Adds a service. Keys that are left out take MaiBot's defaults.
 #[utoipa::path(post, path = "/api/v1/services", params(WriteParams), request_body = ServiceForm, responses((status = 201, body = Saved)))]
-pub async fn add_service(State(app): State<App>, write: Write, Body(body): Body<Value>) -> Reply<impl IntoResponse> {
+pub async fn add_service(
+    State(app): State<App>,
+    Writing(write): Writing,
+    Body(body): Body<Value>,
+) -> Reply<impl IntoResponse> {
     let status = if write.dry_run { StatusCode::OK } else { StatusCode::CREATED };
     Ok((status, Json(app.console.add_service(body, write).await?)))
 }
@@ -42,7 +46,7 @@ pub async fn get_service(State(app): State<App>, pick: Pick) -> Reply<impl IntoR
 pub async fn patch_service(
     State(app): State<App>,
     pick: Pick,
-    write: Write,
+    Writing(write): Writing,
     Body(patch): Body<Value>,
 ) -> Reply<Json<Saved>> {
     Ok(Json(app.console.patch_service(pick, patch, write).await?))
@@ -50,7 +54,7 @@ pub async fn patch_service(
 
 /// Removes a service and its settings.
 #[utoipa::path(delete, path = "/api/v1/services/{name}", params(("name", Path), PickParams, WriteParams), responses((status = 200, body = Saved)))]
-pub async fn delete_service(State(app): State<App>, pick: Pick, write: Write) -> Reply<Json<Saved>> {
+pub async fn delete_service(State(app): State<App>, pick: Pick, Writing(write): Writing) -> Reply<Json<Saved>> {
     Ok(Json(app.console.remove_service(pick, write).await?))
 }
 
@@ -59,7 +63,7 @@ pub async fn delete_service(State(app): State<App>, pick: Pick, write: Write) ->
 pub async fn move_service(
     State(app): State<App>,
     pick: Pick,
-    write: Write,
+    Writing(write): Writing,
     Body(body): Body<Position>,
 ) -> Reply<Json<Saved>> {
     Ok(Json(app.console.move_service(pick, body.to, write).await?))
@@ -67,7 +71,7 @@ pub async fn move_service(
 
 /// One service with its secrets in the clear.
 #[utoipa::path(post, path = "/api/v1/services/{name}/reveal", params(("name", Path), PickParams), responses((status = 200, body = ServiceForm)))]
-pub async fn reveal_service(State(app): State<App>, pick: Pick, write: Write) -> Reply<impl IntoResponse> {
+pub async fn reveal_service(State(app): State<App>, pick: Pick, Writing(write): Writing) -> Reply<impl IntoResponse> {
     let (form, revision) = app.console.service(&pick, true)?;
     if write.revision.is_some_and(|expected| expected != revision) {
         return Err(Failure::new(412, Code::Stale).into());
@@ -105,6 +109,10 @@ pub async fn get_mcp(State(app): State<App>) -> impl IntoResponse {
 
 /// Changes them by a JSON merge patch.
 #[utoipa::path(patch, path = "/api/v1/mcp", params(WriteParams), request_body = Object, responses((status = 200, body = Saved)))]
-pub async fn patch_mcp(State(app): State<App>, write: Write, Body(patch): Body<Value>) -> Reply<Json<Saved>> {
+pub async fn patch_mcp(
+    State(app): State<App>,
+    Writing(write): Writing,
+    Body(patch): Body<Value>,
+) -> Reply<Json<Saved>> {
     Ok(Json(app.console.patch_mcp(patch, write).await?))
 }

@@ -3,6 +3,7 @@
 //! toml_edit parses, and says where each key and value stands; an edit is then a splice into the original text.
 //! Printing its document instead would drop carriage returns and regroup dotted keys.
 
+mod dialect;
 mod edit;
 mod inline;
 mod layout;
@@ -12,8 +13,10 @@ mod splice;
 
 use std::ops::Range;
 
+pub use dialect::line_of_newer_syntax;
 pub use edit::{Edit, Path, Step, apply_to_value, same};
 pub use layout::{Kind, Layout, Node, SyntaxError, line_number};
+pub use lines::past_trailing_comments;
 use serde_json::Value;
 
 pub const BOM: &str = "\u{feff}";

@@ -28,7 +28,7 @@ impl Folder {
     }
 
     fn patch_service(&self, index: usize, patch: &Value) -> Result<Outcome, Failure> {
-        self.store.save(None, false, |now| {
+        self.store.save(&mcp_console_config::Write::default(), |now| {
             let (mut change, path) = (Change::default(), servers().index(index));
             let defaults = serde_json::to_value(model::Service::<String>::default()).unwrap();
             change.merge(File::Config, &path, now.raw(File::Config, &path), patch, &defaults);

@@ -98,7 +98,7 @@ fn entries(text: &str) -> Vec<Value> {
 fn save(folder: &Folder, edit: Edit) {
     let mut change = Change::default();
     change.push(File::Config, edit);
-    folder.store.save(None, false, |_| Ok(change)).unwrap();
+    folder.store.save(&mcp_console_config::Write::default(), |_| Ok(change)).unwrap();
 }
 
 proptest! {

@@ -33,7 +33,17 @@ fn repeating_a_default_writes_nothing() {
 #[test]
 fn refuses_a_stale_revision_a_broken_file_and_a_read_only_one() {
     let folder = Folder::with(ONE);
-    assert_eq!(folder.store.save(Some("old"), false, |_| Ok(Change::default())).err().unwrap().status, 412);
+    assert_eq!(
+        folder
+            .store
+            .save(&mcp_console_config::Write { revision: Some("old".into()), ..Default::default() }, |_| Ok(
+                Change::default()
+            ))
+            .err()
+            .unwrap()
+            .status,
+        412
+    );
 
     fs::set_permissions(&folder.store.paths.config, fs::Permissions::from_mode(0o400)).unwrap();
     assert_eq!(folder.patch_service(0, &json!({"name": "b"})).err().unwrap().reason.code, Code::FileUnwritable);

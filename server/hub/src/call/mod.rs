@@ -9,14 +9,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
 
-use futures::Stream;
 use futures::future::BoxFuture;
+use futures::{FutureExt, Stream};
 use model::{Code, Message};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 pub use self::input::ANSWER_WITHIN;
 use self::relay::Relay;
+use crate::activity::Recording;
 use crate::catalog::{Catalog, Entry};
 use crate::lists::Kind;
 use crate::protocol::{Json, Object};
@@ -24,6 +25,9 @@ use crate::{Abilities, Hub, Service};
 
 /// How far a slow caller may fall behind before it loses notifications.
 const MOST_QUEUED: usize = 256;
+
+/// Of an unknown name, this much is repeated and recorded.
+const MOST_NAME_BYTES: usize = 200;
 
 #[derive(Clone)]
 pub struct Caller {
@@ -93,8 +97,15 @@ impl Hub {
     ) -> Exchange {
         let (service, entry) = match route(catalog, method, &mut params) {
             Ok(routed) => routed,
-            Err(name) => return Exchange::done(Err(CallError::NotOffered(Code::NotOffered.with("name", name)))),
+            Err(name) => {
+                let name = &name[..name.floor_char_boundary(MOST_NAME_BYTES)];
+                let refusal = Err(CallError::NotOffered(Code::NotOffered.with("name", name)));
+                Recording::start(self, None, name.into(), &caller, &params).finish(&refusal);
+                return Exchange::done(refusal);
+            }
         };
+        let called = entry.map_or_else(|| method.into(), |entry| entry.name.clone());
+        let recording = Recording::start(self, Some(service), called, &caller, &params);
         let outbox = Outbox::default();
         let (hub, scope, generation) = (self.clone(), catalog.scope.clone(), catalog.generation);
         let relay = Relay::new(service.clone(), method, params, entry.cloned(), caller, outbox.clone());
@@ -103,7 +114,8 @@ impl Hub {
             let same = |now: &Entry| Arc::ptr_eq(&now.service, &entry.service) && now.item.key == entry.item.key;
             hub.offer_generation() == generation || hub.catalog(&scope).find(Kind::Tool, &entry.name).is_some_and(same)
         };
-        Exchange { work: Some(Box::pin(relay.run(still_offered))), outbox }
+        let work = relay.run(still_offered).inspect(|outcome| recording.finish(outcome));
+        Exchange { work: Some(Box::pin(work)), outbox }
     }
 }
 

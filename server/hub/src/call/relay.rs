@@ -53,7 +53,7 @@ impl Relay {
     }
 
     pub async fn run(mut self, still_offered: impl Fn(&Entry) -> bool) -> Result<Json, CallError> {
-        let mut resent = false;
+        let (_need, mut resent) = (self.service.need(), false);
         for _ in 0..MOST_INPUT_ROUNDS {
             let link = self.link().await.map_err(|reason| self.failed(Fault::unsent(reason)))?;
             if let Some(tool) = self.tool.as_ref().filter(|tool| !still_offered(tool)) {

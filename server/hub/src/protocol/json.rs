@@ -50,6 +50,14 @@ impl Json {
         self.0
     }
 
+    /// Whether this is an object whose member `key` is true. It is only parsed if the text suggests so.
+    pub fn has_true(&self, key: &str) -> bool {
+        let says_true =
+            |at: usize| self.0[at + key.len()..].iter().find(|byte| !b"\": \t\r\n".contains(byte)) == Some(&b't');
+        memchr::memmem::find_iter(&self.0, key).any(says_true)
+            && self.object().and_then(|all| all.parse(key)) == Some(true)
+    }
+
     pub fn contains(&self, text: &str) -> bool {
         memchr::memmem::find(&self.0, text.as_bytes()).is_some()
     }

@@ -1,0 +1,108 @@
+//! What has happened: versions of the files, a service's condition, calls, and changed tools.
+
+use indexmap::IndexMap;
+
+use crate::Message;
+use crate::api::{LogLine, StateChange};
+use crate::schema::{bodies, choice};
+
+choice!(Origin { Api = "api", Browser = "browser", Terminal = "terminal", Hand = "hand" });
+
+choice!(Outcome { Ok = "ok", ToolError = "tool_error", Failed = "failed", Refused = "refused", Cancelled = "cancelled" });
+
+impl Outcome {
+    pub const EVERY: [Self; 5] = [Self::Ok, Self::ToolError, Self::Failed, Self::Refused, Self::Cancelled];
+
+    pub fn is_error(self) -> bool {
+        !matches!(self, Self::Ok | Self::Cancelled)
+    }
+}
+
+bodies! {
+    pub struct History {
+        /// Newest first.
+        pub versions: Vec<Version>,
+    }
+
+    pub struct Version {
+        pub id: u64,
+        /// In milliseconds since 1970.
+        pub at: u64,
+        pub origin: Origin,
+        pub summary: Vec<Message>,
+        /// It can be understood, and so restored.
+        pub readable: bool,
+    }
+
+    /// `[mcp]` or the settings, with masks for their secrets.
+    pub struct FileText {
+        pub text: String,
+    }
+
+    pub struct ServiceStatus {
+        /// When it entered its present state.
+        pub since: u64,
+        pub pid: Option<u32>,
+        /// Resident in its process group; known on Linux only.
+        pub memory_bytes: Option<usize>,
+        pub protocol_version: Option<String>,
+        /// The name and version that it gives itself.
+        pub server: Option<String>,
+        pub instructions: Option<String>,
+        /// Newest first.
+        pub changes: Vec<StateChange>,
+    }
+
+    pub struct ServiceLog {
+        pub lines: Vec<LogLine>,
+    }
+
+    pub struct Activity {
+        /// The last hour, oldest first.
+        pub minutes: Vec<Minute>,
+        /// Newest first.
+        pub calls: Vec<CallRecord>,
+        pub records_payloads: bool,
+    }
+
+    #[derive(Copy)]
+    pub struct Minute {
+        pub calls: u64,
+        pub errors: u64,
+        /// The sum of the calls' durations.
+        pub micros: u64,
+    }
+
+    pub struct CallRecord {
+        pub at: u64,
+        pub key: String,
+        /// Empty for a call that was refused.
+        pub service: String,
+        /// The tool's name, or the method for anything else.
+        pub tool: String,
+        pub micros: u64,
+        pub outcome: Outcome,
+        /// Why the console could not complete it.
+        pub reason: Option<Message>,
+        pub arguments: Option<String>,
+        pub result: Option<String>,
+    }
+
+    pub struct Sparklines {
+        /// Calls in each of the last 20 minutes, for the services that had any.
+        pub services: IndexMap<String, Vec<u64>>,
+    }
+
+    pub struct ToolChange {
+        pub name: String,
+        pub added: bool,
+        /// Unified, from the approved definition to the present one.
+        pub diff: String,
+        pub fingerprint: String,
+    }
+
+    pub struct Approval {
+        /// Of the changes that were reviewed. A definition that has changed again since is not approved.
+        pub fingerprints: Vec<String>,
+    }
+}

@@ -1,0 +1,57 @@
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::response::IntoResponse;
+use model::File;
+use model::api::{FileDiff, FileText, History, Saved};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::extract::{Body, Params, WriteParams, Writing};
+use super::{App, at_revision};
+use crate::error::{Reply, bad_request};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct FileParams {
+    /// Absent means `config`.
+    file: Option<File>,
+}
+
+/// The versions of the two files; the first is the present one.
+#[utoipa::path(get, path = "/api/v1/history", responses((status = 200, body = History)))]
+pub async fn list_versions(State(app): State<App>) -> Reply<Json<History>> {
+    Ok(Json(app.console.history().await?))
+}
+
+/// What a version changed, masked.
+#[utoipa::path(get, path = "/api/v1/history/{id}", params(("id" = u64, Path)), responses((status = 200, body = Vec<FileDiff>)))]
+pub async fn get_version(State(app): State<App>, Path(id): Path<String>) -> Reply<Json<Vec<FileDiff>>> {
+    Ok(Json(app.console.version_diff(id.parse().map_err(bad_request)?).await?))
+}
+
+/// Goes back to a version's `[mcp]` and settings. Keys and the rest of MaiBot's file stay as they are.
+#[utoipa::path(post, path = "/api/v1/history/{id}/restore", params(("id" = u64, Path), WriteParams), responses((status = 200, body = Saved)))]
+pub async fn restore_version(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Writing(write): Writing,
+) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.restore(id.parse().map_err(bad_request)?, write).await?))
+}
+
+/// `[mcp]` or the settings as text, masked, even while the file does not parse. The ETag is the revision.
+#[utoipa::path(get, path = "/api/v1/toml", params(FileParams), responses((status = 200, body = FileText)))]
+pub async fn get_text(State(app): State<App>, Params(params): Params<FileParams>) -> Reply<impl IntoResponse> {
+    Ok(at_revision(app.console.text(params.file.unwrap_or(File::Config)).await?))
+}
+
+/// Replaces that text. A mask stands for its stored value.
+#[utoipa::path(put, path = "/api/v1/toml", params(FileParams, WriteParams), request_body = FileText, responses((status = 200, body = Saved)))]
+pub async fn put_text(
+    State(app): State<App>,
+    Params(params): Params<FileParams>,
+    Writing(write): Writing,
+    Body(body): Body<FileText>,
+) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.save_text(params.file.unwrap_or(File::Config), body.text, write).await?))
+}

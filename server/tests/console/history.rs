@@ -1,0 +1,119 @@
+//! Versions, restoring, and editing as text.
+
+use rustix::process::Signal;
+
+use crate::harness::*;
+
+const CONFIG: &str = "[bot]\nname = \"a\" # theirs\n\n[mcp]\nenable = false\n\n# About one\n[[mcp.servers]]\nname = \"one\"\ncommand = \"x\"\nenv = { KEY = \"hunter2-secret\" }\n\n# A loose note\n\n[[mcp.servers]]\nname = 'two' # kept\ncommand = \"y\"\n# args = []\n\n[chat]\napi_key = \"their-secret\"\n";
+
+async fn restore(app: &TestApp, id: &Value) -> Answer {
+    app.post(&format!("/history/{id}/restore"), json!({})).await
+}
+
+async fn put(app: &TestApp, text: &str) -> Answer {
+    send(app.api(Method::PUT, "/toml").json(&json!({"text": text}))).await
+}
+
+async fn summaries(app: &TestApp) -> Vec<String> {
+    let versions = app.get("/history").await["versions"].as_array().unwrap().clone();
+    versions
+        .iter()
+        .map(|each| format!("{} {}", each["origin"].as_str().unwrap(), each["summary"][0]["code"].as_str().unwrap()))
+        .collect()
+}
+
+#[tokio::test]
+async fn undo_gives_the_same_bytes_however_the_file_was_saved() {
+    for config in [
+        CONFIG.into(),
+        format!("\u{feff}{}", CONFIG.replace('\n', "\r\n")),
+        CONFIG.split("\n\n[chat]").next().unwrap().into(),
+    ] {
+        let app = TestApp::start(&config);
+        for name in ["one", "two"] {
+            let undo = app.delete(&format!("/services/{name}")).await.ok()["undo"].clone();
+            assert_ne!(app.config(), config);
+            restore(&app, &undo).await.ok();
+            assert_eq!(app.config(), config);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_restore_keeps_the_rest_of_the_file_and_revives_no_key() {
+    let mut app = TestApp::start(CONFIG);
+    let key = app.post("/keys", json!({"name": "agent"})).await.ok()["key"].as_str().unwrap().to_owned();
+    let undo = app.delete("/services/one").await.ok()["undo"].clone();
+    assert_eq!(app.delete("/keys/agent").await.ok()["undo"], Value::Null);
+    app.post("/keys", json!({"name": "later"})).await.ok();
+    let by_hand = |text: &str| text.replace("# theirs", "# edited").replace("[chat]", "[chat]\nnew = 1");
+    app.write("bot_config.toml", &by_hand(&app.config()));
+    app.restart(Signal::KILL);
+
+    restore(&app, &undo).await.ok();
+    assert_eq!(app.config(), by_hand(CONFIG));
+    assert_eq!(app.get("/keys").await, json!([{"name": "later", "groups": null, "metrics": false}]));
+    assert_eq!(send(app.anonymous(Method::POST, "/mcp").bearer_auth(key)).await.status, 401);
+    let expected = [
+        "api version_added",
+        "hand version_outside",
+        "api version_keys",
+        "api version_keys",
+        "api version_removed",
+        "api version_keys",
+        "hand version_first",
+    ];
+    assert_eq!(summaries(&app).await, expected);
+    let diff = app.get("/history/1").await.to_string();
+    assert_has(&diff, "+# About one");
+    assert!(!diff.contains("hunter2") && !diff.contains("their-secret"), "{diff}");
+    assert_eq!(restore(&app, &json!(99)).await.status, 404);
+}
+
+#[tokio::test]
+async fn the_history_is_bounded() {
+    let app = TestApp::start(CONFIG);
+    for round in 0..205 {
+        app.patch("/services/one", json!({"command": format!("c{round}")})).await.ok();
+    }
+    let versions = app.get("/history").await["versions"].clone();
+    assert_eq!((versions.as_array().unwrap().len(), &versions[0]["id"]), (200, &json!(206)));
+}
+
+#[tokio::test]
+async fn text_is_edited_with_masks_and_the_same_checks() {
+    let config = CONFIG.replace('\n', "\r\n");
+    let app = TestApp::start(&config);
+    let text = app.get("/toml").await["text"].as_str().unwrap().to_owned();
+    assert!(!text.contains("secret") && !text.contains("[bot]"), "{text}");
+    let refused = [
+        (text.replace("\"y\"", "\"y"), "typed_syntax"),
+        (format!("{text}[bot2]\n"), "only_mcp"),
+        (text.replace(" }", ", }"), "syntax_too_new"),
+        (text.replace("'two'", "'one'"), "name_taken"),
+        (text.replace("\"y\"", &format!("\"{}000000000000\"", model::secret::HIDDEN)), "mask_unknown"),
+    ];
+    for (text, code) in refused {
+        assert_eq!(put(&app, &text).await.problems()[0].1, code);
+    }
+    assert_eq!(app.config(), config);
+    put(&app, &text.replace("'two'", "'three'")).await.ok();
+    assert_eq!(app.config(), config.replace("'two'", "'three'"));
+}
+
+#[tokio::test]
+async fn a_file_that_does_not_parse_is_mended_as_text_or_by_a_restore() {
+    let app = TestApp::start(CONFIG);
+    let broken = CONFIG.replace("\"hunter2-secret\" }", "\"hunter2-secret\" ]");
+    app.write("bot_config.toml", &broken);
+    let text = app.get("/toml").await["text"].as_str().unwrap().to_owned();
+    assert!(!text.contains("secret") && text.contains("name = \"one\""), "{text}");
+    put(&app, &text.replace("\" ]", "\" }")).await.ok();
+    assert_eq!(app.config(), CONFIG);
+
+    app.write("bot_config.toml", &broken);
+    assert_eq!(restore(&app, &json!(2)).await.status, 409);
+    restore(&app, &json!(1)).await.ok();
+    assert_eq!((app.config().as_str(), &app.get("/state").await["broken"]), (CONFIG, &json!(false)));
+    assert_eq!(summaries(&app).await[..2], ["api version_mended", "hand version_broken"]);
+}
