@@ -42,6 +42,20 @@ for part in "$@"; do
       command -v openssl >/dev/null || debian openssl
       command -v ps >/dev/null || debian procps
       ;;
+    packaging)
+      "$MCP_CONSOLE_CACHE/python/bin/pip" install -q 'maturin>=1.9,<2' uv
+      ;;
+    fuzzer)
+      [ -x "$MCP_CONSOLE_CACHE/fuzzer/bin/cargo-fuzz" ] || cargo install --locked --debug --root "$MCP_CONSOLE_CACHE/fuzzer" cargo-fuzz
+      ;;
+    peers)
+      peers="$MCP_CONSOLE_CACHE/peers"
+      [ -x "$peers/bin/mcp-proxy" ] ||
+        cargo install --locked --root "$peers" --profile dist --no-default-features mcp-proxy@0.6.0
+      [ -d "$peers/npm/node_modules/mcp-hub" ] || npm install --prefix "$peers/npm" --ignore-scripts mcp-hub@4.2.1
+      [ -x "$peers/py/bin/pip" ] || python3 -m venv "$peers/py"
+      "$peers/py/bin/pip" install -q fastmcp==4.2.12 uvloop httptools
+      ;;
     *)
       echo "Unknown part: $part" >&2
       exit 2

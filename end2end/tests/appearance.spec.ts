@@ -70,13 +70,13 @@ test("markup in a name, description, log line or result stays text", async ({ pa
   await world.api("POST", "/calls/1", { method: "tools/call", params: { name: markup } });
   await signIn(page, world);
   const tabs = ["tools", "log"].map((tab) => `/plugins/mcp/-?index=0&tab=${tab}`);
-  for (const path of ["/plugins", ...tabs, "/tools", "/activity", `/playground?tool=${encodeURIComponent(markup)}`]) {
+  for (const path of ["/plugins", ...tabs, "/tools", "/activity"]) {
     await page.goto(world.url + path);
-    if (path.startsWith("/playground")) await button(page, "Run").click();
-    const place = path.startsWith("/playground")
-      ? page.getByLabel("Result", { exact: true })
-      : page.locator("main :is(li, pre)").first();
-    await expect(place).toContainText(markup);
+    await expect(page.locator("main :is(li, pre)").first()).toContainText(markup);
     await expect(page.locator("#planted")).toHaveCount(0);
   }
+  await page.goto(`${world.url}/playground?tool=${encodeURIComponent(markup)}`);
+  await button(page, "Run").click();
+  await expect(page.getByLabel("Result", { exact: true })).toContainText(markup);
+  await expect(page.locator("#planted")).toHaveCount(0);
 });

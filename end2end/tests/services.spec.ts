@@ -32,7 +32,7 @@ async function addRemote(page: Page, name: string, label: string, transport: str
   return entry(name, transport, `url = "${url}"`);
 }
 
-test("real services are added, edited, disabled and deleted without a reload or a disturbed byte", async ({
+test("real services are added, edited, disabled and deleted without a reload or a disturbed byte @main", async ({
   page,
   world,
 }) => {

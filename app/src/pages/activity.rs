@@ -38,14 +38,14 @@ pub fn view(only: Option<String>) -> AnyView {
         select(label, std::iter::once((String::new(), all.to_owned())).chain(options).collect(), chosen)
     };
     let named = |names: Vec<String>| names.into_iter().map(|name| (name.clone(), name)).collect();
-    let outcomes = Outcome::EVERY.map(|outcome| (outcome.word().into(), outcome_label(outcome).1.into()));
+    let outcomes = Outcome::ALL.iter().map(|&outcome| (outcome.word().into(), outcome_label(outcome).1.into()));
     let filters = vec![
         search_box(t("Search by tool", "按工具搜索"), typed),
         when(is_general, || {
             choice(t("Service", "服务"), t("All services", "全部服务"), named(service_names()), service)
         }),
         live(move || choice(t("Key", "密钥"), t("All keys", "全部密钥"), named(keys.get()), key)),
-        choice(t("Outcome", "结果"), t("All outcomes", "全部结果"), outcomes.into(), outcome),
+        choice(t("Outcome", "结果"), t("All outcomes", "全部结果"), outcomes.collect(), outcome),
     ];
     let list = activity.once_loaded(move || {
         let none = move || when(calls.read().is_empty(), || empty(icons::LuActivity, t("No calls to show.", "没有可显示的调用。"), nothing()));

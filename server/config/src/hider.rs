@@ -6,7 +6,7 @@ use model::File;
 use model::secret::{Place, hide};
 use toml_parser::lexer::TokenKind;
 
-use crate::part::own_ranges;
+use crate::part::own_ranges_in;
 use crate::toml::{Layout, Node, Splice, spliced};
 
 /// Keys whose text is never secret. Any other text in a service is, since an unknown key may well hold a token.
@@ -15,10 +15,11 @@ const PLAIN_IN_SERVICE: [&str; 4] = ["name", "transport", "mode", "description"]
 /// Our part of a file, with masks in place of its secrets as they are spelled there.
 pub fn masked_text(file: File, text: &str, mask: &mut dyn FnMut(&str) -> String) -> String {
     let mut hider = Hider { text, mask, splices: Vec::new() };
-    match Layout::parse(text) {
-        Ok(layout) if file == File::Settings => hider.node(&layout.root, false),
-        Ok(layout) => layout.root.get("mcp").into_iter().for_each(|mcp| hider.node(mcp, false)),
-        Err(_) => hider.all_values(),
+    let layout = Layout::parse(text).ok();
+    match &layout {
+        Some(layout) if file == File::Settings => hider.node(&layout.root, false),
+        Some(layout) => layout.root.get("mcp").into_iter().for_each(|mcp| hider.node(mcp, false)),
+        None => hider.all_values(),
     }
     hider.comments();
     let part = |run: &Range<usize>| {
@@ -26,7 +27,7 @@ pub fn masked_text(file: File, text: &str, mask: &mut dyn FnMut(&str) -> String)
         let moved = inside.map(|(range, masked)| (range.start - run.start..range.end - run.start, masked.clone()));
         spliced(&text[run.clone()], moved.collect())
     };
-    own_ranges(file, text).iter().map(part).collect::<Vec<_>>().join("\n")
+    own_ranges_in(file, text, layout.as_ref()).iter().map(part).collect::<Vec<_>>().join("\n")
 }
 
 struct Hider<'a> {

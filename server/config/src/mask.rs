@@ -50,17 +50,15 @@ impl Masker {
     /// What differs in `[mcp]` and in the settings. The rest of MaiBot's file is never shown.
     pub fn diff(&self, before: &Snapshot, after: &Snapshot) -> Vec<FileDiff> {
         let changed = File::BOTH.into_iter().filter(|&file| before.text(file) != after.text(file));
-        let diffs = changed.map(|file| {
-            let [old, new] = [before, after].map(|side| masked_text(file, side.text(file), &mut |s| self.mask(s)));
-            let [old, new] = [old, new].map(|text| text.replace("\r\n", "\n"));
-            FileDiff { file, text: unified_diff(&old, &new) }
-        });
+        let diffs =
+            changed.map(|file| FileDiff { file, text: unified_diff(self.text(file, before), self.text(file, after)) });
         diffs.filter(|diff| !diff.text.is_empty()).collect()
     }
 
     /// Our part of a file, for editing as text.
-    pub fn text(&self, file: File, files: &Snapshot) -> String {
-        masked_text(file, files.text(file), &mut |secret| self.mask(secret)).replace("\r\n", "\n")
+    pub fn text<'f>(&self, file: File, files: &'f Snapshot) -> &'f str {
+        let masked = || masked_text(file, files.text(file), &mut |secret| self.mask(secret)).replace("\r\n", "\n");
+        files.masked[file as usize].get_or_init(masked)
     }
 
     /// What `text` gave, edited, with the secrets back in place.

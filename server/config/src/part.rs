@@ -8,8 +8,12 @@ use crate::Snapshot;
 use crate::toml::{BOM, Layout, newline_of, past_trailing_comments, spliced};
 
 pub fn own_ranges(file: File, text: &str) -> Vec<Range<usize>> {
+    own_ranges_in(file, text, Layout::parse(text).ok().as_ref())
+}
+
+pub fn own_ranges_in(file: File, text: &str, layout: Option<&Layout<'_>>) -> Vec<Range<usize>> {
     match file {
-        File::Config => table_ranges(text, "mcp"),
+        File::Config => table_ranges(text, layout, "mcp"),
         File::Settings => std::iter::once(if text.starts_with(BOM) { BOM.len() } else { 0 }..text.len()).collect(),
     }
 }
@@ -21,7 +25,7 @@ pub fn own_text(file: File, files: &Snapshot) -> String {
 
 /// `host` with the top-level table of that name as `donor` spells it.
 pub fn transplant(host: &str, donor: &str, table: &str) -> String {
-    let (old, new) = (table_ranges(host, table), table_ranges(donor, table));
+    let [old, new] = [host, donor].map(|text| table_ranges(text, Layout::parse(text).ok().as_ref(), table));
     // When only the table differs, the donor is exact down to its blank lines.
     if has_lines_around(host, donor, &new) && has_lines_around(donor, host, &old) {
         return donor.to_owned();
@@ -52,8 +56,8 @@ fn has_lines_around(text: &str, other: &str, ranges: &[Range<usize>]) -> bool {
     around.split('\n').filter(|line| !line.trim().is_empty()).all(|wanted| lines.any(|line| line == wanted))
 }
 
-fn table_ranges(text: &str, table: &str) -> Vec<Range<usize>> {
-    let Ok(layout) = Layout::parse(text) else { return ranges_by_header(text, table) };
+fn table_ranges(text: &str, layout: Option<&Layout<'_>>, table: &str) -> Vec<Range<usize>> {
+    let Some(layout) = layout else { return ranges_by_header(text, table) };
     let runs = layout.root.get(table).map(|node| layout.runs(node)).unwrap_or_default();
     runs.into_iter().map(|run| run.start..past_trailing_comments(text, run.end)).collect()
 }

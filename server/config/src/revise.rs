@@ -79,17 +79,13 @@ fn parsed(texts: Texts) -> Result<Snapshot, Failure> {
 }
 
 fn checked(before: &Snapshot, after: Snapshot, as_intended: bool) -> Result<Snapshot, Failure> {
-    let (old, new) = (before.text(File::Config), after.text(File::Config));
-    let same_outside = old == new
-        || before.texts[0].is_none()
-        || match (Layout::parse(old), Layout::parse(new)) {
-            (Ok(old), Ok(new)) => {
-                old.statements_outside(old.root.get("mcp")).eq(new.statements_outside(new.root.get("mcp")))
-            }
-            // A file that is being mended had no statements to compare.
-            (Err(_), new) => new.is_ok(),
-            _ => false,
-        };
+    let outside_before = || {
+        // A file that does not parse has no statements to compare, and one that is gone comes back whole.
+        let layout = Layout::parse(before.texts[0].as_ref()?).ok()?;
+        Some(layout.statements_outside(layout.root.get("mcp")).map(str::to_owned).collect::<Vec<_>>())
+    };
+    let same_outside = before.is_readable() && before.outside == after.outside
+        || outside_before().is_none_or(|old| old == after.outside);
     if as_intended && same_outside { Ok(after) } else { Err(refused()) }
 }
 

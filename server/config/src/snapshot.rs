@@ -1,5 +1,7 @@
 //! Both files at one moment: their text, and what it means.
 
+use std::sync::OnceLock;
+
 use model::{Code, Config, File, Problem};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -15,6 +17,10 @@ pub struct Snapshot {
     pub config: Config,
     pub(crate) texts: Texts,
     pub(crate) values: [Value; 2],
+    /// The statements of MaiBot's file that are outside `[mcp]`.
+    pub(crate) outside: Vec<String>,
+    /// Each file's masked text, made once: a save's result is the next one's start.
+    pub(crate) masked: [OnceLock<String>; 2],
 }
 
 /// The files cannot be understood at all, so nothing that runs should change.
@@ -47,7 +53,8 @@ impl Snapshot {
         if config.problems.iter().any(Problem::is_fatal) {
             return Err(Broken { revision, problems: config.problems });
         }
-        Ok(Self { revision, config, values, texts })
+        let outside = layouts[0].statements_outside(layouts[0].root.get("mcp")).map(str::to_owned).collect();
+        Ok(Self { revision, config, values, outside, texts, masked: Default::default() })
     }
 
     /// Text alone, for showing and mending files that cannot be understood.

@@ -26,6 +26,9 @@ pub fn run(options: Serve) -> Result<()> {
         .init();
     #[cfg(unix)]
     crate::listen::raise_descriptor_limit();
+    // Freeing a large block raises glibc's thresholds for mapping and trimming (see mallopt(3)). Without that, each
+    // large message takes its pages from the kernel anew, which is most of the cost of relaying it.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(2 << 20)));
     super::block_on(serve(options))
 }
 

@@ -6,6 +6,7 @@ mod agent;
 mod connections;
 mod control;
 mod discovery;
+mod docs;
 mod editing;
 mod files;
 mod harness;

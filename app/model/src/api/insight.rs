@@ -11,8 +11,6 @@ choice!(Origin { Api = "api", Browser = "browser", Terminal = "terminal", Hand =
 choice!(Outcome { Ok = "ok", ToolError = "tool_error", Failed = "failed", Refused = "refused", Cancelled = "cancelled" });
 
 impl Outcome {
-    pub const EVERY: [Self; 5] = [Self::Ok, Self::ToolError, Self::Failed, Self::Refused, Self::Cancelled];
-
     pub fn is_error(self) -> bool {
         !matches!(self, Self::Ok | Self::Cancelled)
     }

@@ -36,7 +36,7 @@ impl Console {
     pub async fn text(self: &Arc<Self>, file: File) -> Result<(FileText, String), Failure> {
         self.blocking(move |console| {
             let now = console.store.current()?;
-            Ok((FileText { text: console.masker.text(file, &now) }, now.revision.clone()))
+            Ok((FileText { text: console.masker.text(file, &now).to_owned() }, now.revision.clone()))
         })
         .await?
     }

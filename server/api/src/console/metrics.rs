@@ -25,7 +25,7 @@ impl Console {
             };
             sample(up, "", "", (status.state == ServiceState::Connected).into());
             sample(tools, "", "", status.lists.of(Kind::Tool).len() as f64);
-            for (outcome, count) in Outcome::EVERY.into_iter().zip(usage.outcomes) {
+            for (outcome, count) in Outcome::ALL.iter().zip(usage.outcomes) {
                 sample(calls, "", &format!(",outcome=\"{}\"", outcome.word()), count as f64);
             }
             let (total, mut so_far) = (usage.outcomes.iter().sum::<u64>() as f64, 0);

@@ -54,8 +54,11 @@ impl Stdio {
         if waiting.len() > MOST_MESSAGE_BYTES {
             return Err(Fault::unsent(Code::NotReading));
         }
-        waiting.reserve(line.len() + 1);
-        waiting.extend_from_slice(&line);
+        if waiting.is_empty() {
+            *waiting = line.into();
+        } else {
+            waiting.extend_from_slice(&line);
+        }
         waiting.push(b'\n');
         drop(waiting);
         self.outbox.filled.notify_one();

@@ -1,0 +1,81 @@
+//! Each function takes any bytes, and panics if a promise is broken. `cases/` holds the seeds and what fuzzing found.
+
+use bytes::Bytes;
+use config::{Edit, Masker, Path, Snapshot, apply_to_value, parse_value, patch, same};
+use hub::launch::{Variables, parse_env_file, references};
+use hub::protocol::{Incoming, reply, request};
+use model::File;
+use serde_json::{Value, json};
+
+/// What is relayed is one line, and means what was sent.
+pub fn envelope(input: &[u8]) {
+    let (relayed, part) = match Incoming::parse(&Bytes::copy_from_slice(input)) {
+        Ok(Incoming::Request { id, method, params }) => (request(&id, &method, &params), "params"),
+        Ok(Incoming::Reply { id, outcome }) => (reply(&id, &outcome), if outcome.is_ok() { "result" } else { "error" }),
+        _ => return,
+    };
+    assert!(!relayed.contains(&b'\n') && !relayed.contains(&b'\r'));
+    if let Some(sent) = serde_json::from_slice::<Value>(input).ok().filter(|sent| !sent[part].is_null()) {
+        assert_eq!(serde_json::from_slice::<Value>(&relayed).expect("it is JSON")[part], sent[part]);
+    }
+}
+
+/// Any text is read or refused, as each kind of file.
+pub fn import(input: &[u8]) {
+    for name in ["mcp.json", "config.toml", "config.yaml", "README.md", "pasted text"] {
+        let _ = import::read(name, input);
+    }
+}
+
+/// The input is both an env file and a text to expand. Only references change.
+pub fn variables(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let mut variables = Variables::new(parse_env_file(&text).unwrap_or_default());
+    let lenient = variables.expand_leniently(&text);
+    assert!(variables.expand(&text).ok().is_none_or(|strict| strict == lenient));
+    assert!(lenient.starts_with(&text[..references(&text).next().map_or(text.len(), |first| first.range.start)]));
+}
+
+/// An edit of any configuration means just that edit, and its masked text can be unmasked.
+pub fn edit(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let Ok(before) = Snapshot::parse([Some(text.to_string()), None]) else { return };
+    let masker = Masker::new(b"key");
+    let shown = masker.text(File::Config, &before);
+    assert!(text.contains(model::secret::HIDDEN) || masker.unmask_text(File::Config, &before, shown).is_some());
+
+    let servers = Path::of(&["mcp", "servers"]);
+    let edits = [
+        Edit::Set(servers.index(0).key("enabled"), false.into()),
+        Edit::Set(servers.index(0).key("env").key("A b"), "\"\n".into()),
+        Edit::Remove(servers.index(0)),
+        Edit::Move { array: servers.clone(), from: 0, to: 1 },
+        Edit::Insert(servers, before.config.services.len(), vec![json!({"name": "new", "env": {"A": "b"}})]),
+    ];
+    for edit in edits {
+        let mut intended = parse_value(&text).expect("it parsed before");
+        if let (Some(()), Ok(edited)) =
+            (apply_to_value(&mut intended, &edit), patch(&text, std::slice::from_ref(&edit)))
+        {
+            assert!(parse_value(&edited).is_ok_and(|actual| same(&intended, &actual)), "{edit:?} gave:\n{edited}");
+        }
+    }
+}
+
+#[test]
+fn the_cases_and_seeded_variations_of_them_pass() {
+    let mut random = fastrand::Rng::with_seed(8);
+    for (name, check) in
+        [("envelope", envelope as fn(&[u8])), ("import", import), ("variables", variables), ("edit", edit)]
+    {
+        for case in std::fs::read_dir(format!("cases/{name}")).unwrap() {
+            let original = std::fs::read(case.unwrap().path()).unwrap();
+            check(&original);
+            for _ in 0..200 {
+                let [from, to] = [(); 2].map(|()| random.usize(..original.len()));
+                let piece = &original[from..original.len().min(from + random.usize(..12))];
+                check(&[&original[..to], piece, &original[original.len().min(to + random.usize(..6))..]].concat());
+            }
+        }
+    }
+}
