@@ -13,10 +13,7 @@ use print::{print_json, print_table, print_text};
 
 /// One thread: relaying is mostly waiting, and handing each call between threads costs more than the work does.
 fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .max_io_events_per_tick(std::env::var("TICK").map_or(1024, |n| n.parse().unwrap()))
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(work);
     // Waiting would hang on a read of stdin.
     runtime.shutdown_background();
