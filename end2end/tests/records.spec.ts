@@ -1,7 +1,7 @@
 import { audit, button, confirm, expect, field, link, row, save, signIn, test } from "../support/fixtures";
 import { kitEntry, localEntry } from "../support/world";
 
-const commented = `[mcp]\nenable = true\n\n# Why this is here\n${kitEntry("kit")}# args = []\n\n[other]\nkept = 1\n`;
+const commented = `[mcp]\nenable = true\n\n# Why this is here\n${kitEntry("kit").trimStart()}# args = []\n\n[other]\nkept = 1\n`;
 
 test("a commented service is deleted, and undone to the same bytes", async ({ page, world }) => {
   await world.start(commented);

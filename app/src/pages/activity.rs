@@ -81,7 +81,7 @@ fn charts(minutes: &[Minute]) -> AnyView {
         chart("chart bad", t("Errors", "错误"), failed.to_string(), &errors, rate),
         chart("chart", t("Mean duration", "平均耗时"), duration(micros / total.max(1)), &means, duration),
     ];
-    group("figures", charts)
+    group("figures charts", charts)
 }
 
 fn row(call: CallRecord) -> impl IntoView {

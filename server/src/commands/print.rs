@@ -1,11 +1,13 @@
 //! Output that holds other people's text, which must not be able to steer the terminal.
 
+use std::io::{ErrorKind, Write};
+
 use model::printable;
 use serde::Serialize;
 
 pub fn print_text(text: &str) {
     for line in text.lines() {
-        println!("{}", line.split('\t').map(printable).collect::<Vec<_>>().join("\t"));
+        print_line(&line.split('\t').map(printable).collect::<Vec<_>>().join("\t"));
     }
 }
 
@@ -26,7 +28,7 @@ pub fn time(milliseconds: u64) -> String {
 /// JSON escapes only the first 32 control characters, and some terminals act on the later ones too.
 fn print_escaped(json: &str) {
     let escaped = |c: char| if ('\u{7f}'..='\u{9f}').contains(&c) { format!("\\u{:04x}", c as u32) } else { c.into() };
-    println!("{}", json.chars().map(escaped).collect::<String>());
+    print_line(&json.chars().map(escaped).collect::<String>());
 }
 
 pub fn print_table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COLUMNS]>) {
@@ -34,9 +36,16 @@ pub fn print_table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COL
     let widths: [usize; COLUMNS] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60));
     for row in rows {
-        println!(
-            "{}",
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end()
+        print_line(
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end(),
         );
+    }
+}
+
+/// `println!` would panic once a reader such as `head` has had enough.
+fn print_line(line: &str) {
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
+        written => written.expect("standard output takes the line"),
     }
 }

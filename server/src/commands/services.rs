@@ -10,7 +10,7 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::print::{json_line, time};
-use super::{block_on, print_json, print_table};
+use super::{block_on, print_json, print_table, print_text};
 use crate::remote::{NoConsole, Target, encode};
 
 #[derive(Args)]
@@ -62,7 +62,9 @@ pub fn logs(Logs { follow, service: Named { name, target } }: &Logs) -> Result<(
                 after = line.number;
                 match target.json {
                     true => json_line(&line),
-                    false => println!("{} {:7} {}", time(line.at), line.source.word(), printable(&line.text)),
+                    false => {
+                        print_text(&format!("{} {:7} {}", time(line.at), line.source.word(), printable(&line.text)))
+                    }
                 }
             }
             if !follow {

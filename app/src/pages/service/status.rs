@@ -27,12 +27,17 @@ pub fn tab(entry: Entry) -> AnyView {
     let details = status.once_loaded(move || {
         let (instructions, changes) = details.get().unwrap_or_default();
         let instructions = instructions.map_or_else(nothing, |said| {
-            card(t("Instructions", "使用说明"), "", vec![], vec![group("fields", vec![text("prose", said)])])
+            card(
+                t("Instructions", "使用说明"),
+                "",
+                vec![],
+                vec![group("fields", vec![code_block("log", said.into_any())])],
+            )
         });
         let changes = group("rows", changes.iter().map(change).collect());
         vec![instructions, card(t("Recent states", "最近的状态"), "", vec![], vec![changes])].into_any()
     });
-    vec![group("figures", figures), details].into_any()
+    vec![group("figures connection", figures), details].into_any()
 }
 
 fn change(change: &StateChange) -> AnyView {
