@@ -49,7 +49,8 @@ pub fn retyped(before: &Snapshot, file: File, typed: &str) -> Result<Snapshot, F
 }
 
 /// With `[mcp]` and the settings of `version`. Keys stay as they are, so that a revoked one stays revoked.
-pub fn restored(before: &Snapshot, version: &Snapshot) -> Result<Snapshot, Failure> {
+/// Only an undo, which returns to how things just were, may bring a problem back.
+pub fn restored(before: &Snapshot, version: &Snapshot, is_undo: bool) -> Result<Snapshot, Failure> {
     if !version.is_readable() {
         return Err(Failure::new(409, Code::VersionNotRestorable));
     }
@@ -63,6 +64,9 @@ pub fn restored(before: &Snapshot, version: &Snapshot) -> Result<Snapshot, Failu
         texts[file as usize] = Some(text);
     }
     let after = parsed(texts)?;
+    if !is_undo {
+        require_valid(model::new_problems(&before.config, &after.config))?;
+    }
     let keys = parse_value(before.text(File::Settings)).map(|settings| settings["keys"].clone());
     let as_intended = same(&on_one_line(&after.values[0]["mcp"]), &on_one_line(&version.values[0]["mcp"]))
         && keys.ok().is_none_or(|keys| same(&keys, &after.values[1]["keys"]));

@@ -24,6 +24,7 @@ pub trait Shelf: Send + Sync {
 pub struct Remembered {
     pub lists: Arc<Lists>,
     pub approved: Option<Arc<Lists>>,
+    pub listed_by: String,
 }
 
 pub struct Memory {
@@ -76,7 +77,11 @@ impl Memory {
         let remembered = stored.and_then(|stored| stored.object()).map_or_else(Remembered::default, |stored| {
             let lists = Arc::new(Lists(Kind::ALL.map(|kind| items(kind, stored.get(kind.plural())))));
             let approved = stored.get("approved").map(|tools| Lists::of_tools(items(Kind::Tool, Some(tools))));
-            Remembered { approved: Some(approved.map_or_else(|| lists.clone(), Arc::new)), lists }
+            Remembered {
+                approved: Some(approved.map_or_else(|| lists.clone(), Arc::new)),
+                lists,
+                listed_by: stored.text("listed_by").unwrap_or_default(),
+            }
         });
         self.lists.lock().insert(service.into(), remembered.clone());
         remembered
@@ -87,15 +92,19 @@ impl Memory {
         let _in_order = self.writing.lock();
         let lists = service.status().lists.clone();
         let Some(approved) = service.approved.lock().clone() else { return };
-        let now = Remembered { lists: lists.clone(), approved: Some(approved.clone()) };
+        let listed_by = service.listed_by.lock().clone();
+        let now = Remembered { lists: lists.clone(), approved: Some(approved.clone()), listed_by: listed_by.clone() };
         let is_same = |kept: Remembered| {
-            Arc::ptr_eq(&kept.lists, &lists) && kept.approved.is_some_and(|kept| Arc::ptr_eq(&kept, &approved))
+            kept.listed_by == listed_by
+                && Arc::ptr_eq(&kept.lists, &lists)
+                && kept.approved.is_some_and(|kept| Arc::ptr_eq(&kept, &approved))
         };
         if self.lists.lock().insert(service.name.clone(), now).is_some_and(is_same) {
             return;
         }
         let array = |lists: &Lists, kind| Json::array(lists.of(kind).iter().map(|item| &item.definition));
-        let mut stored = Object::default().with("service", Json::of(&*service.name));
+        let mut stored =
+            Object::default().with("service", Json::of(&*service.name)).with("listed_by", Json::of(&listed_by));
         Kind::ALL.into_iter().for_each(|kind| stored.set(kind.plural(), array(&lists, kind)));
         if approved.of(Kind::Tool) != lists.of(Kind::Tool) {
             stored.set("approved", array(&approved, Kind::Tool));

@@ -36,6 +36,8 @@ pub struct Service {
     pub(crate) usage: Mutex<Usage>,
     /// The tools as first listed, and as approved since. `None` until it has connected once.
     pub(crate) approved: Mutex<Option<Arc<Lists>>>,
+    /// The fingerprint of the launch that its lists came from.
+    pub(crate) listed_by: Mutex<String>,
     changes: Mutex<VecDeque<StateChange>>,
 }
 
@@ -96,7 +98,7 @@ impl Service {
     pub(crate) fn new(
         name: &str,
         policy: Policy,
-        Remembered { lists, approved }: Remembered,
+        Remembered { lists, approved, listed_by }: Remembered,
         shared: Arc<Shared>,
     ) -> Arc<Self> {
         let log = Arc::<Log>::default();
@@ -112,6 +114,7 @@ impl Service {
             demand: Demand::default(),
             usage: Mutex::default(),
             approved: Mutex::new(approved),
+            listed_by: Mutex::new(listed_by),
             changes: Mutex::default(),
         })
     }

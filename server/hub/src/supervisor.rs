@@ -24,8 +24,8 @@ const HEALTHY_AFTER: Duration = Duration::from_secs(3);
 const LONGEST_TURN: Duration = Duration::from_secs(1);
 
 pub async fn supervise(service: Arc<Service>, mut orders: watch::Receiver<Order>) {
-    // A restart or an edit may change what it lists, so only the first order trusts the stored lists.
-    let mut knows_lists = service.approved.lock().is_some();
+    // A restart is also the way to list again, so only the first order may trust the stored lists.
+    let mut is_first = true;
     loop {
         let order = orders.borrow_and_update().clone();
         match order {
@@ -37,7 +37,7 @@ pub async fn supervise(service: Arc<Service>, mut orders: watch::Receiver<Order>
                 tokio::select! {
                     biased;
                     _ = orders.changed() => {}
-                    () = supervisor.keep_connected(std::mem::take(&mut knows_lists)) => {}
+                    () = supervisor.keep_connected(std::mem::take(&mut is_first)) => {}
                 }
                 connector.close().await;
             }
@@ -52,9 +52,12 @@ struct Supervisor<'a> {
 }
 
 impl Supervisor<'_> {
-    async fn keep_connected(&self, knows_lists: bool) {
+    async fn keep_connected(&self, is_first: bool) {
         let mut pause = FIRST_PAUSE;
-        if knows_lists && self.service.is_unwanted() {
+        if is_first
+            && self.service.is_unwanted()
+            && *self.service.listed_by.lock() == self.connector.launch.fingerprint()
+        {
             self.rest().await;
         }
         loop {
@@ -109,6 +112,7 @@ impl Supervisor<'_> {
         self.service.log.push(LogSource::Console, &format!("connected {counts}"));
         let known = self.service.status().lists.clone();
         let lists = if *known == lists { known } else { Arc::new(lists) };
+        *self.service.listed_by.lock() = self.connector.launch.fingerprint();
         self.service.approved.lock().get_or_insert_with(|| lists.clone());
         self.publish(|old| Status {
             state: ServiceState::Connected,

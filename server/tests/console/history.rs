@@ -71,6 +71,19 @@ async fn a_restore_keeps_the_rest_of_the_file_and_revives_no_key() {
 }
 
 #[tokio::test]
+async fn only_an_undo_brings_a_bad_entry_back() {
+    let config = CONFIG.replace("command = \"y\"", "command = \"\"");
+    let app = TestApp::start(&config);
+    let undo = app.delete("/services/two").await.ok()["undo"].clone();
+    restore(&app, &undo).await.ok();
+    assert_eq!(app.config(), config);
+    for name in ["two", "one"] {
+        app.delete(&format!("/services/{name}")).await.ok();
+    }
+    assert_eq!(restore(&app, &undo).await.problems(), [("command", "command_required")]);
+}
+
+#[tokio::test]
 async fn the_history_is_bounded() {
     let app = TestApp::start(CONFIG);
     for round in 0..205 {

@@ -99,6 +99,13 @@ async fn fault_06_on_demand_is_discovered_once_listed_from_the_cache_and_woken_b
     assert!(agent.call("sleep", json!({"ms": 700})).await["result"]["isError"].is_null());
     app.until_row("kit", is_idle).await;
     until_gone(app.starts("starts")[1]).await;
+
+    // The cache is not trusted for another command under the same name.
+    app.stop(Signal::TERM);
+    app.write("bot_config.toml", &local("kit", json!({"tools": ["other"]})));
+    app.restart(Signal::TERM);
+    app.until_row("kit", is_idle).await;
+    assert_eq!(app.agent().await.tools().await, ["other"]);
     app.patch("/services/kit", json!({"settings": {"on_demand": false}})).await.ok();
     app.connected("kit").await;
 }

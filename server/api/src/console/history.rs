@@ -28,8 +28,13 @@ impl Console {
     }
 
     pub async fn restore(self: &Arc<Self>, id: u64, write: Write) -> Result<Saved, Failure> {
-        self.write(move |console| console.store.replace(&write, |now| config::restored(now, &console.version(id)?.0)))
-            .await
+        self.write(move |console| {
+            console.store.replace(&write, |now| {
+                let is_undo = console.store.history().versions().get(1).is_some_and(|previous| previous.id == id);
+                config::restored(now, &console.version(id)?.0, is_undo)
+            })
+        })
+        .await
     }
 
     /// With the revision that it is from.

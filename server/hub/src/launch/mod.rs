@@ -12,11 +12,13 @@ pub use env_file::parse as parse_env_file;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use model::{AuthMode, Client, Code, Message, Secret, Service, ServiceSettings, Transport};
+use sha2::{Digest, Sha256};
 use url::Url;
 pub use variables::{Variables, references};
 
 use crate::Abilities;
 use crate::oauth::Grant;
+use crate::protocol::Json;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
@@ -79,6 +81,12 @@ impl Launch {
             client_version: client.client_version.clone(),
             abilities,
         }
+    }
+
+    /// Tells whether stored lists came from this same command or URL.
+    pub fn fingerprint(&self) -> String {
+        let described = Json::of(&(self.service.revealed(), self.cwd.as_deref().map(Path::to_string_lossy)));
+        hex::encode(Sha256::digest(described.as_bytes()))
     }
 
     pub fn transport(&self) -> Transport {
