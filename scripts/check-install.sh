@@ -9,7 +9,8 @@ checkout="$PWD"
 outside="$(mktemp -d)"
 trap 'rm -rf "$outside"' EXIT
 cd "$outside"
-cargo install --locked --git "file://$checkout" --root from-git
+# With the shared target folder, cargo would take the checkout's build for this one.
+cargo install --locked --git "file://$checkout" --root from-git --target-dir target
 mkdir from-archive
 tar -C from-archive --strip-components 1 -xzf "$checkout"/dist/*.tar.gz
 UV_TOOL_DIR="$outside/tools" UV_TOOL_BIN_DIR="$outside/from-wheel" uv tool install --offline "$checkout"/dist/*.whl
