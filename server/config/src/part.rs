@@ -49,11 +49,16 @@ pub fn replaced(text: &str, ranges: &[Range<usize>], parts: &[&str]) -> String {
     spliced(text, ranges.iter().cloned().zip(parts.into_iter().chain(std::iter::repeat(String::new()))).collect())
 }
 
-/// Whether `text` has, in order, every line that `other` has outside these ranges.
+/// Whether `text` has, in order, every line that `other` has outside these ranges, but for the blank ones next to them.
 fn has_lines_around(text: &str, other: &str, ranges: &[Range<usize>]) -> bool {
-    let around = spliced(other, ranges.iter().map(|range| (range.clone(), String::new())).collect());
-    let mut lines = text.split('\n');
-    around.split('\n').filter(|line| !line.trim().is_empty()).all(|wanted| lines.any(|line| line == wanted))
+    let starts = std::iter::once(0).chain(ranges.iter().map(|range| range.end));
+    let ends = ranges.iter().map(|range| range.start).chain([other.len()]);
+    let (mut lines, is_blank) = (text.split('\n'), |line: &&str| line.trim().is_empty());
+    starts.zip(ends).all(|(start, end)| {
+        let mut between: Vec<_> = other[start..end.max(start)].split('\n').skip_while(is_blank).collect();
+        while between.pop_if(|line| is_blank(line)).is_some() {}
+        between.into_iter().all(|wanted| lines.any(|line| line == wanted))
+    })
 }
 
 fn table_ranges(text: &str, layout: Option<&Layout<'_>>, table: &str) -> Vec<Range<usize>> {

@@ -71,6 +71,15 @@ async fn a_restore_keeps_the_rest_of_the_file_and_revives_no_key() {
 }
 
 #[tokio::test]
+async fn a_restore_keeps_even_the_blank_lines_of_other_sections() {
+    let app = TestApp::start(CONFIG);
+    let undo = app.delete("/services/one").await.ok()["undo"].clone();
+    app.write("bot_config.toml", &app.config().replace("[chat]\n", "[chat]\n\n"));
+    restore(&app, &undo).await.ok();
+    assert_eq!(app.config(), CONFIG.replace("[chat]\n", "[chat]\n\n"));
+}
+
+#[tokio::test]
 async fn only_an_undo_brings_a_bad_entry_back() {
     let config = CONFIG.replace("command = \"y\"", "command = \"\"");
     let app = TestApp::start(&config);
