@@ -3,6 +3,7 @@
 //! No I/O and no Leptos, so that it builds for wasm.
 
 pub mod api;
+mod exact;
 mod filter;
 mod message;
 mod problem;
@@ -12,6 +13,7 @@ pub mod secret;
 mod settings;
 mod validate;
 
+pub use exact::ExactJson;
 pub use filter::ToolFilter;
 pub use message::{Code, Language, Message, printable, syntax_cause};
 pub use problem::{File, Problem};
