@@ -268,6 +268,10 @@ codes! {
 
     NoConsole: "No console is running.", "控制台未运行。";
 
+    WholeTextNeeded: "The file cannot be understood, so it is edited as a whole. Load its text again.", "文件无法解析，因此需要整体编辑。请重新加载文本。";
+    RivalWriter: "Another program kept writing {path}, so nothing was saved. Try again.", "另一个程序一直在写入 {path}，因此未保存。请重试。";
+    VersionWhole: "Restored the whole file", "恢复了整个文件";
+    ServiceGone: "“{name}” has changed or is gone since it was shown. Nothing was saved.", "“{name}”在显示之后已被修改或删除，因此未保存。";
     TypedSyntax: "Line {line} of this text is not valid TOML: {cause}", "此文本第 {line} 行不是有效的 TOML：{cause}";
 }
 

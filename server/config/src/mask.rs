@@ -10,8 +10,8 @@ use serde_json::Value;
 use sha2::Sha256;
 use similar::TextDiff;
 
-use crate::Snapshot;
 use crate::hider::masked_text;
+use crate::{Path, Snapshot};
 
 const DIGITS: usize = 12;
 
@@ -24,8 +24,22 @@ impl Masker {
     }
 
     pub fn mask(&self, secret: &str) -> String {
-        let digest = self.0.clone().chain_update(secret).finalize().into_bytes();
-        format!("{HIDDEN}{}", hex::encode(&digest[..DIGITS / 2]))
+        format!("{HIDDEN}{}", self.digest(secret))
+    }
+
+    /// For each service, a short text that changes with anything in its entry but the name.
+    pub fn fingerprints<'f>(&self, files: &'f Snapshot) -> &'f [String] {
+        let fingerprint = |entry: &Value| {
+            let members = entry.as_object().into_iter().flatten().filter(|(key, _)| *key != "name");
+            self.digest(&members.map(|(key, value)| format!("{key}={value}\n")).collect::<String>())
+        };
+        let entries = files.raw(File::Config, &Path::of(&["mcp", "servers"])).as_array();
+        files.fingerprints.get_or_init(|| entries.into_iter().flatten().map(fingerprint).collect())
+    }
+
+    fn digest(&self, text: &str) -> String {
+        let digest = self.0.clone().chain_update(text).finalize().into_bytes();
+        hex::encode(&digest[..DIGITS / 2])
     }
 
     /// Puts the stored secrets back into a request's body.

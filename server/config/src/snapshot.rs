@@ -21,6 +21,7 @@ pub struct Snapshot {
     pub(crate) outside: Vec<String>,
     /// Each file's masked text, made once: a save's result is the next one's start.
     pub(crate) masked: [OnceLock<String>; 2],
+    pub(crate) fingerprints: OnceLock<Vec<String>>,
 }
 
 /// The files cannot be understood at all, so nothing that runs should change.
@@ -54,7 +55,7 @@ impl Snapshot {
             return Err(Broken { revision, problems: config.problems });
         }
         let outside = layouts[0].statements_outside(layouts[0].root.get("mcp")).map(str::to_owned).collect();
-        Ok(Self { revision, config, values, outside, texts, masked: Default::default() })
+        Ok(Self { revision, config, values, outside, texts, ..Self::default() })
     }
 
     /// Text alone, for showing and mending files that cannot be understood.

@@ -83,6 +83,9 @@ bodies! {
 
     pub struct ServiceRow {
         pub name: String,
+        /// Stands for all of its entry but the name. It tells apart entries that share a name.
+        #[serde(default)]
+        pub fingerprint: String,
         pub transport: Transport,
         pub state: ServiceState,
         /// What the service lists, before conflicts and filters.

@@ -40,12 +40,16 @@ impl Console {
         for entry in catalog.entries(hub::Kind::Tool).iter().filter(|entry| entry.conflict.is_some()) {
             *conflicts.entry(&entry.service.name).or_default() += 1;
         }
+        let row = |(index, fingerprint): (usize, &String)| ServiceRow {
+            fingerprint: fingerprint.clone(),
+            ..self.row(config, index, &conflicts)
+        };
         State {
             revision: files.broken.as_ref().map_or(&files.good.revision, |broken| &broken.revision).clone(),
             enable: config.mcp.enable,
             problems: files.problems().to_vec(),
             broken: files.broken.is_some(),
-            services: (0..config.services.len()).map(|index| self.row(config, index, &conflicts)).collect(),
+            services: self.masker.fingerprints(&files.good).iter().enumerate().map(row).collect(),
             config_path: self.store.paths.config.display().to_string(),
             settings_path: self.store.paths.settings.display().to_string(),
             shared_with_maibot: config.shared_with_maibot,
