@@ -34,6 +34,11 @@ impl<'v, 'p> Fields<'v, 'p> {
         !self.table[key].is_null()
     }
 
+    /// The text there, or none, without reporting anything.
+    pub fn peek(&self, key: &str) -> &'v str {
+        self.table[key].as_str().unwrap_or_default()
+    }
+
     pub fn keys(&self) -> Vec<&'v str> {
         self.table.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect()
     }

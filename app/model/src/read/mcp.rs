@@ -1,5 +1,5 @@
 use super::Fields;
-use crate::{Authorization, Client, Elicitation, Mcp, Root, Roots, Sampling, Secret, Service};
+use crate::{Authorization, Client, Elicitation, Mcp, Root, Roots, Sampling, Secret, Service, Transport};
 
 pub fn section(mcp: &mut Fields<'_, '_>) -> Mcp {
     Mcp { enable: mcp.switch("enable", true), client: mcp.table("client", client) }
@@ -10,7 +10,7 @@ pub fn service(entry: &mut Fields<'_, '_>) -> Service<Secret> {
     Service {
         name: entry.text("name").unwrap_or_default(),
         enabled: entry.switch("enabled", default.enabled),
-        transport: entry.choice("transport").unwrap_or_default(),
+        transport: transport(entry),
         command: entry.text("command").unwrap_or_default(),
         args: entry.texts("args").unwrap_or_default(),
         env: entry.text_table("env"),
@@ -22,6 +22,20 @@ pub fn service(entry: &mut Fields<'_, '_>) -> Service<Secret> {
             mode: table.choice("mode").unwrap_or_default(),
             bearer_token: table.text("bearer_token").unwrap_or_default(),
         }),
+    }
+}
+
+/// A word that we do not know is a problem. The form then offers what was most likely meant, and keeps the URL.
+fn transport(entry: &mut Fields<'_, '_>) -> Transport {
+    if let Some(known) = entry.choice("transport") {
+        return known;
+    }
+    let word = entry.peek("transport").trim().to_lowercase();
+    let has_only_url = !entry.peek("url").is_empty() && entry.peek("command").is_empty();
+    match word.as_str() {
+        "sse" => Transport::Sse,
+        _ if word.contains("http") || entry.has("transport") && has_only_url => Transport::StreamableHttp,
+        _ => Transport::Stdio,
     }
 }
 
@@ -55,4 +69,22 @@ fn roots(roots: &mut Fields<'_, '_>) -> Roots {
         })
     });
     Roots { enable, items: items.collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::{Transport, read_service};
+
+    #[test]
+    fn an_unknown_transport_is_a_problem_and_shows_as_what_was_meant() {
+        for (word, meant) in
+            [("http", Transport::StreamableHttp), ("SSE", Transport::Sse), ("ws", Transport::StreamableHttp)]
+        {
+            let (service, _, problems) = read_service(&json!({"name": "a", "transport": word, "url": "http://host/"}));
+            let paths: Vec<_> = problems.iter().map(|problem| problem.path.as_str()).collect();
+            assert_eq!((service.transport, paths), (meant, vec!["transport"]));
+        }
+    }
 }
