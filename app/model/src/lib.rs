@@ -2,9 +2,12 @@
 //!
 //! No I/O and no Leptos, so that it builds for wasm.
 
+mod address;
 pub mod api;
+pub mod draft;
 mod exact;
 mod filter;
+pub mod forms;
 mod message;
 mod problem;
 mod read;
@@ -13,6 +16,7 @@ pub mod secret;
 mod settings;
 mod validate;
 
+pub use address::{Address, Follower, Identity};
 pub use exact::ExactJson;
 pub use filter::ToolFilter;
 pub use message::{Code, Language, Message, printable, syntax_cause};
