@@ -44,6 +44,8 @@ pub enum Edit {
     /// Sets several keys that the table does not have yet, in one pass over the text.
     Extend(Path, Map<String, Value>),
     Remove(Path),
+    /// Like `Remove`, but the comment above the entry stays, as nobody's.
+    RemoveKeepingHeading(Path),
     /// Puts items into an array at this index, creating the array if needed.
     Insert(Path, usize, Vec<Value>),
     Move {
@@ -64,7 +66,7 @@ pub fn apply_to_value(root: &mut Value, edit: &Edit) -> Option<()> {
                 *reach(root, &path.key(key).0)? = value.clone();
             }
         }
-        Edit::Remove(path) => drop(take(root, path)?),
+        Edit::Remove(path) | Edit::RemoveKeepingHeading(path) => drop(take(root, path)?),
         Edit::Insert(path, index, values) => {
             let array = reach(root, &path.0)?;
             if array.is_null() {

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::lines::{comments_above, indent_at, line_end, line_start, skip_trivia};
-use super::{Kind, Node, Splice};
+use super::lines::{indent_at, line_end, line_start, skip_trivia};
+use super::list::List;
+use super::{Kind, Node, Splice, owners};
 
 pub struct Container<'t> {
     text: &'t str,
@@ -21,10 +22,13 @@ struct Member {
 }
 
 struct Alone {
-    comments_above: Range<usize>,
+    lines: Range<usize>,
+    /// Its lines with the comments that it owns.
+    whole: Range<usize>,
+    /// The end of the member before it, or of the bracket.
+    floor: usize,
     /// From the comma, or the body, to the end of the line, without its newline.
     tail: Range<usize>,
-    end: usize,
 }
 
 impl<'t> Container<'t> {
@@ -40,6 +44,31 @@ impl<'t> Container<'t> {
             Member { body, comma, alone }
         });
         Self { text, members: members.collect(), inside, is_table: node.kind == Kind::InlineTable }
+    }
+
+    /// Gives the entries of an array the comments that `list` has found to be theirs.
+    pub fn with_owners(mut self, list: &List<'_>) -> Self {
+        for (index, member) in self.members.iter_mut().enumerate() {
+            if let Some(alone) = &mut member.alone
+                && let Some(owned) = list.stretches(index).first()
+            {
+                alone.whole = owned.whole.clone();
+            }
+        }
+        self
+    }
+
+    /// A member's whole lines, if it shares them with no other.
+    pub fn own_lines(&self, index: usize) -> Option<Range<usize>> {
+        self.members[index].alone.as_ref().map(|alone| alone.lines.clone())
+    }
+
+    /// A member that has its own lines, with the comment and blank lines on both sides.
+    pub fn room_around(&self, index: usize) -> Range<usize> {
+        let member = &self.members[index];
+        let start = member.alone.as_ref().map_or(member.body.start, |alone| line_end(self.text, alone.floor));
+        let next = self.members.get(index + 1).map_or(self.inside.end, |next| next.body.start);
+        start..line_start(self.text, next)
     }
 
     pub fn len(&self) -> usize {
@@ -64,15 +93,18 @@ impl<'t> Container<'t> {
         match (&neighbour.alone, index < self.len(), neighbour.comma) {
             (None, true, _) => vec![at(neighbour.body.start, format!("{joined}, "))],
             (None, false, _) => vec![at(neighbour.body.end, format!(", {joined}"))],
-            (Some(alone), true, _) => vec![at(alone.comments_above.start, format!("{lines},{newline}"))],
-            (Some(alone), false, Some(_)) => vec![at(alone.end, format!("{lines},{newline}"))],
+            (Some(alone), true, _) => vec![at(alone.whole.start, format!("{lines},{newline}"))],
+            (Some(alone), false, Some(_)) => vec![at(alone.whole.end, format!("{lines},{newline}"))],
             //  "a" # why   ->   "a", # why
             //                   "b"
-            (Some(alone), false, None) => vec![at(neighbour.body.end, ",".into()), at(alone.end, lines + newline)],
+            (Some(alone), false, None) => {
+                vec![at(neighbour.body.end, ",".into()), at(alone.whole.end, lines + newline)]
+            }
         }
     }
 
-    pub fn remove(&self, index: usize) -> Vec<Splice> {
+    /// Removes a member that is not an entry on its own lines. Those are [`List::remove`]'s.
+    pub fn remove(&self, index: usize, name: &str) -> Vec<Splice> {
         let cut = |range: Range<usize>| (range, String::new());
         let blank = |range: Range<usize>| self.text[range].bytes().all(|byte| b" \t,".contains(&byte));
         let member = &self.members[index];
@@ -81,9 +113,7 @@ impl<'t> Container<'t> {
 
         let mut cuts = match (&member.alone, previous, self.members.get(index + 1)) {
             (Some(alone), ..) => {
-                // A table's heading goes with it; a comment above a plain value may be about those below too.
-                let is_entry = self.text[body.start..].starts_with('{');
-                vec![cut(if is_entry { alone.comments_above.start } else { alone.comments_above.end }..alone.end)]
+                vec![cut(owners::value_removal(self.text, name, alone.lines.clone(), alone.floor, index == 0))]
             }
             (_, _, Some(next)) if blank(body.end..next.body.start) => return vec![cut(body.start..next.body.start)],
             (_, Some(previous), _) if blank(previous.body.end..body.start) => {
@@ -94,18 +124,25 @@ impl<'t> Container<'t> {
             }
             _ => std::iter::once(body).chain(member.comma.map(|comma| comma..comma + 1)).map(cut).collect(),
         };
-        // The last member had no comma, so the one that is last now loses its own.
-        if let (None, Some(comma)) = (member.comma, previous.and_then(|previous| previous.comma)) {
-            cuts.push(cut(comma..comma + 1));
-        }
+        cuts.extend(self.spare_comma(index));
         cuts
+    }
+
+    /// When the last member goes and had no comma, the one that is last now loses its own.
+    pub fn spare_comma(&self, removed: usize) -> Option<Splice> {
+        let comma = self.members[removed.checked_sub(1)?].comma?;
+        self.members[removed].comma.is_none().then(|| (comma..comma + 1, String::new()))
     }
 
     /// `order[slot]` is the member that goes there. Commas stay; comments move if every member has its own lines.
     pub fn reorder(&self, order: &[usize]) -> Vec<Splice> {
         let all_alone = self.members.iter().all(|member| member.alone.is_some());
         let parts = |member: &Member| match &member.alone {
-            Some(alone) if all_alone => vec![alone.comments_above.clone(), member.body.clone(), alone.tail.clone()],
+            Some(alone) if all_alone => {
+                let heading = alone.whole.start..alone.lines.start;
+                let closing = alone.lines.end..alone.whole.end;
+                vec![heading, member.body.clone(), alone.tail.clone(), closing]
+            }
             _ => vec![member.body.clone()],
         };
         let pairs = self.members.iter().zip(order).map(|(slot, &moved)| (parts(slot), parts(&self.members[moved])));
@@ -118,13 +155,15 @@ impl Alone {
     fn find(text: &str, body: &Range<usize>, floor: usize, after: usize) -> Option<Self> {
         // Checked first and on the gap alone: MaiBot writes hundreds of members on one line.
         let (_, indent) = text[floor..body.start].rsplit_once('\n')?;
-        let (start, end) = (line_start(text, body.start), line_end(text, after));
+        let start = line_start(text, body.start);
+        let end = line_end(text, after);
         let tail = text[after..end].trim_end_matches(['\r', '\n']);
         let ends_line = tail.trim().is_empty() || tail.trim_start().starts_with('#');
         (indent.trim().is_empty() && ends_line && !text[body.end..after].contains('\n')).then(|| Self {
-            comments_above: comments_above(text, start, floor)..start,
+            lines: start..end,
+            whole: owners::value_heading(text, floor..start)..end,
+            floor,
             tail: after..after + tail.len(),
-            end,
         })
     }
 }

@@ -35,7 +35,6 @@ pub struct Node {
     pub kind: Kind,
     /// Empty for an item of an array.
     pub key: String,
-    pub key_span: Range<usize>,
     /// The value, or the header.
     pub span: Range<usize>,
     pub children: Vec<Node>,
@@ -68,17 +67,30 @@ impl<'t> Layout<'t> {
 
     /// The stretches of text that are this node's alone, each with the comments that touch it from above.
     pub fn runs(&self, node: &Node) -> Vec<Range<usize>> {
+        let with_comments =
+            |body: Range<usize>| comments_above(self.text, body.start, self.room_around(&body).start)..body.end;
+        self.bodies(node).into_iter().map(with_comments).collect()
+    }
+
+    /// The stretches of text that are this node's alone, each from its first statement to its last.
+    pub fn bodies(&self, node: &Node) -> Vec<Range<usize>> {
         let mut own = node.statements(self.text);
         own.sort_by_key(|lines| lines.start);
-        let mut runs: Vec<Range<usize>> = Vec::new();
+        let mut bodies: Vec<Range<usize>> = Vec::new();
         for lines in own {
-            let previous = self.end_of_statement_before(lines.start);
-            match runs.last_mut() {
-                Some(run) if run.end == previous => run.end = lines.end,
-                _ => runs.push(comments_above(self.text, lines.start, previous)..lines.end),
+            match bodies.last_mut() {
+                Some(body) if body.end == self.end_of_statement_before(lines.start) => body.end = lines.end,
+                _ => bodies.push(lines),
             }
         }
-        runs
+        bodies
+    }
+
+    /// From the end of the statement before these lines to the start of the one after them.
+    pub fn room_around(&self, lines: &Range<usize>) -> Range<usize> {
+        let next = self.statements.partition_point(|statement| statement.start < lines.end);
+        let end = self.statements.get(next).map_or(self.text.len(), |statement| statement.start);
+        self.end_of_statement_before(lines.start)..end
     }
 
     /// The statements that are not this node's.
@@ -113,6 +125,16 @@ impl Node {
     /// It stands after a `=`, or inside something that does.
     pub fn is_value(&self) -> bool {
         matches!(self.kind, Kind::Scalar(_) | Kind::Array | Kind::InlineTable)
+    }
+
+    /// It is written as one or more `[sections]`.
+    pub fn has_header(&self) -> bool {
+        matches!(self.kind, Kind::Section | Kind::Implicit | Kind::Sections)
+    }
+
+    /// What a comment would call it: its key, or for an item of an array its `name` or its text.
+    pub fn name(&self) -> &str {
+        if self.key.is_empty() { self.get("name").unwrap_or(self).text().unwrap_or_default() } else { &self.key }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -153,8 +175,7 @@ impl Node {
     }
 
     fn new(kind: Kind, key: Option<&Key>, span: Option<Range<usize>>, children: Vec<Self>) -> Self {
-        let key_span = key.and_then(Key::span).unwrap_or_default();
-        Self { kind, key: key.map_or("", Key::get).to_owned(), key_span, span: span.unwrap_or_default(), children }
+        Self { kind, key: key.map_or("", Key::get).to_owned(), span: span.unwrap_or_default(), children }
     }
 
     fn table(key: Option<&Key>, table: &Table) -> Self {

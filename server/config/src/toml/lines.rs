@@ -39,7 +39,8 @@ pub fn past_trailing_comments(text: &str, end: usize) -> usize {
 
 /// Widens whole lines over one of the blank lines around them, so that removing them leaves no double gap.
 pub fn with_separator(text: &str, lines: Range<usize>) -> Range<usize> {
-    if !is_blank_line(text, lines.end) {
+    let ends_array = text[lines.end..].trim_start_matches([' ', '\t']).starts_with(']');
+    if !is_blank_line(text, lines.end) && !ends_array {
         return lines;
     }
     match lines.start.checked_sub(1).map(|newline| line_start(text, newline)) {
@@ -61,10 +62,15 @@ pub fn skip_trivia(text: &str, mut position: usize) -> usize {
 }
 
 /// True at the end of the text too.
-fn is_blank_line(text: &str, start: usize) -> bool {
+pub fn is_blank_line(text: &str, start: usize) -> bool {
     text[start..line_end(text, start)].trim().is_empty()
 }
 
-fn is_comment(line: &str) -> bool {
+/// True at the start of the text too.
+pub fn follows_blank_line(text: &str, start: usize) -> bool {
+    start == 0 || is_blank_line(text, line_start(text, start - 1))
+}
+
+pub fn is_comment(line: &str) -> bool {
     line.trim_start().starts_with('#')
 }

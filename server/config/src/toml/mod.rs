@@ -3,11 +3,15 @@
 //! toml_edit parses, and says where each key and value stands; an edit is then a splice into the original text.
 //! Printing its document instead would drop carriage returns and regroup dotted keys.
 
+mod comment;
 mod dialect;
 mod edit;
 mod inline;
 mod layout;
 mod lines;
+mod list;
+mod owners;
+mod rename;
 mod render;
 mod splice;
 

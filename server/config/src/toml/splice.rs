@@ -1,10 +1,13 @@
 //! Turns one edit into splices, in the shape that the text already has.
 
+use std::ops::Range;
+
 use serde_json::{Map, Value};
 
 use super::inline::Container;
-use super::lines::{indent_at, past_trailing_comments, with_separator};
-use super::{Edit, Kind, Layout, Node, Path, Refused, Splice, Step, render, spliced};
+use super::lines::indent_at;
+use super::list::{Heading, List, Margins};
+use super::{Edit, Kind, Layout, Node, Path, Refused, Splice, Step, owners, rename, render, spliced};
 
 /// `text` has no BOM and ends with a newline.
 pub fn apply(text: String, edit: &Edit, newline: &str) -> Result<String, Refused> {
@@ -14,6 +17,12 @@ pub fn apply(text: String, edit: &Edit, newline: &str) -> Result<String, Refused
         Plan::Steps(first, then) => {
             then.iter().try_fold(spliced(&text, first), |text, edit| apply(text, edit, newline))
         }
+        Plan::InList { splices, list, margins } => {
+            let edited = spliced(&text, splices);
+            let layout = Layout::parse(&edited).map_err(|_| Refused)?;
+            let fenced = List::at(&layout, &list.0).map(|list| list.fenced(&margins, newline));
+            Ok(fenced.unwrap_or(edited))
+        }
     }
 }
 
@@ -21,6 +30,12 @@ enum Plan {
     Splices(Vec<Splice>),
     /// Some splices, and edits that finish the job on the result.
     Steps(Vec<Splice>, Vec<Edit>),
+    /// Splices after which the entries of a list must own just these comments.
+    InList {
+        splices: Vec<Splice>,
+        list: Path,
+        margins: Vec<Margins>,
+    },
 }
 
 struct Editor<'t> {
@@ -33,9 +48,10 @@ impl Editor<'_> {
         match edit {
             Edit::Set(path, value) => self.set(path, value),
             Edit::Extend(path, members) => self.extend(path, members),
-            Edit::Remove(path) => self.remove(path),
+            Edit::Remove(path) => self.remove(path, Heading::Remove),
+            Edit::RemoveKeepingHeading(path) => self.remove(path, Heading::Keep),
             Edit::Insert(path, index, values) => self.insert(path, *index, values),
-            Edit::Move { array, from, to } => self.reorder(self.find(array)?, *from, *to).map(Plan::Splices),
+            Edit::Move { array, from, to } => self.reorder(array, *from, *to),
             Edit::Rename(path, name) => self.rename(path, name),
         }
     }
@@ -62,7 +78,8 @@ impl Editor<'_> {
         };
         Some(match members.iter().map(section).collect::<Option<Vec<_>>>().filter(|_| self.prefers_sections(&trail)) {
             Some(sections) => {
-                Plan::Splices(vec![self.place_section(trail.last()?, sections.join(self.newline), false)])
+                let parent = &path.0[..trail.len() - 1];
+                Plan::Splices(vec![self.place_section(parent, sections.join(self.newline), false)?])
             }
             None => Plan::Steps(
                 vec![],
@@ -86,7 +103,7 @@ impl Editor<'_> {
                 _ => (path.split_last()?.1, Map::from_iter([((*missing.last()?).to_owned(), value.clone())])),
             };
             let section = render::section(header, &table, false, self.newline);
-            return Some(vec![self.place_section(parent, section, header.len() == depth)]);
+            return Some(vec![self.place_section(&path[..depth], section, header.len() == depth)?]);
         }
 
         // In `a.b = 1`, a new key of `a` is written `a.c = 2`, in the table that holds that line.
@@ -111,21 +128,36 @@ impl Editor<'_> {
     }
 
     /// Puts a section after the parent's others, yet never between `[[entries]]`. The parent's own comes first.
-    fn place_section(&self, parent: &Node, section: String, is_parent: bool) -> Splice {
-        let text = self.layout.text;
-        let plain = parent.children.iter().filter(|child| child.kind != Kind::Sections);
-        let own = (parent.kind == Kind::Section).then(|| parent.lines(text).end);
-        let end = plain.flat_map(|child| self.layout.runs(child)).map(|run| run.end).chain(own).max();
-        match end {
-            _ if std::ptr::eq(parent, &self.layout.root) => self.after(text.len(), section),
-            Some(end) if !is_parent => self.after(end, section),
-            _ => self.before(self.layout.runs(parent).first().map_or(0, |run| run.start), section),
+    fn place_section(&self, path: &[Step], section: String, is_parent: bool) -> Option<Splice> {
+        if path.is_empty() {
+            return Some(self.after(self.layout.text.len(), section));
         }
+        let parent = *self.layout.trail(path).last()?;
+        let list = List::at(&self.layout, path)?;
+        let plain = parent.children.iter().enumerate().filter(|(_, child)| child.kind != Kind::Sections);
+        let ends = plain.filter_map(|(index, child)| list.end_of(index).or_else(|| self.end_of(child)));
+        let own = (parent.kind == Kind::Section).then(|| self.past_closing(parent.lines(self.layout.text)));
+        Some(match ends.chain(own).max() {
+            Some(end) if !is_parent => self.after(end, section),
+            _ => {
+                let run = self.layout.runs(parent).into_iter().next()?;
+                let gap = self.layout.room_around(&run).start;
+                let floor = if gap == 0 { 0 } else { self.past_closing(gap..gap) };
+                self.before(run.start.max(floor), section)
+            }
+        })
+    }
+
+    /// Past a node's last statement and the comments that close it.
+    fn end_of(&self, node: &Node) -> Option<usize> {
+        self.layout.bodies(node).pop().map(|body| self.past_closing(body))
+    }
+
+    fn past_closing(&self, lines: Range<usize>) -> usize {
+        owners::closing_end(self.layout.text, lines.end..self.layout.room_around(&lines).end)
     }
 
     fn after(&self, end: usize, sections: String) -> Splice {
-        let text = self.layout.text;
-        let end = past_trailing_comments(text, end);
         let gap = if end == 0 { "" } else { self.newline };
         (end..end, format!("{gap}{sections}"))
     }
@@ -134,28 +166,44 @@ impl Editor<'_> {
         (start..start, sections + self.newline)
     }
 
-    fn remove(&self, path: &Path) -> Option<Plan> {
-        let (text, node) = (self.layout.text, self.find(path)?);
-        let trail = self.layout.trail(&path.0);
-        let holder = trail[..path.0.len()].iter().rfind(|node| node.kind != Kind::Dotted)?;
-        Some(match node.kind {
-            Kind::Dotted => {
-                Plan::Steps(vec![], node.children.iter().map(|child| Edit::Remove(path.key(&child.key))).collect())
-            }
-            _ if holder.is_value() => {
-                let container = Container::new(text, holder);
-                Plan::Splices(container.remove(container.position_of(node)?))
-            }
-            _ if node.is_value() => Plan::Splices(vec![(node.lines(text), String::new())]),
-            _ => {
-                let runs = self.layout.runs(node).into_iter();
-                Plan::Splices(runs.map(|run| (with_separator(text, run), String::new())).collect())
-            }
-        })
+    fn remove(&self, path: &Path, heading: Heading) -> Option<Plan> {
+        let text = self.layout.text;
+        let node = self.find(path)?;
+        if node.kind == Kind::Dotted {
+            // From the last, so that a comment above them all is judged when only one is left.
+            let removals = node.children.iter().rev().map(|child| Edit::Remove(path.key(&child.key)));
+            return Some(Plan::Steps(vec![], removals.collect()));
+        }
+        let parent_path = Path(path.0.split_last()?.1.to_vec());
+        let parent = self.find(&parent_path)?;
+        let index = parent.children.iter().position(|child| std::ptr::eq(child, node))?;
+        let list = List::at(&self.layout, &parent_path.0)?;
+        if list.stretches(index).is_empty() {
+            return self.remove_value(&parent_path, node).map(Plan::Splices);
+        }
+        let mut splices = list.remove(index, heading, self.newline);
+        if parent.kind == Kind::Array {
+            splices.extend(Container::new(text, parent).spare_comma(index));
+        }
+        Some(Plan::InList { splices, list: parent_path, margins: list.margins_without(index) })
+    }
+
+    fn remove_value(&self, parent: &Path, node: &Node) -> Option<Vec<Splice>> {
+        let text = self.layout.text;
+        let holder = self.layout.trail(&parent.0).into_iter().rfind(|node| node.kind != Kind::Dotted)?;
+        if holder.is_value() {
+            let container = Container::new(text, holder);
+            return Some(container.remove(container.position_of(node)?, node.name()));
+        }
+        let lines = node.lines(text);
+        let floor = self.layout.room_around(&lines).start;
+        let is_first = std::ptr::eq(*holder.own_values().first()?, node);
+        Some(vec![(owners::value_removal(text, node.name(), lines, floor, is_first), String::new())])
     }
 
     fn insert(&self, path: &Path, index: usize, values: &[Value]) -> Option<Plan> {
-        let (text, trail) = (self.layout.text, self.layout.trail(&path.0));
+        let text = self.layout.text;
+        let trail = self.layout.trail(&path.0);
         let parents = &trail[..trail.len().min(path.0.len())];
         let tables: Option<Vec<_>> = values.iter().map(Value::as_object).collect();
         let sections = tables.filter(|_| self.prefers_sections(parents)).map(|tables| {
@@ -163,61 +211,61 @@ impl Editor<'_> {
             sections.collect::<Vec<_>>().join(self.newline)
         });
 
-        let splice = match (self.find(path), sections) {
-            (Some(array), Some(sections)) if array.kind == Kind::Sections => match array.children.get(index) {
-                Some(next) => self.before(self.layout.runs(next).first()?.start, sections),
-                None => self.after(self.layout.runs(array).last()?.end, sections),
-            },
+        let Some(array) = self.find(path) else {
+            let Some(sections) = sections else { return self.set(path, &Value::Array(values.to_vec())) };
+            let end = if trail.len() == 1 { text.len() } else { self.end_of(trail.last()?)? };
+            return Some(Plan::Splices(vec![self.after(end, sections)]));
+        };
+        let list = List::at(&self.layout, &path.0)?;
+        let splices = match (&array.kind, sections) {
+            (Kind::Sections, Some(sections)) => vec![match list.stretches(index).first() {
+                Some(next) => self.before(next.whole.start, sections),
+                None => self.after(list.end_of(array.children.len() - 1)?, sections),
+            }],
             //  servers = [] # note   ->   # note
             //                             [[mcp.servers]]
-            (Some(array), Some(_)) if array.kind == Kind::Array && is_bare_empty(text, array) => {
+            (Kind::Array, Some(_)) if is_bare_empty(text, array) => {
                 let lines = array.lines(text);
                 let comment = text[array.span.end..lines.end].find('#').map_or(lines.end, |at| array.span.end + at);
                 let again = Edit::Insert(path.clone(), index, values.to_vec());
                 return Some(Plan::Steps(vec![(lines.start..comment, String::new())], vec![again]));
             }
-            (Some(array), _) if array.kind == Kind::Array => {
+            (Kind::Array, _) => {
                 let bodies: Vec<_> = values.iter().map(render::value).collect();
-                return Some(Plan::Splices(Container::new(text, array).insert(index, &bodies, self.newline)));
+                Container::new(text, array).with_owners(&list).insert(index, &bodies, self.newline)
             }
-            (Some(_), _) => return None,
-            (None, Some(sections)) if trail.len() == 1 => self.after(text.len(), sections),
-            (None, Some(sections)) => self.after(self.layout.runs(trail.last()?).last()?.end, sections),
-            (None, None) => return self.set(path, &Value::Array(values.to_vec())),
+            _ => return None,
         };
-        Some(Plan::Splices(vec![splice]))
+        let old = list.margins();
+        let (above, below) = old.split_at_checked(index)?;
+        let margins = [above, &vec![Margins::default(); values.len()], below].concat();
+        Some(Plan::InList { splices, list: path.clone(), margins })
     }
 
-    fn reorder(&self, array: &Node, from: usize, to: usize) -> Option<Vec<Splice>> {
+    fn reorder(&self, path: &Path, from: usize, to: usize) -> Option<Plan> {
+        let array = self.find(path).filter(|node| node.is_array())?;
         let mut order: Vec<_> = (0..array.children.len()).collect();
         order.get(from.max(to))?;
         order.remove(from);
         order.insert(to, from);
-        let text = self.layout.text;
-        if array.kind == Kind::Array {
-            return Some(Container::new(text, array).reorder(&order));
+
+        let list = List::at(&self.layout, &path.0)?;
+        let splices = match array.kind {
+            Kind::Array => Container::new(self.layout.text, array).with_owners(&list).reorder(&order),
+            _ => list.reorder(&order, self.newline),
+        };
+        if order.iter().any(|&index| list.stretches(index).is_empty()) {
+            // Plain items, and entries that share a line, have no margins to keep.
+            return Some(Plan::Splices(splices));
         }
-        // An entry's sub-tables may stand apart from it. They travel with it, or its token would land under another.
-        let mut splices = Vec::new();
-        for (slot, &moved) in order.iter().enumerate().filter(|(slot, moved)| slot != *moved) {
-            let runs = self.layout.runs(&array.children[moved]).into_iter();
-            let mut entry = runs.map(|run| &text[run]).collect::<Vec<_>>().join(self.newline);
-            splices.extend(
-                self.layout.runs(&array.children[slot]).into_iter().map(|run| (run, std::mem::take(&mut entry))),
-            );
-        }
-        Some(splices)
+        let old = list.margins();
+        Some(Plan::InList { splices, list: path.clone(), margins: order.iter().map(|&moved| old[moved]).collect() })
     }
 
     fn rename(&self, path: &Path, name: &str) -> Option<Plan> {
-        let node = self.find(path)?;
-        let named_once = node.is_value()
-            || node.kind == Kind::Section && node.children.iter().all(|c| c.is_value() || c.kind == Kind::Dotted);
-        if named_once {
-            return Some(Plan::Splices(vec![(node.key_span.clone(), render::key(name))]));
-        }
-        let renamed = Path(path.0.split_last()?.1.to_vec()).key(name);
-        Some(Plan::Steps(vec![], vec![Edit::Set(renamed, node.value()), Edit::Remove(path.clone())]))
+        let Step::Key(_) = path.0.last()? else { return None };
+        let spellings = rename::spellings(self.layout.text, self.find(path)?);
+        Some(Plan::Splices(spellings.into_iter().map(|key| (key, render::key(name))).collect()))
     }
 }
 
