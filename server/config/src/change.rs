@@ -1,8 +1,8 @@
 //! What a save is to do, worked out from what was asked so that only real differences become edits.
 
 use model::File;
-use serde_json::Value;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use serde_json::{Map, Value, json};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use crate::toml::{Edit, Path, same};
 
@@ -22,9 +22,23 @@ impl Change {
 
     /// Applies a JSON merge patch to the table `old` at `path`. A key that the file leaves out is not written just
     /// to repeat its value in `defaults`, where an array stands for an empty one and holds its items' defaults.
+    /// An empty table there stands for one whose keys the user chooses, and so can rename.
     pub fn merge(&mut self, file: File, path: &Path, old: &Value, patch: &Value, defaults: &Value) {
-        for (key, new) in patch.as_object().into_iter().flatten() {
-            let (path, old, default) = (path.key(key), &old[key], &defaults[key]);
+        let Some(patch) = patch.as_object() else { return };
+        let has_own_keys = defaults.as_object().is_some_and(Map::is_empty);
+        let renames = if has_own_keys { find_renames(old, patch) } else { Vec::new() };
+        for &Rename { from, to } in &renames {
+            self.push(file, Edit::Rename(path.key(from), to.to_owned()));
+            let renamed = json!({ to: old[from] });
+            let rest = json!({ to: replacement(&old[from], &patch[to]) });
+            self.merge(file, path, &renamed, &rest, &Value::Null);
+        }
+
+        let is_renamed = |key: &str| renames.iter().any(|rename| rename.from == key || rename.to == key);
+        for (key, new) in patch.iter().filter(|(key, _)| !is_renamed(key)) {
+            let path = path.key(key);
+            let old = &old[key];
+            let default = &defaults[key];
             match (old, new) {
                 (Value::Null, Value::Null) => {}
                 (_, Value::Null) => self.push(file, Edit::Remove(path)),
@@ -52,9 +66,19 @@ impl Change {
             _ => item.to_string(),
         };
         let spelled = |items: &[Value]| items.iter().map(spell).collect::<Vec<String>>();
+        let wanted = spelled(new);
+
+        // An item that only changes place is moved, not removed and written anew.
+        let mut old = old.to_vec();
+        for _ in 0..old.len() {
+            let Some(Shift { from, to }) = find_shift(&spelled(&old), &wanted) else { break };
+            self.push(file, Edit::Move { array: path.clone(), from, to });
+            let item = old.remove(from);
+            old.insert(to, item);
+        }
 
         // From the end, so that earlier indexes still hold.
-        for operation in capture_diff_slices(Algorithm::Myers, &spelled(old), &spelled(new)).iter().rev() {
+        for operation in capture_diff_slices(Algorithm::Myers, &spelled(&old), &wanted).iter().rev() {
             let (tag, removed, added) = operation.as_tag_tuple();
             if tag == DiffTag::Equal {
                 continue;
@@ -75,4 +99,54 @@ impl Change {
             }
         }
     }
+}
+
+struct Rename<'p> {
+    from: &'p str,
+    to: &'p str,
+}
+
+/// Pairs the keys that go with those that come: by equal value, or because only one goes and one comes.
+fn find_renames<'p>(old: &Value, patch: &'p Map<String, Value>) -> Vec<Rename<'p>> {
+    let keys = || patch.keys().map(String::as_str);
+    let going: Vec<_> = keys().filter(|&key| patch[key].is_null() && !old[key].is_null()).collect();
+    let mut coming: Vec<_> = keys().filter(|&key| !patch[key].is_null() && old[key].is_null()).collect();
+    if let ([from], [to]) = (&going[..], &coming[..]) {
+        return vec![Rename { from, to }];
+    }
+    let mut renames = Vec::new();
+    for from in going {
+        if let Some(index) = coming.iter().position(|&to| same(&old[from], &patch[to])) {
+            renames.push(Rename { from, to: coming.remove(index) });
+        }
+    }
+    renames
+}
+
+/// The merge patch that turns `old` into just `new`.
+fn replacement(old: &Value, new: &Value) -> Value {
+    let mut patch = new.clone();
+    if let (Some(old), Some(patch)) = (old.as_object(), patch.as_object_mut()) {
+        for (key, old) in old {
+            let new = replacement(old, &new[key]);
+            patch.insert(key.clone(), new);
+        }
+    }
+    patch
+}
+
+struct Shift {
+    from: usize,
+    to: usize,
+}
+
+/// An item that the difference removes in one place and adds in another.
+fn find_shift(old: &[String], new: &[String]) -> Option<Shift> {
+    let mut differences = capture_diff_slices(Algorithm::Myers, old, new);
+    differences.retain(|difference| difference.tag() != DiffTag::Equal);
+    differences.iter().flat_map(DiffOp::old_range).find_map(|from| {
+        let arrival = differences.iter().find(|difference| new[difference.new_range()].contains(&old[from]))?;
+        let place = arrival.old_range().start;
+        Some(Shift { from, to: if place > from { place - 1 } else { place } })
+    })
 }
