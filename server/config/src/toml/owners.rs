@@ -101,20 +101,19 @@ impl Style {
     fn of(text: &str, stretches: &[Stretch<'_>]) -> Self {
         let prose = |stretch: &Stretch<'_>| Comment::trailing_prose(text, stretch.room.start..stretch.body.start);
         let is_single = stretches.iter().all(|stretch| stretch.entry == 0);
+        let is_ruled =
+            |(index, stretch)| below_title(&prose(stretch), stretch, index == 0).iter().any(Comment::is_ruled);
         Self {
             is_single,
             all_have_headings: stretches.iter().all(|stretch| !prose(stretch).is_empty()),
-            all_are_ruled: !is_single && stretches.iter().all(|stretch| prose(stretch).iter().any(Comment::is_ruled)),
+            all_are_ruled: !is_single && stretches.iter().enumerate().all(is_ruled),
         }
     }
 }
 
 fn heading(text: &str, stretch: &Stretch<'_>, floor: usize, is_first: bool, style: &Style) -> Reach {
     let prose = Comment::trailing_prose(text, floor..stretch.body.start);
-    let mut own = &prose[..];
-    if is_first && !stretch.is_inside_entry {
-        own = below_title(own, stretch.name);
-    }
+    let mut own = below_title(&prose, stretch, is_first);
     if !style.all_are_ruled {
         own = below_divider(own, stretch.name);
     }
@@ -130,14 +129,13 @@ fn heading(text: &str, stretch: &Stretch<'_>, floor: usize, is_first: bool, styl
     Reach { likely: first.line.start, certain: if is_certain { first.line.start } else { stretch.body.start } }
 }
 
-/// Leaves out the lines that speak of the list and not of this entry, with their underline.
-fn below_title<'c, 't>(prose: &'c [Comment<'t>], name: &str) -> &'c [Comment<'t>] {
-    let Some(title) = prose.iter().position(|comment| comment.speaks_of_a_list() && !comment.names(name)) else {
-        return prose;
-    };
-    if prose[..title].iter().any(|comment| comment.names(name)) {
+/// Leaves out the lines at the top of a list that speak of the list and not of its first entry.
+fn below_title<'c, 't>(prose: &'c [Comment<'t>], stretch: &Stretch<'_>, is_first: bool) -> &'c [Comment<'t>] {
+    if !is_first || stretch.is_inside_entry {
         return prose;
     }
+    let mut unnamed = prose.iter().take_while(|comment| !comment.names(stretch.name));
+    let Some(title) = unnamed.position(Comment::speaks_of_a_list) else { return prose };
     let is_underlined = prose.get(title + 1).is_some_and(Comment::is_bare_rule);
     &prose[title + 1 + usize::from(is_underlined)..]
 }
