@@ -70,6 +70,8 @@ impl<'t> Comment<'t> {
             Some(']' | '}') => true,
             _ if code.ends_with("\"\"\"") || code.ends_with("'''") => true,
             Some('"' | '\'' | '{') if parses(format!("items = [{code}\n]")) => true,
+            // Most prose ends here, without the cost of a parse.
+            Some(first) if first != '[' && !code.contains('=') => false,
             _ => ["", "\n]", "\n}"].iter().any(|closer| parses(format!("{code}{closer}"))),
         }
     }
