@@ -1,5 +1,8 @@
 //! Exact text before and after each kind of edit, in each shape.
 
+mod comments;
+mod merges;
+
 use mcp_console_config::{Edit, Path, patch};
 use serde_json::json;
 

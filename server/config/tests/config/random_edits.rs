@@ -1,5 +1,7 @@
 //! Random edits of random files change what was asked and nothing else.
 
+mod owners;
+
 use mcp_console_config::{Change, Edit, parse_value};
 use model::File;
 use proptest::prelude::*;
