@@ -34,7 +34,7 @@ soak:
 	scripts/setup.sh rust
 	$(WITH_TOOLS) cargo test --locked --workspace -- --ignored --nocapture
 
-# No sanitizer: it needs nightly Rust, and our code has no `unsafe`.
+# No sanitizer: it needs nightly Rust, and our only `unsafe` is one `fcntl` call, which takes no pointer.
 fuzz:
 	scripts/setup.sh rust fuzzer
 	$(WITH_TOOLS) for target in $$(cargo fuzz list --fuzz-dir .fuzz); do \

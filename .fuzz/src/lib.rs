@@ -36,13 +36,20 @@ pub fn variables(input: &[u8]) {
     assert!(lenient.starts_with(&text[..references(&text).next().map_or(text.len(), |first| first.range.start)]));
 }
 
-/// An edit of any configuration means just that edit, and its masked text can be unmasked.
+/// Any text, sound or broken, can be masked and unmasked. An edit of a sound one means just that edit.
 pub fn edit(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
-    let Ok(before) = Snapshot::parse([Some(text.to_string()), None]) else { return };
+    let before = Snapshot::of([Some(text.to_string()), None]);
     let masker = Masker::new(b"key");
-    let shown = masker.text(File::Config, &before);
-    assert!(text.contains(model::secret::HIDDEN) || masker.unmask_text(File::Config, &before, shown).is_some());
+    let shown = masker.text(File::Config, &before).expect("it is text").text;
+    if !text.contains(model::secret::HIDDEN) {
+        let unmasked = masker.unmask_text(File::Config, &before, &shown).expect("each mask is known");
+        let revealed = Masker::revealed_text(File::Config, &before).expect("it is text").text;
+        assert_eq!(unmasked.trim_end(), revealed.trim_end());
+    }
+    if !before.is_sound() {
+        return;
+    }
 
     let servers = Path::of(&["mcp", "servers"]);
     let edits = [

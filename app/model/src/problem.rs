@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Message;
+use crate::{Code, Message};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -45,10 +45,26 @@ impl Problem {
         Self { service: Some(index), ..self }
     }
 
-    /// It hides which services there are, or what they may expose, so the files count as unreadable.
+    /// A value cannot be read, and a default in its place would stop or restart every service, or drop every key,
+    /// group or filter. Its file then counts as one that cannot be understood.
     pub fn is_fatal(&self) -> bool {
-        let hides_all = matches!(self.path.as_str(), "" | "servers" | "services");
-        self.service.is_none() && hides_all
+        let is_unreadable = matches!(
+            self.reason.code,
+            Code::McpNotTable
+                | Code::ExpectedTable
+                | Code::ExpectedTableList
+                | Code::ExpectedSwitch
+                | Code::ExpectedText
+        );
+        let bears_on_all = match self.file {
+            // Each service is told the client's name, abilities and roots when it starts.
+            File::Config => true,
+            File::Settings => matches!(
+                self.path.as_str(),
+                "services" | "keys" | "groups" | "sampling" | "sampling.base_url" | "sampling.model"
+            ),
+        };
+        self.service.is_none() && is_unreadable && bears_on_all
     }
 }
 

@@ -1,4 +1,4 @@
-//! Finds the secrets in TOML text.
+//! Finds the secrets in TOML text that parses.
 
 use std::ops::Range;
 
@@ -12,14 +12,13 @@ use crate::toml::{Layout, Node, Splice, spliced};
 /// Keys whose text is never secret. Any other text in a service is, since an unknown key may well hold a token.
 const PLAIN_IN_SERVICE: [&str; 4] = ["name", "transport", "mode", "description"];
 
-/// Our part of a file, with masks in place of its secrets as they are spelled there.
-pub fn masked_text(file: File, text: &str, mask: &mut dyn FnMut(&str) -> String) -> String {
+/// Our part of a file, with masks in place of its secrets as they are spelled there, and as many lines as it had.
+pub fn masked_part(file: File, layout: &Layout<'_>, mask: &mut dyn FnMut(&str) -> String) -> String {
+    let text = layout.text;
     let mut hider = Hider { text, mask, splices: Vec::new() };
-    let layout = Layout::parse(text).ok();
-    match &layout {
-        Some(layout) if file == File::Settings => hider.node(&layout.root, false),
-        Some(layout) => layout.root.get("mcp").into_iter().for_each(|mcp| hider.node(mcp, false)),
-        None => hider.all_values(),
+    match file {
+        File::Config => layout.root.get("mcp").into_iter().for_each(|mcp| hider.node(mcp, false)),
+        File::Settings => hider.node(&layout.root, false),
     }
     hider.comments();
     let part = |run: &Range<usize>| {
@@ -27,7 +26,7 @@ pub fn masked_text(file: File, text: &str, mask: &mut dyn FnMut(&str) -> String)
         let moved = inside.map(|(range, masked)| (range.start - run.start..range.end - run.start, masked.clone()));
         spliced(&text[run.clone()], moved.collect())
     };
-    own_ranges_in(file, text, layout.as_ref()).iter().map(part).collect::<Vec<_>>().join("\n")
+    own_ranges_in(file, layout).iter().map(part).collect::<Vec<_>>().join("\n")
 }
 
 struct Hider<'a> {
@@ -73,34 +72,6 @@ impl Hider<'_> {
         }
     }
 
-    /// Without a parse there is no telling what is secret, so only keys and a few plain values are shown.
-    fn all_values(&mut self) {
-        use TokenKind::{Atom, Comma, Comment, Dot, Equals, LeftCurlyBracket, LeftSquareBracket, Newline, Whitespace};
-        let tokens = toml_parser::Source::new(self.text).lex().filter(|token| token.kind() != Whitespace);
-        let tokens: Vec<_> = tokens.map(|token| (token.kind(), token.span().start()..token.span().end())).collect();
-        for line in tokens.split(|(kind, _)| *kind == Newline).filter(|line| !line.is_empty()) {
-            let spelled = |at: usize| &self.text[line[at].1.clone()];
-            let is_plain = line[0].0 == LeftSquareBracket || PLAIN_IN_SERVICE.contains(&spelled(0));
-            let mut in_key = true;
-            for (at, (kind, range)) in line.iter().enumerate().filter(|_| !is_plain) {
-                let ends_key = line[at..].iter().find(|(kind, _)| !matches!(kind, Atom | Dot)).map(|(kind, _)| *kind);
-                let word = &self.text[range.clone()];
-                match kind {
-                    Equals => in_key = false,
-                    LeftCurlyBracket | Comma => in_key = true,
-                    Atom if in_key && ends_key == Some(Equals) || word.len() <= "false".len() => {}
-                    Comment => {}
-                    _ if word.len() == 1 => {}
-                    _ => {
-                        let start = range.end - word.trim_start_matches(['"', '\'']).len();
-                        let end = range.start + word.trim_end_matches(['"', '\'', '\r']).len();
-                        self.range(start..end.max(start), Place::Value);
-                    }
-                }
-            }
-        }
-    }
-
     /// People comment out an old token rather than delete it: `# bearer_token = "…"`.
     fn comments(&mut self) {
         for token in toml_parser::Source::new(self.text).lex().filter(|token| token.kind() == TokenKind::Comment) {
@@ -118,9 +89,21 @@ impl Hider<'_> {
 
     fn range(&mut self, range: Range<usize>, place: Place<'_>) {
         let spelled = &self.text[range.clone()];
-        let shown = hide(spelled, place, self.mask);
+        let shown = hide(spelled, place, &mut |secret| mask_each_line(secret, self.mask));
         if shown != spelled {
             self.splices.push((range, shown));
         }
     }
+}
+
+fn mask_each_line(secret: &str, mask: &mut dyn FnMut(&str) -> String) -> String {
+    let mut masked = String::new();
+    for line in secret.split_inclusive('\n') {
+        let content = line.trim_end_matches(['\r', '\n']);
+        if !content.is_empty() {
+            masked += &mask(content);
+        }
+        masked += &line[content.len()..];
+    }
+    masked
 }

@@ -1,13 +1,16 @@
 //! Writes in place, because MaiBot watches the inode, and stays crash-safe by noting each write first.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use model::Message;
+use model::api::Failure;
+use model::{Code, Message};
 use serde::{Deserialize, Serialize};
 
 use crate::data_folder::{DataFolder, open_private, unless_missing, unwritable};
+use crate::in_place::Held;
 
 #[derive(Serialize, Deserialize)]
 pub struct Rewrite {
@@ -25,6 +28,9 @@ pub struct Journal {
     config: Option<File>,
 }
 
+/// Is given a file that was torn by another program's write, before it is repaired.
+pub type KeepTorn<'k> = &'k mut dyn FnMut(&Path, String);
+
 impl Journal {
     /// Waits for the lock, then finishes any write that was cut off.
     pub fn lock(data: &DataFolder, config: &Path) -> Result<Self, Message> {
@@ -32,26 +38,72 @@ impl Journal {
         let failed = |error| unwritable(&data.path("journal"), &error);
         let file = open_private(&path).map_err(failed)?;
         file.lock().map_err(failed)?;
-        // On Windows a lock is mandatory, and would shut MaiBot out.
-        let config = File::open(config).ok().filter(|config| cfg!(unix) && config.lock().is_ok());
-        let mut journal = Self { file, path, config };
+        let mut journal = Self { file, path, config: lock_config(config) };
         journal.recover()?;
         Ok(journal)
     }
 
     /// Makes all the rewrites, or none.
-    pub fn commit(&mut self, rewrites: &[Rewrite]) -> Result<(), Message> {
+    pub fn commit(&mut self, rewrites: &[Rewrite], keep: KeepTorn<'_>) -> Result<(), Failure> {
         let noted = serde_json::to_vec(rewrites).map_err(io::Error::from).and_then(|note| self.note(&note));
-        if let Err(error) = noted {
-            self.clear()?;
-            return Err(unwritable(&self.path, &error));
+        let held = noted.map_err(|error| cannot_write(&self.path, &error)).and_then(|()| self.hold_all(rewrites));
+        let conflict = |reason| Failure::new(409, reason);
+        let outcome = match held {
+            Ok(held) => {
+                let written = write_all(rewrites, held, keep);
+                if written.is_err() {
+                    // If this fails too, the note stays, and the next lock finishes the save.
+                    rewrites.iter().try_for_each(|rewrite| self.undo(rewrite)).map_err(conflict)?;
+                }
+                written
+            }
+            Err(failure) => Err(failure),
+        };
+        self.clear().map_err(conflict)?;
+        outcome
+    }
+
+    /// Editors take no lock, so each file is compared once more, after it has been closed to them.
+    fn hold_all(&self, rewrites: &[Rewrite]) -> Result<Vec<Held>, Failure> {
+        let stale = || Failure::new(412, Code::Stale);
+        let mut all = Vec::new();
+        for Rewrite { path, old, .. } in rewrites {
+            if old.is_some() && !path.exists() {
+                return Err(stale());
+            }
+            all.push(self.hold(path).map_err(|error| cannot_write(path, &error))?);
         }
-        let failure = rewrites.iter().find_map(|rewrite| rewrite.write(&rewrite.new).err());
-        if failure.is_some() {
-            rewrites.iter().try_for_each(Rewrite::undo)?;
+        for (Rewrite { path, old, .. }, held) in rewrites.iter().zip(&mut all) {
+            let found = held.read().map_err(|error| cannot_write(path, &error))?;
+            if found != old.as_deref().unwrap_or_default().as_bytes() {
+                return Err(stale());
+            }
         }
-        self.clear()?;
-        failure.map_or(Ok(()), Err)
+        Ok(all)
+    }
+
+    /// A file that is open twice gets no lease, so the one that we have locked is written through that descriptor.
+    fn hold(&self, path: &Path) -> io::Result<Held> {
+        let file = match &self.config {
+            Some(locked) if is_at(locked, path) => locked.try_clone()?,
+            _ => open_private(path)?,
+        };
+        Ok(Held::new(file))
+    }
+
+    fn write(&self, path: &Path, text: &str) -> Result<(), Message> {
+        self.hold(path).and_then(|mut held| held.write(text)).map_err(|error| unwritable(path, &error))
+    }
+
+    fn undo(&self, rewrite: &Rewrite) -> Result<(), Message> {
+        let path = &rewrite.path;
+        match (rewrite.progress(), &rewrite.old) {
+            (Progress::Untouched | Progress::EditedSince, _) => Ok(()),
+            (Progress::Begun, Some(old)) => self.write(path, old),
+            (Progress::Begun, None) => {
+                unless_missing(fs::remove_file(path)).map(drop).map_err(|error| unwritable(path, &error))
+            }
+        }
     }
 
     fn recover(&mut self) -> Result<(), Message> {
@@ -66,7 +118,7 @@ impl Journal {
         if found.contains(&Progress::Begun) {
             for (rewrite, _) in rewrites.iter().zip(found).filter(|(_, found)| *found != Progress::EditedSince) {
                 tracing::warn!("finishing an interrupted save of {}", rewrite.path.display());
-                rewrite.write(&rewrite.new)?;
+                self.write(&rewrite.path, &rewrite.new)?;
             }
         }
         self.clear()
@@ -103,7 +155,8 @@ enum Progress {
 impl Rewrite {
     fn progress(&self) -> Progress {
         let now = fs::read(&self.path).ok();
-        let (old, new) = (self.old.as_deref().unwrap_or_default().as_bytes(), self.new.as_bytes());
+        let old = self.old.as_deref().unwrap_or_default().as_bytes();
+        let new = self.new.as_bytes();
         let padded = |text: &[u8], at| text.get(at).copied().unwrap_or(b'\n');
         match now {
             _ if now.as_deref() == self.old.as_deref().map(str::as_bytes) => Progress::Untouched,
@@ -117,32 +170,53 @@ impl Rewrite {
             _ => Progress::EditedSince,
         }
     }
+}
 
-    fn undo(&self) -> Result<(), Message> {
-        match (self.progress(), &self.old) {
-            (Progress::Untouched | Progress::EditedSince, _) => Ok(()),
-            (Progress::Begun, Some(old)) => self.write(old),
-            (Progress::Begun, None) => {
-                unless_missing(fs::remove_file(&self.path)).map(drop).map_err(|error| unwritable(&self.path, &error))
-            }
+fn write_all(rewrites: &[Rewrite], mut all: Vec<Held>, keep: KeepTorn<'_>) -> Result<(), Failure> {
+    for (Rewrite { path, new, .. }, held) in rewrites.iter().zip(&mut all) {
+        held.write(new).map_err(|error| cannot_write(path, &error))?;
+    }
+    for (Rewrite { path, new, .. }, held) in rewrites.iter().zip(&mut all) {
+        let repaired = held.repair(new, &mut |torn| keep(path, torn));
+        if !repaired.map_err(|error| cannot_write(path, &error))? {
+            return Err(Failure::new(409, Code::RivalWriter.with("path", path.display())));
         }
     }
+    Ok(())
+}
 
-    fn write(&self, text: &str) -> Result<(), Message> {
-        write_in_place(&self.path, text).map_err(|error| unwritable(&self.path, &error))
+/// `None` if there is no such file, or no such lock. On Windows a lock is mandatory, and would shut MaiBot out.
+fn lock_config(path: &Path) -> Option<File> {
+    if !cfg!(unix) {
+        return None;
+    }
+    loop {
+        let file = File::options().read(true).write(true).open(path).or_else(|_| File::open(path)).ok()?;
+        match file.try_lock() {
+            Ok(()) => return Some(file),
+            Err(TryLockError::Error(_)) => return None,
+            // Waiting with the file open would keep the lock's holder from getting a lease.
+            Err(TryLockError::WouldBlock) => drop(file),
+        }
+        std::thread::sleep(Duration::from_millis(3));
     }
 }
 
-/// Grows the file first, so that a full disk fails before anything is overwritten, and pads with newlines, so that
-/// a reader finds valid TOML between any two calls.
-fn write_in_place(path: &Path, text: &str) -> io::Result<()> {
-    let mut file = open_private(path)?;
-    let length = usize::try_from(file.seek(SeekFrom::End(0))?).map_err(io::Error::other)?;
-    file.write_all(&vec![b'\n'; text.len().saturating_sub(length)])?;
-    let mut padded = text.as_bytes().to_vec();
-    padded.resize(length.max(text.len()), b'\n');
-    file.rewind()?;
-    file.write_all(&padded)?;
-    file.set_len(text.len() as u64)?;
-    file.sync_data()
+/// False once another file has been renamed over it.
+#[cfg(unix)]
+fn is_at(file: &File, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    match (file.metadata(), fs::metadata(path)) {
+        (Ok(open), Ok(named)) => open.dev() == named.dev() && open.ino() == named.ino(),
+        _ => false,
+    }
+}
+
+#[cfg(not(unix))]
+fn is_at(_: &File, _: &Path) -> bool {
+    false
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+    Failure::new(409, unwritable(path, error))
 }

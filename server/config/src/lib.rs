@@ -1,15 +1,24 @@
 //! The two configuration files: read, patch, journalled write. Everything here blocks.
 
+mod by_file;
 mod change;
 mod data_folder;
 mod hider;
 mod history;
+mod in_place;
 mod journal;
+mod lease;
+mod line_hider;
+mod locate;
 mod mask;
 mod part;
 mod paths;
+mod restore;
+mod retype;
 mod revise;
+mod salvage;
 mod snapshot;
+mod source;
 mod store;
 mod summary;
 mod toml;
@@ -19,7 +28,8 @@ pub use data_folder::DataFolder;
 pub use history::History;
 pub use mask::{Masker, unified_diff};
 pub use paths::Paths;
-pub use revise::{restored, retyped};
+pub use restore::restored;
+pub use retype::retyped;
 pub use snapshot::{Broken, Snapshot};
 pub use store::{Outcome, Store, Write};
 pub use toml::{Edit, Path, Step, apply_to_value, parse_value, patch, same};

@@ -1,16 +1,20 @@
 //! Masks stand for secrets wherever they would be shown. A mask identifies its secret, so it can be sent back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use hmac::{Hmac, KeyInit, Mac};
-use model::api::FileDiff;
+use model::api::{Failure, FileDiff, FileText};
 use model::secret::HIDDEN;
 use model::{Code, File, Problem, Secret};
 use serde_json::Value;
 use sha2::Sha256;
 use similar::TextDiff;
 
-use crate::hider::masked_text;
+use crate::hider::masked_part;
+use crate::line_hider::masked_lines;
+use crate::part::{own_text, without_bom};
+use crate::source::{Condition, Source};
+use crate::toml::Layout;
 use crate::{Path, Snapshot};
 
 const DIGITS: usize = 12;
@@ -61,29 +65,84 @@ impl Masker {
         if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
 
-    /// What differs in `[mcp]` and in the settings. The rest of MaiBot's file is never shown.
+    /// What differs in `[mcp]` and in the settings. The rest of MaiBot's file is shown only where the file is
+    /// mended, broken, lost or brought back as a whole.
     pub fn diff(&self, before: &Snapshot, after: &Snapshot) -> Vec<FileDiff> {
         let changed = File::BOTH.into_iter().filter(|&file| before.text(file) != after.text(file));
-        let diffs =
-            changed.map(|file| FileDiff { file, text: unified_diff(self.text(file, before), self.text(file, after)) });
-        diffs.filter(|diff| !diff.text.is_empty()).collect()
+        let diff = |file| FileDiff { file, text: self.diff_of(file, &before.sources[file], &after.sources[file]) };
+        changed.map(diff).filter(|diff| !diff.text.is_empty()).collect()
     }
 
-    /// Our part of a file, for editing as text.
-    pub fn text<'f>(&self, file: File, files: &'f Snapshot) -> &'f str {
-        let masked = || masked_text(file, files.text(file), &mut |secret| self.mask(secret)).replace("\r\n", "\n");
-        files.masked[file as usize].get_or_init(masked)
+    /// A file for editing as text: our part of it while it is sound, else all of it.
+    pub fn text(&self, file: File, files: &Snapshot) -> Result<FileText, Failure> {
+        let source = &files.sources[file];
+        let text = if source.is_sound() { self.part(file, source).to_owned() } else { self.whole(source) };
+        file_text(file, files, text)
     }
 
-    /// What `text` gave, edited, with the secrets back in place.
-    pub fn unmask_text(&self, file: File, files: &Snapshot, edited: &str) -> Option<String> {
+    /// What `text` gives, with nothing hidden.
+    pub fn revealed_text(file: File, files: &Snapshot) -> Result<FileText, Failure> {
+        let text = match files.is_edited_whole(file) {
+            true => without_bom(files.text(file)).to_owned(),
+            false => own_text(file, files),
+        };
+        file_text(file, files, text.replace("\r\n", "\n"))
+    }
+
+    /// What `text` gave, edited, with the secrets back in place. The error is the line of an unknown mask.
+    pub fn unmask_text(&self, file: File, files: &Snapshot, edited: &str) -> Result<String, usize> {
+        let source = &files.sources[file];
         let mut known = HashMap::new();
-        masked_text(file, files.text(file), &mut |secret| {
+        let mut note = |secret: &str| {
             known.insert(self.mask(secret), secret.to_owned());
             String::new()
-        });
-        resolve(edited, &known)
+        };
+        match Layout::parse(source.text()) {
+            Ok(layout) if source.is_sound() => masked_part(file, &layout, &mut note),
+            _ => masked_lines(without_bom(source.text()), &mut note),
+        };
+        // The file itself may have the dots that start a mask.
+        let stored: HashSet<_> = source.text().lines().filter(|line| line.contains(HIDDEN)).collect();
+        let mut unmasked = String::new();
+        for (index, line) in edited.split_inclusive('\n').enumerate() {
+            match resolve(line, &known) {
+                Some(resolved) => unmasked += &resolved,
+                None if stored.contains(line.trim_end_matches(['\r', '\n'])) => unmasked += line,
+                None => return Err(index + 1),
+            }
+        }
+        Ok(unmasked)
     }
+
+    fn diff_of(&self, file: File, old: &Source, new: &Source) -> String {
+        let loses_sections = |from: &Source, to: &Source| {
+            file == File::Config && from.has_other_sections() && to.is_blank() && to.condition != Condition::NotRead
+        };
+        if old.is_sound() && new.is_sound() && !loses_sections(old, new) && !loses_sections(new, old) {
+            return unified_diff(self.part(file, old), self.part(file, new));
+        }
+        unified_diff(&self.whole(old), &self.whole(new))
+    }
+
+    fn part<'s>(&self, file: File, sound: &'s Source) -> &'s str {
+        sound.masked.get_or_init(|| {
+            let Ok(layout) = Layout::parse(sound.text()) else { return String::new() };
+            masked_part(file, &layout, &mut |secret| self.mask(secret)).replace("\r\n", "\n")
+        })
+    }
+
+    fn whole(&self, source: &Source) -> String {
+        masked_lines(without_bom(source.text()), &mut |secret| self.mask(secret))
+    }
+}
+
+fn file_text(file: File, files: &Snapshot, text: String) -> Result<FileText, Failure> {
+    let source = &files.sources[file];
+    if source.condition == Condition::Unreadable {
+        files.require_sound(file)?;
+    }
+    let error_line = source.faults.first().and_then(|fault| fault.line);
+    Ok(FileText { text, whole: files.is_edited_whole(file), error_line })
 }
 
 pub fn unified_diff(old: &str, new: &str) -> String {

@@ -7,15 +7,38 @@ use model::File;
 use crate::Snapshot;
 use crate::toml::{BOM, Layout, newline_of, past_trailing_comments, spliced};
 
+/// None in text that does not parse: there is no telling where `[mcp]` is.
 pub fn own_ranges(file: File, text: &str) -> Vec<Range<usize>> {
-    own_ranges_in(file, text, Layout::parse(text).ok().as_ref())
+    Layout::parse(text).map(|layout| own_ranges_in(file, &layout)).unwrap_or_default()
 }
 
-pub fn own_ranges_in(file: File, text: &str, layout: Option<&Layout<'_>>) -> Vec<Range<usize>> {
+pub fn own_ranges_in(file: File, layout: &Layout<'_>) -> Vec<Range<usize>> {
+    let text = layout.text;
     match file {
-        File::Config => table_ranges(text, layout, "mcp"),
-        File::Settings => std::iter::once(if text.starts_with(BOM) { BOM.len() } else { 0 }..text.len()).collect(),
+        File::Config => table_ranges(layout, "mcp"),
+        File::Settings => std::iter::once(text.len() - without_bom(text).len()..text.len()).collect(),
     }
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix(BOM).unwrap_or(text)
+}
+
+/// `typed` in place of all of `old`, with its BOM and line ends. The lines before the first change and after the
+/// last keep their very bytes.
+pub fn rewritten(old: &str, typed: &str) -> String {
+    let body = without_bom(old);
+    let typed = typed.replace("\r\n", "\n");
+    let old_lines: Vec<_> = body.split_inclusive('\n').collect();
+    let new_lines: Vec<_> = typed.split_inclusive('\n').collect();
+    let is_same = |(old, new): &(&&str, &&str)| old.replace("\r\n", "\n") == **new;
+    let head = old_lines.iter().zip(&new_lines).take_while(is_same).count();
+    let tail = old_lines[head..].iter().rev().zip(new_lines[head..].iter().rev()).take_while(is_same).count();
+
+    let mut text = old[..old.len() - body.len()].to_owned();
+    text += &old_lines[..head].concat();
+    text += &new_lines[head..new_lines.len() - tail].concat().replace('\n', newline_of(old));
+    text + &old_lines[old_lines.len() - tail..].concat()
 }
 
 pub fn own_text(file: File, files: &Snapshot) -> String {
@@ -23,9 +46,11 @@ pub fn own_text(file: File, files: &Snapshot) -> String {
     own_ranges(file, text).into_iter().map(|range| &text[range]).collect::<Vec<_>>().join("\n")
 }
 
-/// `host` with the top-level table of that name as `donor` spells it.
+/// `host` with the top-level table of that name as `donor` spells it. Both must parse.
 pub fn transplant(host: &str, donor: &str, table: &str) -> String {
-    let [old, new] = [host, donor].map(|text| table_ranges(text, Layout::parse(text).ok().as_ref(), table));
+    let ranges = |text| Layout::parse(text).map(|layout| table_ranges(&layout, table)).unwrap_or_default();
+    let old = ranges(host);
+    let new = ranges(donor);
     // When only the table differs, the donor is exact down to its blank lines.
     if has_lines_around(host, donor, &new) && has_lines_around(donor, host, &old) {
         return donor.to_owned();
@@ -53,7 +78,8 @@ pub fn replaced(text: &str, ranges: &[Range<usize>], parts: &[&str]) -> String {
 fn has_lines_around(text: &str, other: &str, ranges: &[Range<usize>]) -> bool {
     let starts = std::iter::once(0).chain(ranges.iter().map(|range| range.end));
     let ends = ranges.iter().map(|range| range.start).chain([other.len()]);
-    let (mut lines, is_blank) = (text.split('\n'), |line: &&str| line.trim().is_empty());
+    let mut lines = text.split('\n');
+    let is_blank = |line: &&str| line.trim().is_empty();
     starts.zip(ends).all(|(start, end)| {
         let mut between: Vec<_> = other[start..end.max(start)].split('\n').skip_while(is_blank).collect();
         while between.pop_if(|line| is_blank(line)).is_some() {}
@@ -61,29 +87,7 @@ fn has_lines_around(text: &str, other: &str, ranges: &[Range<usize>]) -> bool {
     })
 }
 
-fn table_ranges(text: &str, layout: Option<&Layout<'_>>, table: &str) -> Vec<Range<usize>> {
-    let Some(layout) = layout else { return ranges_by_header(text, table) };
+fn table_ranges(layout: &Layout<'_>, table: &str) -> Vec<Range<usize>> {
     let runs = layout.root.get(table).map(|node| layout.runs(node)).unwrap_or_default();
-    runs.into_iter().map(|run| run.start..past_trailing_comments(text, run.end)).collect()
-}
-
-/// For text that does not parse: from each of the table's headers to the last statement before another's.
-fn ranges_by_header(text: &str, table: &str) -> Vec<Range<usize>> {
-    let body = text.strip_prefix(BOM).unwrap_or(text);
-    let (mut ranges, mut inside, mut start) = (Vec::<Range<usize>>::new(), false, text.len() - body.len());
-    for line in body.split_inclusive('\n') {
-        let (content, end) = (line.trim(), start + line.len());
-        if content.starts_with('[') {
-            let name = content.trim_start_matches(['[', ' ', '"', '\'']).split(['.', ']', ' ', '"', '\'']).next();
-            if name == Some(table) && !inside {
-                ranges.push(start..end);
-            }
-            inside = name == Some(table);
-        }
-        if let Some(range) = ranges.last_mut().filter(|_| inside && !content.is_empty() && !content.starts_with('#')) {
-            range.end = end;
-        }
-        start = end;
-    }
-    ranges
+    runs.into_iter().map(|run| run.start..past_trailing_comments(layout.text, run.end)).collect()
 }

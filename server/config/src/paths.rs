@@ -3,13 +3,15 @@
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use model::{Code, File, Message, Problem};
 
+use crate::Snapshot;
+use crate::by_file::ByFile;
 use crate::data_folder::unless_missing;
-use crate::snapshot::Texts;
+use crate::source::Source;
 use crate::toml::{SyntaxError, line_number};
-use crate::{Broken, Snapshot};
 
 const MOST_MIB: u64 = 16;
 
@@ -34,8 +36,12 @@ impl Paths {
     }
 
     /// Reads both files once, without a lock or a data folder.
-    pub fn read(&self) -> Result<Snapshot, Broken> {
-        Snapshot::parse(self.texts()?)
+    pub fn read(&self) -> Snapshot {
+        let source = |file| match self.text(file) {
+            Ok(text) => Source::default().followed_by(file, text),
+            Err(problem) => Source::default().unreadable(*problem),
+        };
+        Snapshot::default().with_sources(ByFile::new(|file| Arc::new(source(file))))
     }
 
     /// MaiBot's `model_config.toml`, which is only ever read. `None` if there is none.
@@ -55,37 +61,29 @@ impl Paths {
         self.config.with_file_name("model_config.toml")
     }
 
-    /// For when only the settings cannot be read.
-    pub fn read_without_settings(&self) -> Option<Snapshot> {
-        let mut snapshot = Snapshot::parse([read_text(File::Config, &self.config).ok()?, None]).ok()?;
-        snapshot.config.settings.unreadable = true;
-        Some(snapshot)
+    /// `None` if the file does not exist.
+    pub(crate) fn text(&self, file: File) -> Result<Option<String>, Box<Problem>> {
+        read_text(file, self.of(file))
     }
+}
 
-    pub(crate) fn texts(&self) -> Result<Texts, Broken> {
-        match File::BOTH.map(|file| read_text(file, self.of(file))) {
-            [Ok(config), Ok(settings)] => Ok([config, settings]),
-            failed => {
-                let problems = failed.into_iter().filter_map(Result::err).map(|problem| *problem).collect();
-                Err(Broken { revision: "unreadable".into(), problems })
-            }
-        }
+/// The same limit holds for reading and for saving.
+pub fn check_size(path: &Path, length: usize) -> Result<(), Message> {
+    if length as u64 > MOST_MIB << 20 {
+        return Err(Code::FileTooLarge.with("path", path.display()).with("most", MOST_MIB));
     }
+    Ok(())
 }
 
 fn read_text(file: File, path: &Path) -> Result<Option<String>, Box<Problem>> {
     let problem = |reason: Message| Box::new(Problem::new(file, "", reason));
     let mut bytes = Vec::new();
     let read = fs::File::open(path).and_then(|opened| opened.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
-    match unless_missing(read) {
-        Err(error) => Err(problem(Code::FileUnreadable.with("path", path.display()).with("cause", error))),
-        Ok(None) => Ok(None),
-        Ok(Some(length)) if length as u64 > MOST_MIB << 20 => {
-            Err(problem(Code::FileTooLarge.with("path", path.display()).with("most", MOST_MIB)))
-        }
-        Ok(Some(_)) => String::from_utf8(bytes).map(Some).map_err(|error| {
-            let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-            Box::new(Problem { line: Some(line_number(&valid, valid.len())), ..*problem(Code::NotUtf8.into()) })
-        }),
-    }
+    let unreadable = |error| problem(Code::FileUnreadable.with("path", path.display()).with("cause", error));
+    let Some(length) = unless_missing(read).map_err(unreadable)? else { return Ok(None) };
+    check_size(path, length).map_err(problem)?;
+    String::from_utf8(bytes).map(Some).map_err(|error| {
+        let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+        Box::new(Problem { line: Some(line_number(&valid, valid.len())), ..*problem(Code::NotUtf8.into()) })
+    })
 }

@@ -8,12 +8,14 @@ use std::time::{Duration, Instant, SystemTime};
 use model::api::{Failure, Origin};
 use model::{Code, File, Message, Problem};
 
+use crate::by_file::ByFile;
 use crate::data_folder::{unless_missing, unwritable};
 use crate::journal::{Journal, Rewrite};
-use crate::revise::patched;
-use crate::snapshot::{Texts, revision_of};
+use crate::paths::check_size;
+use crate::revise::{invalid, patched};
+use crate::source::{Condition, Source, is_blank};
 use crate::summary::summary;
-use crate::{Broken, Change, DataFolder, History, Paths, Snapshot};
+use crate::{Change, DataFolder, History, Paths, Snapshot};
 
 /// Some editors truncate or delete a file before they write it. An emptied file is believed only after this long.
 const VANISH_GRACE: Duration = Duration::from_secs(5);
@@ -26,8 +28,8 @@ pub struct Store {
 
 #[derive(Default)]
 struct Seen {
-    snapshot: Option<Arc<Snapshot>>,
-    vanished_at: Option<Instant>,
+    snapshot: Arc<Snapshot>,
+    vanished_at: ByFile<Option<Instant>>,
 }
 
 pub struct Outcome {
@@ -53,77 +55,70 @@ impl Store {
         Self { paths, data, seen: Mutex::default() }
     }
 
-    pub fn load(&self) -> Result<Arc<Snapshot>, Broken> {
+    /// The files as they are, even if they cannot be understood.
+    pub fn current(&self) -> Arc<Snapshot> {
         let mut seen = self.seen();
-        let _journal = Journal::lock(&self.data, &self.paths.config).map_err(|reason| Broken {
-            revision: "unreadable".into(),
-            problems: vec![Problem::new(File::Config, "", reason)],
-        })?;
-        self.reread(&mut seen)
+        match Journal::lock(&self.data, &self.paths.config) {
+            Ok(_journal) => self.reread(&mut seen),
+            Err(reason) => {
+                let last = &seen.snapshot.sources;
+                let unreadable = |file| last[file].unreadable(Problem::new(file, "", reason.clone()));
+                let sources = ByFile::new(|file| Arc::new(unreadable(file)));
+                Arc::new(seen.snapshot.with_sources(sources))
+            }
+        }
     }
 
     pub fn history(&self) -> History<'_> {
         History(&self.data)
     }
 
-    /// The files as they are, even if they cannot be understood.
-    pub fn current(&self) -> Result<Arc<Snapshot>, Failure> {
-        self.load().or_else(|broken| self.mendable(broken))
-    }
-
-    /// Asks `plan` what to change in the files as they are now.
+    /// Asks `plan` what to change in the files as they are now. A file that is broken holds up only the changes
+    /// that touch it.
     pub fn save(
         &self,
         write: &Write,
         plan: impl FnOnce(&Snapshot) -> Result<Change, Failure>,
     ) -> Result<Outcome, Failure> {
-        self.write(write, |broken| Err(not_understood(broken)), |before| patched(before, &plan(before)?))
+        self.replace(write, |before| match (plan(before), before.broken()) {
+            (Ok(change), _) => patched(before, &change),
+            // What was not found may well be in the broken file.
+            (Err(failure), Some(broken)) if failure.status == 404 => Err(broken.into()),
+            (Err(failure), _) => Err(failure),
+        })
     }
 
-    /// Like `save`, for a plan that works on text, and so can mend files that are not understood.
+    /// Like `save`, for a plan that works on text, and so can mend a file that is not understood.
     pub fn replace(
         &self,
         write: &Write,
         plan: impl FnOnce(&Snapshot) -> Result<Snapshot, Failure>,
     ) -> Result<Outcome, Failure> {
-        self.write(write, |broken| self.mendable(broken), plan)
-    }
-
-    fn write(
-        &self,
-        write: &Write,
-        if_broken: impl FnOnce(Broken) -> Result<Arc<Snapshot>, Failure>,
-        plan: impl FnOnce(&Snapshot) -> Result<Snapshot, Failure>,
-    ) -> Result<Outcome, Failure> {
         let mut seen = self.seen();
         let mut journal = Journal::lock(&self.data, &self.paths.config).map_err(cannot_write)?;
-        let before = self.reread(&mut seen).or_else(if_broken)?;
+        let before = self.reread(&mut seen);
         if write.revision.as_ref().is_some_and(|expected| *expected != before.revision) {
             return Err(Failure::new(412, Code::Stale));
         }
         let after = Arc::new(plan(&before)?);
-        if write.dry_run || after.texts == before.texts {
+        let rewrites = self.rewrites(&before, &after)?;
+        if write.dry_run || rewrites.is_empty() {
             return Ok(Outcome { before, after, written: false, undo: None });
         }
-        let rewrites = self.rewrites(&before.texts, &after.texts)?;
-        let (previous, summary) = (self.history().found(&before), summary(&before, &after));
-        // Editors take no lock, so look once more as late as possible.
-        if self.paths.texts().ok().as_ref() != Some(&before.texts) {
-            return Err(Failure::new(412, Code::Stale));
+        for rewrite in &rewrites {
+            check_writable(&rewrite.path).map_err(cannot_write)?;
         }
-        journal.commit(&rewrites).map_err(cannot_write)?;
-        seen.snapshot = Some(after.clone());
-        let undo = (before.is_readable() && summary != [Code::VersionKeys.into()]).then_some(previous);
+        let previous = self.history().found(&before);
+        journal.commit(&rewrites, &mut |path, torn| {
+            let file = if path == self.paths.config { File::Config } else { File::Settings };
+            self.history().found(&before.with_text(file, torn));
+        })?;
+        seen.snapshot = after.clone();
+
+        let summary = summary(&before, &after);
+        let undo = (summary != [Code::VersionKeys.into()]).then_some(previous);
         self.history().add(&after, write.origin, summary);
         Ok(Outcome { before, after, written: true, undo })
-    }
-
-    /// Not a file that an editor is in the middle of writing.
-    fn mendable(&self, broken: Broken) -> Result<Arc<Snapshot>, Failure> {
-        let vanished = broken.problems.iter().any(|problem| problem.reason.code == Code::FileVanished);
-        let is_waiting = vanished && self.paths.config.exists();
-        let texts = self.paths.texts().ok().filter(|_| !is_waiting).ok_or_else(|| not_understood(broken))?;
-        Ok(Arc::new(Snapshot::unreadable(texts)))
     }
 
     /// Changes whenever any of the files may have, through any symlink. Cheap enough to poll.
@@ -158,43 +153,57 @@ impl Store {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn reread(&self, seen: &mut Seen) -> Result<Arc<Snapshot>, Broken> {
-        let texts = self.paths.texts()?;
-        if let Some(last) = &seen.snapshot {
-            let emptied = |&file: &File| {
-                !last.text(file).is_empty() && texts[file as usize].as_deref().unwrap_or_default().is_empty()
-            };
-            match File::BOTH.into_iter().find(emptied) {
-                Some(file) => {
-                    let waiting = seen.vanished_at.get_or_insert_with(Instant::now).elapsed() < VANISH_GRACE;
-                    if waiting || file == File::Config && texts[0].is_none() {
-                        let problems = vec![Problem::new(file, "", Code::FileVanished)];
-                        return Err(Broken { revision: revision_of(&texts), problems });
-                    }
-                }
-                None => seen.vanished_at = None,
-            }
-            if last.texts == texts {
-                // A broken version may have come and gone.
-                self.history().found(last);
-                return Ok(last.clone());
-            }
+    /// Gives the same `Arc` for as long as nothing changes.
+    fn reread(&self, seen: &mut Seen) -> Arc<Snapshot> {
+        let last = seen.snapshot.clone();
+        let sources = ByFile::new(|file| self.reread_one(file, &last.sources[file], &mut seen.vanished_at[file]));
+        if File::BOTH.into_iter().any(|file| !Arc::ptr_eq(&sources[file], &last.sources[file])) {
+            seen.snapshot = Arc::new(last.with_sources(sources));
         }
-        let parsed =
-            Snapshot::parse(texts.clone()).inspect_err(|_| _ = self.history().found(&Snapshot::unreadable(texts)))?;
-        self.history().found(&parsed);
-        Ok(seen.snapshot.insert(Arc::new(parsed)).clone())
+        if File::BOTH.into_iter().all(|file| seen.snapshot.sources[file].condition != Condition::Unreadable) {
+            self.history().found(&seen.snapshot);
+        }
+        seen.snapshot.clone()
     }
 
-    fn rewrites(&self, before: &Texts, after: &Texts) -> Result<Vec<Rewrite>, Failure> {
-        let changed = File::BOTH.into_iter().filter(|&file| before[file as usize] != after[file as usize]);
-        let rewrite = |file| {
-            let path = self.paths.of(file);
-            check_writable(path).map_err(cannot_write)?;
-            let (old, new) = (before[file as usize].clone(), after[file as usize].clone());
-            Ok(Rewrite { path: path.to_owned(), old, new: new.unwrap_or_default() })
+    fn reread_one(&self, file: File, last: &Arc<Source>, vanished_at: &mut Option<Instant>) -> Arc<Source> {
+        let next = match self.paths.text(file) {
+            Err(problem) => last.unreadable(*problem),
+            Ok(text) if self.has_vanished(file, last, text.as_deref(), vanished_at) => last.vanished(file, text),
+            Ok(text) if last.is_read_from(text.as_deref()) => return last.clone(),
+            Ok(text) => last.followed_by(file, text),
         };
-        changed.map(rewrite).collect()
+        let is_same = next.condition == last.condition && next.text == last.text && next.faults == last.faults;
+        if is_same { last.clone() } else { Arc::new(next) }
+    }
+
+    /// Whether the file is gone or empty, and that is not to be believed. A missing `bot_config.toml` never is.
+    fn has_vanished(&self, file: File, last: &Source, text: Option<&str>, since: &mut Option<Instant>) -> bool {
+        let had_content = last.value.as_object().is_some_and(|tables| !tables.is_empty());
+        if !had_content || !is_blank(text.unwrap_or_default()) {
+            *since = None;
+            return false;
+        }
+        if text.is_some() && self.history().was_emptied_by_a_save(file) {
+            return false;
+        }
+        let is_recent = since.get_or_insert_with(Instant::now).elapsed() < VANISH_GRACE;
+        is_recent || file == File::Config && text.is_none()
+    }
+
+    fn rewrites(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<Rewrite>, Failure> {
+        let mut rewrites = Vec::new();
+        for file in File::BOTH.into_iter().filter(|&file| before.text(file) != after.text(file)) {
+            let old = &before.sources[file];
+            if old.condition == Condition::Unreadable {
+                before.require_sound(file)?;
+            }
+            let path = self.paths.of(file);
+            let new = after.text(file);
+            check_size(path, new.len()).map_err(|reason| invalid(vec![Problem::new(file, "", reason)]))?;
+            rewrites.push(Rewrite { path: path.to_owned(), old: old.text.clone(), new: new.to_owned() });
+        }
+        Ok(rewrites)
     }
 }
 
@@ -210,8 +219,4 @@ fn check_writable(path: &Path) -> Result<(), Message> {
 
 fn cannot_write(reason: Message) -> Failure {
     Failure::new(409, reason)
-}
-
-fn not_understood(broken: Broken) -> Failure {
-    Failure::new(409, Code::FileBroken).with(broken.problems)
 }

@@ -11,18 +11,16 @@ use crate::part::own_text;
 const MOST_NAMES: usize = 5;
 
 pub fn summary(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
-    if !after.is_readable() {
-        return vec![Code::VersionBroken.into()];
-    }
-    if !before.is_readable() {
-        return vec![Code::VersionMended.into()];
+    if let Some(code) = change_of_condition(before, after) {
+        return vec![code.into()];
     }
     let mut summary = services(before, after);
     let differ = |file: File, pointer: &str| {
-        before.values[file as usize].pointer(pointer) != after.values[file as usize].pointer(pointer)
+        before.sources[file].value.pointer(pointer) != after.sources[file].value.pointer(pointer)
     };
     let is_other = |table: &&String| !matches!(table.as_str(), "services" | "keys");
-    let tables = [before, after].into_iter().filter_map(|side| side.values[1].as_object()).flat_map(|all| all.keys());
+    let settings = [before, after].into_iter().filter_map(|side| side.sources.settings.value.as_object());
+    let tables = settings.flat_map(|tables| tables.keys());
     let parts = [
         (Code::VersionClient, differ(File::Config, "/mcp/enable") || differ(File::Config, "/mcp/client")),
         (Code::VersionKeys, differ(File::Settings, "/keys")),
@@ -36,8 +34,22 @@ pub fn summary(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
     summary
 }
 
+/// For a version in which a file broke, was mended, or came back whole.
+fn change_of_condition(before: &Snapshot, after: &Snapshot) -> Option<Code> {
+    let changed: Vec<_> = File::BOTH.into_iter().filter(|&file| before.text(file) != after.text(file)).collect();
+    if changed.iter().any(|&file| !after.sources[file].is_sound()) {
+        return Some(Code::VersionBroken);
+    }
+    if before.sources.config.is_blank() && changed.contains(&File::Config) && after.sources.config.has_other_sections()
+    {
+        return Some(Code::VersionWhole);
+    }
+    changed.iter().any(|&file| !before.sources[file].is_sound()).then_some(Code::VersionMended)
+}
+
 fn services(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
-    let (old, new) = (entries(before), entries(after));
+    let old = entries(before);
+    let new = entries(after);
     let verb = |name: &str| match (old.get(name), new.get(name)) {
         (None, _) => Some(Code::VersionAdded),
         (_, None) => Some(Code::VersionRemoved),
@@ -61,7 +73,8 @@ fn services(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
 
 /// By name: whether it is enabled, its entry, and its settings.
 fn entries(files: &Snapshot) -> BTreeMap<&str, (bool, &Value, &Value)> {
-    let [config, settings] = &files.values;
+    let config = &files.sources.config.value;
+    let settings = &files.sources.settings.value;
     let services = files.config.services.iter().enumerate();
     services
         .map(|(index, service)| {

@@ -7,16 +7,15 @@ use crate::cli::Files;
 pub fn run(files: &Files) -> Result<ExitCode> {
     let paths = files.paths()?;
     ensure!(paths.config.exists(), "{} does not exist", paths.config.display());
-    let problems = match paths.read() {
-        Ok(snapshot) if snapshot.config.problems.is_empty() => {
-            let services = &snapshot.config.services;
-            let enabled = services.iter().filter(|service| service.enabled).count();
-            println!("Valid. Services: {}, enabled: {enabled}.", services.len());
-            return Ok(ExitCode::SUCCESS);
-        }
-        Ok(snapshot) => snapshot.config.problems,
-        Err(broken) => broken.problems,
-    };
+    let snapshot = paths.read();
+    let mut problems = snapshot.broken().map(|broken| broken.problems).unwrap_or_default();
+    problems.extend(snapshot.config.problems);
+    if problems.is_empty() {
+        let services = &snapshot.config.services;
+        let enabled = services.iter().filter(|service| service.enabled).count();
+        println!("Valid. Services: {}, enabled: {enabled}.", services.len());
+        return Ok(ExitCode::SUCCESS);
+    }
     for problem in &problems {
         eprintln!("{}", paths.describe(problem));
     }

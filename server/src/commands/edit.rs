@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use api::{Console, Pick, Write};
 use clap::Args;
 use model::api::{Failure, Saved, Version};
-use model::{Choice, File};
+use model::{Choice, Code, File};
 use serde_json::{Value, json};
 
 use super::{block_on, from_terminal, print_json, print_table, print_text};
@@ -124,9 +124,12 @@ fn row(version: &Version) -> [String; 4] {
 
 /// Versions that differ only in keys or outside `[mcp]` have nothing to restore.
 async fn last_different(console: &Arc<Console>) -> Result<Option<u64>, Failure> {
-    for version in console.history().await?.versions.iter().filter(|version| version.readable) {
-        if !console.restore(version.id, Write { dry_run: true, ..from_terminal() }).await?.diff.is_empty() {
-            return Ok(Some(version.id));
+    for version in console.history().await?.versions {
+        match console.restore(version.id, Write { dry_run: true, ..from_terminal() }).await {
+            Ok(saved) if saved.diff.is_empty() => {}
+            Ok(_) => return Ok(Some(version.id)),
+            Err(failure) if failure.reason.code == Code::VersionNotRestorable => {}
+            Err(failure) => return Err(failure),
         }
     }
     Ok(None)

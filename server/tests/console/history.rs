@@ -139,3 +139,58 @@ async fn a_file_that_does_not_parse_is_mended_as_text_or_by_a_restore() {
     assert_eq!((app.config().as_str(), &app.get("/state").await["broken"]), (CONFIG, &json!(false)));
     assert_eq!(summaries(&app).await[..2], ["api version_mended", "hand version_broken"]);
 }
+
+#[tokio::test]
+async fn a_broken_file_comes_whole_with_its_line_and_is_revealed_on_request() {
+    let app = TestApp::start(CONFIG);
+    let reveal = |revision| send(app.api(Method::POST, "/toml/reveal?file=config").header("if-match", revision));
+    let sound = send(app.api(Method::GET, "/toml")).await;
+    assert_eq!([&sound.json["whole"], &sound.json["error_line"]], [&json!(false), &Value::Null]);
+    let revealed = reveal(sound.headers["etag"].clone()).await.text;
+    assert!(revealed.contains("hunter2-secret") && !revealed.contains("their-secret"), "{revealed}");
+
+    let broken = CONFIG.replace("[chat]", "chat]");
+    app.write("bot_config.toml", &broken);
+    assert_eq!(reveal(sound.headers["etag"].clone()).await.status, 412);
+    let stale = put(&app, sound.json["text"].as_str().unwrap()).await;
+    assert_eq!((stale.status, &stale.json["reason"]["code"]), (409, &json!("whole_text_needed")));
+
+    let masked = send(app.api(Method::GET, "/toml")).await;
+    assert_eq!([&masked.json["whole"], &masked.json["error_line"]], [&json!(true), &json!(20)]);
+    let revealed = reveal(masked.headers["etag"].clone()).await;
+    assert_eq!(revealed.headers["etag"], masked.headers["etag"]);
+    assert_eq!(revealed.json, json!({"text": broken, "whole": true, "error_line": 20}));
+    let saved = send(app.api(Method::PUT, "/toml").json(&json!({"text": CONFIG, "whole": true}))).await.ok();
+    assert_has(saved["diff"][0]["text"].as_str().unwrap(), "-chat]\n+[chat]\n");
+    restore(&app, &saved["undo"]).await.ok();
+    assert_eq!(app.config(), broken);
+}
+
+#[tokio::test]
+async fn beside_a_broken_config_services_run_on_and_a_key_is_revoked_at_one_revision() {
+    let config = format!("[mcp]\nenable = true\n{}", local("kit", json!({"starts_file": "starts"})));
+    let app = TestApp::start(&config);
+    app.connected("kit").await;
+    let by_api = app.post("/keys", json!({"name": "by-api"})).await.ok()["key"].clone();
+    let by_hand = app.post("/keys", json!({"name": "by-hand"})).await.ok()["key"].clone();
+    let is_refused = async |key: &Value| {
+        send(app.anonymous(Method::POST, "/mcp").bearer_auth(key.as_str().unwrap())).await.status == 401
+    };
+    app.write("bot_config.toml", &config.replace("enable = true", "enable = \"true\""));
+    let state = until(async || app.get("/state").await, |state| state["broken"] == true).await;
+
+    let revision = state["revision"].to_string();
+    for path in ["/toml", "/toml?file=settings", "/settings", "/mcp", "/services/kit"] {
+        assert_eq!(send(app.api(Method::GET, path)).await.headers["etag"], revision, "{path}");
+    }
+    let revoke = |path| send(app.api(Method::DELETE, path).header("if-match", &revision));
+    assert_eq!(revoke("/keys/by-api?dry_run=true").await.ok()["revision"], state["revision"]);
+    let saved = revoke("/keys/by-api").await.ok();
+    assert_eq!(app.get("/state").await["revision"], saved["revision"]);
+    assert!(is_refused(&by_api).await && !is_refused(&by_hand).await);
+
+    app.write("mcp-console.toml", "# no keys\n");
+    until(async || app.get("/keys").await, |keys| *keys == json!([])).await;
+    assert!(is_refused(&by_hand).await);
+    assert_eq!(app.agent().await.inspect("").await["pid"], app.starts("starts")[0]);
+}

@@ -38,3 +38,16 @@ async fn a_running_console_is_listed_restarted_and_followed() {
     assert_eq!(run(&app.dir, &["disable", "kit"]).0, 0);
     app.until_row("kit", |row| row["state"] == "disabled").await;
 }
+
+#[test]
+fn undo_brings_back_a_broken_or_deleted_file() {
+    let config = "[bot]\nname = 'a'\n\n[mcp]\nenable = true\n\n[chat]\nsize = 1\n";
+    let dir = folder(config, "");
+    let path = dir.path().join("bot_config.toml");
+    assert_eq!(run(&dir, &["history"]).0, 0);
+    std::fs::write(&path, config.replace("[chat]", "chat]")).unwrap();
+    assert_has(&run(&dir, &["undo"]).1, "+[chat]");
+    std::fs::remove_file(&path).unwrap();
+    assert_eq!(run(&dir, &["undo"]).0, 0);
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), config);
+}

@@ -28,13 +28,20 @@ bodies! {
         pub at: u64,
         pub origin: Origin,
         pub summary: Vec<Message>,
-        /// It can be understood, and so restored.
+        /// It can be restored: both files can be understood, and MaiBot's was not deleted or emptied.
         pub readable: bool,
     }
 
-    /// `[mcp]` or the settings, with masks for their secrets.
+    /// A file or its `[mcp]`, with masks for its secrets.
     pub struct FileText {
         pub text: String,
+        /// The text is the entire file: always for the settings, and for MaiBot's file while that cannot be
+        /// understood, is gone or is empty.
+        #[serde(default)]
+        pub whole: bool,
+        /// The line of this text, from 1, with the first reason why the file cannot be understood.
+        #[serde(default)]
+        pub error_line: Option<usize>,
     }
 
     pub struct ServiceStatus {

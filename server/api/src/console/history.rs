@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use config::Snapshot;
+use config::Masker;
 use model::api::{Failure, FileDiff, FileText, History, Saved};
-use model::{Code, File, Problem};
+use model::{Code, File};
 
 use super::{Console, Write};
-use crate::error::invalid;
 
 impl Console {
     pub async fn history(self: &Arc<Self>) -> Result<History, Failure> {
@@ -21,18 +20,16 @@ impl Console {
     /// What a version changed.
     pub async fn version_diff(self: &Arc<Self>, id: u64) -> Result<Vec<FileDiff>, Failure> {
         self.blocking(move |console| {
-            let (version, before) = console.version(id)?;
-            Ok(console.masker.diff(&before.unwrap_or_default(), &version))
+            let (before, version) = console.store.history().step(id)?;
+            Ok(console.masker.diff(&before, &version))
         })
         .await?
     }
 
     pub async fn restore(self: &Arc<Self>, id: u64, write: Write) -> Result<Saved, Failure> {
         self.write(move |console| {
-            console.store.replace(&write, |now| {
-                let is_undo = console.store.history().versions().get(1).is_some_and(|previous| previous.id == id);
-                config::restored(now, &console.version(id)?.0, is_undo)
-            })
+            let history = console.store.history();
+            console.store.replace(&write, |now| config::restored(now, &history, id))
         })
         .await
     }
@@ -40,26 +37,33 @@ impl Console {
     /// With the revision that it is from.
     pub async fn text(self: &Arc<Self>, file: File) -> Result<(FileText, String), Failure> {
         self.blocking(move |console| {
-            let now = console.store.current()?;
-            Ok((FileText { text: console.masker.text(file, &now).to_owned() }, now.revision.clone()))
+            let now = console.reload();
+            Ok((console.masker.text(file, &now)?, now.revision.clone()))
         })
         .await?
     }
 
-    pub async fn save_text(self: &Arc<Self>, file: File, edited: String, write: Write) -> Result<Saved, Failure> {
-        self.write(move |console| {
-            console.store.replace(&write, |now| {
-                if edited == console.masker.text(file, now) && now.is_readable() {
-                    return Ok(now.clone());
-                }
-                let unknown = || invalid(vec![Problem::new(file, "", Code::MaskUnknown)]);
-                config::retyped(now, file, &console.masker.unmask_text(file, now, &edited).ok_or_else(unknown)?)
-            })
+    /// Like `text`, with nothing hidden. It is refused if the files are no longer at the `expected` revision.
+    pub async fn revealed_text(
+        self: &Arc<Self>,
+        file: File,
+        expected: Option<String>,
+    ) -> Result<(FileText, String), Failure> {
+        self.blocking(move |console| {
+            let now = console.reload();
+            if expected.is_some_and(|expected| expected != now.revision) {
+                return Err(Failure::new(412, Code::Stale));
+            }
+            Ok((Masker::revealed_text(file, &now)?, now.revision.clone()))
         })
-        .await
+        .await?
     }
 
-    fn version(&self, id: u64) -> Result<(Snapshot, Option<Snapshot>), Failure> {
-        self.store.history().step(id).ok_or_else(|| Failure::new(404, Code::NoSuchVersion.with("id", id)))
+    pub async fn save_text(self: &Arc<Self>, file: File, typed: FileText, write: Write) -> Result<Saved, Failure> {
+        self.write(move |console| {
+            let history = console.store.history();
+            console.store.replace(&write, |now| config::retyped(now, &history, &console.masker, file, &typed))
+        })
+        .await
     }
 }

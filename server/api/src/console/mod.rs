@@ -59,7 +59,7 @@ pub struct Options {
 
 #[derive(Default)]
 struct Files {
-    /// The last version that could be understood; this is what runs.
+    /// What runs: each file as it is, or as it was when it could last be understood.
     good: Arc<Snapshot>,
     broken: Option<Broken>,
     read_only: Option<Message>,
@@ -99,11 +99,10 @@ impl Console {
 
     /// Unlike `snapshot`, never a version that the files have moved on from.
     pub fn readable(&self) -> Result<Arc<Snapshot>, Failure> {
-        match &**self.files.read() {
-            Files { broken: Some(broken), .. } => {
-                Err(Failure::new(409, model::Code::FileBroken).with(broken.problems.clone()))
-            }
-            files => Ok(files.good.clone()),
+        let now = self.snapshot();
+        match now.broken() {
+            Some(broken) => Err(broken.into()),
+            None => Ok(now),
         }
     }
 
@@ -123,7 +122,7 @@ impl Console {
         self.blocking(move |console| {
             let _turn = console.turn.lock();
             let outcome = work(console);
-            console.adopt(console.store.load());
+            console.adopt(console.store.current());
             let Outcome { before, after, written, undo } = outcome?;
             if written && after.text(File::Config) != before.text(File::Config) {
                 console.saved.notify_one();
@@ -142,36 +141,29 @@ impl Console {
         tokio::task::spawn_blocking(move || work(&console)).await.map_err(internal)
     }
 
-    fn reload(&self) {
+    fn reload(&self) -> Arc<Snapshot> {
         let _turn = self.turn.lock();
-        self.adopt(self.store.load());
+        let now = self.store.current();
+        self.adopt(now.clone());
+        now
     }
 
-    fn adopt(&self, loaded: Result<Arc<Snapshot>, Broken>) {
-        let (old, read_only) = (self.files.read().clone(), self.store.read_only());
-        let new = match loaded {
-            Ok(good) => Files { good, broken: None, read_only },
-            Err(broken) => {
-                // With no earlier version to keep, the services are at least shown and connected.
-                let partial = old.good.revision.is_empty().then(|| self.store.paths.read_without_settings()).flatten();
-                Files { good: partial.map_or_else(|| old.good.clone(), Arc::new), broken: Some(broken), read_only }
-            }
-        };
+    fn adopt(&self, now: Arc<Snapshot>) {
+        let old = self.files.read().clone();
+        let new = Files { broken: now.broken(), good: now, read_only: self.store.read_only() };
         let changed = !Arc::ptr_eq(&old.good, &new.good);
         if self.site.is_some() {
-            for problem in new
-                .problems()
-                .iter()
-                .filter(|problem| old.problems() != new.problems() && !old.problems().contains(problem))
-            {
-                tracing::warn!("{}", self.store.paths.describe(problem));
+            if old.problems() != new.problems() {
+                for problem in new.problems().iter().filter(|problem| !old.problems().contains(problem)) {
+                    tracing::warn!("{}", self.store.paths.describe(problem));
+                }
             }
             let models_changed = self.host.apply(&new.good.config, || self.store.paths.read_models());
-            if changed || models_changed && !new.good.revision.is_empty() {
+            if changed || models_changed {
                 self.hub.apply(&new.good.config);
             }
         }
-        if changed || (&old.broken, &old.read_only) != (&new.broken, &new.read_only) {
+        if changed || old.read_only != new.read_only {
             *self.files.write() = Arc::new(new);
         }
     }

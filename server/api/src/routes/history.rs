@@ -29,7 +29,8 @@ pub async fn get_version(State(app): State<App>, Path(id): Path<String>) -> Repl
     Ok(Json(app.console.version_diff(id.parse().map_err(bad_request)?).await?))
 }
 
-/// Goes back to a version's `[mcp]` and settings. Keys and the rest of MaiBot's file stay as they are.
+/// Goes back to a version's `[mcp]` and settings. Keys and the rest of MaiBot's file stay as they are, but for what
+/// it takes to make a broken or lost file whole.
 #[utoipa::path(post, path = "/api/v1/history/{id}/restore", params(("id" = u64, Path), WriteParams), responses((status = 200, body = Saved)))]
 pub async fn restore_version(
     State(app): State<App>,
@@ -39,13 +40,24 @@ pub async fn restore_version(
     Ok(Json(app.console.restore(id.parse().map_err(bad_request)?, write).await?))
 }
 
-/// `[mcp]` or the settings as text, masked, even while the file does not parse. The ETag is the revision.
+/// `[mcp]` or the settings as text, masked. A file that cannot be understood comes whole. The ETag is the revision.
 #[utoipa::path(get, path = "/api/v1/toml", params(FileParams), responses((status = 200, body = FileText)))]
 pub async fn get_text(State(app): State<App>, Params(params): Params<FileParams>) -> Reply<impl IntoResponse> {
     Ok(at_revision(app.console.text(params.file.unwrap_or(File::Config)).await?))
 }
 
-/// Replaces that text. A mask stands for its stored value.
+/// That text with nothing masked. The ETag is the revision, and `If-Match` is honoured.
+#[utoipa::path(post, path = "/api/v1/toml/reveal", params(FileParams), responses((status = 200, body = FileText)))]
+pub async fn reveal_text(
+    State(app): State<App>,
+    Params(params): Params<FileParams>,
+    Writing(write): Writing,
+) -> Reply<impl IntoResponse> {
+    let file = params.file.unwrap_or(File::Config);
+    Ok(at_revision(app.console.revealed_text(file, write.revision).await?))
+}
+
+/// Replaces that text. A mask stands for its stored value. A problem's line is counted in the text that was sent.
 #[utoipa::path(put, path = "/api/v1/toml", params(FileParams, WriteParams), request_body = FileText, responses((status = 200, body = Saved)))]
 pub async fn put_text(
     State(app): State<App>,
@@ -53,5 +65,5 @@ pub async fn put_text(
     Writing(write): Writing,
     Body(body): Body<FileText>,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(app.console.save_text(params.file.unwrap_or(File::Config), body.text, write).await?))
+    Ok(Json(app.console.save_text(params.file.unwrap_or(File::Config), body, write).await?))
 }

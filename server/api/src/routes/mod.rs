@@ -118,6 +118,7 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(history::get_version))
         .routes(routes!(history::restore_version))
         .routes(routes!(history::get_text, history::put_text))
+        .routes(routes!(history::reveal_text))
         .routes(routes!(insight::get_status))
         .routes(routes!(insight::get_log))
         .routes(routes!(insight::list_tool_changes, insight::approve_tool_changes))

@@ -1,11 +1,15 @@
 mod edits;
+mod mending;
 mod random_edits;
+mod random_typos;
 mod reading;
+mod rivals;
 mod saving;
 
 use std::fs;
+use std::sync::Arc;
 
-use mcp_console_config::{Change, DataFolder, Outcome, Path, Paths, Store};
+use mcp_console_config::{Broken, Change, DataFolder, Outcome, Path, Paths, Snapshot, Store};
 use model::File;
 use model::api::Failure;
 use serde_json::Value;
@@ -21,6 +25,11 @@ impl Folder {
         let dir = TempDir::new().unwrap();
         fs::write(dir.path().join("bot_config.toml"), config).unwrap();
         Self { store: open(&dir), dir }
+    }
+
+    fn load(&self) -> Result<Arc<Snapshot>, Broken> {
+        let now = self.store.current();
+        now.broken().map_or(Ok(now), Err)
     }
 
     fn text(&self) -> String {

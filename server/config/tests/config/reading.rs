@@ -8,7 +8,7 @@ use crate::Folder;
 
 #[track_caller]
 fn check_problems(text: &str, expected: &[(usize, &str, Code)]) {
-    let snapshot = Folder::with(text).store.load().unwrap();
+    let snapshot = Folder::with(text).load().unwrap();
     let found: Vec<_> =
         snapshot.config.problems.iter().map(|p| (p.line.unwrap(), p.path.as_str(), p.reason.code)).collect();
     assert_eq!(found, expected);
@@ -16,7 +16,7 @@ fn check_problems(text: &str, expected: &[(usize, &str, Code)]) {
 
 #[test]
 fn defaults_are_maibots() {
-    let config = Folder::with("[[mcp.servers]]\nname = 'a'\ncommand = 'x'").store.load().unwrap().config.clone();
+    let config = Folder::with("[[mcp.servers]]\nname = 'a'\ncommand = 'x'").load().unwrap().config.clone();
     let (client, service) = (&config.mcp.client, &config.services[0]);
     assert!(config.mcp.enable && service.enabled && client.elicitation.allow_form && !client.sampling.tool_support);
     assert_eq!(
@@ -57,21 +57,21 @@ fn each_problem_has_its_line_and_field() {
 
 #[test]
 fn a_file_that_does_not_parse_names_its_line_without_quoting_it() {
-    let broken = Folder::with("[mcp]\n\ntoken = \"hunter2\n").store.load().err().unwrap();
+    let broken = Folder::with("[mcp]\n\ntoken = \"hunter2\n").load().err().unwrap();
     assert_eq!((broken.problems[0].line, broken.problems[0].reason.code), (Some(3), Code::Syntax));
     assert!(!broken.problems[0].message.contains("hunter2"));
-    let broken = Folder::with(b"[mcp]\n# \xc2\xf3").store.load().err().unwrap();
+    let broken = Folder::with(b"[mcp]\n# \xc2\xf3").load().err().unwrap();
     assert_eq!((broken.problems[0].line, broken.problems[0].reason.code), (Some(2), Code::NotUtf8));
 }
 
 #[test]
 fn a_truncated_or_deleted_file_is_not_taken_for_an_empty_configuration() {
     let folder = Folder::with("[[mcp.servers]]\nname = 'a'\ncommand = 'x'\n");
-    folder.store.load().unwrap();
+    folder.load().unwrap();
     fs::write(&folder.store.paths.config, "").unwrap();
-    assert_eq!(folder.store.load().err().unwrap().problems[0].reason.code, Code::FileVanished);
+    assert_eq!(folder.load().err().unwrap().problems[0].reason.code, Code::FileVanished);
     fs::remove_file(&folder.store.paths.config).unwrap();
-    assert_eq!(folder.store.load().err().unwrap().problems[0].reason.code, Code::FileVanished);
+    assert_eq!(folder.load().err().unwrap().problems[0].reason.code, Code::FileVanished);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_diff_shows_no_secret_and_nothing_outside_mcp() {
 #[test]
 fn a_mask_resolves_to_its_stored_value_or_is_a_problem() {
     let folder = Folder::with("[[mcp.servers]]\nenabled = false\nurl = 'http://h/?k=abc'\n");
-    let (config, masker) = (folder.store.load().unwrap().config.clone(), Masker::new(b"key"));
+    let (config, masker) = (folder.load().unwrap().config.clone(), Masker::new(b"key"));
     let mut body = json!({"url": format!("http://other/?k={}&x", masker.mask("abc"))});
     masker.unmask(&mut body, || config.secrets()).unwrap();
     assert_eq!(body["url"], "http://other/?k=abc&x");

@@ -83,7 +83,7 @@ fn an_interrupted_write_is_finished_but_a_later_edit_wins() {
         let folder = Folder::with(found);
         let note = json!([{"path": folder.store.paths.config, "old": ONE, "new": new}]);
         fs::write(folder.store.data.path("journal"), note.to_string()).unwrap();
-        open(&folder.dir).load().unwrap();
+        open(&folder.dir).current();
         assert_eq!(folder.text(), expected);
         assert_eq!(fs::read(folder.store.data.path("journal")).unwrap(), b"");
     }

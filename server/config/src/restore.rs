@@ -1,0 +1,136 @@
+//! The next version of the files from an earlier one.
+
+use model::api::Failure;
+use model::{Code, File};
+use serde_json::Value;
+
+use crate::history::Recalled;
+use crate::part::transplant;
+use crate::revise::{refused, require, require_only_mcp_changed, require_valid};
+use crate::salvage::salvaged;
+use crate::toml::{Edit, Path, apply_to_value, parse_value, patch, same};
+use crate::{History, Snapshot};
+
+/// With `[mcp]` and the settings of a version. Keys stay as they are, so that a revoked one stays revoked.
+/// Only an undo, which returns to how things just were, may bring a problem back.
+pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Snapshot, Failure> {
+    let version = history.recall(id, before)?;
+    if !version.is_readable && !version.undoes_a_save {
+        return Err(Failure::new(409, Code::VersionNotRestorable));
+    }
+    let baseline = history.last_understood(before);
+    let config = config_text(before, &baseline, &version)?;
+    let settings = settings_text(before, &baseline, &version)?;
+    let after = before.with_text(File::Config, config).with_text(File::Settings, settings);
+    if !version.is_undo {
+        require_valid(model::new_problems(&baseline.declared(), &after.declared()))?;
+    }
+    Ok(after)
+}
+
+fn config_text(before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> Result<String, Failure> {
+    let now = &before.sources.config;
+    let wanted = &version.files.sources.config;
+    if version.undoes_a_save {
+        return Ok(wanted.text().to_owned());
+    }
+    if now.is_blank() && wanted.is_blank() {
+        return Ok(now.text().to_owned());
+    }
+    let host = before.with_text(File::Config, sound_text(File::Config, before, baseline, version));
+    let text = transplant(host.text(File::Config), wanted.text(), "mcp");
+    require_only_mcp_changed(&host, &host.with_text(File::Config, text.clone()), &wanted.value["mcp"])?;
+    Ok(text)
+}
+
+fn settings_text(before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> Result<String, Failure> {
+    let now = before.text(File::Settings);
+    let wanted = &version.files.sources.settings;
+    if wanted.text() == now {
+        return Ok(now.to_owned());
+    }
+    if !wanted.is_sound() {
+        return Ok(without_revoked_hashes(wanted.text(), now));
+    }
+    let donor = sound_text(File::Settings, before, baseline, version);
+    let mut intended = parse_value(&donor).map_err(|_| refused())?;
+    let mut edits = Vec::new();
+    if !before.sources.settings.is_sound() {
+        edits.extend(removals_of_revoked_keys(&intended["keys"], now));
+    }
+    if version.is_undo && before.sources.settings.is_sound() {
+        edits.extend(returns_of_groups(&intended["keys"], &wanted.value["keys"]));
+    }
+    for edit in &edits {
+        apply_to_value(&mut intended, edit).ok_or_else(refused)?;
+    }
+    if !edits.is_empty() && same_keys(&intended, &wanted.value) {
+        return Ok(wanted.text().to_owned());
+    }
+    let donor = patch(&donor, &edits).map_err(|_| refused())?;
+    let text = transplant(wanted.text(), &donor, "keys");
+    let result = wanted.followed_by(File::Settings, Some(text.clone()));
+    require(result.is_sound() && same_keys(&intended, &result.value))?;
+    Ok(text)
+}
+
+/// The file as it is, made sound if it is not. What a restore leaves alone is taken from this.
+fn sound_text(file: File, before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> String {
+    let now = &before.sources[file];
+    let last = &baseline.sources[file];
+    let last = if last.is_sound() && !last.is_blank() { last } else { &version.files.sources[file] };
+    if file == File::Config && now.is_blank() {
+        return last.text().to_owned();
+    }
+    salvaged(file, last.text(), now.text())
+}
+
+/// The edit that broke the file may also have deleted a key, or commented it out.
+fn removals_of_revoked_keys(keys: &Value, broken: &str) -> Vec<Edit> {
+    let is_revoked = |key: &Value| key["sha256"].as_str().is_some_and(|hash| !has_hash(broken, hash));
+    let revoked = keys.as_object().into_iter().flatten().filter(|(_, key)| is_revoked(key));
+    revoked.map(|(name, _)| Edit::Remove(Path::of(&["keys", name]))).collect()
+}
+
+/// Deleting a group takes it from the keys that had it, so an undo gives it back.
+fn returns_of_groups(keys: &Value, earlier_keys: &Value) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (name, key) in keys.as_object().into_iter().flatten() {
+        let earlier = &earlier_keys[name];
+        if earlier["sha256"] != key["sha256"] || earlier["groups"] == key["groups"] {
+            continue;
+        }
+        let path = Path::of(&["keys", name, "groups"]);
+        edits.push(match &earlier["groups"] {
+            Value::Null => Edit::Remove(path),
+            groups => Edit::Set(path, groups.clone()),
+        });
+    }
+    edits
+}
+
+/// A key cannot be cut out of text that does not parse, but without its hash it opens nothing.
+fn without_revoked_hashes(broken: &str, now: &str) -> String {
+    let mut text = broken.to_owned();
+    for line in broken.lines().map(without_comment).filter(|line| line.contains("sha256")) {
+        let hashes = line.split(|c: char| !c.is_ascii_hexdigit()).filter(|word| word.len() == 64);
+        for hash in hashes.filter(|hash| !has_hash(now, hash)) {
+            text = text.replace(hash, "");
+        }
+    }
+    text
+}
+
+fn has_hash(text: &str, hash: &str) -> bool {
+    text.lines().any(|line| without_comment(line).contains(hash))
+}
+
+fn without_comment(line: &str) -> &str {
+    line.split_once('#').map_or(line, |(code, _)| code)
+}
+
+/// An empty `[keys]` is as good as none.
+fn same_keys(settings: &Value, other: &Value) -> bool {
+    let keys = |settings: &Value| Value::Object(settings["keys"].as_object().cloned().unwrap_or_default());
+    same(&keys(settings), &keys(other))
+}
