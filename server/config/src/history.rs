@@ -27,6 +27,8 @@ pub(crate) struct Recalled {
     pub is_undo: bool,
     /// And the present one is no hand edit, so going back to its very bytes loses nothing else.
     pub undoes_a_save: bool,
+    /// MaiBot's file was deleted or emptied at some time after it.
+    pub was_lost_since: bool,
 }
 
 struct Stored {
@@ -63,10 +65,11 @@ impl History<'_> {
         let stored = self.stored();
         let position = stored.iter().position(|stored| stored.id == id).ok_or_else(|| no_such_version(id))?;
         let files = stored[position].snapshot().ok_or_else(|| no_such_version(id))?;
-        let is_lost = stored[position].about().is_some_and(|about| about.is_lost);
+        let is_readable = files.is_sound() && !stored[position].is_lost();
+        let was_lost_since = stored[..position].iter().any(Stored::is_lost);
         let is_undo = position == 1 && stored[0].revision == now.revision;
         let undoes_a_save = is_undo && stored[0].is_a_save();
-        Ok(Recalled { is_readable: files.is_sound() && !is_lost, files, is_undo, undoes_a_save })
+        Ok(Recalled { files, is_readable, is_undo, undoes_a_save, was_lost_since })
     }
 
     /// `now`, with the last text that was understood in place of a file that is broken or has been lost.
@@ -162,12 +165,16 @@ impl Stored {
         self.about().is_some_and(|about| about.version.origin != Origin::Hand)
     }
 
+    fn is_lost(&self) -> bool {
+        self.about().is_some_and(|about| about.is_lost)
+    }
+
     /// Whether MaiBot's file counts as lost if it is empty in the next version, which comes from `origin`.
     fn is_lost_by(&self, origin: Origin) -> bool {
         let Some(files) = self.snapshot() else { return false };
         let config = &files.sources.config;
         if config.is_blank() {
-            return self.about().is_some_and(|about| about.is_lost);
+            return self.is_lost();
         }
         origin == Origin::Hand || config.has_other_sections()
     }

@@ -271,8 +271,8 @@ fn prose_length(comment: &str) -> usize {
             break;
         }
         length += piece.len();
-        let last_word = comment[..length].trim_end().rsplit(' ').next().unwrap_or_default();
-        let names_a_secret = |secret: &&str| word.to_lowercase().contains(*secret) || last_word.ends_with(*secret);
+        let so_far = &comment[..length];
+        let names_a_secret = |secret: &&str| word.to_lowercase().contains(*secret) || so_far.ends_with(*secret);
         if piece.ends_with(['=', ':', '：', '"', '\'']) || SECRET_WORDS.iter().any(names_a_secret) {
             break;
         }

@@ -116,7 +116,8 @@ impl Masker {
 
     fn diff_of(&self, file: File, old: &Source, new: &Source) -> String {
         let loses_sections = |from: &Source, to: &Source| {
-            file == File::Config && from.has_other_sections() && to.is_blank() && to.condition != Condition::NotRead
+            let has_none = to.was_ever_understood() && !to.has_other_sections();
+            file == File::Config && from.has_other_sections() && has_none
         };
         if old.is_sound() && new.is_sound() && !loses_sections(old, new) && !loses_sections(new, old) {
             return unified_diff(self.part(file, old), self.part(file, new));

@@ -12,7 +12,7 @@ use crate::toml::{Edit, Path, apply_to_value, parse_value, patch, same};
 use crate::{History, Snapshot};
 
 /// With `[mcp]` and the settings of a version. Keys stay as they are, so that a revoked one stays revoked.
-/// Only an undo, which returns to how things just were, may bring a problem back.
+/// Only an undo, or the return of a lost file, may bring a problem back.
 pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Snapshot, Failure> {
     let version = history.recall(id, before)?;
     if !version.is_readable && !version.undoes_a_save {
@@ -22,16 +22,23 @@ pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Sna
     let config = config_text(before, &baseline, &version)?;
     let settings = settings_text(before, &baseline, &version)?;
     let after = before.with_text(File::Config, config).with_text(File::Settings, settings);
-    if !version.is_undo {
+    if !version.is_undo && !replaces_a_stand_in(before, &version) {
         require_valid(model::new_problems(&baseline.declared(), &after.declared()))?;
     }
     Ok(after)
 }
 
+/// MaiBot's file was lost since this version, and a save has begun a new one with nothing but `[mcp]`.
+fn replaces_a_stand_in(before: &Snapshot, version: &Recalled) -> bool {
+    let now = &before.sources.config;
+    let is_only_mcp = now.is_sound() && !now.is_blank() && !now.has_other_sections();
+    version.was_lost_since && is_only_mcp && version.files.sources.config.has_other_sections()
+}
+
 fn config_text(before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> Result<String, Failure> {
     let now = &before.sources.config;
     let wanted = &version.files.sources.config;
-    if version.undoes_a_save {
+    if version.undoes_a_save || replaces_a_stand_in(before, version) {
         return Ok(wanted.text().to_owned());
     }
     if now.is_blank() && wanted.is_blank() {

@@ -262,6 +262,17 @@ fn a_deleted_or_emptied_file_comes_back_whole() {
 }
 
 #[test]
+fn a_lost_file_comes_back_whole_even_after_a_save_has_begun_a_new_one() {
+    let mut folder = Folder::seen(CONFIG, "");
+    fs::remove_file(&folder.store.paths.config).unwrap();
+    folder.restart();
+    folder.edit(File::Config, Edit::Insert(servers(), 0, vec![json!({"name": "new", "command": "x"})])).unwrap();
+    let outcome = folder.restore(1).unwrap();
+    assert_eq!(folder.text(), CONFIG);
+    assert!(masker().diff(&outcome.before, &outcome.after)[0].text.contains("+[chat]"));
+}
+
+#[test]
 fn a_value_that_all_depend_on_changes_nothing_while_it_cannot_be_read() {
     let settings = format!("[groups.g]\nservices = []\n{}", key("a", "a"));
     let with_client = |lines: &str| format!("{CONFIG}[mcp.client]\n{lines}\n");
