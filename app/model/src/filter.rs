@@ -8,43 +8,72 @@ use crate::{Code, Message, ServiceSettings};
 pub struct ToolFilter {
     allow: Option<GlobSet>,
     deny: GlobSet,
+    deny_patterns: Vec<String>,
 }
 
 impl ToolFilter {
     /// Patterns that cannot be compiled allow nothing.
     pub fn new(settings: &ServiceSettings) -> Self {
-        let allow = settings.allow_tools.as_deref().map(|patterns| compile(patterns).unwrap_or_default());
-        match compile(&settings.deny_tools) {
-            Some(deny) => Self { allow, deny },
-            None => Self { allow: Some(GlobSet::empty()), deny: GlobSet::empty() },
-        }
+        let closed = || Self { allow: Some(GlobSet::empty()), deny: GlobSet::empty(), deny_patterns: Vec::new() };
+        Self::compile(settings).unwrap_or_else(closed)
     }
 
     pub fn allows(&self, tool: &str) -> bool {
-        self.in_allow_list(tool) && (self.deny.is_empty() || !self.deny.is_match(tool))
+        let in_allow_list = self.allow.as_ref().is_none_or(|allow| allow.is_match(tool));
+        in_allow_list && (self.deny.is_empty() || !self.deny.is_match(tool))
     }
 
-    fn in_allow_list(&self, tool: &str) -> bool {
-        self.allow.as_ref().is_none_or(|allow| allow.is_match(tool))
+    /// Which list stops a tool that is not allowed.
+    pub fn why_denied(&self, tool: &str) -> Message {
+        match self.denying_pattern(tool) {
+            Some(pattern) => Code::ToolDenied.with("pattern", pattern),
+            None => Code::ToolNotAllowed.into(),
+        }
+    }
+
+    fn compile(settings: &ServiceSettings) -> Option<Self> {
+        let allow = match &settings.allow_tools {
+            Some(patterns) => Some(compile(patterns)?),
+            None => None,
+        };
+        Some(Self { allow, deny: compile(&settings.deny_tools)?, deny_patterns: settings.deny_tools.clone() })
+    }
+
+    fn denying_pattern(&self, tool: &str) -> Option<&str> {
+        let position = *self.deny.matches(tool).first()?;
+        Some(&self.deny_patterns[position])
     }
 }
 
 impl ServiceSettings {
+    /// Allows or denies every tool, present or future. Denying keeps `deny_tools`, which then still guards against
+    /// allowing one of its tools by mistake.
+    pub fn switch_all_tools(&mut self, on: bool) {
+        if on {
+            self.allow_tools = None;
+            self.deny_tools.clear();
+        } else {
+            self.allow_tools = Some(Vec::new());
+        }
+    }
+
     /// Changes the filter for these tools and for no other, present or future. A pattern that denies one of them
     /// is not taken apart, since that would let new tools through.
     pub fn switch_tools(&mut self, tools: &[String], on: bool) -> Result<(), Message> {
         let literals: Vec<_> = tools.iter().map(|tool| globset::escape(tool).replace('\\', "[\\]")).collect();
-        let list = if on { Some(&mut self.deny_tools) } else { self.allow_tools.as_mut() };
-        list.into_iter().for_each(|list| list.retain(|pattern| !literals.contains(pattern)));
+        let opposite_list = if on { Some(&mut self.deny_tools) } else { self.allow_tools.as_mut() };
+        if let Some(list) = opposite_list {
+            list.retain(|pattern| !literals.contains(pattern));
+        }
 
-        let filter = ToolFilter::new(self);
+        let filter = ToolFilter::compile(self).ok_or(Code::FilterBroken)?;
         for (tool, literal) in tools.iter().zip(literals).filter(|(tool, _)| filter.allows(tool) != on) {
-            match (on, filter.deny.matches(tool).first()) {
-                (true, Some(&pattern)) => {
-                    return Err(Code::DeniedByPattern.with("name", tool).with("pattern", &self.deny_tools[pattern]));
-                }
-                (true, None) => self.allow_tools.get_or_insert_default().push(literal),
-                (false, _) => self.deny_tools.push(literal),
+            if !on {
+                self.deny_tools.push(literal);
+            } else if let Some(pattern) = filter.denying_pattern(tool) {
+                return Err(Code::DeniedByPattern.with("name", tool).with("pattern", pattern));
+            } else {
+                self.allow_tools.get_or_insert_default().push(literal);
             }
         }
         Ok(())
@@ -70,6 +99,28 @@ mod tests {
         assert!(allows(None, &[], "a") && allows(Some(&["get_*"]), &["get_secret*"], "get_a/b"));
         assert!(!allows(Some(&[]), &[], "a") && !allows(Some(&["get_*"]), &["get_secret*"], "get_secret"));
         assert!(!allows(None, &["[broken"], "a"));
+    }
+
+    #[test]
+    fn denying_all_covers_future_tools_and_allowing_all_undoes_it() {
+        let mut own = settings(Some(&["get_*"]), &["drop_*"]);
+        own.switch_all_tools(false);
+        own.switch_tools(&["put".into()], true).unwrap();
+        let filter = ToolFilter::new(&own);
+        assert!(filter.allows("put"));
+        assert!(!filter.allows("get_later"));
+        assert_eq!(filter.why_denied("get_later"), Code::ToolNotAllowed.into());
+        assert_eq!(filter.why_denied("drop_it"), Code::ToolDenied.with("pattern", "drop_*"));
+        own.switch_all_tools(true);
+        assert_eq!(own, settings(None, &[]));
+    }
+
+    #[test]
+    fn a_switch_that_a_broken_pattern_would_defeat_is_refused() {
+        for on in [true, false] {
+            let refused = settings(None, &["[broken"]).switch_tools(&["a".into()], on);
+            assert_eq!(refused, Err(Code::FilterBroken.into()));
+        }
     }
 
     #[test]

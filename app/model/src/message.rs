@@ -1,5 +1,7 @@
 //! Everything the server says to a person, as a code with parameters, and its wording in both languages.
 
+mod system;
+
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -12,18 +14,41 @@ pub enum Language {
     Chinese,
 }
 
+// The maps are boxed because this is the error of most results, which should stay small.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Message {
     pub code: Code,
+    /// In English.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub params: BTreeMap<String, String>,
+    pub params: Box<BTreeMap<String, String>>,
+    /// The parameters that are messages themselves, so that they can be worded in another language.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(no_recursion))]
+    pub nested: Box<BTreeMap<String, Message>>,
 }
 
 impl Message {
+    /// Sets a parameter that reads the same in every language. For a message, use `with_message`.
     #[must_use]
-    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
-        self.params.insert(name.to_owned(), value.to_string());
+    pub fn with(self, name: &str, value: impl ToString) -> Self {
+        self.with_meaning(name, value, None)
+    }
+
+    #[must_use]
+    pub fn with_message(self, name: &str, message: impl Into<Self>) -> Self {
+        let message = message.into();
+        self.with_meaning(name, message.to_string(), Some(message))
+    }
+
+    /// Sets a parameter to someone else's English. Other languages show `meaning` instead, if there is one.
+    #[must_use]
+    pub fn with_meaning(mut self, name: &str, english: impl ToString, meaning: Option<Self>) -> Self {
+        self.params.insert(name.to_owned(), english.to_string());
+        match meaning {
+            Some(meaning) => self.nested.insert(name.to_owned(), meaning),
+            None => self.nested.remove(name),
+        };
         self
     }
 
@@ -32,7 +57,10 @@ impl Message {
         let mut pieces = self.code.template(language).split('{');
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for (name, rest) in pieces.filter_map(|piece| piece.split_once('}')) {
-            text += self.params.get(name).map_or("", String::as_str);
+            match self.nested.get(name) {
+                Some(nested) if language != Language::English => text += &nested.text(language),
+                _ => text += self.params.get(name).map_or("", String::as_str),
+            }
             text += rest;
         }
         text.truncate(text.trim_end().len());
@@ -50,13 +78,17 @@ impl std::error::Error for Message {}
 
 impl From<Code> for Message {
     fn from(code: Code) -> Self {
-        Self { code, params: BTreeMap::new() }
+        Self { code, params: Box::default(), nested: Box::default() }
     }
 }
 
 impl Code {
     pub fn with(self, name: &str, value: impl ToString) -> Message {
         Message::from(self).with(name, value)
+    }
+
+    pub fn with_message(self, name: &str, message: impl Into<Message>) -> Message {
+        Message::from(self).with_message(name, message)
     }
 }
 
@@ -125,6 +157,7 @@ codes! {
     HeaderInvalid: "“{name}” cannot be sent as an HTTP header: check its name, and remove line breaks from its value.", "“{name}”无法作为 HTTP 请求头发送：请检查名称，并去掉值中的换行。";
     VariableNameInvalid: "“{name}” cannot be the name of an environment variable.", "“{name}”不能作为环境变量名。";
     RootUriRequired: "An enabled root needs a path or URI.", "启用的 Root 必须填写路径或 URI。";
+    RootNotLocal: "A root must be a path or a file:// URI, and “{uri}” is neither.", "Root 必须是路径或 file:// URI，而“{uri}”都不是。";
     ElicitationModeRequired: "Allow forms or URLs, or switch elicitation off.", "请至少允许表单或 URL 之一，或关闭 Elicitation。";
     MaskUnknown: "This hidden value is no longer stored. Type it again.", "该隐藏值已不存在，请重新输入。";
     MaibotWouldIgnore: "MaiBot reads this file too and would ignore {what}. Give the console a file of its own and add the console to MaiBot as one service; the Connect page shows how.", "麦麦也会读取此文件，并会忽略 {what}。请为控制台使用独立的配置文件，再把控制台作为一个服务添加到麦麦；详见“接入”页面。";
@@ -187,7 +220,57 @@ codes! {
     NotReading: "The service has stopped reading its input.", "服务已停止读取输入。";
     StreamEnded: "The service closed the connection.", "服务关闭了连接。";
 
+    // Causes, as parts of other messages
+    ConnectionRefused: "Connection refused", "连接被拒绝";
+    ConnectionReset: "Connection reset by peer", "连接被对方重置";
+    ConnectionClosed: "connection closed before message completed", "连接在消息传完之前关闭";
+    TimedOut: "Connection timed out", "连接超时";
+    NoRoute: "No route to host", "网络不可达";
+    HostNotFound: "Name or service not known", "无法解析主机名";
+    CertificateInvalid: "invalid peer certificate", "对方的证书无效或不受信任";
+    RequestFailed: "the request failed", "请求失败";
+    NoContentType: "no content type", "没有类型的内容";
+    PermissionDenied: "Permission denied", "没有权限";
+    NoSuchFile: "No such file or directory", "文件或目录不存在";
+    IsFolder: "Is a directory", "这是一个目录";
+    NotFolder: "Not a directory", "这不是目录";
+    DiskFull: "No space left on device", "磁盘空间不足";
+    DiskReadOnly: "Read-only file system", "文件系统是只读的";
+    ExitCode: "exit status: {code}", "退出码 {code}";
+    ExitSignal: "signal: {signal}", "信号 {signal}";
+    QuoteUnclosed: "a quote is not closed", "引号没有闭合";
+    NotTable: "it is not a table", "它不是表";
+    NotText: "it holds something other than text", "它含有文本以外的内容";
+    SignInNotApplicable: "this is not an enabled remote service without a token of its own", "只有已启用且未配置令牌的远程服务才能登录";
+    NoTokenIssued: "no token was issued", "没有签发令牌";
+    UrlChanged: "the service's URL has changed meanwhile", "服务的 URL 已在此期间改变";
+
+    // The console's own lines in a service's log
+    LogConnected: "connected (Tools {tools} / Prompts {prompts} / Resources {resources} / Templates {templates})", "已连接（工具 {tools} / 提示词 {prompts} / 资源 {resources} / 模板 {templates}）";
+    LogFailed: "connection failed: {cause}", "连接失败：{cause}";
+    LogRelistFailed: "cannot list again: {cause}", "无法重新获取列表：{cause}";
+    LogConflict: "name conflict, skipped: {cause}", "名称冲突，已跳过：{cause}";
+    LogRequestFailed: "{request}: {cause}", "{request} 失败：{cause}";
+    LogMalformed: "{method}: left out a malformed definition: {definition}", "{method}：已略过格式有误的定义：{definition}";
+    LogListCut: "{method}: stopped at the limit of {items} items or {pages} pages", "{method}：已达到 {items} 项或 {pages} 页的上限";
+    LogRootsGone: "restarting, because the last root was removed", "最后一个 Root 已移除，正在重启";
+    LogSampled: "sampling: {model} used {prompt} + {answer} tokens", "Sampling：{model} 使用了 {prompt} + {answer} 个 token";
+    LogSamplingFailed: "sampling: {model} failed: {cause}", "Sampling：{model} 失败：{cause}";
+    LogSamplingRefused: "sampling: {cause}", "Sampling：{cause}";
+
+    // Why a tool is not offered
+    ToolOutsideGroups: "Its service is in none of this key's groups.", "它的服务不在此密钥的任何分组中。";
+    ToolDenied: "It is denied by “{pattern}” in deny_tools.", "它被 deny_tools 中的“{pattern}”禁止。";
+    ToolNotAllowed: "It is not in allow_tools.", "它不在 allow_tools 中。";
+    ToolUnapproved: "It is new or changed, and waits for approval.", "它是新增或已变更的工具，正在等待批准。";
+    ToolWithheld: "Its service is withheld, because the filter that is meant for it is not known.", "无法确定适用于其服务的过滤规则，因此暂不提供。";
+    ToolServiceDown: "Its service is not connected. {cause}", "它的服务未连接。{cause}";
+
     // Agents
+    NoSuchKey: "No key is named “{name}”.", "没有名为“{name}”的密钥。";
+    NothingToSwitch: "Give enabled or always_listed, and either name some tools or leave tools out.", "请提供 enabled 或 always_listed；tools 要么列出工具，要么省略。";
+    NoToolsListed: "The service has listed no tools yet, so nothing was saved.", "该服务尚未列出任何工具，因此未保存。";
+    FilterBroken: "A pattern in allow_tools or deny_tools is not valid. Mend it in the service's settings first.", "allow_tools 或 deny_tools 中有无效的模式，请先在服务设置中修复。";
     NameNotPlain: "Use 1 to 64 letters, digits, “_” or “-”.", "请使用 1 到 64 个字母、数字、“_”或“-”。";
     NameInUse: "“{name}” is already in use.", "“{name}”已被使用。";
     NoSuchGroup: "No group is named “{name}”.", "没有名为“{name}”的分组。";
@@ -241,6 +324,35 @@ codes! {
     SamplingCapped: "This service has used up its {what} for sampling.", "该服务的 Sampling 额度（{what}）已用完。";
 
     QuestionGone: "The service is no longer waiting for this answer.", "服务已不再等待此回答。";
+    QuestionCancelled: "The service cancelled this question.", "服务已取消此问题。";
+    QuestionTimedOut: "Nobody answered within {seconds} s, so the question was cancelled.", "{seconds} 秒内无人回答，问题已取消。";
+    QuestionCallEnded: "The call that asked this question has ended.", "提出此问题的调用已结束。";
+    QuestionDisconnected: "The connection to the service ended. {cause}", "与服务的连接已结束。{cause}";
+    ClientSilent: "The client did not answer.", "客户端没有回答。";
+    NoModelAnswered: "No model answered; the console's log says why.", "没有模型给出回答，原因见控制台日志。";
+    AnswerInvalid: "Nothing was sent, because some answers are not valid.", "部分回答无效，因此未发送。";
+    AnswerRequired: "This is required.", "此项必填。";
+    AnswerNotAsked: "The service did not ask for this.", "服务没有询问此项。";
+    AnswerNotText: "Enter text.", "请输入文本。";
+    AnswerNotNumber: "Enter a number.", "请输入数字。";
+    AnswerNotInteger: "Enter a whole number.", "请输入整数。";
+    AnswerNotBoolean: "Choose yes or no.", "请选择是或否。";
+    AnswerNotList: "Give a list.", "请提供列表。";
+    AnswerWrongType: "This is not the kind of value that was asked for.", "值的类型与要求不符。";
+    AnswerNotChoice: "Choose one of: {choices}", "请从以下选项中选择：{choices}";
+    AnswerTooSmall: "Enter {limit} or more.", "不能小于 {limit}。";
+    AnswerTooLarge: "Enter {limit} or less.", "不能大于 {limit}。";
+    AnswerNotAbove: "Enter more than {limit}.", "必须大于 {limit}。";
+    AnswerNotBelow: "Enter less than {limit}.", "必须小于 {limit}。";
+    AnswerTooShort: "Enter at least {limit} characters.", "至少需要 {limit} 个字符。";
+    AnswerTooLong: "Enter at most {limit} characters.", "最多允许 {limit} 个字符。";
+    AnswerTooFew: "Choose at least {limit}.", "请至少选择 {limit} 项。";
+    AnswerTooMany: "Choose at most {limit}.", "最多只能选择 {limit} 项。";
+    AnswerNotEmail: "Enter an email address.", "请输入电子邮件地址。";
+    AnswerNotUri: "Enter a whole URI, such as https://example.com.", "请输入完整的 URI，例如 https://example.com。";
+    AnswerNotDate: "Enter a date, such as 2030-01-31.", "请输入日期，例如 2030-01-31。";
+    AnswerNotDateTime: "Enter a date and time with its zone, such as 2030-01-31T09:00:00Z.", "请输入带时区的日期和时间，例如 2030-01-31T09:00:00Z。";
+    AnswerNotMatching: "This must match the pattern {pattern}", "必须匹配模式 {pattern}";
     QuestionsTooMany: "A service may have {most} questions waiting, of {size} KiB each.", "每个服务最多同时提出 {most} 个问题，每个不超过 {size} KiB。";
 
 
@@ -288,6 +400,20 @@ mod tests {
         for code in ALL {
             assert_eq!(names(code.template(Language::English)), names(code.template(Language::Chinese)), "{code:?}");
         }
+    }
+
+    #[test]
+    fn a_nested_message_follows_the_language_and_old_json_still_reads() {
+        let message = Code::LogFailed.with_message("cause", Code::Stopped);
+        let mut json = serde_json::to_value(&message).unwrap();
+        assert_eq!(json["params"]["cause"], "The service was stopped.");
+        let read: Message = serde_json::from_value(json.clone()).unwrap();
+        assert_eq!(read.text(Language::Chinese), "连接失败：服务已停止。");
+
+        json.as_object_mut().unwrap().remove("nested");
+        let old: Message = serde_json::from_value(json).unwrap();
+        assert_eq!(old.text(Language::Chinese), "连接失败：The service was stopped.");
+        assert_eq!(message.with("cause", "other").text(Language::Chinese), "连接失败：other");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{AuthMode, Code, Config, File, Message, Problem, Secret, Service, ServiceSettings, Transport};
+use crate::{AuthMode, Code, Config, File, Message, Problem, Root, Roots, Secret, Service, ServiceSettings, Transport};
 
 pub const MOST_SERVICES: usize = 2000;
 
@@ -10,8 +10,8 @@ pub fn config(config: &mut Config) {
     let mut found = Vec::new();
     let client = &config.mcp.client;
     for (index, root) in client.roots.items.iter().enumerate() {
-        if root.enabled && root.uri.trim().is_empty() {
-            found.push(problem(format!("client.roots.items.{index}.uri"), Code::RootUriRequired));
+        if let Some(fault) = root.fault().filter(|_| root.enabled) {
+            found.push(problem(format!("client.roots.items.{index}.uri"), fault));
         }
     }
     if client.elicitation.enable && !client.elicitation.allow_form && !client.elicitation.allow_url {
@@ -42,7 +42,7 @@ pub fn config(config: &mut Config) {
 pub fn new_problems(before: &Config, after: &Config) -> Vec<Problem> {
     let mut known = HashMap::new();
     for problem in found_by_saving(before) {
-        *known.entry((problem.path, problem.reason.code)).or_insert(0_usize) += 1;
+        *known.entry(identity(&problem)).or_insert(0_usize) += 1;
     }
     // An entry's position and name may both change, so problems are matched by field and kind. Those of untouched
     // entries are matched first, which leaves the blame with the entry that was changed.
@@ -64,7 +64,7 @@ pub fn new_problems(before: &Config, after: &Config) -> Vec<Problem> {
     }
     let touched = |index: usize| !before.services.contains(&after.services[index]);
     problems.sort_by_cached_key(|problem| problem.service.is_some_and(touched));
-    problems.retain(|problem| match known.get_mut(&(problem.path.clone(), problem.reason.code)) {
+    problems.retain(|problem| match known.get_mut(&identity(problem)) {
         Some(left @ 1..) => {
             *left -= 1;
             false
@@ -72,6 +72,15 @@ pub fn new_problems(before: &Config, after: &Config) -> Vec<Problem> {
         _ => true,
     });
     problems
+}
+
+/// What makes a problem the same one after a save. A root's path holds its position, which may change.
+fn identity(problem: &Problem) -> (String, Code) {
+    let subject = match problem.reason.code {
+        Code::RootNotLocal | Code::RootUriRequired => &problem.message,
+        _ => &problem.path,
+    };
+    (subject.clone(), problem.reason.code)
 }
 
 fn found_by_saving(config: &Config) -> Vec<Problem> {
@@ -147,6 +156,36 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
     found
 }
 
+impl Roots {
+    /// Those that services are given. A faulty one is left out, since a service would refuse the whole list for it.
+    pub fn offered(&self) -> Vec<Root> {
+        let usable = |root: &&Root| self.enable && root.enabled && root.fault().is_none();
+        self.items.iter().filter(usable).cloned().collect()
+    }
+}
+
+impl Root {
+    /// The scheme of a URI, in lower case; `None` for a path. A single letter is a Windows drive.
+    pub fn scheme(uri: &str) -> Option<String> {
+        let (scheme, _) = uri.trim().split_once(':')?;
+        let is_legal = scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+        let starts_with_letter = scheme.starts_with(|c: char| c.is_ascii_alphabetic());
+        (is_legal && starts_with_letter && scheme.len() > 1).then(|| scheme.to_ascii_lowercase())
+    }
+
+    fn fault(&self) -> Option<Message> {
+        let uri = self.uri.trim();
+        match Self::scheme(uri) {
+            None if uri.is_empty() => Some(Code::RootUriRequired.into()),
+            None => None,
+            Some(scheme) if scheme != "file" => Some(Code::RootNotLocal.with("uri", uri)),
+            // A bare `file://` would be read as the whole disk.
+            Some(_) if matches!(&uri["file:".len()..], "" | "//") => Some(Code::RootUriRequired.into()),
+            Some(_) => None,
+        }
+    }
+}
+
 fn problem(path: impl Into<String>, reason: impl Into<Message>) -> Problem {
     Problem::new(File::Config, path, reason)
 }
@@ -160,4 +199,35 @@ fn looks_like_url(url: &str) -> bool {
 
 fn is_header_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn with_roots(uris: &[&str]) -> Config {
+        let items: Vec<_> = uris.iter().map(|uri| json!({"uri": uri})).collect();
+        crate::read_config(&json!({"mcp": {"client": {"roots": {"enable": true, "items": items}}}}), &Value::Null)
+    }
+
+    #[test]
+    fn a_root_is_a_path_or_a_file_uri() {
+        for good in ["/a", "a/b:c", "~", "C:\\a", "file:///a", "FILE:///a", "file://~/a"] {
+            assert_eq!(with_roots(&[good]).problems, [], "{good}");
+        }
+        for bad in ["https://example.com", " s3://bucket", "mailto:a@b", "file://", " "] {
+            let config = with_roots(&["/a", bad]);
+            assert_eq!(config.problems[0].path, "client.roots.items.1.uri", "{bad}");
+            assert_eq!(config.mcp.client.roots.offered(), config.mcp.client.roots.items[..1]);
+        }
+    }
+
+    #[test]
+    fn a_bad_root_that_only_moves_does_not_block_a_save() {
+        let before = with_roots(&["/a", "s3://old"]);
+        assert_eq!(new_problems(&before, &with_roots(&["s3://old"])), []);
+        assert_eq!(new_problems(&before, &with_roots(&["/a", "s3://new"])).len(), 1);
+    }
 }

@@ -29,6 +29,11 @@ pub fn hash_key(key: &str) -> String {
 }
 
 impl Identity {
+    pub fn of_key_named(name: &str, settings: &Settings) -> Option<Self> {
+        let stored = settings.keys.get(name)?;
+        Some(Self::Key { name: name.into(), sha256: stored.sha256.as_str().into() })
+    }
+
     pub fn of_key(key: &str, settings: &Settings) -> Option<Self> {
         let sha256 = (!settings.keys.is_empty()).then(|| hash_key(key))?;
         let (name, _) = settings.keys.iter().find(|(_, stored)| stored.sha256 == sha256)?;
@@ -64,10 +69,19 @@ impl Client {
         Self::new(self.identity.clone(), self.group.clone(), settings).ok()
     }
 
-    /// A group may turn it on or off for its own URL.
-    pub(crate) fn discovery<'s>(&self, settings: &'s Settings) -> Option<&'s Discovery> {
-        let own = self.group.as_ref().and_then(|name| settings.groups.get(name)?.discovery);
-        own.unwrap_or(settings.discovery.enabled).then_some(&settings.discovery)
+    /// The groups that it reaches.
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// Set if it is shown search tools. Each group that it reaches has its own setting or follows `[discovery]`,
+    /// and one that is on is enough: a search still finds the other groups' tools, while a full list may be too long.
+    pub fn discovery<'s>(&self, settings: &'s Settings) -> Option<&'s Discovery> {
+        let by_default = settings.discovery.enabled;
+        let names = self.scope.as_deref().unwrap_or_default();
+        let groups = names.iter().filter_map(|name| settings.groups.get(name));
+        let by_groups = groups.map(|group| group.discovery.unwrap_or(by_default)).reduce(|a, b| a || b);
+        by_groups.unwrap_or(by_default).then_some(&settings.discovery)
     }
 
     /// Sessions and held calls belong to whoever made them.

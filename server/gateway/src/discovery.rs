@@ -84,9 +84,8 @@ impl Gateway {
                     return refusal(&Code::ArgumentRequired.with("name", "name"));
                 };
                 // Models often send the arguments as JSON inside a string.
-                let quoted =
-                    inner.text("arguments").and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
-                let given = quoted.map(|value| Json::of(&value)).or(inner.get("arguments").cloned());
+                let quoted = inner.text("arguments").and_then(|text| Json::from_text(&text));
+                let given = quoted.or(inner.get("arguments").cloned());
                 params.set("name", Json::of(&name));
                 params.set("arguments", given.filter(|given| *given != Json::NULL).unwrap_or(Json::EMPTY_OBJECT));
             }
@@ -107,7 +106,7 @@ impl Gateway {
             .filter(|text| !text.trim().is_empty())
             .ok_or_else(|| Code::ArgumentRequired.with("name", argument))?;
         let (index, shared) = (self.finder.index(catalog).await, catalog.clone());
-        let listed = move |position: usize| shared.entries(Kind::Tool)[position].listed;
+        let listed = move |position: usize| shared.entries(Kind::Tool)[position].is_listed();
         let positions = if by_pattern {
             let matched = tokio::task::spawn_blocking(move || index.matching(&text, limit, listed)).await;
             matched

@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 use hub::protocol::{
     ErrorCode, Incoming, Json, LEGACY, headers, meta, notification, reply, request, rpc_error, severity,
 };
-use hub::{Abilities, Announcement, CallError, Caller, Exchange, Step, Subscription};
+use hub::{Abilities, Announcement, Ask, CallError, Caller, Exchange, Step, Subscription};
 use model::Code;
 use serde_json::json;
 use tokio::sync::{Notify, oneshot};
@@ -156,8 +156,7 @@ impl Gateway {
         let running = Running { session, id, unregistered };
         self.while_admitted(client, exchange.take_until(cancelled)).map(move |step| match step {
             Step::Notify { method, params } => Part::Interim(notification(&method, &params)),
-            Step::Ask { method, params, answer } => {
-                let id = Json::of(&hub::random_token());
+            Step::Ask(Ask { id, method, params, answer }) => {
                 running.session.state.lock().asked.insert(id.clone(), answer);
                 Part::Interim(request(&id, &method, &params))
             }

@@ -8,10 +8,9 @@ use futures::stream::BoxStream;
 use futures::{Stream, StreamExt};
 use http::StatusCode;
 use hub::protocol::{ErrorCode, Json, LEGACY, MODERN, Object, headers, meta, notification, reply, rpc_error, severity};
-use hub::{ANSWER_WITHIN, Abilities, Announcement, Caller, Kind, Step, Subscription};
+use hub::{ANSWER_WITHIN, Abilities, Announcement, Ask, Caller, Kind, Step, Subscription};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use crate::listen::{Fingerprints, LIST_CHANGED, Listener};
@@ -30,8 +29,7 @@ pub struct HeldCalls(Mutex<HashMap<String, Held>>);
 struct Held {
     origin: Origin,
     steps: BoxStream<'static, Step>,
-    question: (String, Object),
-    answer: oneshot::Sender<Result<Json, Json>>,
+    ask: Ask,
     since: Instant,
 }
 
@@ -105,9 +103,7 @@ impl Gateway {
             let outcome = loop {
                 match steps.next().await {
                     Some(Step::Notify { method, params }) => yield Part::Interim(notification(&method, &params)),
-                    Some(Step::Ask { method, params, answer }) => {
-                        break Ok(self.held.hold(Held { origin, steps, question: (method, params), answer, since: Instant::now() }));
-                    }
+                    Some(Step::Ask(ask)) => break Ok(self.held.hold(Held { origin, steps, ask, since: Instant::now() })),
                     Some(Step::Done(outcome)) => {
                         let outcome = respond::outcome(origin.method, true, outcome);
                         break outcome.map(|result| completed(result, origin.method == "resources/read"));
@@ -161,7 +157,8 @@ impl HeldCalls {
 
     /// The `input_required` result that stands for it.
     fn hold(&self, held: Held) -> Json {
-        let (state, (method, params)) = (format!("{HELD}{}", hub::random_token()), &held.question);
+        let state = format!("{HELD}{}", hub::random_token());
+        let Ask { method, params, .. } = &held.ask;
         let question = Object::default().with("method", Json::of(method)).with("params", params.to_json());
         let result = (Object::default().with("resultType", Json::of("input_required")))
             .with("inputRequests", Object::default().with(QUESTION, question.to_json()).to_json())
@@ -178,10 +175,14 @@ impl HeldCalls {
         if !client.is(&retry.client) || (method, subject) != (&retry.method, &retry.subject) {
             return None;
         }
-        let Held { steps, question: (method, question), answer, .. } = calls.remove(state)?;
+        let Held { steps, ask, .. } = calls.remove(state)?;
         match params.object("inputResponses").and_then(|answers| answers.get(QUESTION).cloned()) {
-            Some(given) => Some((answer.send(Ok(given)), steps).1),
-            None => Some(futures::stream::iter([Step::Ask { method, params: question, answer }]).chain(steps).boxed()),
+            Some(given) => {
+                // The service may have stopped waiting; the call's next step then says what became of it.
+                let _ = ask.answer.send(Ok(given));
+                Some(steps)
+            }
+            None => Some(futures::stream::iter([Step::Ask(ask)]).chain(steps).boxed()),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! What services ask of their client, when no calling agent answers: roots, sampling and elicitation.
 
 mod chat;
+mod form;
 mod models;
 mod questions;
+mod roots;
 mod sampling;
 
 use std::path::PathBuf;
@@ -14,11 +16,10 @@ use arc_swap::ArcSwap;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use hub::protocol::{Json, Object};
-use hub::{Abilities, ELICIT, SAMPLE, Service};
+use hub::{Abilities, Asker, ELICIT, Refusal, SAMPLE};
 use model::{Config, Message, Root, SamplingSettings};
 pub use questions::Questions;
-use serde_json::{Value, json};
-use url::Url;
+use serde_json::Value;
 
 use crate::models::Model;
 use crate::sampling::Sampler;
@@ -59,13 +60,7 @@ impl Host {
             None => read_models().and_then(|file| Model::of_task(file.as_ref(), &client.sampling.task_name)),
         };
         let applied = Applied {
-            roots: client
-                .roots
-                .items
-                .iter()
-                .filter(|root| root.enabled && !root.uri.trim().is_empty())
-                .cloned()
-                .collect(),
+            roots: client.roots.offered(),
             problem: models.as_ref().err().cloned(),
             models: models.unwrap_or_default(),
             limits: settings.sampling.clone(),
@@ -88,13 +83,9 @@ impl Host {
         self.applied.load().problem.clone()
     }
 
-    /// A plain path as a `file://` URI; anything else as it is.
+    /// A root as services are given it.
     pub fn root_uri(&self, given: &str) -> String {
-        let text = given.trim();
-        let home = text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-        let is_path = !text.is_empty() && !text.contains("://") && !text.starts_with("file:");
-        let uri = is_path.then(|| Url::from_file_path(home.unwrap_or_else(|| self.folder.join(text))).ok()).flatten();
-        uri.map_or_else(|| given.to_owned(), String::from)
+        roots::uri(given, &self.folder)
     }
 }
 
@@ -105,18 +96,15 @@ impl hub::Host for Host {
         if self.applied.load().models.is_empty() { always } else { always | sampling }
     }
 
-    fn answer(&self, service: &Arc<Service>, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Json>> {
-        let (applied, service) = (self.applied.load_full(), service.clone());
+    fn answer(&self, asker: Asker, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Refusal>> {
+        let applied = self.applied.load_full();
         match method {
             SAMPLE => {
-                self.sampler.clone().sample(applied, service, params.to_json().parse().unwrap_or_default()).boxed()
+                let params = params.to_json().parse().unwrap_or_default();
+                self.sampler.clone().sample(applied, asker.service, params).boxed()
             }
-            ELICIT => self.questions.clone().ask(service, params, applied.answer_within).boxed(),
-            _ => {
-                let root = |root: &Root| json!({"uri": self.root_uri(&root.uri), "name": root.name});
-                std::future::ready(Ok(Json::of(&json!({"roots": applied.roots.iter().map(root).collect::<Value>()}))))
-                    .boxed()
-            }
+            ELICIT => self.questions.clone().ask(asker, params, applied.answer_within).boxed(),
+            _ => std::future::ready(Ok(roots::list(&applied.roots, &self.folder))).boxed(),
         }
     }
 }

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hub::Service;
-use hub::protocol::{ErrorCode, Json, rpc_error};
-use model::api::LogSource;
+use hub::protocol::{ErrorCode, Json};
+use hub::{Refusal, Service};
 use model::{Code, Message, SamplingSettings, printable};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -33,14 +32,11 @@ impl Sampler {
         applied: Arc<Applied>,
         service: Arc<Service>,
         params: Value,
-    ) -> Result<Json, Json> {
-        let note = |text: &str| {
-            tracing::info!(
-                "MCP server '{}' sampling: {}",
-                printable(&service.name),
-                printable(&service.log.excerpt(text, 500))
-            );
-            service.log.push(LogSource::Console, &format!("sampling: {text}"));
+    ) -> Result<Json, Refusal> {
+        let note = |message: Message| {
+            let text = service.log.excerpt(&message.to_string(), 500);
+            tracing::info!("MCP server '{}' {}", printable(&service.name), printable(&text));
+            service.log.note(message);
         };
         let most = params["maxTokens"]
             .as_u64()
@@ -48,8 +44,8 @@ impl Sampler {
             .min(applied.limits.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as u64);
         let reserved =
             self.reserve(&service.name, &applied.limits, prompt_estimate(&params) + most).map_err(|capped| {
-                note(&capped.to_string());
-                rpc_error(ErrorCode::INTERNAL_ERROR, &capped.to_string())
+                note(Code::LogSamplingRefused.with_message("cause", capped.clone()));
+                Refusal::Console(ErrorCode::INTERNAL_ERROR, capped)
             })?;
 
         for model in &applied.models {
@@ -58,18 +54,19 @@ impl Sampler {
                 Ok((result, usage)) => {
                     let [prompt, answer] = ["prompt_tokens", "completion_tokens"].map(|key| usage[key].as_u64());
                     let shown = |tokens: Option<u64>| tokens.map_or("?".into(), |tokens| tokens.to_string());
-                    note(&format!("{} used {} + {} tokens", model.name, shown(prompt), shown(answer)));
+                    let used = Code::LogSampled.with("prompt", shown(prompt)).with("answer", shown(answer));
+                    note(used.with("model", &model.name));
                     prompt.zip(answer).into_iter().for_each(|(prompt, answer)| {
                         self.settle(&service.name, reserved, prompt.saturating_add(answer))
                     });
                     return Ok(Json::of(&result));
                 }
-                Err(cause) => note(&format!("{} failed: {cause}", model.name)),
+                Err(cause) => note(Code::LogSamplingFailed.with("model", &model.name).with_message("cause", cause)),
             }
         }
         self.settle(&service.name, reserved, 0);
         // What the provider said is for the admin, not for the service.
-        Err(rpc_error(ErrorCode::INTERNAL_ERROR, "No model answered; the console's log says why."))
+        Err(Refusal::Console(ErrorCode::INTERNAL_ERROR, Code::NoModelAnswered.into()))
     }
 
     /// Counts the most that a request can cost before it is sent, so that parallel ones cannot pass the cap together.

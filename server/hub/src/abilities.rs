@@ -1,13 +1,11 @@
 //! What a service may ask of its client: roots, sampling and elicitation.
 
-use std::sync::Arc;
-
 use futures::future::BoxFuture;
 use model::Client;
 use serde_json::{Value, json};
 
-use crate::Service;
 use crate::protocol::{Json, Object};
+use crate::{Asker, Refusal};
 
 pub const LIST_ROOTS: &str = "roots/list";
 pub const SAMPLE: &str = "sampling/createMessage";
@@ -17,8 +15,8 @@ pub const ELICIT: &str = "elicitation/create";
 pub trait Host: Send + Sync {
     fn abilities(&self) -> Abilities;
 
-    /// The result, or a JSON-RPC error object.
-    fn answer(&self, service: &Arc<Service>, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Json>>;
+    /// The future is dropped when the answer is no longer wanted.
+    fn answer(&self, asker: Asker, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Refusal>>;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

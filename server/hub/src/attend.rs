@@ -4,11 +4,11 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use model::api::LogSource;
 use model::{Code, Message};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
+use crate::Asker;
 use crate::link::Link;
 use crate::lists::Lists;
 use crate::protocol::{Incoming, Json, Object, reply};
@@ -46,13 +46,8 @@ pub fn take_unclaimed(service: &Arc<Service>, link: &Arc<Link>, message: Incomin
     match message {
         Incoming::Request { id, method, .. } if method == "ping" => link.wire.post(reply(&id, &Ok(Json::EMPTY_OBJECT))),
         Incoming::Request { id, method, params } => {
-            let (service, link) = (service.clone(), link.clone());
-            tokio::spawn(async move {
-                tokio::select! {
-                    outcome = service.ask_host(&method, params) => link.wire.post(reply(&id, &outcome)),
-                    _ = link.inbox.closed() => {}
-                }
-            });
+            let asker = Asker::new(service, link, id);
+            tokio::spawn(async move { asker.reply_with(asker.ask_host(&method, params)).await });
         }
         Incoming::Notification { method, params } => {
             let _ = service.shared.announcements.send(Arc::new(Announcement {
@@ -72,7 +67,7 @@ async fn follow_lists(service: &Service, link: &Arc<Link>, relisted: &(dyn Fn(Li
         match Box::pin(Lists::fetch(link, limit)).await {
             Ok(lists) if lists != *service.status().lists => relisted(lists),
             Ok(_) => {}
-            Err(cause) => service.log.push(LogSource::Console, &format!("cannot list again: {cause}")),
+            Err(cause) => service.log.note(Code::LogRelistFailed.with_message("cause", cause)),
         }
         sleep(RELIST_PAUSE).await;
     }

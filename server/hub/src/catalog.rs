@@ -39,11 +39,19 @@ pub struct Entry {
     pub conflict: Option<Message>,
     /// The service's filters let it through.
     pub allowed: bool,
-    /// It may be called, though its service may be down.
-    pub open: bool,
-    pub listed: bool,
+    /// What keeps it from being listed.
+    obstacle: Option<Obstacle>,
     /// It is listed even with discovery on.
     pub always_listed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Obstacle {
+    Conflict,
+    Filter,
+    Withheld,
+    Unapproved,
+    ServiceDown,
 }
 
 impl Catalog {
@@ -71,13 +79,13 @@ impl Catalog {
     }
 
     pub fn listed(&self, kind: Kind) -> impl Iterator<Item = &Entry> {
-        self.entries(kind).iter().filter(|entry| entry.listed)
+        self.entries(kind).iter().filter(|entry| entry.is_listed())
     }
 
     /// The only way from a name to something that may be called.
     pub fn find(&self, kind: Kind, name: &str) -> Option<&Entry> {
         let shelf = &self.shelves[kind as usize];
-        Some(&shelf.entries[*shelf.owners.get(name)?]).filter(|entry| entry.open)
+        Some(&shelf.entries[*shelf.owners.get(name)?]).filter(|entry| entry.is_open())
     }
 
     /// The array of listed definitions.
@@ -95,7 +103,7 @@ impl Catalog {
     /// The service that lists this URI or a template for it. Tools also link to resources that nobody lists; those
     /// go to the one service that they can be from.
     pub fn service_for(&self, uri: &str) -> Option<&Arc<Service>> {
-        let open = |kind| self.entries(kind).iter().filter(|entry| entry.open);
+        let open = |kind| self.entries(kind).iter().filter(|entry| entry.is_open());
         let listed = self.find(Kind::Resource, uri).or_else(|| self.find(Kind::Template, uri));
         if let Some(entry) = listed.or_else(|| open(Kind::Template).find(|entry| fits(&entry.name, uri))) {
             return Some(&entry.service);
@@ -133,10 +141,21 @@ impl Shelf {
                     shelf.owners.insert(name.clone(), shelf.entries.len());
                 }
                 let allowed = kind != Kind::Tool || policy.filter.allows(&item.key);
-                let open = conflict.is_none() && allowed && !policy.withheld && !unapproved.contains(&item.key);
-                let listed = open && status.is_listed();
+                let obstacle = if conflict.is_some() {
+                    Some(Obstacle::Conflict)
+                } else if !allowed {
+                    Some(Obstacle::Filter)
+                } else if policy.withheld {
+                    Some(Obstacle::Withheld)
+                } else if unapproved.contains(&item.key) {
+                    Some(Obstacle::Unapproved)
+                } else if !status.is_listed() {
+                    Some(Obstacle::ServiceDown)
+                } else {
+                    None
+                };
                 let always_listed = policy.settings.always_listed.iter().any(|tool| **tool == *item.key);
-                if listed {
+                if obstacle.is_none() {
                     (&name, item.hash).hash(&mut hash);
                 }
                 shelf.entries.push(Entry {
@@ -145,8 +164,7 @@ impl Shelf {
                     item: item.clone(),
                     conflict,
                     allowed,
-                    open,
-                    listed,
+                    obstacle,
                     always_listed,
                 });
             }
@@ -168,6 +186,29 @@ impl Shelf {
 }
 
 impl Entry {
+    pub fn is_listed(&self) -> bool {
+        self.obstacle.is_none()
+    }
+
+    /// It may be called, though its service may be down.
+    fn is_open(&self) -> bool {
+        matches!(self.obstacle, None | Some(Obstacle::ServiceDown))
+    }
+
+    /// Why it is not listed. This is for the admin: an agent must not learn that it exists.
+    pub fn why_not_listed(&self) -> Option<Message> {
+        Some(match self.obstacle? {
+            Obstacle::Conflict => self.conflict.clone()?,
+            Obstacle::Filter => self.service.policy.load().filter.why_denied(&self.item.key),
+            Obstacle::Withheld => Code::ToolWithheld.into(),
+            Obstacle::Unapproved => Code::ToolUnapproved.into(),
+            Obstacle::ServiceDown => match self.service.status().reason.clone() {
+                Some(cause) => Code::ToolServiceDown.with_message("cause", cause),
+                None => Code::ToolServiceDown.into(),
+            },
+        })
+    }
+
     /// As the service sent it, but for the name.
     pub fn definition(&self) -> Json {
         let renamed = || Some(self.item.definition.object()?.with("name", Json::of(&*self.name)).to_json());

@@ -99,7 +99,7 @@ impl Connector {
             None
         });
 
-        let mut first_failure = None;
+        let mut failures = Vec::new();
         for (transport, probe) in self.ways() {
             let limit = if let Target::Remote(remote) = &target { limit.min(remote.timeout) } else { limit };
             let opening = if probe { Opening::Probe(limit / 2) } else { Opening::Legacy };
@@ -112,13 +112,13 @@ impl Connector {
                 Err(cause) => cause,
             };
             let another_may_work = ANOTHER_WAY_MAY_WORK.contains(&cause.code);
-            first_failure.get_or_insert(cause);
+            failures.push(cause);
             if !another_may_work {
                 break;
             }
         }
         *self.worked.lock() = None;
-        Err(first_failure.expect("there is always one way"))
+        Err(most_telling(failures, &target))
     }
 
     /// Each transport to try, and whether to probe for the modern era: the probe kills some legacy servers.
@@ -162,5 +162,19 @@ impl Connector {
             }
         };
         Ok(Connected { link, lists, unclaimed })
+    }
+}
+
+/// Of the failures of each way that was tried, the one that says what to change.
+fn most_telling(mut failures: Vec<Message>, target: &Target) -> Message {
+    // A way that got as far as the credentials was the right one. Otherwise the configured way counts.
+    let denied = failures.iter().position(|failure| matches!(failure.code, Code::HttpDenied | Code::SignInNeeded));
+    let failure = failures.swap_remove(denied.unwrap_or(0));
+    match target {
+        // There never was a connection to lose: whatever listens there does not speak HTTP.
+        Target::Remote(remote) if failure.code == Code::ConnectionLost => {
+            Message { code: Code::Unreachable, ..failure }.with("host", net::host_and_port(&remote.url))
+        }
+        _ => failure,
     }
 }

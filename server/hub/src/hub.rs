@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use indexmap::IndexMap;
-use model::api::{LogSource, TestResult, ToolSummary};
-use model::{Client, Config, Secret, ServiceSettings, Settings, printable};
+use model::api::{TestResult, ToolSummary};
+use model::{Client, Code, Config, Secret, ServiceSettings, Settings, printable};
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, broadcast, watch};
 use tokio::time::sleep;
@@ -49,7 +49,8 @@ pub struct Options {
 struct Applied {
     services: IndexMap<Arc<str>, Arc<Service>>,
     settings: Arc<Settings>,
-    roots: model::Roots,
+    /// Those that services are given.
+    roots: Vec<model::Root>,
 }
 
 /// What every service needs from the hub.
@@ -107,6 +108,7 @@ impl Hub {
         let old_launch = gone.first().and_then(|service| service.launch());
         gone.iter().for_each(|service| service.end());
 
+        let roots = config.mcp.client.roots.offered();
         let mut services = IndexMap::new();
         for (name, plan::Wanted { launch, policy }) in wanted {
             let policy = Policy { withheld: !vouched_for.contains(name), ..policy };
@@ -125,15 +127,10 @@ impl Hub {
             service.demand.stir();
             if service.launch().as_deref() != launch.as_ref() {
                 service.command(launch.map(Arc::new));
+            } else if roots != old.roots {
+                service.follow_roots(&roots);
             }
             services.insert(service.name.clone(), service);
-        }
-        let roots = config.mcp.client.roots.clone();
-        if roots != old.roots {
-            // A modern service asks for the roots whenever it needs them.
-            let links =
-                services.values().filter_map(|service| service.status().link.clone()).filter(|link| !link.modern);
-            links.for_each(|link| link.wire.post(notification("notifications/roots/list_changed", &Object::default())));
         }
         self.journal.keep_payloads(config.settings.activity.record_payloads);
         self.applied.store(Arc::new(Applied { services, settings: Arc::new(config.settings.clone()), roots }));
@@ -247,24 +244,36 @@ impl Hub {
     fn log_conflicts(&self, logged: &HashSet<(Arc<str>, String)>) -> HashSet<(Arc<str>, String)> {
         let catalog = self.catalog(&None);
         let entries = [Kind::Tool, Kind::Prompt].into_iter().flat_map(|kind| catalog.entries(kind));
-        let conflicts = entries.filter_map(|entry| Some((&entry.service, entry.conflict.as_ref()?.to_string())));
-        let note = |(service, text): (&Arc<Service>, String)| {
-            let conflict = (service.name.clone(), text);
-            if !logged.contains(&conflict) {
-                tracing::warn!(
-                    "⚠️ MCP server '{}' name conflict, skipped: {}",
-                    printable(&service.name),
-                    printable(&conflict.1)
-                );
-                service.log.push(LogSource::Console, &format!("name conflict, skipped: {}", conflict.1));
+        let mut current = HashSet::new();
+        for entry in entries {
+            let Some(conflict) = &entry.conflict else { continue };
+            let note = Code::LogConflict.with_message("cause", conflict.clone());
+            let line = (entry.service.name.clone(), note.to_string());
+            if !logged.contains(&line) {
+                tracing::warn!("⚠️ MCP server '{}' {}", printable(&entry.service.name), printable(&note.to_string()));
+                entry.service.log.note(note);
             }
-            conflict
-        };
-        conflicts.map(note).collect()
+            current.insert(line);
+        }
+        current
     }
 }
 
 impl Service {
+    fn follow_roots(&self, roots: &[model::Root]) {
+        let status = self.status();
+        if roots.is_empty() {
+            // Some servers ignore an empty list and keep their access, as server-filesystem does.
+            if status.is_running() {
+                self.log.note(Code::LogRootsGone.into());
+                self.restart();
+            }
+        } else if let Some(link) = status.link.as_ref().filter(|link| !link.modern) {
+            // A modern service asks for the roots whenever it needs them.
+            link.wire.post(notification("notifications/roots/list_changed", &Object::default()));
+        }
+    }
+
     fn end(&self) {
         self.command(None);
         self.order.send_replace(Order::End);

@@ -22,6 +22,9 @@ pub const FIRST_CALL_ID: u64 = 100;
 /// Beyond this, a caller that does not keep up loses notifications, never its reply.
 const MOST_QUEUED: usize = 256;
 
+/// A longer id of a cancelled request is not worth the memory.
+const MOST_ID_BYTES: usize = 1024;
+
 /// How long a cancelled call may go on working, and so be the cause of a request.
 const CANCELLED_LINGERS: Duration = Duration::from_secs(60);
 
@@ -38,6 +41,9 @@ pub struct Inbox {
     handshake: Mutex<Option<mpsc::Sender<Result<Bytes, Fault>>>>,
     unclaimed: mpsc::Sender<Incoming>,
     closed: watch::Sender<Option<Message>>,
+    /// The ids of the latest requests that the service cancelled. They are kept here, since a cancellation may come
+    /// before anyone has picked its request up, and need not seem to belong to the same call.
+    cancelled: watch::Sender<VecDeque<Json>>,
 }
 
 #[derive(Default)]
@@ -57,8 +63,16 @@ struct Waiting {
 impl Inbox {
     pub fn new(log: Arc<Log>) -> (Arc<Self>, mpsc::Receiver<Incoming>) {
         let (unclaimed, receiver) = mpsc::channel(MOST_QUEUED);
-        let (calls, handshake, closed) = Default::default();
-        (Arc::new(Self { log, lists_changed: Notify::new(), calls, handshake, unclaimed, closed }), receiver)
+        let inbox = Self {
+            log,
+            lists_changed: Notify::new(),
+            calls: Mutex::default(),
+            handshake: Mutex::default(),
+            unclaimed,
+            closed: watch::Sender::default(),
+            cancelled: watch::Sender::default(),
+        };
+        (Arc::new(inbox), receiver)
     }
 
     pub fn expect_handshake(&self) -> mpsc::Receiver<Result<Bytes, Fault>> {
@@ -87,6 +101,10 @@ impl Inbox {
                 return false;
             }
         };
+        if let Incoming::Request { id, .. } = &message {
+            // A careless service uses an id again.
+            self.cancelled.send_modify(|ids| ids.retain(|earlier| earlier != id));
+        }
         match self.claimant(&message, stream) {
             Claim::Call(id) => self.push(id, Event::Message(message)),
             Claim::Supervisor => drop(self.unclaimed.try_send(message)),
@@ -119,6 +137,15 @@ impl Inbox {
         let mut closed = self.closed.subscribe();
         let cause = closed.wait_for(Option::is_some).await.ok().and_then(|cause| cause.clone());
         cause.expect("the sender is ours, and we waited for a cause")
+    }
+
+    pub fn is_cancelled(&self, request: &Json) -> bool {
+        self.cancelled.borrow().contains(request)
+    }
+
+    /// Returns once the service has cancelled this request.
+    pub async fn cancelled(&self, request: &Json) {
+        let _ = self.cancelled.subscribe().wait_for(|ids| ids.contains(request)).await;
     }
 
     pub fn calls_in_flight(&self) -> usize {
@@ -176,11 +203,23 @@ impl Inbox {
                     self.lists_changed.notify_one();
                     Claim::Nobody
                 }
+                "cancelled" => {
+                    self.note_cancelled(params);
+                    Claim::Nobody
+                }
                 "resources/updated" => Claim::Supervisor,
                 _ => certain().map_or(Claim::Supervisor, Claim::Call),
             },
             _ => certain().map_or(Claim::Supervisor, Claim::Call),
         }
+    }
+
+    fn note_cancelled(&self, params: &Object) {
+        let Some(id) = params.get("requestId").filter(|id| id.as_bytes().len() <= MOST_ID_BYTES) else { return };
+        self.cancelled.send_modify(|ids| {
+            ids.truncate(MOST_QUEUED - 1);
+            ids.push_front(id.detached());
+        });
     }
 
     fn push(&self, id: u64, event: Event) {

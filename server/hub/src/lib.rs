@@ -3,6 +3,7 @@
 mod abilities;
 mod activity;
 mod approval;
+mod asker;
 mod attend;
 mod call;
 mod catalog;
@@ -28,7 +29,8 @@ mod wire;
 pub use abilities::{Abilities, ELICIT, Host, LIST_ROOTS, SAMPLE};
 pub use activity::{CallFilter, DURATION_BOUNDS, Usage};
 pub use approval::Unapproved;
-pub use call::{ANSWER_WITHIN, CallError, Caller, Exchange, Step};
+pub use asker::{Asker, Refusal};
+pub use call::{ANSWER_WITHIN, Ask, CallError, Caller, Exchange, Step};
 pub use catalog::{Catalog, Entry, Scope};
 use hub::Shared;
 pub use hub::{Hub, Options};

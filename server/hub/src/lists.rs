@@ -6,7 +6,6 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use model::api::LogSource;
 use model::{Code, Message};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -131,7 +130,7 @@ async fn fetch(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<Vec<Arc<
         Kind::Resource | Kind::Template => offers.resources.is_some(),
     };
     let method = kind.list_method();
-    let note = |text: String| link.inbox.log.push(LogSource::Console, &format!("{method}: {text}"));
+    let log = &link.inbox.log;
     let (mut items, mut keys, mut cursors) = (Vec::new(), HashSet::new(), HashSet::new());
     let mut params = offered.then(Object::default);
 
@@ -145,12 +144,12 @@ async fn fetch(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<Vec<Arc<
                 {
                     return Err(Code::ServiceRefused.with("method", method).with("cause", cause));
                 }
-                note(cause);
+                log.note(Code::LogRequestFailed.with("request", method).with("cause", cause));
                 break;
             }
             Err(fault) if kind == Kind::Tool => return Err(fault.reason),
             Err(fault) => {
-                note(fault.reason.to_string());
+                log.note(Code::LogRequestFailed.with("request", method).with_message("cause", fault.reason));
                 break;
             }
         };
@@ -158,11 +157,11 @@ async fn fetch(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<Vec<Arc<
             match Item::read(kind, &definition) {
                 Some(item) if keys.insert(item.key.clone()) => items.push(Arc::new(item)),
                 Some(_) => {}
-                None => note(format!("left out a malformed definition: {definition}")),
+                None => log.note(Code::LogMalformed.with("method", method).with("definition", definition)),
             }
         }
         if items.len() > MOST_ITEMS || cursors.len() >= MOST_PAGES {
-            note(format!("stopped at the limit of {MOST_ITEMS} items or {MOST_PAGES} pages"));
+            log.note(Code::LogListCut.with("method", method).with("items", MOST_ITEMS).with("pages", MOST_PAGES));
             items.truncate(MOST_ITEMS);
             break;
         }

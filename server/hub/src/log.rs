@@ -21,14 +21,24 @@ pub struct Log {
 }
 
 impl Log {
+    /// Adds a line that the service wrote.
     pub fn push(&self, source: LogSource, text: &str) {
+        self.append(source, text, None);
+    }
+
+    /// Adds one of the console's own lines.
+    pub fn note(&self, message: Message) {
+        self.append(LogSource::Console, &message.to_string(), Some(self.cleaned(message)));
+    }
+
+    fn append(&self, source: LogSource, text: &str, message: Option<Message>) {
         let text = self.excerpt(text.trim_end(), MOST_LINE_BYTES);
         let mut lines = self.lines.lock();
         let number = lines.back().map_or(1, |last| last.number + 1);
         if lines.len() == MOST_LINES {
             lines.pop_front();
         }
-        lines.push_back(LogLine { number, at: now_ms(), source, text });
+        lines.push_back(LogLine { number, at: now_ms(), source, text, message });
     }
 
     pub fn after(&self, number: u64) -> Vec<LogLine> {
@@ -78,10 +88,31 @@ impl Log {
         for (_, value) in message.params.iter_mut().filter(|(name, _)| *name != "path") {
             *value = self.excerpt(value, MOST_LINE_BYTES);
         }
+        for nested in message.nested.values_mut() {
+            *nested = self.cleaned(nested.clone());
+        }
         message
     }
 }
 
 pub fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use model::{Code, Language};
+
+    use super::*;
+
+    #[test]
+    fn a_secret_is_hidden_at_every_depth_of_a_note() {
+        let log = Log::default();
+        log.add_secrets(&["CANARY-token".to_owned().into()]);
+        let denied = Code::HttpDenied.with("status", 401).with("body", "bad CANARY-token");
+        log.note(Code::LogFailed.with_message("cause", Code::SignInFailed.with_message("cause", denied)));
+        let line = log.after(0).remove(0);
+        assert!(!serde_json::to_string(&line).unwrap().contains("CANARY"));
+        assert!(line.message.unwrap().text(Language::Chinese).starts_with("连接失败：登录失败：服务返回 HTTP 401"));
+    }
 }

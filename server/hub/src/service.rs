@@ -188,6 +188,11 @@ impl Status {
         matches!(self.state, ServiceState::Connected | ServiceState::NotConnected)
     }
 
+    /// It is connected or connecting, and not idle.
+    pub(crate) fn is_running(&self) -> bool {
+        self.is_listed() && self.reason != Some(Code::Idle.into())
+    }
+
     pub fn pid(&self) -> Option<u32> {
         self.link.as_ref()?.wire.pid()
     }

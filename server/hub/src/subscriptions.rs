@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use model::api::LogSource;
+use model::Code;
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::{Notify, watch};
@@ -96,7 +96,9 @@ async fn subscribe_legacy(service: &Service, link: &Arc<Link>) -> Infallible {
         for uri in told.symmetric_difference(&wanted) {
             let method = if wanted.contains(uri) { "resources/subscribe" } else { "resources/unsubscribe" };
             if let Ok(Err(error)) = link.ask(method, &Object::default().with("uri", Json::of(uri)), PATIENCE).await {
-                service.log.push(LogSource::Console, &format!("{method} {uri}: {error}"));
+                service
+                    .log
+                    .note(Code::LogRequestFailed.with("request", format!("{method} {uri}")).with("cause", error));
             }
         }
         own.told.send_replace(wanted);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use model::api::{LogSource, ServiceState, StateChange};
+use model::api::{ServiceState, StateChange};
 use model::{Code, Message, printable};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -107,9 +107,13 @@ impl Supervisor<'_> {
     async fn serve(&self, connected: Connected) -> Message {
         let Connected { link, lists, unclaimed } = connected;
         let [tools, prompts, resources, templates] = Kind::ALL.map(|kind| lists.of(kind).len());
-        let counts = format!("(Tools {tools} / Prompts {prompts} / Resources {resources} / Templates {templates})");
-        tracing::info!("✓ MCP server '{}' connected {counts}", printable(&self.service.name));
-        self.service.log.push(LogSource::Console, &format!("connected {counts}"));
+        let note = Code::LogConnected
+            .with("tools", tools)
+            .with("prompts", prompts)
+            .with("resources", resources)
+            .with("templates", templates);
+        tracing::info!("✓ MCP server '{}' {note}", printable(&self.service.name));
+        self.service.log.note(note);
         let known = self.service.status().lists.clone();
         let lists = if *known == lists { known } else { Arc::new(lists) };
         *self.service.listed_by.lock() = self.connector.launch.fingerprint();
@@ -133,9 +137,9 @@ impl Supervisor<'_> {
     fn failed(&self, cause: Message, pause: Duration) {
         // The same failure again is no news.
         if self.service.status().reason.as_ref() != Some(&cause) {
-            let (name, text) = (printable(&self.service.name), printable(&cause.to_string()));
-            tracing::warn!("⚠️ MCP server '{name}' connection failed: {text}");
-            self.service.log.push(LogSource::Console, &format!("connection failed: {cause}"));
+            let note = Code::LogFailed.with_message("cause", cause.clone());
+            tracing::warn!("⚠️ MCP server '{}' {}", printable(&self.service.name), printable(&note.to_string()));
+            self.service.log.note(note);
         }
         self.publish(|old| Status {
             state: ServiceState::Error,

@@ -42,7 +42,7 @@ async fn get(url: &Url, trusted: &[String]) -> Result<Response, Message> {
     if !trusted.iter().any(|known| known == host) {
         let looked_up = tokio::net::lookup_host((host.trim_matches(['[', ']']), 0)).await;
         let addresses: Vec<SocketAddr> =
-            looked_up.map_err(|error| Code::Unreachable.with("host", host).with("cause", error))?.collect();
+            looked_up.map_err(|error| Code::Unreachable.with("host", host).with_io_error("cause", &error))?.collect();
         if !addresses.iter().all(|address| is_public(address.ip())) {
             return Err(refused());
         }

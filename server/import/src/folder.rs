@@ -107,7 +107,7 @@ pub fn read_bounded(reader: impl Read, most_mib: u64) -> std::io::Result<Vec<u8>
 }
 
 pub fn unreadable(source: &str, error: &std::io::Error) -> Message {
-    Code::FileUnreadable.with("path", source).with("cause", error)
+    Code::FileUnreadable.with("path", source).with_io_error("cause", error)
 }
 
 fn read_file(path: &Path, most_mib: u64) -> std::io::Result<Vec<u8>> {

@@ -54,7 +54,7 @@ pub fn draft(name: &str, entry: &Value, origin: &Origin<'_>) -> Result<Draft, Me
 
     let (service, settings, problems) = model::read_service(&form);
     if let Some(problem) = problems.first() {
-        return Err(Code::FieldUnusable.with("name", &problem.path).with("cause", &problem.message));
+        return Err(unusable(&problem.path, problem.reason.clone()));
     }
     Ok(Draft::new(service, settings, entry.rest.into_values().collect(), origin.placeholders))
 }
@@ -129,7 +129,7 @@ impl Entry {
             && !COMMAND.iter().any(|key| self.rest.get(*key).is_some_and(|(_, value)| value.is_array()));
         let (mut words, args) = (self.list(COMMAND)?.unwrap_or_default(), self.list(&["args"])?.unwrap_or_default());
         if let ([line], [], true) = (&words[..], &args[..], is_line) {
-            words = shlex::split(line).ok_or_else(|| unusable("command", "a quote is not closed"))?;
+            words = shlex::split(line).ok_or_else(|| unusable("command", Code::QuoteUnclosed))?;
         }
         let (command, first_args) = words.split_first().ok_or(Code::NothingToRun)?;
         Ok(json!({"transport": Transport::Stdio, "command": command.trim(), "args": ([first_args, &args].concat())}))
@@ -225,7 +225,7 @@ impl Entry {
     fn table(&mut self, spellings: &[&str]) -> Result<Map<String, Value>, Message> {
         let mut merged = Map::new();
         while let Some((key, value)) = self.first(spellings).filter(|(_, value)| *value != json!([])) {
-            for (name, value) in value.as_object().ok_or_else(|| unusable(&key, "it is not a table"))? {
+            for (name, value) in value.as_object().ok_or_else(|| unusable(&key, Code::NotTable))? {
                 if !value.is_null() {
                     merged.insert(name.clone(), self.word(&key, value)?.into());
                 }
@@ -257,7 +257,7 @@ impl Entry {
             Value::String(text) if text.contains(['$', '{']) => VARIABLE[0].replace_all(text, "$${$1$2}"),
             Value::String(text) => return Ok(text.clone()),
             Value::Number(_) | Value::Bool(_) => return Ok(value.to_string()),
-            _ => return Err(unusable(key, "it holds something other than text")),
+            _ => return Err(unusable(key, Code::NotText)),
         };
         Ok(if self.dialect.bare_variables {
             VARIABLE[1].replace_all(&text, "$${$1}").into_owned()
@@ -271,6 +271,6 @@ fn reference(name: &str) -> Value {
     format!("${{{name}}}").into()
 }
 
-fn unusable(key: &str, cause: &str) -> Message {
-    Code::FieldUnusable.with("name", key).with("cause", cause)
+fn unusable(key: &str, cause: impl Into<Message>) -> Message {
+    Code::FieldUnusable.with("name", key).with_message("cause", cause)
 }

@@ -55,21 +55,42 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 pub fn failure(url: &Url, error: &reqwest::Error) -> Fault {
-    // reqwest's own text holds the whole URL; the innermost error is the one that says what happened.
     let chain: Vec<&(dyn Error + 'static)> = std::iter::successors(error.source(), |&error| error.source()).collect();
-    let cause = chain.last().map_or_else(|| "the request failed".to_owned(), ToString::to_string);
-    let host = format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+    // reqwest's own text holds the whole URL; the innermost error is the one that says what happened.
+    let with_cause = |message: Message| match chain.last() {
+        Some(cause) if error.is_timeout() => message.with_meaning("cause", cause, Some(Code::TimedOut.into())),
+        Some(cause) => message.with_meaning("cause", cause, meaning(*cause).map(Message::from)),
+        None => message.with_message("cause", Code::RequestFailed),
+    };
     if !error.is_connect() && !error.is_builder() {
-        return Fault::unknown(Code::ConnectionLost.with("cause", cause));
+        return Fault::unknown(with_cause(Code::ConnectionLost.into()));
     }
-    let code = if chain.into_iter().any(is_tls) { Code::TlsFailed } else { Code::Unreachable };
-    Fault::unsent(code.with("host", host).with("cause", cause))
+    let is_tls = chain.iter().any(|cause| tls_error(*cause).is_some());
+    let code = if is_tls { Code::TlsFailed } else { Code::Unreachable };
+    Fault::unsent(with_cause(code.with("host", host_and_port(url))))
+}
+
+pub fn host_and_port(url: &Url) -> String {
+    format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
+}
+
+fn meaning(cause: &(dyn Error + 'static)) -> Option<Code> {
+    if let Some(rustls::Error::InvalidCertificate(_)) = tls_error(cause) {
+        return Some(Code::CertificateInvalid);
+    }
+    if let Some(error) = cause.downcast_ref::<std::io::Error>() {
+        return Code::of_io_error(error);
+    }
+    // hyper's error type is not ours to name, so this one is known by its words.
+    cause.to_string().starts_with("connection closed").then_some(Code::ConnectionClosed)
 }
 
 /// `io::Error::source` skips the error that it wraps, so that one is asked for.
-fn is_tls(error: &(dyn Error + 'static)) -> bool {
-    let wrapped = error.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref);
-    error.is::<rustls::Error>() || wrapped.is_some_and(|inner| is_tls(inner))
+fn tls_error<'e>(error: &'e (dyn Error + 'static)) -> Option<&'e rustls::Error> {
+    match error.downcast_ref::<std::io::Error>() {
+        Some(wrapper) => tls_error(wrapper.get_ref()?),
+        None => error.downcast_ref(),
+    }
 }
 
 pub fn status_failure(status: StatusCode, body: &str) -> Message {
@@ -78,7 +99,16 @@ pub fn status_failure(status: StatusCode, body: &str) -> Message {
     (if denied { Code::HttpDenied } else { Code::HttpStatus }).with("status", status).with("body", body)
 }
 
+/// `found` is a response's content type.
+pub fn not_mcp(found: &str) -> Message {
+    match found {
+        "" => Code::NotMcp.with_message("found", Code::NoContentType),
+        _ => Code::NotMcp.with("found", found),
+    }
+}
+
+/// Empty if there is none.
 pub fn content_type(response: &Response) -> String {
     let header = response.headers().get(http::header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    header.and_then(|value| value.split(';').next()).unwrap_or("no content type").trim().to_ascii_lowercase()
+    header.and_then(|value| value.split(';').next()).unwrap_or_default().trim().to_ascii_lowercase()
 }

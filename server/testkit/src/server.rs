@@ -31,6 +31,8 @@ pub struct Server {
     pub subscribed: Mutex<HashSet<String>>,
     running: Mutex<HashMap<String, AbortHandle>>,
     asked: Mutex<HashMap<String, oneshot::Sender<Value>>>,
+    /// The ids under which it has asked for input, as a cancellation would name them.
+    questions: Mutex<Vec<Value>>,
     next_id: AtomicU64,
 }
 
@@ -92,7 +94,10 @@ impl Server {
         let task = tokio::spawn(async move {
             let body = match context.answer(&method).await {
                 Ok(result) => format!("\"result\":{}", context.completed(result, &method)),
-                Err(Stop::InputRequired(result)) => format!("\"result\":{result}"),
+                Err(Stop::InputRequired(result)) => {
+                    context.server.questions.lock().push(id.clone());
+                    format!("\"result\":{result}")
+                }
                 Err(Stop::Raw(result)) => format!("\"result\":{result}"),
                 Err(Stop::Error(error)) => format!("\"error\":{error}"),
             };
@@ -166,6 +171,7 @@ impl Context {
         for (key, request) in entries {
             let id = json!(format!("ask-{}", self.server.next_id.fetch_add(1, Relaxed)));
             let (sender, receiver) = oneshot::channel();
+            self.server.questions.lock().push(id.clone());
             self.server.asked.lock().insert(id.to_string(), sender);
             let request = json!({"jsonrpc": "2.0", "id": id, "method": request["method"], "params": request["params"]});
             let _ = self.out.send(request.to_string());
@@ -173,6 +179,13 @@ impl Context {
             answers[key] = reply.get("result").cloned().ok_or_else(|| Stop::Error(reply["error"].clone()))?;
         }
         Ok(answers)
+    }
+
+    /// A legacy call that asked goes on waiting, so a test sees the cancellation alone.
+    pub fn cancel_questions(&self) {
+        for id in self.server.questions.lock().drain(..) {
+            let _ = self.out.send(notification("notifications/cancelled", &json!({"requestId": id})));
+        }
     }
 
     async fn answer(&self, method: &str) -> Answer {

@@ -93,6 +93,7 @@ async fn misbehave(context: &Context) -> Answer {
     let flood = |out: &mut dyn Write, chunk: &[u8], times| (0..times).try_for_each(|_| out.write_all(chunk)).is_ok();
     let changed = b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/tools/list_changed\"}\n";
     match context.text_argument("how") {
+        "cancel_questions" => context.cancel_questions(),
         "never_answer" => std::future::pending().await,
         "stop_reading" => std::thread::sleep(Duration::from_secs(600)),
         "flood_stderr" => _ = flood(&mut std::io::stderr(), &b"noise, noise, noise\n".repeat(1000), 200),

@@ -78,6 +78,78 @@ async fn remote_failures_name_their_cause() {
 }
 
 #[tokio::test]
+async fn a_refused_token_and_a_wrong_url_have_their_own_codes() {
+    use axum::http::StatusCode;
+    let challenge = async || (StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer error=\"invalid_token\"")]);
+    let scopes = async || (StatusCode::FORBIDDEN, [("www-authenticate", "Bearer error=\"insufficient_scope\"")]);
+    let site = axum::Router::new()
+        .route("/guarded", axum::routing::post(challenge))
+        .route("/scoped", any(scopes))
+        .route("/empty", any(async || ()))
+        .route("/api", any(async || axum::Json(json!({"id": 1, "error": "no such thing"}))))
+        .fallback(async || (StatusCode::NOT_FOUND, axum::Json(json!({"error": {"code": 404, "message": "no"}}))));
+    let site = mock(site).await;
+    let hangs_up = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let not_http = format!("http://{}", hangs_up.local_addr().unwrap());
+    tokio::spawn(async move { while hangs_up.accept().await.is_ok() {} });
+
+    let bearer = "authorization = { mode = 'bearer', bearer_token = 'wrong' }\n";
+    let header = "headers = { authorization = 'Basic wrong' }\n";
+    let cases = [
+        (format!("{site}/guarded"), bearer, "http_denied"),
+        (format!("{site}/guarded"), header, "http_denied"),
+        (format!("{site}/scoped"), bearer, "http_denied"),
+        (format!("{site}/empty"), "", "not_mcp"),
+        (format!("{site}/api"), "", "not_mcp"),
+        (format!("{site}/typo"), "", "http_status"),
+        (site.replace("http:", "https:"), "", "tls_failed"),
+        (not_http, "", "unreachable"),
+    ];
+    for transport in ["streamable_http", "sse"] {
+        let entry = |(number, (url, rest, _)): (usize, &(String, &str, &str))| {
+            remote(&number.to_string(), transport, url) + rest
+        };
+        let app = TestApp::start(&cases.iter().enumerate().map(entry).collect::<String>());
+        for (number, (url, _, code)) in cases.iter().enumerate() {
+            let row = app.until_row(&number.to_string(), |row| row["state"] == "error").await;
+            assert_eq!(row["reason"]["code"], *code, "{transport} at {url}: {row}");
+            assert_eq!(row["sign_in"], "none");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_consoles_log_lines_and_their_causes_can_be_worded_in_chinese() {
+    let (_held, closed) = reserved_port();
+    let shell = |name: &str, script: &str| {
+        format!("[[mcp.servers]]\nname = '{name}'\ncommand = 'sh'\nargs = ['-c', '{script}']\n")
+    };
+    let entries = [
+        remote("refused", "streamable_http", &format!("http://127.0.0.1:{closed}")),
+        shell("exits", "exit 3"),
+        shell("killed", "kill -9 $$"),
+        local("works", json!({})),
+    ];
+    let app = TestApp::start(&entries.concat());
+    let cases = [
+        ("refused", format!("连接失败：无法连接 127.0.0.1:{closed}：连接被拒绝")),
+        ("exits", "连接失败：进程已结束（退出码 3）。".into()),
+        ("killed", "连接失败：进程已结束（信号 9 (SIGKILL)）。".into()),
+        ("works", "已连接（工具 11 / 提示词 0 / 资源 0 / 模板 0）".into()),
+    ];
+    for (name, chinese) in cases {
+        let log =
+            until(async || app.get(&format!("/services/{name}/log")).await, |log| log["lines"] != json!([])).await;
+        let message: model::Message = serde_json::from_value(log["lines"][0]["message"].clone()).unwrap();
+        assert_eq!(message.text(model::Language::Chinese), chinese);
+        assert_eq!(log["lines"][0]["text"], message.to_string());
+    }
+
+    let crashed = app.post("/calls/1", json!({"method": "tools/call", "params": {"name": "crash"}})).await;
+    assert_eq!(crashed.json["reason"]["nested"]["cause"]["nested"]["status"]["code"], "exit_code");
+}
+
+#[tokio::test]
 async fn the_bearer_token_is_sent_and_may_come_from_the_env_file() {
     let kit = HttpKit::start(json!({"token": "right"}));
     let entry =

@@ -38,7 +38,7 @@ async fn switches_apply_at_once_without_a_restart() {
     assert_eq!(agent.tools().await, ["other"]);
     app.post("/services/a/tools", json!({"tools": ["put"], "enabled": true})).await.ok();
     assert_eq!(agent.tools().await, ["put", "other"]);
-    assert_eq!(app.settings(), "[services.a]\ndeny_tools = [\"get_a\", \"get_secret\"]\n");
+    assert_eq!(app.settings(), "[services.a]\nallow_tools = [\"put\"]\n");
     app.patch("/services/b", json!({"settings": {"allow_tools": []}})).await.ok();
     assert_eq!((agent.tools().await, app.starts("starts").len()), (vec!["put".into()], 1));
 }
@@ -48,6 +48,8 @@ async fn a_filter_is_refused_in_maibots_own_file() {
     let app = TestApp::start(&format!("[inner]\nversion = '1'\n{}", two_services()));
     let refused = app.post("/services/a/tools", json!({"tools": ["put"], "enabled": false})).await;
     assert_eq!(refused.problems(), [("settings.deny_tools", "maibot_would_ignore")]);
+    let refused = app.post("/services/a/tools", json!({"enabled": false})).await;
+    assert_eq!(refused.problems(), [("settings.allow_tools", "maibot_would_ignore")]);
 }
 
 #[tokio::test]

@@ -84,3 +84,29 @@ async fn tools_are_searched_and_called_from_a_terminal() {
     let (code, _, error) = run(&app.dir, &["call", "get_secret"]);
     assert_eq!((code, error.as_str()), (1, "error: Nothing named “get_secret” is offered here.\n"));
 }
+
+#[tokio::test]
+async fn numbers_keep_their_spelling_in_quoted_arguments_and_schemas() {
+    const NUMBERS: &str = "[123456789012345678901234567890,0.9238795325112867,1.10]";
+    // The testkit decodes what it gets, so this service works on the text: it returns the arguments as they came.
+    let serve = async |body: String| {
+        let request: Value = serde_json::from_str(&body).unwrap();
+        let result = match request["method"].as_str().unwrap() {
+            "server/discover" => r#"{"resultType":"complete","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"ttlMs":0,"cacheScope":"private"}"#.into(),
+            "tools/list" => format!(r#"{{"tools":[{{"name":"t","inputSchema":{{"type":"object","examples":{NUMBERS}}}}}]}}"#),
+            _ => json!({"content": [{"type": "text", "text": body}]}).to_string(),
+        };
+        (
+            [("content-type", "application/json")],
+            format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, request["id"]),
+        )
+    };
+    let url = mock(axum::Router::new().route("/", axum::routing::post(serve))).await;
+    let app = TestApp::with_settings(&remote("a", "streamable_http", &url), "[discovery]\nenabled = true\n");
+    app.connected("a").await;
+
+    let quoted = format!("\n{{\"n\":\n{NUMBERS}}}\n");
+    let received = app.agent().await.text("tool_call", json!({"name": "t", "arguments": quoted})).await;
+    assert_has(&received, &format!("\"arguments\":{{\"n\": {NUMBERS}}}"));
+    assert_has(&send(app.api(Method::GET, "/tools?name=t")).await.text, NUMBERS);
+}

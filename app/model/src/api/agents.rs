@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::api::Saved;
 use crate::schema::bodies;
-use crate::{ActivitySettings, CatalogSettings, Discovery, Gateway, Group, Mcp, Message, SamplingSettings};
+use crate::{ActivitySettings, CatalogSettings, Discovery, ExactJson, Gateway, Group, Mcp, Message, SamplingSettings};
 
 bodies! {
     pub struct ToolRow {
@@ -22,14 +22,24 @@ bodies! {
         pub offered: bool,
         /// Who has its name instead.
         pub conflict: Option<Message>,
+        /// Why it is not offered.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub why_not: Option<Message>,
         pub always_listed: bool,
         /// Only when one tool was asked for by name.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub input_schema: Option<serde_json::Value>,
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<Value>))]
+        pub input_schema: Option<ExactJson>,
     }
 
     pub struct ToolPage {
         pub total: usize,
+        /// How many of `total` are offered.
+        #[serde(default)]
+        pub offered: usize,
+        /// The agent is shown tools for searching instead of these.
+        #[serde(default)]
+        pub discovery: bool,
         pub tools: Vec<ToolRow>,
         /// The size of the list that an agent receives without discovery, and with it.
         pub list_bytes: usize,
@@ -37,7 +47,8 @@ bodies! {
     }
 
     pub struct ToolSwitch {
-        /// Absent means every tool that the service lists now.
+        /// As the service calls them. If absent, `enabled` is for every tool, present or future, and
+        /// `always_listed` for those that the service lists now.
         pub tools: Option<Vec<String>>,
         pub enabled: Option<bool>,
         pub always_listed: Option<bool>,

@@ -10,7 +10,7 @@ pub use insight::*;
 use serde::{Deserialize, Serialize};
 
 use crate::schema::{bodies, choice};
-use crate::{File, Message, Problem, Service, ServiceSettings, Transport};
+use crate::{ExactJson, File, Message, Problem, Service, ServiceSettings, Transport};
 
 choice!(ServiceState {
     NotConnected = "not_connected",
@@ -31,13 +31,16 @@ bodies! {
         pub id: String,
         pub service: String,
         pub message: String,
-        pub schema: serde_json::Value,
+        #[cfg_attr(feature = "openapi", schema(value_type = Value))]
+        pub schema: ExactJson,
         pub url: Option<String>,
     }
 
     pub struct Answer {
         pub action: Action,
-        pub content: Option<serde_json::Value>,
+        /// A field that is left out gets the schema's default.
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<Value>))]
+        pub content: Option<ExactJson>,
     }
 
     /// The page at which the admin signs in to a service.
@@ -51,6 +54,9 @@ bodies! {
         pub at: u64,
         pub source: LogSource,
         pub text: String,
+        /// Set for the console's own lines, whose `text` is this in English.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub message: Option<Message>,
     }
 
     pub struct StateChange {
@@ -79,6 +85,9 @@ bodies! {
         pub sampling_problem: Option<Message>,
         /// What services are waiting for a person to answer.
         pub questions: Vec<Question>,
+        /// The latest few that ended without an answer, oldest first.
+        #[serde(default)]
+        pub ended_questions: Vec<EndedQuestion>,
     }
 
     pub struct ServiceRow {
@@ -164,6 +173,15 @@ bodies! {
         /// The admin token, or the code from the sign-in link.
         pub token: String,
     }
+}
+
+/// A question that was withdrawn before anyone answered it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct EndedQuestion {
+    pub id: String,
+    pub service: String,
+    pub reason: Message,
 }
 
 /// An error, sent as `application/problem+json`.

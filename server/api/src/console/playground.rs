@@ -30,7 +30,7 @@ impl Console {
                 Step::Notify { params, .. } => {
                     self.trials.0.lock().extend(params.to_json().parse().map(|progress| (id.to_owned(), progress)))
                 }
-                Step::Ask { .. } => {}
+                Step::Ask(_) => {}
                 Step::Done(Ok(result)) => return Ok(result),
                 Step::Done(Err(CallError::NotOffered(reason))) => return Err(Failure::new(404, reason)),
                 Step::Done(Err(CallError::Failed(reason))) => return Err(Failure::new(502, reason)),

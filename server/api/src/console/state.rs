@@ -56,6 +56,7 @@ impl Console {
             read_only: files.read_only.clone(),
             sampling_problem: self.host.sampling_problem(),
             questions: self.host.questions.waiting(),
+            ended_questions: self.host.questions.ended(),
             orphaned_settings: config.orphaned_settings(),
         }
     }

@@ -1,13 +1,13 @@
 //! The tools of all services, and their switches.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use config::{Change, Edit};
-use gateway::Finder;
-use hub::{Entry, Kind};
+use gateway::{Client, Finder, Identity};
+use hub::{Catalog, Entry, Kind};
 use model::api::{Failure, Saved, ToolPage, ToolRow, ToolSwitch};
-use model::{Code, File};
+use model::{Code, File, Settings};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::IntoParams;
@@ -25,43 +25,49 @@ pub struct ToolQuery {
     pub search: Option<String>,
     /// The one tool that agents know by this name, with its input schema.
     pub name: Option<String>,
+    /// Describe each tool as this client key gets it at `/mcp`.
+    pub key: Option<String>,
     pub offset: Option<usize>,
     /// Absent means all.
     pub limit: Option<usize>,
 }
 
+/// One of all the tools, and what one client gets of it.
+struct Tool<'c> {
+    entry: &'c Entry,
+    /// The same tool in the client's own catalog, where fewer services compete for its name.
+    own: Option<&'c Entry>,
+}
+
 impl Console {
-    pub async fn tools(&self, query: &ToolQuery, finder: &Finder) -> ToolPage {
-        let catalog = self.hub.catalog(&None);
-        let entries = catalog.entries(Kind::Tool);
-        let wanted = |position: usize| {
-            let entry = &entries[position];
-            let is_named = |name: &String| *entry.name == **name && entry.conflict.is_none();
-            query.service.as_ref().is_none_or(|name| *entry.service.name == **name)
-                && query.name.as_ref().is_none_or(is_named)
-        };
-        let found: Vec<_> = match query.search.as_deref().map(str::trim).filter(|search| !search.is_empty()) {
-            Some(search) => {
-                let mut ranked = finder.index(&catalog).await.search(search, entries.len(), wanted);
-                // Someone who is still typing a word should find something too.
-                let (start, seen) = (search.to_lowercase(), ranked.iter().copied().collect::<HashSet<_>>());
-                let partly = |&position: &usize| {
-                    !seen.contains(&position) && entries[position].name.to_lowercase().contains(&start)
-                };
-                ranked.extend((0..entries.len()).filter(|&position| wanted(position)).filter(partly));
-                ranked
-            }
-            None => (0..entries.len()).filter(|&position| wanted(position)).collect(),
-        };
-        let page = found.iter().skip(query.offset.unwrap_or(0)).take(query.limit.unwrap_or(usize::MAX));
-        ToolPage {
-            total: found.len(),
-            tools: page.map(|&position| tool_row(&entries[position], query.name.is_some())).collect(),
-            list_bytes: catalog.json(Kind::Tool).as_bytes().len(),
-            discovery_bytes: gateway::discovery_list(&catalog, &self.hub.settings().discovery, &Default::default())
-                .as_bytes()
-                .len(),
+    pub async fn tools(&self, query: &ToolQuery, finder: &Finder) -> Result<ToolPage, Failure> {
+        let settings = self.hub.settings();
+        let client = client_for(query.key.as_deref(), &settings)?;
+        let everything = self.hub.catalog(&None);
+        let own = self.hub.catalog(client.scope());
+        let tools = pair_up(&everything, &own);
+
+        let wanted = |position: usize| tools[position].is_wanted(query);
+        let mut found: Vec<_> = (0..tools.len()).filter(|&position| wanted(position)).collect();
+        if let Some(search) = query.search.as_deref().map(str::trim).filter(|search| !search.is_empty()) {
+            let ranked = finder.index(&everything).await.search(search, tools.len(), wanted);
+            // Someone who is still typing a word should find something too.
+            let typed = search.to_lowercase();
+            let seen: HashSet<_> = ranked.iter().copied().collect();
+            found.retain(|at| !seen.contains(at) && tools[*at].entry.name.to_lowercase().contains(&typed));
+            found.splice(..0, ranked);
         }
+
+        let page = found.iter().skip(query.offset.unwrap_or(0)).take(query.limit.unwrap_or(usize::MAX));
+        let search_tools = gateway::discovery_list(&own, &settings.discovery, &Default::default());
+        Ok(ToolPage {
+            total: found.len(),
+            offered: found.iter().filter(|&&position| tools[position].is_offered()).count(),
+            discovery: client.discovery(&settings).is_some(),
+            tools: page.map(|&position| tools[position].row(query.name.is_some())).collect(),
+            list_bytes: own.json(Kind::Tool).as_bytes().len(),
+            discovery_bytes: search_tools.as_bytes().len(),
+        })
     }
 
     pub async fn switch_tools(
@@ -70,30 +76,49 @@ impl Console {
         switch: ToolSwitch,
         write: Write,
     ) -> Result<Saved, Failure> {
+        let has_switch = switch.enabled.is_some() || switch.always_listed.is_some();
+        if !has_switch || switch.tools.as_ref().is_some_and(Vec::is_empty) {
+            return Err(Failure::new(422, Code::NothingToSwitch));
+        }
         self.save(write, move |console, now| {
             let index = pick.index_in(&now.config)?;
             let stored = &now.config.services[index];
-            let listed = || {
-                let lists =
-                    console.hub.service(stored.key()).map(|service| service.status().lists.clone()).unwrap_or_default();
-                lists.of(Kind::Tool).iter().map(|tool| tool.key.to_string()).collect()
-            };
             let mut settings = now.config.settings_of(stored);
-            let tools = switch.tools.unwrap_or_else(listed);
-            if let Some(on) = switch.enabled {
-                settings.switch_tools(&tools, on).map_err(|reason| Failure::new(409, reason))?;
+            match (switch.enabled, &switch.tools) {
+                (Some(on), Some(tools)) => settings.switch_tools(tools, on).map_err(|why| Failure::new(409, why))?,
+                (Some(on), None) => settings.switch_all_tools(on),
+                (None, _) => {}
             }
-            if let Some(on) = switch.always_listed {
-                settings.always_listed.retain(|tool| !tools.contains(tool));
-                settings.always_listed.extend(tools.into_iter().filter(|_| on));
+            match (switch.always_listed, switch.tools) {
+                (Some(true), tools) => {
+                    let mut tools = tools.map_or_else(|| console.listed_tools(stored.key()), Ok)?;
+                    tools.retain(|tool| !settings.always_listed.contains(tool));
+                    settings.always_listed.extend(tools);
+                }
+                (Some(false), Some(tools)) => settings.always_listed.retain(|tool| !tools.contains(tool)),
+                (Some(false), None) => settings.always_listed.clear(),
+                (None, _) => {}
             }
 
+            let patch = json!({
+                "allow_tools": settings.allow_tools,
+                "deny_tools": settings.deny_tools,
+                "always_listed": settings.always_listed,
+            });
             let mut change = Change::default();
-            let patch = json!({"allow_tools": settings.allow_tools, "deny_tools": settings.deny_tools, "always_listed": settings.always_listed});
             plan_settings(&mut change, now, Some(index), stored.key(), Some(patch))?;
             Ok(change)
         })
         .await
+    }
+
+    /// Fails if there are none, since a switch for them would then do nothing.
+    fn listed_tools(&self, service: &str) -> Result<Vec<String>, Failure> {
+        let lists = self.hub.service(service).map(|service| service.status().lists.clone()).unwrap_or_default();
+        match lists.of(Kind::Tool) {
+            [] => Err(Failure::new(409, Code::NoToolsListed)),
+            tools => Ok(tools.iter().map(|tool| tool.key.to_string()).collect()),
+        }
     }
 
     /// Gives orphaned settings to a service, or with no service discards them.
@@ -131,22 +156,59 @@ impl Console {
     }
 }
 
-fn tool_row(entry: &Entry, with_schema: bool) -> ToolRow {
-    let fields = entry.item.definition.object().unwrap_or_default();
-    let hints: Value = fields.parse("annotations").unwrap_or_default();
-    let read_only = hints["readOnlyHint"] == true;
-    ToolRow {
-        service: entry.service.name.to_string(),
-        name: entry.item.key.to_string(),
-        exposed_name: entry.name.to_string(),
-        description: fields.text("description").unwrap_or_default(),
-        read_only,
-        // The protocol's default is true, which counts once a tool has said that it writes.
-        destructive: !read_only && hints["destructiveHint"].as_bool().unwrap_or(hints["readOnlyHint"] == false),
-        allowed: entry.allowed,
-        offered: entry.listed,
-        conflict: entry.conflict.clone(),
-        always_listed: entry.always_listed,
-        input_schema: with_schema.then(|| fields.parse("inputSchema")).flatten(),
+/// The client that the gateway would see at `/mcp`: this key, or else the admin.
+fn client_for(key: Option<&str>, settings: &Settings) -> Result<Client, Failure> {
+    let identity = match key {
+        Some(name) => {
+            let unknown = || Failure::new(404, Code::NoSuchKey.with("name", name));
+            Identity::of_key_named(name, settings).ok_or_else(unknown)?
+        }
+        None => Identity::Admin,
+    };
+    Client::new(identity, None, settings)
+}
+
+/// In the order of `everything`, whose positions the search index gives.
+fn pair_up<'c>(everything: &'c Catalog, own: &'c Catalog) -> Vec<Tool<'c>> {
+    let identity = |entry: &'c Entry| (&*entry.service.name, &*entry.item.key);
+    let own: HashMap<_, _> = own.entries(Kind::Tool).iter().map(|entry| (identity(entry), entry)).collect();
+    let pair = |entry| Tool { entry, own: own.get(&identity(entry)).copied() };
+    everything.entries(Kind::Tool).iter().map(pair).collect()
+}
+
+impl Tool<'_> {
+    fn is_wanted(&self, query: &ToolQuery) -> bool {
+        let is_of = |service: &str| *self.entry.service.name == *service;
+        let is_named = |name: &str| self.own.is_some_and(|own| *own.name == *name && own.conflict.is_none());
+        query.service.as_deref().is_none_or(is_of) && query.name.as_deref().is_none_or(is_named)
+    }
+
+    fn is_offered(&self) -> bool {
+        self.own.is_some_and(Entry::is_listed)
+    }
+
+    fn row(&self, with_schema: bool) -> ToolRow {
+        let entry = self.own.unwrap_or(self.entry);
+        let fields = entry.item.definition.object().unwrap_or_default();
+        let hints: Value = fields.parse("annotations").unwrap_or_default();
+        let read_only = hints["readOnlyHint"] == true;
+        ToolRow {
+            service: entry.service.name.to_string(),
+            name: entry.item.key.to_string(),
+            exposed_name: entry.name.to_string(),
+            description: fields.text("description").unwrap_or_default(),
+            read_only,
+            // The protocol's default is true, which counts once a tool has said that it writes.
+            destructive: !read_only && hints["destructiveHint"].as_bool().unwrap_or(hints["readOnlyHint"] == false),
+            allowed: entry.allowed,
+            offered: self.is_offered(),
+            conflict: self.own.and_then(|own| own.conflict.clone()),
+            why_not: match self.own {
+                Some(own) => own.why_not_listed(),
+                None => Some(Code::ToolOutsideGroups.into()),
+            },
+            always_listed: entry.always_listed,
+            input_schema: with_schema.then(|| fields.parse("inputSchema")).flatten(),
+        }
     }
 }

@@ -12,8 +12,8 @@ use crate::{Pick, ToolQuery};
 
 /// The tools of every enabled service, hidden ones included.
 #[utoipa::path(get, path = "/api/v1/tools", params(ToolQuery), responses((status = 200, body = ToolPage)))]
-pub async fn list_tools(State(app): State<App>, Params(query): Params<ToolQuery>) -> Json<ToolPage> {
-    Json(app.console.tools(&query, &app.gateway.finder).await)
+pub async fn list_tools(State(app): State<App>, Params(query): Params<ToolQuery>) -> Reply<Json<ToolPage>> {
+    Ok(Json(app.console.tools(&query, &app.gateway.finder).await?))
 }
 
 /// Switches tools on or off by editing the service's filters.

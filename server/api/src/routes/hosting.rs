@@ -2,22 +2,21 @@ use axum::Json;
 use axum::extract::{Path, RawQuery, State};
 use axum::response::Redirect;
 use http::{HeaderMap, StatusCode};
-use model::Code;
-use model::api::{Answer, Failure, SignInPage};
+use model::api::{Answer, SignInPage};
 
 use super::App;
 use super::extract::Body;
 use crate::Pick;
 use crate::error::Reply;
 
-/// Answers one of the state's `questions`.
+/// Answers one of the state's `questions`. Content that does not fit its schema is 422, and leaves it waiting.
 #[utoipa::path(post, path = "/api/v1/questions/{id}", params(("id", Path)), request_body = Answer, responses((status = 204)))]
 pub async fn answer_question(
     State(app): State<App>,
     Path(id): Path<String>,
     Body(answer): Body<Answer>,
 ) -> Reply<StatusCode> {
-    app.console.host.questions.answer(&id, answer).ok_or_else(|| Failure::new(404, Code::QuestionGone))?;
+    app.console.host.questions.answer(&id, answer).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

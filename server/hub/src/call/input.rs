@@ -1,19 +1,17 @@
 //! Who answers when a service needs input: the calling agent if it can, else the console. Nothing that
 //! `[mcp.client]` has switched off goes to either.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use model::{Code, Message};
+use model::Message;
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
-use super::Step;
 use super::relay::Relay;
-use crate::link::Link;
-use crate::protocol::{ErrorCode, Json, Object, reply, rpc_error};
-use crate::{Abilities, Service};
+use super::{Ask, Step};
+use crate::protocol::{Json, Object};
+use crate::{Abilities, Asker, Refusal};
 
 /// How long an agent, and so perhaps a person, has to answer.
 pub const ANSWER_WITHIN: Duration = Duration::from_secs(10 * 60);
@@ -31,15 +29,13 @@ impl Relay {
     }
 
     /// The `inputResponses` for a modern service.
-    pub(super) async fn answer_all(&self, required: &Object) -> Result<Json, Message> {
-        let answers = requests(required).map(async |(key, method, params)| match self.answer(&method, params).await {
-            Ok(answer) => Ok((key, answer)),
-            Err(error) => {
-                let cause = error.object().and_then(|error| error.text("message")).unwrap_or_default();
-                Err(Code::InputFailed.with("method", method).with("cause", cause))
-            }
+    pub(super) async fn answer_all(&self, asker: Asker, required: &Object) -> Result<Json, Message> {
+        let answers = requests(required).map(async |(key, method, params)| {
+            let answer = self.answer(&asker, &method, params).await;
+            answer.map(|answer| (key, answer)).map_err(|refusal| refusal.into_message(&method))
         });
-        let answers: Object = try_join_all(answers).await?.into_iter().collect();
+        let answers = asker.unless_gone(try_join_all(answers)).await.ok_or_else(|| asker.why_gone())?;
+        let answers: Object = answers?.into_iter().collect();
         if answers.is_empty() {
             // The service only wants to be asked again.
             sleep(Duration::from_millis(250)).await;
@@ -47,35 +43,29 @@ impl Relay {
         Ok(answers.to_json())
     }
 
-    /// Answers a legacy service's own request. It gets a reply even if the call is cancelled meanwhile.
-    pub(super) async fn answer_request(&self, link: &Arc<Link>, id: Json, method: String, params: Object) {
-        let mut owed = Owed { link, id, outcome: Err(unanswered()) };
-        owed.outcome = self.answer(&method, params).await;
+    /// Answers a legacy service's own request.
+    pub(super) async fn answer_request(&self, asker: Asker, method: String, params: Object) {
+        asker.reply_with(self.answer(&asker, &method, params)).await;
     }
 
     fn caller_answers(&self, method: &str, params: &Object) -> bool {
         Abilities::needed_for(method, params).is_some_and(|needed| self.caller_abilities().has(needed))
     }
 
-    async fn answer(&self, method: &str, params: Object) -> Result<Json, Json> {
+    async fn answer(&self, asker: &Asker, method: &str, params: Object) -> Result<Json, Refusal> {
         if !self.caller_answers(method, &params) {
-            return self.service.ask_host(method, params).await;
+            return asker.ask_host(method, params).await;
         }
         // To the agent the console is one server, so any context would be every service's.
         let params = if wants_context(&params) { params.with("includeContext", Json::of("none")) } else { params };
+        let id = Json::of(&crate::random_token());
         let (answer, answered) = oneshot::channel();
-        self.outbox.push(Step::Ask { method: method.to_owned(), params, answer });
-        timeout(ANSWER_WITHIN, answered).await.ok().and_then(Result::ok).unwrap_or_else(|| Err(unanswered()))
-    }
-}
+        self.outbox.push(Step::Ask(Ask { id: id.clone(), method: method.to_owned(), params, answer }));
 
-impl Service {
-    pub(crate) async fn ask_host(self: &Arc<Self>, method: &str, params: Object) -> Result<Json, Json> {
-        let servable = Abilities::needed_for(method, &params).is_some_and(|needed| self.shared.servable().has(needed));
-        if !servable {
-            return Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, &Code::InputRefused.with("method", method).to_string()));
-        }
-        self.shared.options.host.answer(self, method, params).await
+        let mut open = OpenQuestion { relay: self, id: Some(id) };
+        let Ok(Ok(outcome)) = timeout(ANSWER_WITHIN, answered).await else { return Err(Refusal::unanswered()) };
+        open.id = None;
+        outcome.map_err(Refusal::Agent)
     }
 }
 
@@ -93,18 +83,19 @@ fn wants_context(params: &Object) -> bool {
     params.text("includeContext").is_some_and(|context| context != "none")
 }
 
-fn unanswered() -> Json {
-    rpc_error(ErrorCode::INTERNAL_ERROR, "The client did not answer.")
+/// Tells the agent when a question that it was asked is dropped, so that it can close its dialog.
+struct OpenQuestion<'r> {
+    relay: &'r Relay,
+    /// `None` once it is answered.
+    id: Option<Json>,
 }
 
-struct Owed<'l> {
-    link: &'l Link,
-    id: Json,
-    outcome: Result<Json, Json>,
-}
-
-impl Drop for Owed<'_> {
+impl Drop for OpenQuestion<'_> {
     fn drop(&mut self) {
-        self.link.wire.post(reply(&self.id, &self.outcome));
+        // A modern agent got the question as a result, so it has no request to cancel.
+        if let Some(id) = self.id.take().filter(|_| !self.relay.caller.modern) {
+            let params = Object::default().with("requestId", id);
+            self.relay.outbox.push(Step::Notify { method: "notifications/cancelled".into(), params });
+        }
     }
 }

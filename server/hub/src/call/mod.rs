@@ -45,17 +45,18 @@ pub struct Caller {
 
 /// What a call has for its caller.
 pub enum Step {
-    Notify {
-        method: String,
-        params: Object,
-    },
-    /// The service needs input. Dropping `answer` refuses it.
-    Ask {
-        method: String,
-        params: Object,
-        answer: oneshot::Sender<Result<Json, Json>>,
-    },
+    Notify { method: String, params: Object },
+    Ask(Ask),
     Done(Result<Json, CallError>),
+}
+
+/// The service needs input. Dropping `answer` refuses it.
+pub struct Ask {
+    /// For the request to a legacy caller. A cancellation names it.
+    pub id: Json,
+    pub method: String,
+    pub params: Object,
+    pub answer: oneshot::Sender<Result<Json, Json>>,
 }
 
 #[derive(Debug)]

@@ -12,6 +12,7 @@ use model::{Code, Message};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{CallError, Caller, Outbox, Step};
+use crate::Asker;
 use crate::catalog::Entry;
 use crate::link::{Call, Link, Origin};
 use crate::log::now_ms;
@@ -34,6 +35,12 @@ pub struct Relay {
     /// The caller's `_meta`, without what only concerns its hop.
     meta: Object,
     progress_token: Option<Json>,
+}
+
+struct Reply {
+    id: Json,
+    /// The result, or the service's error object.
+    outcome: Result<Json, Json>,
 }
 
 impl Relay {
@@ -59,8 +66,8 @@ impl Relay {
             if let Some(tool) = self.tool.as_ref().filter(|tool| !still_offered(tool)) {
                 return Err(CallError::NotOffered(Code::NotOffered.with("name", &tool.name)));
             }
-            let result = match self.round(&link).await {
-                Ok(outcome) => outcome.map_err(CallError::Rpc)?,
+            let reply = match self.round(&link).await {
+                Ok(reply) => reply,
                 // It never reached the service, so sending it on the next connection repeats nothing.
                 Err(fault) if !fault.may_have_run && link.inbox.cause().is_some() && !resent => {
                     resent = true;
@@ -68,10 +75,12 @@ impl Relay {
                 }
                 Err(fault) => return Err(self.failed(fault)),
             };
+            let result = reply.outcome.map_err(CallError::Rpc)?;
             let required = (link.modern && result.contains("input_required")).then(|| result.object()).flatten();
             match required.filter(|result| result.text("resultType").as_deref() == Some("input_required")) {
                 Some(required) if !self.caller_takes(&required) => {
-                    let answers = Box::pin(self.answer_all(&required)).await;
+                    let asker = Asker::new(&self.service, &link, reply.id);
+                    let answers = Box::pin(self.answer_all(asker, &required)).await;
                     self.params.set("inputResponses", answers.map_err(|reason| self.failed(Fault::unsent(reason)))?);
                     self.params.remove("requestState");
                     required
@@ -111,7 +120,7 @@ impl Relay {
     }
 
     /// One request and its reply. Progress renews the timer, and it does not run while someone is being asked.
-    async fn round(&self, link: &Arc<Link>) -> Result<Result<Json, Json>, Fault> {
+    async fn round(&self, link: &Arc<Link>) -> Result<Reply, Fault> {
         let limit = self.service.policy.load().tool_timeout;
         let mut call = self.start(link).await?;
         let mut silence = pin!(sleep(limit));
@@ -122,11 +131,11 @@ impl Relay {
             tokio::select! {
                 biased;
                 message = call.next() => match message? {
-                    Incoming::Reply { outcome, .. } => return Ok(outcome),
+                    Incoming::Reply { id, outcome } => return Ok(Reply { id, outcome }),
                     Incoming::Request { id, method, params } => {
                         let open = questions.get_or_insert_default();
                         if open.len() < MOST_OPEN_QUESTIONS {
-                            open.push(self.answer_request(link, id, method, params));
+                            open.push(self.answer_request(Asker::new(&self.service, link, id), method, params));
                         }
                         continue;
                     }
@@ -176,7 +185,7 @@ impl Relay {
                 let level = params.text("level").and_then(|level| severity(&level));
                 self.caller.log_level.map_or(!self.caller.modern, |least| level >= Some(least))
             }
-            ("notifications/progress" | "notifications/cancelled", _) => false,
+            ("notifications/progress", None) => false,
             _ => true,
         };
         if wanted {
@@ -186,8 +195,7 @@ impl Relay {
 
     fn failed(&self, fault: Fault) -> CallError {
         let code = if fault.may_have_run { Code::OutcomeUnknown } else { Code::ServiceFailed };
-        CallError::Failed(
-            code.with("service", &self.service.name).with("cause", self.service.log.cleaned(fault.reason)),
-        )
+        let cause = self.service.log.cleaned(fault.reason);
+        CallError::Failed(code.with("service", &self.service.name).with_message("cause", cause))
     }
 }

@@ -13,12 +13,13 @@ pub fn read(path: &Path) -> Result<IndexMap<String, String>, Message> {
     let shown = |message: Message| message.with("path", path.display());
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| shown(Code::FileUnreadable.with("cause", error)))? as u64 > MOST_MIB << 20 {
+    let size = read.map_err(|error| shown(Code::FileUnreadable.into()).with_io_error("cause", &error))?;
+    if size as u64 > MOST_MIB << 20 {
         return Err(shown(Code::FileTooLarge.with("most", MOST_MIB)));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => parse(&text).map_err(|line| shown(Code::EnvFileLine.with("line", line))),
-        _ => Err(shown(Code::FileUnreadable.with("cause", Message::from(Code::NotUtf8)))),
+        _ => Err(shown(Code::FileUnreadable.with_message("cause", Code::NotUtf8))),
     }
 }
 

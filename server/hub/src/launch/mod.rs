@@ -69,10 +69,7 @@ impl Launch {
         } else {
             Service { transport, url, headers, http_timeout_seconds, authorization, ..Service::default() }
         };
-        let path = |path: &String| match (path.strip_prefix("~/"), std::env::home_dir()) {
-            (Some(rest), Some(home)) => home.join(rest),
-            _ => folder.join(path),
-        };
+        let path = |path: &String| full_path(path, folder);
         Self {
             service,
             cwd: settings.cwd.as_ref().filter(|_| is_local).map(path),
@@ -155,6 +152,14 @@ impl Launch {
             add(AUTHORIZATION.as_str(), &format!("Bearer {}", token.trim()))?;
         }
         Ok(Remote { url, headers, grant: None, timeout: Duration::from_secs_f64(self.service.http_timeout_seconds) })
+    }
+}
+
+/// A path as the admin wrote it: `~` is the home folder, and a relative one starts at `folder`.
+pub fn full_path(path: &str, folder: &Path) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.components().chain(rest.components()).collect(),
+        _ => folder.join(path),
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use model::api::LogSource;
 use model::{Code, Message};
 use rmcp::transport::auth::AuthorizationMetadata;
 use rmcp::transport::{
@@ -33,8 +32,7 @@ impl Service {
             let state = self.grant.state.lock();
             (state.resource.clone(), state.challenge.clone(), state.stored.clone())
         };
-        let resource =
-            resource.ok_or_else(|| failed("this is not an enabled remote service without a token of its own"))?;
+        let resource = resource.ok_or_else(|| Code::SignInFailed.with_message("cause", Code::SignInNotApplicable))?;
         let (mut manager, store) = new_manager(resource.as_str()).await.map_err(failed)?;
         let metadata = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(failed)?.metadata;
         let endpoints = [&metadata.authorization_endpoint, &metadata.token_endpoint]
@@ -115,7 +113,7 @@ impl SignIn {
                 service.restart();
             }
             Err(reason) => {
-                service.log.push(LogSource::Console, &reason.to_string());
+                service.log.note(reason.clone());
                 grant.state.lock().failure = Some(reason);
                 service.shared.changed(false);
             }
@@ -128,9 +126,10 @@ impl SignIn {
         }
         let redirect_uri = self.session.redirect_uri.clone();
         self.session.handle_callback_url(&format!("{redirect_uri}?{query}")).await.map_err(failed)?;
-        let credentials = self.store.load().await.map_err(failed)?.ok_or_else(|| failed("no token was issued"))?;
+        let credentials = self.store.load().await.map_err(failed)?;
+        let credentials = credentials.ok_or_else(|| Code::SignInFailed.with_message("cause", Code::NoTokenIssued))?;
         if self.service.grant.state.lock().resource.as_ref() != Some(&self.resource) {
-            return Err(failed("the service's URL has changed meanwhile"));
+            return Err(Code::SignInFailed.with_message("cause", Code::UrlChanged));
         }
         let (metadata, client_secret) = (self.metadata.clone(), self.client_secret.clone());
         Ok(Stored { resource: self.resource.to_string(), metadata, client_secret, redirect_uri, credentials })

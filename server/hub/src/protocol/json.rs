@@ -24,6 +24,12 @@ impl Json {
         Self([b"[", &items.join(&b',')[..], b"]"].concat().into())
     }
 
+    /// Anyone's JSON text, as it is spelled. In valid JSON a raw line break is only ever white space.
+    pub fn from_text(text: &str) -> Option<Self> {
+        let valid: &RawValue = serde_json::from_str(text).ok()?;
+        Some(Self(valid.get().replace(['\n', '\r'], " ").into()))
+    }
+
     /// For text that we wrote ourselves, on one line.
     pub fn from_stored(text: Vec<u8>) -> Option<Self> {
         let stored = Self(text.into());

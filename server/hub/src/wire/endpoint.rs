@@ -11,7 +11,7 @@ use crate::launch::Remote;
 use crate::log::Log;
 use net::Fault;
 use net::{Events, read_body};
-use net::{client_for, content_type, failure, status_failure};
+use net::{client_for, content_type, failure, not_mcp, status_failure};
 
 pub const EVENT_STREAM: &str = "text/event-stream";
 
@@ -79,7 +79,7 @@ pub async fn events(response: Response, log: &Log) -> Result<Events, Message> {
     match content_type(&response) {
         _ if !response.status().is_success() => Err(refusal(response, log).await),
         found if found == EVENT_STREAM => Ok(Events::new(response)),
-        found => Err(Code::NotMcp.with("found", found)),
+        found => Err(not_mcp(&found)),
     }
 }
 

@@ -37,7 +37,8 @@ impl Process {
         }
         #[cfg(unix)]
         builder.process_group(0);
-        let failed = |error| Code::SpawnFailed.with("command", command.program.display()).with("cause", error);
+        let failed =
+            |error| Code::SpawnFailed.with("command", command.program.display()).with_io_error("cause", &error);
         let child = builder.spawn().map_err(failed)?;
         let pid = child.id().expect("a child that was never waited for has an id");
         reaper.iter().for_each(|reaper| reaper.watch(pid));
@@ -73,6 +74,14 @@ impl Drop for Process {
         signal_group(self.pid, Signal::Kill);
         self.reaper.iter().for_each(|reaper| reaper.forget(self.pid));
     }
+}
+
+/// Says how a process ended, and what it printed last.
+pub fn exit_message(status: ExitStatus, stderr: &str) -> Message {
+    let by_code = status.code().map(|code| Code::ExitCode.with("code", code));
+    // On Unix the status reads "signal: 9 (SIGKILL)".
+    let by_signal = || Some(Code::ExitSignal.with("signal", status.to_string().strip_prefix("signal: ")?));
+    Code::Exited.with("stderr", stderr).with_meaning("status", status, by_code.or_else(by_signal))
 }
 
 /// Returns whether any process was there.

@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::process::Process;
+use super::process::{Process, exit_message};
 use super::reaper::Reaper;
 use crate::inbox::Inbox;
 use crate::launch::Command;
@@ -106,7 +106,7 @@ async fn attend(
     let stderr = inbox.log.last_words(first_line);
     inbox.close(match status {
         _ if too_large => Code::MessageTooLarge.with("most", MOST_MESSAGE_MIB),
-        Some(status) => Code::Exited.with("status", status).with("stderr", stderr),
+        Some(status) => exit_message(status, &stderr),
         None => Code::ClosedOutput.with("stderr", stderr),
     });
 }

@@ -16,7 +16,7 @@ use crate::launch::Remote;
 use crate::protocol::{Incoming, Json, headers, reply};
 use net::Fault;
 use net::{Events, read_body};
-use net::{content_type, status_failure};
+use net::{content_type, not_mcp, status_failure};
 
 pub struct Streamable {
     endpoint: Endpoint,
@@ -96,8 +96,8 @@ impl Streamable {
         let found = content_type(&response);
         if found != EVENT_STREAM {
             let body = read_body(response).await.map_err(Fault::unknown)?;
-            let answered = found.ends_with("json") && self.inbox.deliver(&body, Some(id));
-            return if answered { Ok(()) } else { Err(Fault::unknown(Code::NotMcp.with("found", found))) };
+            let answered = found.ends_with("json") && may_answer(&body, id) && self.inbox.deliver(&body, Some(id));
+            return if answered { Ok(()) } else { Err(Fault::unknown(not_mcp(&found))) };
         }
         let (mut events, mut resume) = (Events::new(response), Resume::default());
         // Resuming asks for the rest of the answer; it does not run the request again.
@@ -124,7 +124,7 @@ impl Streamable {
         let session_lost = status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && about_session;
         match (error, id) {
             _ if session_lost && self.session.get().is_some() => Err(Fault::unsent(Code::SessionLost)),
-            (Some(error), Some(id)) if matches!(status.as_u16(), 400 | 404) => {
+            (Some(error), Some(id)) if matches!(status.as_u16(), 400 | 404) && may_answer(&body, id) => {
                 self.inbox.deliver(&reply(&Json::of(&id), &Err(error)), Some(id));
                 Ok(())
             }
@@ -160,6 +160,11 @@ impl Streamable {
         let known = [(headers::SESSION, self.session.get()), (headers::VERSION, self.version.get())];
         known.into_iter().filter_map(|(name, value)| Some((name, value?.clone()))).collect()
     }
+}
+
+/// Any web API may answer with an `id` or an `error`. Until the handshake is over, that means a wrong URL.
+fn may_answer(body: &[u8], id: u64) -> bool {
+    id >= FIRST_CALL_ID || memchr::memmem::find(body, b"\"jsonrpc\"").is_some()
 }
 
 impl Default for Resume {
