@@ -61,3 +61,14 @@ pub(super) fn rename_in_groups(change: &mut Change, now: &Snapshot, old: &str, n
         }
     }
 }
+
+/// Takes groups out of the keys that name them. A key that loses its last group stays limited, to nothing.
+pub(super) fn drop_from_keys(change: &mut Change, now: &Snapshot, is_dropped: impl Fn(&str) -> bool) {
+    for (name, key) in &now.config.settings.keys {
+        let groups = key.groups.as_deref().unwrap_or_default();
+        // From the end, so that earlier positions still hold.
+        for (index, _) in groups.iter().enumerate().rev().filter(|(_, group)| is_dropped(group)) {
+            change.push(File::Settings, Edit::Remove(Path::of(&["keys", name, "groups"]).index(index)));
+        }
+    }
+}
