@@ -1,5 +1,7 @@
 use std::os::unix::fs::PermissionsExt;
 
+use rustix::process::Signal;
+
 use crate::harness::*;
 
 /// Each operation of the OpenAPI document that needs the admin, with its path's parameters filled in.
@@ -52,6 +54,53 @@ async fn the_link_gives_a_cookie_that_scripts_cannot_read() {
         async |cookie: &str| send(app.anonymous(Method::GET, "/api/v1/state").header("cookie", cookie)).await.status;
     let pair = cookie.split(';').next().unwrap();
     assert_eq!((state(pair).await, state(&pair.replacen("=1", "=2", 1)).await), (200, 401));
+}
+
+/// The value of a new sign-in's cookie.
+async fn sign_in(app: &TestApp) -> String {
+    let signed_in = send(app.anonymous(Method::POST, "/api/v1/session").json(&json!({"token": TOKEN}))).await;
+    let cookie = signed_in.headers["set-cookie"].to_str().unwrap();
+    cookie.split(['=', ';']).nth(1).unwrap().to_owned()
+}
+
+async fn with_cookie(app: &TestApp, method: Method, path: &str, value: &str) -> Answer {
+    let port = app.url.rsplit(':').next().unwrap();
+    send(app.anonymous(method, &format!("/api/v1{path}")).header("cookie", format!("mcp_console_{port}={value}"))).await
+}
+
+#[tokio::test]
+async fn signing_out_ends_that_sign_in_alone_and_for_good() {
+    // A cookie of the older format, signed with the tests' token, to expire in 2100.
+    const RELEASED: &str = "4102444800.e47ddeae519a82a522718bc2965990fb2731d65464792ec982076ee85d186707";
+    let mut app = TestApp::start("");
+    let leaving = sign_in(&app).await;
+    let staying = sign_in(&app).await;
+    let status = async |app: &TestApp, cookie: &str| with_cookie(app, Method::GET, "/state", cookie).await.status;
+    for cookie in [&leaving, RELEASED] {
+        with_cookie(&app, Method::DELETE, "/session", cookie).await.ok();
+        assert_eq!(status(&app, cookie).await, 401);
+    }
+    app.restart(Signal::KILL);
+    assert_eq!(status(&app, &leaving).await, 401);
+    assert_eq!(status(&app, RELEASED).await, 401);
+    assert_eq!(status(&app, &staying).await, 200);
+}
+
+#[tokio::test]
+async fn a_sign_out_that_cannot_be_stored_fails_and_can_be_repeated() {
+    let app = TestApp::start("");
+    let cookie = sign_in(&app).await;
+    let file = ".mcp-console/ended-sign-ins";
+    std::fs::create_dir(app.path(file)).unwrap();
+    let failed = with_cookie(&app, Method::DELETE, "/session", &cookie).await;
+    assert_eq!(failed.status, 500);
+    assert_eq!(failed.json["reason"]["nested"]["cause"]["code"], "is_folder");
+    assert!(!failed.headers.contains_key("set-cookie"));
+
+    std::fs::remove_dir(app.path(file)).unwrap();
+    app.write(file, "1000.expired\n");
+    with_cookie(&app, Method::DELETE, "/session", &cookie).await.ok();
+    assert_eq!(app.read(file).trim(), cookie.rsplit_once('.').unwrap().0);
 }
 
 #[tokio::test]

@@ -1,27 +1,26 @@
 //! Who is the admin: the token, the sign-in link, and the session cookie.
 
+mod sessions;
 mod site;
 mod throttle;
 
 use std::net::IpAddr;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use config::DataFolder;
 use cookie::{Cookie, SameSite};
 use gateway::Identity;
-use hmac::{Hmac, KeyInit, Mac};
 use http::HeaderMap;
 use http::header::{AUTHORIZATION, COOKIE};
 use model::api::Failure;
 use model::{Code, Secret, Settings};
-use sha2::Sha256;
 pub use site::Site;
 use subtle::ConstantTimeEq;
 
+use self::sessions::{SESSION_SECONDS, Sessions};
 use self::throttle::Throttle;
-
-const SESSION_SECONDS: u64 = 30 * 24 * 3600;
+use crate::error::internal;
 
 /// The link is printed, so it ends up in logs. It stops working this long after it was first opened.
 const LINK_GRACE: Duration = Duration::from_secs(10 * 60);
@@ -32,6 +31,7 @@ pub struct Access {
     link_code: String,
     link_opened: OnceLock<Instant>,
     throttle: Throttle,
+    sessions: Arc<Sessions>,
 }
 
 impl Access {
@@ -44,8 +44,15 @@ impl Access {
         if token.is_empty() {
             return Err(std::io::Error::other(format!("{} is empty", data.path(Self::TOKEN_FILE).display())));
         }
-        let (link_code, link_opened, throttle) = (hub::random_token(), OnceLock::new(), Throttle::default());
-        Ok(Self { site, token: token.into(), link_code, link_opened, throttle })
+        let token = Secret::from(token);
+        Ok(Self {
+            site,
+            sessions: Arc::new(Sessions::open(token.clone(), data.clone())?),
+            token,
+            link_code: hub::random_token(),
+            link_opened: OnceLock::new(),
+            throttle: Throttle::default(),
+        })
     }
 
     /// The code is in the fragment, which browsers send to no server or proxy.
@@ -56,7 +63,7 @@ impl Access {
     pub fn require_admin(&self, headers: &HeaderMap, address: IpAddr) -> Result<(), Failure> {
         match bearer(headers) {
             Some(token) => self.check_token(token, address),
-            None if self.has_session(headers) => Ok(()),
+            None if !self.sign_ins(headers).is_empty() => Ok(()),
             None => Err(Failure::new(401, Code::SignInRequired)),
         }
     }
@@ -82,34 +89,33 @@ impl Access {
         self.throttle.judge(address, equal(token, self.token.expose()))
     }
 
-    /// Returns the cookie to set. It is signed, not stored, so it outlives a restart and holds on every replica.
+    /// Returns the cookie to set.
     pub fn sign_in(&self, token: &str, address: IpAddr) -> Result<String, Failure> {
         let by_link =
             equal(token, &self.link_code) && self.link_opened.get_or_init(Instant::now).elapsed() < LINK_GRACE;
         if !by_link {
             self.check_token(token.trim(), address)?;
         }
-        Ok(self.cookie(&self.session(hub::now_ms() / 1000 + SESSION_SECONDS), SESSION_SECONDS))
+        Ok(self.cookie(&self.sessions.begin(), SESSION_SECONDS))
     }
 
-    pub fn sign_out(&self) -> String {
-        self.cookie("", 0)
+    /// Ends the request's sign-in for good. Returns the cookie that clears it from the browser.
+    pub async fn sign_out(&self, headers: &HeaderMap) -> Result<String, Failure> {
+        let ids = self.sign_ins(headers);
+        if !ids.is_empty() {
+            let sessions = self.sessions.clone();
+            let ended = tokio::task::spawn_blocking(move || sessions.end(ids)).await.map_err(internal)?;
+            ended.map_err(|reason| Failure::new(500, reason))?;
+        }
+        Ok(self.cookie("", 0))
     }
 
-    fn has_session(&self, headers: &HeaderMap) -> bool {
-        let lines = headers.get_all(COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    /// The ids of the sign-ins that a request's cookies prove. A browser may hold several under one name.
+    fn sign_ins(&self, headers: &HeaderMap) -> Vec<String> {
         let name = self.cookie_name();
-        lines.flat_map(Cookie::split_parse).flatten().filter(|cookie| cookie.name() == name).any(|cookie| {
-            let expires = cookie.value().split_once('.').and_then(|(expires, _)| expires.parse().ok());
-            expires
-                .is_some_and(|expires| expires > hub::now_ms() / 1000 && equal(cookie.value(), &self.session(expires)))
-        })
-    }
-
-    fn session(&self, expires: u64) -> String {
-        let mac =
-            Hmac::<Sha256>::new_from_slice(self.token.expose().as_bytes()).expect("HMAC takes a key of any length");
-        format!("{expires}.{}", hex::encode(mac.chain_update(format!("session {expires}")).finalize().into_bytes()))
+        let lines = headers.get_all(COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let cookies = lines.flat_map(Cookie::split_parse).flatten().filter(|cookie| cookie.name() == name);
+        cookies.filter_map(|cookie| self.sessions.verify(cookie.value()).map(str::to_owned)).collect()
     }
 
     fn cookie(&self, value: &str, seconds: u64) -> String {

@@ -2,8 +2,8 @@ use std::net::SocketAddr;
 
 use axum::extract::{ConnectInfo, State};
 use axum::response::IntoResponse;
-use http::StatusCode;
 use http::header::SET_COOKIE;
+use http::{HeaderMap, StatusCode};
 use model::api::SignIn;
 
 use super::App;
@@ -26,8 +26,8 @@ pub async fn sign_in(
     Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, app.access.sign_in(&body.token, peer.ip())?)]))
 }
 
-/// Removes the session cookie from this browser.
+/// Ends this sign-in on the server, and removes its cookie from the browser.
 #[utoipa::path(delete, path = "/api/v1/session", responses((status = 204)))]
-pub async fn sign_out(State(app): State<App>) -> impl IntoResponse {
-    (StatusCode::NO_CONTENT, [(SET_COOKIE, app.access.sign_out())])
+pub async fn sign_out(State(app): State<App>, headers: HeaderMap) -> Reply<impl IntoResponse> {
+    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, app.access.sign_out(&headers).await?)]))
 }
