@@ -4,29 +4,78 @@ use std::ops::Range;
 
 use model::File;
 use model::secret::{Place, hide};
+use similar::{ChangeTag, TextDiff};
 use toml_parser::lexer::TokenKind;
 
-use crate::part::own_ranges_in;
+use crate::mask::DIFF_WITHIN;
+use crate::part::{own_ranges_in, without_bom};
 use crate::toml::{Layout, Node, Splice, spliced};
 
 /// Keys whose text is never secret. Any other text in a service is, since an unknown key may well hold a token.
 const PLAIN_IN_SERVICE: [&str; 4] = ["name", "transport", "mode", "description"];
 
-/// Our part of a file, with masks in place of its secrets as they are spelled there, and as many lines as it had.
-pub fn masked_part(file: File, layout: &Layout<'_>, mask: &mut dyn FnMut(&str) -> String) -> String {
-    let text = layout.text;
-    let mut hider = Hider { text, mask, splices: Vec::new() };
-    match file {
-        File::Config => layout.root.get("mcp").into_iter().for_each(|mcp| hider.node(mcp, false)),
-        File::Settings => hider.node(&layout.root, false),
+/// A sound file with masks in place of the secrets in our part and in every comment.
+#[derive(Clone, Default)]
+pub struct MaskedFile {
+    /// Other sections' secrets are not masked, so only what `own_lines` picks may be shown.
+    text: String,
+    /// Counted from 0.
+    own_lines: Vec<Range<usize>>,
+}
+
+impl MaskedFile {
+    pub fn new(file: File, layout: &Layout<'_>, mask: &mut dyn FnMut(&str) -> String) -> Self {
+        let text = layout.text;
+        let mut hider = Hider { text, mask, splices: Vec::new() };
+        match file {
+            File::Config => layout.root.get("mcp").into_iter().for_each(|mcp| hider.node(mcp, false)),
+            File::Settings => hider.node(&layout.root, false),
+        }
+        hider.comments();
+        // Masks keep the number of lines.
+        let lines_before = |position: usize| without_bom(&text[..position]).lines().count();
+        let own_lines =
+            own_ranges_in(file, layout).into_iter().map(|run| lines_before(run.start)..lines_before(run.end));
+        Self { own_lines: own_lines.collect(), text: without_bom(&spliced(text, hider.splices)).replace("\r\n", "\n") }
     }
-    hider.comments();
-    let part = |run: &Range<usize>| {
-        let inside = hider.splices.iter().filter(|(range, _)| run.contains(&range.start));
-        let moved = inside.map(|(range, masked)| (range.start - run.start..range.end - run.start, masked.clone()));
-        spliced(&text[run.clone()], moved.collect())
-    };
-    own_ranges_in(file, layout).iter().map(part).collect::<Vec<_>>().join("\n")
+
+    /// Our part alone.
+    pub fn part(&self) -> String {
+        let lines = self.lines();
+        self.own_lines.iter().map(|run| lines[run.clone()].concat()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Our part of two versions. A comment that an edit only left outside it, or took into it, is in both, so that a
+    /// diff does not show it as removed or added.
+    pub fn parts_to_compare(old: &Self, new: &Self) -> [String; 2] {
+        let old_lines = old.lines();
+        let new_lines = new.lines();
+        let mut old_part = String::new();
+        let mut new_part = String::new();
+        for change in TextDiff::configure().timeout(DIFF_WITHIN).diff_slices(&old_lines, &new_lines).iter_all_changes()
+        {
+            let line = change.value();
+            let was_own = change.old_index().is_some_and(|number| old.owns(number));
+            let is_own = change.new_index().is_some_and(|number| new.owns(number));
+            let is_no_statement = line.trim().is_empty() || line.trim_start().starts_with('#');
+            let stays = change.tag() == ChangeTag::Equal && is_no_statement && (was_own || is_own);
+            if was_own || stays {
+                old_part += line;
+            }
+            if is_own || stays {
+                new_part += line;
+            }
+        }
+        [old_part, new_part]
+    }
+
+    fn lines(&self) -> Vec<&str> {
+        self.text.split_inclusive('\n').collect()
+    }
+
+    fn owns(&self, line: usize) -> bool {
+        self.own_lines.iter().any(|run| run.contains(&line))
+    }
 }
 
 struct Hider<'a> {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use sha2::Sha256;
 use similar::TextDiff;
 
-use crate::hider::masked_part;
+use crate::hider::MaskedFile;
 use crate::line_hider::masked_lines;
 use crate::part::{own_text, without_bom};
 use crate::source::{Condition, Source};
@@ -18,6 +18,9 @@ use crate::toml::Layout;
 use crate::{Path, Snapshot};
 
 const DIGITS: usize = 12;
+
+/// Past this a diff is still right, only longer than it need be.
+pub const DIFF_WITHIN: std::time::Duration = std::time::Duration::from_millis(200);
 
 pub struct Masker(Hmac<Sha256>);
 
@@ -76,7 +79,7 @@ impl Masker {
     /// A file for editing as text: our part of it while it is sound, else all of it.
     pub fn text(&self, file: File, files: &Snapshot) -> Result<FileText, Failure> {
         let source = &files.sources[file];
-        let text = if source.is_sound() { self.part(file, source).to_owned() } else { self.whole(source) };
+        let text = if source.is_sound() { self.masked(file, source).part() } else { self.whole(source) };
         file_text(file, files, text)
     }
 
@@ -98,9 +101,9 @@ impl Masker {
             String::new()
         };
         match Layout::parse(source.text()) {
-            Ok(layout) if source.is_sound() => masked_part(file, &layout, &mut note),
-            _ => masked_lines(without_bom(source.text()), &mut note),
-        };
+            Ok(layout) if source.is_sound() => drop(MaskedFile::new(file, &layout, &mut note)),
+            _ => drop(masked_lines(without_bom(source.text()), &mut note)),
+        }
         // The file itself may have the dots that start a mask.
         let stored: HashSet<_> = source.text().lines().filter(|line| line.contains(HIDDEN)).collect();
         let mut unmasked = String::new();
@@ -120,15 +123,16 @@ impl Masker {
             file == File::Config && from.has_other_sections() && has_none
         };
         if old.is_sound() && new.is_sound() && !loses_sections(old, new) && !loses_sections(new, old) {
-            return unified_diff(self.part(file, old), self.part(file, new));
+            let [old, new] = MaskedFile::parts_to_compare(self.masked(file, old), self.masked(file, new));
+            return unified_diff(&old, &new);
         }
         unified_diff(&self.whole(old), &self.whole(new))
     }
 
-    fn part<'s>(&self, file: File, sound: &'s Source) -> &'s str {
-        sound.masked.get_or_init(|| {
-            let Ok(layout) = Layout::parse(sound.text()) else { return String::new() };
-            masked_part(file, &layout, &mut |secret| self.mask(secret)).replace("\r\n", "\n")
+    fn masked<'s>(&self, file: File, sound: &'s Source) -> &'s MaskedFile {
+        sound.masked.get_or_init(|| match Layout::parse(sound.text()) {
+            Ok(layout) => MaskedFile::new(file, &layout, &mut |secret| self.mask(secret)),
+            Err(_) => MaskedFile::default(),
         })
     }
 
@@ -147,8 +151,7 @@ fn file_text(file: File, files: &Snapshot, text: String) -> Result<FileText, Fai
 }
 
 pub fn unified_diff(old: &str, new: &str) -> String {
-    // Past the deadline the diff is still right, only longer than it need be.
-    let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(200)).diff_lines(old, new);
+    let diff = TextDiff::configure().timeout(DIFF_WITHIN).diff_lines(old, new);
     diff.unified_diff().missing_newline_hint(false).to_string()
 }
 

@@ -20,7 +20,7 @@ pub struct Source {
     /// The statements of MaiBot's file that are outside `[mcp]`.
     pub outside: Vec<String>,
     /// Our part with masks, made once: a save's result is the next one's start.
-    pub masked: OnceLock<String>,
+    pub masked: OnceLock<crate::hider::MaskedFile>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -95,3 +95,15 @@ fn a_mask_resolves_to_its_stored_value_or_is_a_problem() {
     let problems = masker.unmask(&mut json!({"env": {"A": masker.mask("gone")}}), || config.secrets()).unwrap_err();
     assert_eq!((problems[0].path.as_str(), problems[0].reason.code), ("env.A", Code::MaskUnknown));
 }
+
+#[test]
+fn a_diff_does_not_show_a_comment_that_stays_as_removed() {
+    let entry = |name: &str| format!("[[mcp.servers]]\nname = '{name}'\nenabled = false\n");
+    let folder = Folder::with(format!("{}\n# Tried in May\n{}\n[chat]\nkey = 'SECRET'\n", entry("a"), entry("b")));
+    let mut change = mcp_console_config::Change::default();
+    change.push(model::File::Config, mcp_console_config::Edit::RemoveKeepingHeading(crate::servers().index(1)));
+    let outcome = folder.store.save(&Default::default(), |_| Ok(change)).unwrap();
+    let diff = &Masker::new(b"key").diff(&outcome.before, &outcome.after)[0].text;
+    assert!(diff.contains("\n # Tried in May\n") && diff.contains("\n-name = 'b'\n"), "{diff}");
+    assert!(!diff.contains("SECRET"), "{diff}");
+}
