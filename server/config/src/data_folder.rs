@@ -81,7 +81,7 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 pub fn unwritable(path: &Path, error: &io::Error) -> Message {
-    Code::FileUnwritable.with("path", path.display()).with("cause", error)
+    Code::FileUnwritable.with("path", path.display()).with_io_error("cause", error)
 }
 
 fn create_private_folder(path: &Path) -> io::Result<()> {

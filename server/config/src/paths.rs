@@ -79,7 +79,7 @@ fn read_text(file: File, path: &Path) -> Result<Option<String>, Box<Problem>> {
     let problem = |reason: Message| Box::new(Problem::new(file, "", reason));
     let mut bytes = Vec::new();
     let read = fs::File::open(path).and_then(|opened| opened.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
-    let unreadable = |error| problem(Code::FileUnreadable.with("path", path.display()).with("cause", error));
+    let unreadable = |error| problem(Code::FileUnreadable.with("path", path.display()).with_io_error("cause", &error));
     let Some(length) = unless_missing(read).map_err(unreadable)? else { return Ok(None) };
     check_size(path, length).map_err(problem)?;
     String::from_utf8(bytes).map(Some).map_err(|error| {

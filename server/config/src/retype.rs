@@ -50,7 +50,7 @@ pub fn retyped(
 
 fn with_section(before: &Snapshot, typed: &Layout<'_>) -> Result<Snapshot, Failure> {
     if let Some(other) = typed.root.children.iter().find(|table| table.key != "mcp") {
-        let line = crate::toml::line_number(typed.text, other.key_span.start);
+        let line = crate::toml::line_number(typed.text, other.start());
         return Err(refuse(File::Config, line, Code::OnlyMcp.with("name", &other.key)));
     }
     let old = before.text(File::Config);

@@ -142,7 +142,7 @@ impl Snapshot {
         for (index, service) in services.iter().enumerate() {
             // A new service's filter or folder may be in the very edit that broke the settings.
             if service.enabled && !self.settled_names.contains(service.key()) {
-                problems.push(Problem::new(File::Settings, "", Code::FileBroken).of_service(index));
+                problems.push(Problem::new(File::Settings, "", Code::WaitsForSettings).of_service(index));
             }
         }
     }

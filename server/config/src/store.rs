@@ -209,12 +209,14 @@ impl Store {
 
 /// Root could write a file that is marked read-only, but the mark says not to.
 fn check_writable(path: &Path) -> Result<(), Message> {
-    let checked = unless_missing(fs::metadata(path)).and_then(|metadata| match metadata {
-        Some(metadata) if metadata.permissions().readonly() => Err(std::io::Error::other("the file is read-only")),
-        Some(_) => fs::File::options().write(true).open(path).map(drop),
+    let failed = |error| unwritable(path, &error);
+    match unless_missing(fs::metadata(path)).map_err(failed)? {
+        Some(metadata) if metadata.permissions().readonly() => {
+            Err(Code::FileUnwritable.with("path", path.display()).with_message("cause", Code::FileReadOnly))
+        }
+        Some(_) => fs::File::options().write(true).open(path).map(drop).map_err(failed),
         None => Ok(()),
-    });
-    checked.map_err(|error| unwritable(path, &error))
+    }
 }
 
 fn cannot_write(reason: Message) -> Failure {

@@ -37,8 +37,8 @@ pub fn summary(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
 /// For a version in which a file broke, was mended, or came back whole.
 fn change_of_condition(before: &Snapshot, after: &Snapshot) -> Option<Code> {
     let changed: Vec<_> = File::BOTH.into_iter().filter(|&file| before.text(file) != after.text(file)).collect();
-    if changed.iter().any(|&file| !after.sources[file].is_sound()) {
-        return Some(Code::VersionBroken);
+    if let Some(broken) = changed.iter().map(|&file| &after.sources[file]).find(|source| !source.is_sound()) {
+        return Some(if broken.is_blank() { Code::VersionGone } else { Code::VersionBroken });
     }
     if before.sources.config.is_blank() && changed.contains(&File::Config) && after.sources.config.has_other_sections()
     {

@@ -118,6 +118,14 @@ impl Node {
         self.children.iter().find(|child| child.key == key).filter(|_| !self.is_array())
     }
 
+    /// Where it is first written. A table with no header of its own starts with its first member.
+    pub fn start(&self) -> usize {
+        match self.children.first() {
+            Some(first) if self.span.is_empty() => first.start(),
+            _ => self.span.start,
+        }
+    }
+
     pub fn is_array(&self) -> bool {
         matches!(self.kind, Kind::Array | Kind::Sections)
     }
