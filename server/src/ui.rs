@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use api::App;
-use axum::Router;
+use api::{App, Pages};
 use axum::response::IntoResponse;
 use axum::routing::get;
 use http::HeaderMap;
@@ -19,8 +18,7 @@ struct Asset {
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
-/// The pages that need an admin, and what needs nobody.
-pub fn routers(app: &App) -> (Router, Router) {
+pub fn pages(app: &App) -> Pages {
     let folder = format!("/assets/{HASH}");
     let (console, access) = (app.console.clone(), app.access.clone());
     let site = Arc::new(app::Site {
@@ -32,7 +30,7 @@ pub fn routers(app: &App) -> (Router, Router) {
     let public = ASSETS.iter().fold(app::sign_in_router(site.clone()), |router, asset| {
         router.route(&format!("{folder}/{}", asset.name), get(move |headers| async move { asset.respond(&headers) }))
     });
-    (app::router(site), public)
+    Pages { guarded: app::router(site.clone()), public, failure: Some(app::failure_router(site)) }
 }
 
 impl Asset {

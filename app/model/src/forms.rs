@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::api::SettingsForm;
+use crate::api::{KeyRow, SettingsForm};
 use crate::draft::{FormValue, MergePatch, Side, with_changes};
 use crate::schema::bodies;
 use crate::{AuthMode, Authorization, Group, Mcp, SamplingSettings, Service, ServiceSettings, Transport};
@@ -24,7 +24,7 @@ bodies! {
         #[serde(flatten)]
         pub plain: ServiceSettings,
         /// Masked, unless it was revealed.
-        #[serde(default, skip_serializing_if = "String::is_empty")]
+        #[serde(default)]
         pub oauth_client_secret: String,
     }
 
@@ -39,7 +39,7 @@ bodies! {
         #[serde(flatten)]
         pub plain: SamplingSettings,
         /// Masked.
-        #[serde(default, skip_serializing_if = "String::is_empty")]
+        #[serde(default)]
         pub api_key: String,
     }
 }
@@ -149,6 +149,8 @@ impl FormValue for ClientForm {
 }
 
 impl FormValue for SettingsForm {}
+
+impl FormValue for KeyRow {}
 
 /// One group in its dialog.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

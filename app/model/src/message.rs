@@ -171,6 +171,8 @@ codes! {
     FileUnwritable: "Cannot write {path}: {cause}", "无法写入 {path}：{cause}";
     FileTooLarge: "{path} is larger than the limit of {most} MiB.", "{path} 超过了 {most} MiB 的上限。";
     FileVanished: "The file is gone or empty. The services keep running as they were until it is back.", "文件已消失或为空。在它恢复之前，服务保持原状运行。";
+    WaitsForSettings: "It starts once the settings file is mended, because its filter may be in there.", "它的过滤设置可能就在损坏的设置文件中，因此修复该文件后才会启动。";
+    FileReadOnly: "the file is read-only", "文件为只读";
     FileBroken: "A configuration file cannot be read. Mend it first.", "配置文件无法读取，请先修复它。";
     EditRefused: "Nothing was saved: this edit cannot be made without disturbing the file's layout. Make it in the text.", "未保存：此修改无法在不破坏文件结构的前提下完成，请直接编辑文本。";
     DataFolderNewer: "The data folder {path} has format {format}, which a newer release wrote. Upgrade mcp-console.", "数据目录 {path} 的格式为 {format}，由更新的版本写入。请升级 mcp-console。";
@@ -178,9 +180,10 @@ codes! {
     // Requests
     Invalid: "Nothing was saved, because some values are not valid.", "部分值无效，因此未保存。";
     BadRequest: "The request is not valid: {cause}", "请求无效：{cause}";
+    ConflictsOpen: "Nothing was saved. First choose which change to keep.", "尚未保存。请先选择要保留哪一方的修改。";
     Stale: "The configuration changed since it was loaded.", "配置在加载之后已被修改。";
     NoSuchService: "No service is named “{name}”.", "没有名为“{name}”的服务。";
-    AmbiguousService: "The name “{name}” is blank or shared. Pick the entry with ?index=N and If-Match.", "名称“{name}”为空或不唯一。请用 ?index=N 和 If-Match 指定条目。";
+    AmbiguousService: "The name “{name}” is blank or shared. Choose the entry again; a script picks it with ?entry=FINGERPRINT.", "名称“{name}”为空或不唯一。请重新选择条目；脚本可用 ?entry=FINGERPRINT 指定。";
     NotFound: "Nothing is at this address.", "该地址不存在。";
     SignInRequired: "Sign in, or send the admin token as a bearer token.", "请登录，或以 Bearer 令牌发送管理员令牌。";
     WrongToken: "That token is wrong, or the link has been used.", "令牌不正确，或链接已被使用。";
@@ -369,6 +372,7 @@ codes! {
     VersionLayout: "Changed order, comments or layout", "修改了顺序、注释或排版";
     VersionOutside: "Changed only outside [mcp]", "仅修改了 [mcp] 以外的内容";
     VersionBroken: "A file could not be understood", "文件无法解析";
+    VersionGone: "A file was deleted or emptied", "文件被删除或清空";
     VersionMended: "Mended the files", "修复了文件";
 
     VersionNotRestorable: "That version could not be understood, so it cannot be restored.", "该版本无法解析，因此不能恢复。";

@@ -78,6 +78,12 @@ bodies! {
     }
 }
 
+impl ClientKey {
+    pub fn fingerprint(&self) -> String {
+        self.sha256.chars().take(8).collect()
+    }
+}
+
 /// With this on, agents are shown tools for searching instead of every tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -1,5 +1,5 @@
-use axum::Json;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use http::StatusCode;
 use http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use model::api::Failure;
@@ -23,7 +23,9 @@ impl IntoResponse for ApiError {
             StatusCode::TOO_MANY_REQUESTS => Some([(RETRY_AFTER, "60")]),
             _ => None,
         };
-        (status, advice, [(CONTENT_TYPE, "application/problem+json")], Json(self.0)).into_response()
+        // The extension lets a browser be given a page instead.
+        let headers = [(CONTENT_TYPE, "application/problem+json")];
+        (status, advice, headers, Extension(self.0.clone()), Json(self.0)).into_response()
     }
 }
 

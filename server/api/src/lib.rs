@@ -7,4 +7,4 @@ mod routes;
 
 pub use access::{Access, Site};
 pub use console::{Console, Options, Pick, ToolQuery, Write};
-pub use routes::{App, Routes};
+pub use routes::{App, Pages, Routes};

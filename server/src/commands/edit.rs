@@ -91,7 +91,7 @@ pub fn switch(Named { name, saving }: Named, enabled: bool) -> Result<()> {
 }
 
 pub fn remove(Named { name, saving }: Named) -> Result<()> {
-    saving.run(async |console, write| Ok(console.remove_service(Pick::Name(name), write).await?))
+    saving.run(async |console, write| Ok(console.remove_service(Pick::Name(name), false, write).await?))
 }
 
 pub fn undo(Undo { version, saving }: Undo) -> Result<()> {

@@ -6,7 +6,8 @@ use anyhow::Result;
 use api::{Console, Write};
 use clap::Args;
 use indexmap::IndexMap;
-use model::api::{Accepted, Candidate, Preview, ServiceForm, Skipped, Source, Standing};
+use model::api::{Accepted, Candidate, Preview, Skipped, Source, Standing};
+use model::forms::ServiceForm;
 use model::{Code, Transport, printable};
 use serde_json::{Value, json};
 
@@ -83,7 +84,8 @@ async fn import(console: &std::sync::Arc<Console>, options: &Options) -> Result<
         .collect();
     let (mut accepted, mut added) = (Vec::new(), Vec::new());
     for (index, mut candidate) in services.into_iter().enumerate() {
-        let ServiceForm { service, settings } = &candidate.form;
+        let service = &candidate.form.service;
+        let settings = &candidate.form.settings.plain;
         let why = match candidate.standing {
             Standing::Present => Code::AlreadyPresent.with("name", &candidate.name),
             Standing::Clash if !options.rename => Code::NameInUse.with("name", &service.name),
@@ -134,7 +136,8 @@ async fn show_progress(console: &Console) -> std::convert::Infallible {
 
 /// The entry's keys and its settings, side by side.
 fn flat(candidate: &Candidate) -> Value {
-    let ServiceForm { service, settings } = &candidate.form;
+    let service = &candidate.form.service;
+    let settings = &candidate.form.settings.plain;
     let mut flat = json!(service);
     (flat["name"], flat["bearer_token"]) = (json!(candidate.name), json!(service.authorization.bearer_token));
     for (key, value) in json!(settings).as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {

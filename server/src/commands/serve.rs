@@ -53,11 +53,11 @@ async fn serve(options: Serve) -> Result<()> {
     tokio::spawn(gateway.clone().expire());
     let app = App { console: console.clone(), access, gateway };
     #[cfg(feature = "ui")]
-    let (pages, public) = crate::ui::routers(&app);
+    let pages = crate::ui::pages(&app);
     #[cfg(not(feature = "ui"))]
-    let (pages, public) = Default::default();
+    let pages = api::Pages::default();
     tokio::select! {
-        never = crate::listen::serve(listener, Routes::new(app, pages, public)) => match never {},
+        never = crate::listen::serve(listener, Routes::new(app, pages)) => match never {},
         () = stop => {}
     }
     let _ = timeout(FINISH_WITHIN, finish_calls(&console.hub)).await;

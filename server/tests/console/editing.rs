@@ -153,3 +153,21 @@ fn check_names_file_line_and_cause_and_writes_nothing() {
     assert_eq!(run(&folder(OFF, ""), &["check"]).0, 0);
     assert_eq!(run(&dir, &["check", "--config", "missing.toml"]).0, 1);
 }
+
+#[tokio::test]
+async fn an_entry_is_picked_by_its_fingerprint_wherever_it_is() {
+    let twin = OFF.replace("'x'", "'y'").replace("# mine\n", "");
+    let app = TestApp::start(&format!("{OFF}\n{twin}"));
+    let fingerprint = app.get("/state").await["services"][1]["fingerprint"].as_str().unwrap().to_owned();
+    let path = format!("/services/-?service=a&entry={fingerprint}");
+
+    let above = "[[mcp.servers]]\nname = 'acme/crm'\nenabled = false\n\n";
+    app.write("bot_config.toml", &format!("{above}{OFF}\n{twin}"));
+    app.delete(&path).await.ok();
+    assert_eq!(app.config(), format!("{above}{OFF}"));
+    assert_eq!(app.delete(&path).await.json["reason"]["code"], "service_gone");
+
+    app.delete("/services/a?keep_heading=true").await.ok();
+    assert_eq!(app.config(), format!("{above}# mine\n"));
+    assert_eq!(app.get("/services/-?service=acme%2Fcrm").await["name"], "acme/crm");
+}

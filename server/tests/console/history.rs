@@ -45,14 +45,15 @@ async fn a_restore_keeps_the_rest_of_the_file_and_revives_no_key() {
     let key = app.post("/keys", json!({"name": "agent"})).await.ok()["key"].as_str().unwrap().to_owned();
     let undo = app.delete("/services/one").await.ok()["undo"].clone();
     assert_eq!(app.delete("/keys/agent").await.ok()["undo"], Value::Null);
-    app.post("/keys", json!({"name": "later"})).await.ok();
+    let later = app.post("/keys", json!({"name": "later"})).await.ok();
     let by_hand = |text: &str| text.replace("# theirs", "# edited").replace("[chat]", "[chat]\nnew = 1");
     app.write("bot_config.toml", &by_hand(&app.config()));
     app.restart(Signal::KILL);
 
     restore(&app, &undo).await.ok();
     assert_eq!(app.config(), by_hand(CONFIG));
-    assert_eq!(app.get("/keys").await, json!([{"name": "later", "groups": null, "metrics": false}]));
+    let kept = json!([{"name": "later", "groups": null, "metrics": false, "fingerprint": later["fingerprint"]}]);
+    assert_eq!(app.get("/keys").await, kept);
     assert_eq!(send(app.anonymous(Method::POST, "/mcp").bearer_auth(key)).await.status, 401);
     let expected = [
         "api version_added",

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::api::Saved;
 use crate::schema::bodies;
-use crate::{ActivitySettings, CatalogSettings, Discovery, ExactJson, Gateway, Group, Mcp, Message, SamplingSettings};
+use crate::{ActivitySettings, CatalogSettings, Discovery, ExactJson, Gateway, Group, Message};
 
 bodies! {
     pub struct ToolRow {
@@ -74,13 +74,6 @@ bodies! {
         pub activity: ActivitySettings,
     }
 
-    /// `[mcp]` without its services, and the settings for sampling.
-    pub struct ClientForm {
-        #[serde(flatten)]
-        pub mcp: Mcp,
-        pub sampling: SamplingSettings,
-    }
-
     pub struct KeyRow {
         pub name: String,
         /// Absent means every service.
@@ -88,11 +81,15 @@ bodies! {
         /// It may read `/metrics`.
         #[serde(default)]
         pub metrics: bool,
+        /// The start of its hash, which tells it from an earlier key of the same name. A request needs none.
+        #[serde(default)]
+        pub fingerprint: String,
     }
 
     pub struct NewKey {
         /// Shown this once; only its hash is stored.
         pub key: String,
+        pub fingerprint: String,
         #[serde(flatten)]
         pub saved: Saved,
     }

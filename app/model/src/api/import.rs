@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Message;
-use crate::api::ServiceForm;
+use crate::forms::ServiceForm;
 use crate::schema::{bodies, choice};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ pub use insight::*;
 use serde::{Deserialize, Serialize};
 
 use crate::schema::{bodies, choice};
-use crate::{ExactJson, File, Message, Problem, Service, ServiceSettings, Transport};
+use crate::{ExactJson, File, Message, Problem, Transport};
 
 choice!(ServiceState {
     NotConnected = "not_connected",
@@ -130,14 +130,6 @@ bodies! {
         /// The transport that connected, when the configured one did not.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub working_transport: Option<Transport>,
-    }
-
-    /// A service as forms show it: the keys of its entry, and its settings.
-    pub struct ServiceForm {
-        #[serde(flatten)]
-        pub service: Service<String>,
-        #[serde(default)]
-        pub settings: ServiceSettings,
     }
 
     pub struct Saved {

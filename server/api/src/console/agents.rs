@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use config::{Change, Edit, Path, Snapshot};
 use model::api::{Failure, KeyRow, NewKey, Saved};
-use model::{ClientKey, Code, File, Problem};
+use model::{ClientKey, Code, File, Problem, is_plain_name};
 
 use super::template::{json, without_defaults};
 use super::{Console, Write};
@@ -12,16 +12,25 @@ use crate::error::invalid;
 
 impl Console {
     pub fn keys(&self) -> Vec<KeyRow> {
-        let keys = self.snapshot().config.settings.keys.clone();
-        keys.into_iter().map(|(name, key)| KeyRow { name, groups: key.groups, metrics: key.metrics }).collect()
+        let row = |(name, key): (String, ClientKey)| KeyRow {
+            name,
+            fingerprint: key.fingerprint(),
+            groups: key.groups,
+            metrics: key.metrics,
+        };
+        self.snapshot().config.settings.keys.clone().into_iter().map(row).collect()
     }
 
     pub async fn create_key(self: &Arc<Self>, wanted: KeyRow, write: Write) -> Result<NewKey, Failure> {
         let key = format!("mcpc_{}", hub::random_token());
         let stored = ClientKey { sha256: gateway::hash_key(&key), groups: wanted.groups, metrics: wanted.metrics };
+        let fingerprint = stored.fingerprint();
         let plan = move |_: &Self, now: &Snapshot| {
-            let (settings, refuse) =
-                (&now.config.settings, |path, reason| Err(invalid(vec![Problem::new(File::Settings, path, reason)])));
+            let settings = &now.config.settings;
+            let refuse = |path, reason| Err(invalid(vec![Problem::new(File::Settings, path, reason)]));
+            if !is_plain_name(&wanted.name) {
+                return refuse("name", Code::NameNotPlain.into());
+            }
             if settings.keys.contains_key(&wanted.name) {
                 return refuse("name", Code::NameInUse.with("name", &wanted.name));
             }
@@ -38,7 +47,7 @@ impl Console {
             );
             Ok(change)
         };
-        Ok(NewKey { saved: self.save(write, plan).await?, key })
+        Ok(NewKey { saved: self.save(write, plan).await?, key, fingerprint })
     }
 
     pub async fn revoke_key(self: &Arc<Self>, name: String, write: Write) -> Result<Saved, Failure> {

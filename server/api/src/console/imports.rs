@@ -6,9 +6,9 @@ use std::sync::Arc;
 use hub::launch::references;
 use import::{Draft, Found};
 use model::api::{
-    Accepted, Candidate, CatalogPage, Export, ExportRequest, Failure, Preview, Saved, ServiceForm, Source, Standing,
-    VariableUse,
+    Accepted, Candidate, CatalogPage, Export, ExportRequest, Failure, Preview, Saved, Source, Standing, VariableUse,
 };
+use model::forms::ServiceForm;
 use model::{Code, Config, File, Problem, Secret, Service, Transport};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -37,7 +37,7 @@ impl Console {
             };
             Candidate {
                 variables: variables(&draft.service, &service),
-                form: ServiceForm { service, settings: draft.settings.clone() },
+                form: ServiceForm::new(service, draft.settings.clone()),
                 standing,
                 name,
                 placeholders: draft.placeholders.clone(),
@@ -76,7 +76,7 @@ impl Console {
                 }
                 known.add_draft(name.trim(), draft);
                 let (service, settings) = draft.filled(&values).map_err(refuse)?;
-                let mut body = json(&ServiceForm { service: Service { name, ..service }, settings });
+                let mut body = json(&ServiceForm::new(Service { name, ..service }, settings));
                 if !draft.vendor.is_empty() {
                     body["settings"]["vendor"] = storable(&Value::Object(draft.vendor.clone()));
                 }
@@ -104,11 +104,13 @@ impl Console {
     }
 
     pub fn export(&self, request: &ExportRequest) -> Result<Export, Failure> {
-        let config = &self.readable()?.config;
+        let now = self.readable()?;
+        let config = &now.config;
         let chosen = match &request.services {
-            Some(names) => {
-                names.iter().map(|name| Pick::Name(name.clone()).index_in(config)).collect::<Result<Vec<_>, _>>()?
-            }
+            Some(names) => names
+                .iter()
+                .map(|name| self.position(&Pick::Name(name.clone()), &now))
+                .collect::<Result<Vec<_>, _>>()?,
             None => (0..config.services.len()).collect(),
         };
         let services: Vec<_> = chosen

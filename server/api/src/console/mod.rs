@@ -6,6 +6,7 @@ mod hosting;
 mod imports;
 pub(crate) mod insight;
 mod metrics;
+mod pick;
 mod playground;
 mod sections;
 mod services;
@@ -24,7 +25,7 @@ use hub::Hub;
 use model::api::{Failure, Saved};
 use model::{File, Message};
 use parking_lot::{Mutex, RwLock};
-pub use services::Pick;
+pub use pick::Pick;
 use tokio::sync::Notify;
 pub use tools::ToolQuery;
 

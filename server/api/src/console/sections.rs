@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use config::{Change, Path, Snapshot};
-use model::api::{ClientForm, Failure, Saved, SettingsForm};
+use model::api::{Failure, Saved, SettingsForm};
+use model::forms::{ClientForm, SamplingForm};
 use model::secret::Place;
-use model::{Code, File, Group, Problem, Root, Settings, is_plain_name};
+use model::{Code, File, Group, Problem, Root, SamplingSettings, Settings, is_plain_name};
 use serde_json::Value;
 
 use super::agents::drop_from_keys;
@@ -15,13 +16,15 @@ use crate::error::invalid;
 
 impl Console {
     /// With the revision that it is from.
-    pub fn mcp(&self) -> (Value, String) {
+    pub fn mcp(&self) -> (ClientForm, String) {
         let now = self.snapshot();
         let sampling = &now.config.settings.sampling;
-        let mut form = json(&ClientForm { mcp: now.config.mcp.clone(), sampling: sampling.clone() });
-        form["sampling"]["base_url"] = json(&sampling.base_url.as_ref().map(|url| self.masked(url, Place::Url)));
-        form["sampling"]["api_key"] = self.masked(sampling.api_key.expose(), Place::Value);
-        (form, now.revision.clone())
+        let base_url = sampling.base_url.as_ref().map(|url| self.masked(url, Place::Url));
+        let sampling = SamplingForm {
+            api_key: self.masked(sampling.api_key.expose(), Place::Value),
+            plain: SamplingSettings { base_url, ..sampling.clone() },
+        };
+        (ClientForm { mcp: now.config.mcp.clone(), sampling }, now.revision.clone())
     }
 
     /// `patch` is a JSON merge patch of the form, which spans both files.
@@ -29,7 +32,6 @@ impl Console {
         self.save(write, move |console, now| {
             let mut template = json(&ClientForm::default());
             template["client"]["roots"]["items"] = json(&[Root::default()]);
-            template["sampling"]["api_key"] = "".into();
             require_known_keys(&patch, &template, &Value::Null)?;
             console.masker.unmask(&mut patch, || now.config.secrets()).map_err(invalid)?;
             let stored = &now.config.mcp.client.roots.items;
@@ -52,13 +54,11 @@ impl Console {
         .await
     }
 
-    pub fn settings(&self) -> (Value, String) {
+    pub fn settings(&self) -> (SettingsForm, String) {
         let now = self.snapshot();
-        let Settings { gateway, discovery, groups, catalog, activity, .. } = now.config.settings.clone();
-        let url = catalog.url.as_ref().map(|url| self.masked(url, Place::Url));
-        let mut form = json(&SettingsForm { gateway, discovery, groups, catalog, activity });
-        form["catalog"]["url"] = json(&url);
-        (form, now.revision.clone())
+        let Settings { gateway, discovery, groups, mut catalog, activity, .. } = now.config.settings.clone();
+        catalog.url = catalog.url.map(|url| self.masked(&url, Place::Url));
+        (SettingsForm { gateway, discovery, groups, catalog, activity }, now.revision.clone())
     }
 
     /// `patch` is a JSON merge patch of the form.

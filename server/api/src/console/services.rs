@@ -3,64 +3,40 @@
 use std::sync::{Arc, LazyLock};
 
 use config::{Change, Edit, Path, Snapshot};
-use model::api::{Failure, Saved, ServiceForm, TestResult};
+use model::api::{Failure, Saved, TestResult};
+use model::forms::ServiceForm;
 use model::secret::{Place, hide};
-use model::{Code, Config, File, Problem, Transport};
+use model::{Code, File, Problem, Transport};
 use serde_json::{Value, json as value};
 
 use super::agents::rename_in_groups;
+use super::pick::{Pick, named};
 use super::template::{json, require_known_keys, without_defaults};
 use super::{Console, Write};
 use crate::error::{bad_request, invalid};
 
-pub(super) static FORM: LazyLock<Value> = LazyLock::new(|| {
-    let mut form = json(&ServiceForm::default());
-    form["settings"]["oauth_client_secret"] = "".into();
-    form
-});
-
-/// Which service is meant. Disabled ones may be nameless or share a name, and then only a position tells.
-#[derive(Clone)]
-pub enum Pick {
-    Name(String),
-    Index(usize),
-}
-
-impl Pick {
-    pub(crate) fn index_in(&self, config: &Config) -> Result<usize, Failure> {
-        let missing = |name: &str| Failure::new(404, Code::NoSuchService.with("name", name));
-        match self {
-            Self::Index(index) if *index < config.services.len() => Ok(*index),
-            Self::Index(index) => Err(missing(&format!("#{index}"))),
-            Self::Name(name) => match named(config, name.trim()).collect::<Vec<_>>()[..] {
-                [index] if !name.trim().is_empty() => Ok(index),
-                [] => Err(missing(name)),
-                _ => Err(Failure::new(409, Code::AmbiguousService.with("name", name))),
-            },
-        }
-    }
-}
+pub(super) static FORM: LazyLock<Value> = LazyLock::new(|| json(&ServiceForm::default()));
 
 impl Console {
     /// The service as a form shows it, and the revision that it is from.
     pub fn service(&self, pick: &Pick, reveal: bool) -> Result<(Value, String), Failure> {
         let now = self.snapshot();
-        let stored = &now.config.services[pick.index_in(&now.config)?];
+        let stored = &now.config.services[self.position(pick, &now)?];
         let service = if reveal { stored.revealed() } else { stored.hidden(&mut |secret| self.masker.mask(secret)) };
-        let mut form = json(&service);
-        let settings = now.config.settings_of(stored);
-        let (mut own, secret) = (json(&settings), settings.oauth_client_secret.expose());
-        own["oauth_client_secret"] = if reveal { secret.into() } else { self.masked(secret, Place::Value) };
-        form["settings"] = without_defaults(&own, &FORM["settings"]);
+        let mut form = ServiceForm::new(service, now.config.settings_of(stored));
+        let secret = form.settings.plain.oauth_client_secret.expose();
+        form.settings.oauth_client_secret = if reveal { secret.into() } else { self.masked(secret, Place::Value) };
+        let mut form = json(&form);
+        form["settings"] = without_defaults(&form["settings"], &FORM["settings"]);
         Ok((form, now.revision.clone()))
     }
 
     pub fn running(&self, pick: &Pick) -> Result<Arc<hub::Service>, Failure> {
-        let config = &self.snapshot().config;
+        let now = self.snapshot();
         // Of entries that share a name, the hub has the one that runs.
         let name = match pick {
             Pick::Name(name) => name.trim(),
-            Pick::Index(_) => config.services[pick.index_in(config)?].key(),
+            Pick::Entry(_) | Pick::Index(_) => now.config.services[self.position(pick, &now)?].key(),
         };
         self.hub.service(name).ok_or_else(|| Failure::new(404, Code::NoSuchService.with("name", name)))
     }
@@ -77,7 +53,7 @@ impl Console {
     /// `patch` is a JSON merge patch of the form.
     pub async fn patch_service(self: &Arc<Self>, pick: Pick, patch: Value, write: Write) -> Result<Saved, Failure> {
         self.save(write, move |console, now| {
-            let index = pick.index_in(&now.config)?;
+            let index = console.position(&pick, now)?;
             let (stored, path) = (&now.config.services[index], servers().index(index));
             let mut patch = console.accept(patch, now, now.raw(File::Config, &path))?;
             console.refuse_loop(&patch, Some(stored))?;
@@ -95,14 +71,20 @@ impl Console {
         .await
     }
 
-    pub async fn remove_service(self: &Arc<Self>, pick: Pick, write: Write) -> Result<Saved, Failure> {
+    pub async fn remove_service(
+        self: &Arc<Self>,
+        pick: Pick,
+        keep_heading: bool,
+        write: Write,
+    ) -> Result<Saved, Failure> {
         let running = self.running(&pick).ok().filter(|_| !write.dry_run);
         let saved = self
-            .save(write, move |_, now| {
-                let index = pick.index_in(&now.config)?;
+            .save(write, move |console, now| {
+                let index = console.position(&pick, now)?;
                 let name = now.config.services[index].key();
                 let mut change = Change::default();
-                change.push(File::Config, Edit::Remove(servers().index(index)));
+                let remove = if keep_heading { Edit::RemoveKeepingHeading } else { Edit::Remove };
+                change.push(File::Config, remove(servers().index(index)));
                 if named(&now.config, name).count() == 1 {
                     rename_in_groups(&mut change, now, name, None);
                     if now.config.settings.services.contains_key(name) {
@@ -120,8 +102,8 @@ impl Console {
     }
 
     pub async fn move_service(self: &Arc<Self>, pick: Pick, to: usize, write: Write) -> Result<Saved, Failure> {
-        self.save(write, move |_, now| {
-            let from = pick.index_in(&now.config)?;
+        self.save(write, move |console, now| {
+            let from = console.position(&pick, now)?;
             if to >= now.config.services.len() {
                 return Err(bad_request("`to` is past the last service"));
             }
@@ -146,8 +128,8 @@ impl Console {
         Ok(self.hub.test(&service, settings, &now.config.mcp.client).await)
     }
 
-    pub(super) fn masked(&self, text: &str, place: Place<'_>) -> Value {
-        hide(text, place, &mut |secret| self.masker.mask(secret)).into()
+    pub(super) fn masked(&self, text: &str, place: Place<'_>) -> String {
+        hide(text, place, &mut |secret| self.masker.mask(secret))
     }
 
     /// A body with only known keys, and with stored secrets in place of its masks.
@@ -227,10 +209,6 @@ pub(super) fn plan_settings(
         return Err(invalid(vec![Problem::new(File::Config, "name", Code::SettingsNeedName)]));
     }
     Ok(())
-}
-
-fn named<'c>(config: &'c Config, name: &'c str) -> impl Iterator<Item = usize> {
-    config.services.iter().enumerate().filter(move |(_, service)| service.key() == name).map(|(index, _)| index)
 }
 
 fn servers() -> Path {

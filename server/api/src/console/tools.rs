@@ -81,7 +81,7 @@ impl Console {
             return Err(Failure::new(422, Code::NothingToSwitch));
         }
         self.save(write, move |console, now| {
-            let index = pick.index_in(&now.config)?;
+            let index = console.position(&pick, now)?;
             let stored = &now.config.services[index];
             let mut settings = now.config.settings_of(stored);
             match (switch.enabled, &switch.tools) {
@@ -128,13 +128,15 @@ impl Console {
         heir: Option<Pick>,
         write: Write,
     ) -> Result<Saved, Failure> {
-        self.save(write, move |_, now| {
+        self.save(write, move |console, now| {
             if !now.config.orphaned_settings().contains(&orphan) {
                 return Err(Failure::new(404, Code::NotFound));
             }
             let (mut change, from) = (Change::default(), settings_path(&orphan));
-            let heir =
-                heir.map(|pick| pick.index_in(&now.config)).transpose()?.map(|index| now.config.services[index].key());
+            let heir = heir
+                .map(|pick| console.position(&pick, now))
+                .transpose()?
+                .map(|index| now.config.services[index].key());
             rename_in_groups(&mut change, now, &orphan, heir);
             match heir.map(|name| (name, now.raw(File::Settings, &settings_path(name)))) {
                 Some((name, Value::Null)) => change.push(File::Settings, Edit::Rename(from, name.into())),

@@ -5,8 +5,8 @@ use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use http::Method;
 use http::header::{AUTHORIZATION, IF_MATCH};
 use http::request::Parts;
-use model::Code;
 use model::api::{Failure, Origin};
+use model::{Address, Code};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use utoipa::IntoParams;
@@ -61,6 +61,10 @@ impl<S: Send + Sync> FromRequestParts<S> for Writing {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct PickParams {
+    /// The name, instead of the one in the path, which can then be `-`. Browsers and proxies leave a query as it is.
+    service: Option<String>,
+    /// Of entries that share a name, picks the one with this `fingerprint`, wherever it is by now.
+    entry: Option<String>,
     /// Picks the entry by its position instead of its name. A change then needs `If-Match`.
     index: Option<usize>,
 }
@@ -69,10 +73,11 @@ impl<S: Send + Sync> FromRequestParts<S> for Pick {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
-        let Params(PickParams { index }) = Params::from_request_parts(parts, state).await?;
+        let Params(PickParams { service, entry, index }) = Params::from_request_parts(parts, state).await?;
         let name = <Path<String> as axum::extract::OptionalFromRequestParts<S>>::from_request_parts(parts, state).await;
-        let name = name.map_err(bad_request)?.map(|name| name.0).unwrap_or_default();
+        let name = service.or(name.map_err(bad_request)?.map(|name| name.0)).unwrap_or_default();
         Ok(match index {
+            _ if entry.is_some() => Self::Entry(Address { entry, ..Address::named(&name) }),
             Some(index) if parts.method == Method::GET || revision(parts).is_some() => Self::Index(index),
             _ => Self::Name(name),
         })

@@ -47,10 +47,20 @@ pub struct Routes {
     router: Router,
 }
 
+/// What a browser is shown. A build without pages has the default, which is none.
+#[derive(Default)]
+pub struct Pages {
+    /// They need a signed-in admin.
+    pub guarded: Router,
+    /// The sign-in page and the assets.
+    pub public: Router,
+    /// Renders the `Failure` among a request's extensions.
+    pub failure: Option<Router>,
+}
+
 impl Routes {
-    /// `pages` need a signed-in admin; `public` is the sign-in page and the assets.
-    pub fn new(app: App, pages: Router, public: Router) -> Self {
-        Self { router: router(&app, pages, public), app }
+    pub fn new(app: App, pages: Pages) -> Self {
+        Self { router: router(&app, pages), app }
     }
 
     pub async fn respond(&self, mut request: Request, peer: SocketAddr) -> Response {
@@ -62,7 +72,7 @@ impl Routes {
     }
 }
 
-fn router(app: &App, pages: Router, public: Router) -> Router {
+fn router(app: &App, pages: Pages) -> Router {
     let nameless = get(services::get_service).patch(services::patch_service).delete(services::delete_service);
     let admin = Router::from(admin_routes()).route("/api/v1/services/", nameless);
     let to_panel =
@@ -74,11 +84,12 @@ fn router(app: &App, pages: Router, public: Router) -> Router {
         .route("/", to_panel.clone())
         .route("/mcp-settings", to_panel)
         .with_state(app.clone())
-        .merge(pages.layer(from_fn_with_state(app.clone(), guard::require_admin_on_page)))
-        .merge(public)
+        .merge(pages.guarded.layer(from_fn_with_state(app.clone(), guard::require_admin_on_page)))
+        .merge(pages.public)
         .fallback(move || refuse(404))
         .method_not_allowed_fallback(move || refuse(405))
         .layer(DefaultBodyLimit::max(extract::MOST_BODY_MIB << 20))
+        .layer(from_fn_with_state(pages.failure, guard::show_failures_as_pages))
         .layer(from_fn_with_state(app.clone(), guard::check_site))
         .layer(CompressionLayer::new())
 }

@@ -3,11 +3,14 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use http::{HeaderMap, StatusCode};
-use model::api::{self, ClientForm, Failure, Position, Saved, ServiceForm, TestResult};
+use model::api::{self, Failure, Position, Saved, TestResult};
+use model::forms::{ClientForm, ServiceForm};
 use model::{Code, Service};
+use serde::Deserialize;
 use serde_json::Value;
+use utoipa::IntoParams;
 
-use super::extract::{Body, PickParams, WriteParams, Writing};
+use super::extract::{Body, Params, PickParams, WriteParams, Writing};
 use super::{App, at_revision};
 use crate::Pick;
 use crate::error::{Reply, internal};
@@ -52,10 +55,23 @@ pub async fn patch_service(
     Ok(Json(app.console.patch_service(pick, patch, write).await?))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DeleteParams {
+    /// Leave the comment above the entry in the file.
+    #[serde(default)]
+    keep_heading: bool,
+}
+
 /// Removes a service and its settings.
-#[utoipa::path(delete, path = "/api/v1/services/{name}", params(("name", Path), PickParams, WriteParams), responses((status = 200, body = Saved)))]
-pub async fn delete_service(State(app): State<App>, pick: Pick, Writing(write): Writing) -> Reply<Json<Saved>> {
-    Ok(Json(app.console.remove_service(pick, write).await?))
+#[utoipa::path(delete, path = "/api/v1/services/{name}", params(("name", Path), PickParams, DeleteParams, WriteParams), responses((status = 200, body = Saved)))]
+pub async fn delete_service(
+    State(app): State<App>,
+    pick: Pick,
+    Params(params): Params<DeleteParams>,
+    Writing(write): Writing,
+) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.remove_service(pick, params.keep_heading, write).await?))
 }
 
 /// Moves a service to another position in the file.
