@@ -1,34 +1,44 @@
 //! The console's pages. The server renders them once; after that they talk to `/api/v1` like any other client.
 //!
-//! Widgets are plain functions that return `AnyView`, which keeps compile time and the wasm small.
+//! Components end in `into_any()`, which keeps compile time and the wasm small.
 #![recursion_limit = "256"]
 
 mod api;
+mod components;
+mod dom;
 mod form;
 mod leave_guard;
+mod links;
 mod pages;
 mod poll;
 mod questions;
 #[cfg(feature = "ssr")]
 mod render;
+mod saving;
 mod schema_form;
+mod session;
 mod shell;
+mod tasks;
 mod ui;
-mod widgets;
+mod words;
 
 #[cfg(feature = "ssr")]
-pub use render::{Site, router, sign_in_router};
+pub use render::{Site, failure_router, router, sign_in_router};
 pub use shell::App;
 pub use ui::Boot;
 
-/// What every page and widget uses.
+/// What every page and component uses.
 mod prelude {
+    pub use icondata_lu as icons;
     pub use leptos::prelude::*;
     pub use leptos::task::spawn_local;
-    pub use model::Choice;
-    pub use serde_json::{Value, json};
+    pub use model::api::Failure;
+    pub use model::{Address, Choice};
 
-    pub use crate::api::{Request, encode};
-    pub use crate::ui::{href, say, t, ui};
-    pub use crate::widgets::*;
+    pub(crate) use crate::api;
+    pub use crate::components::*;
+    pub use crate::links::href;
+    pub use crate::tasks::{Job, depend_on};
+    pub use crate::ui::ui;
+    pub use crate::words::{fill, say, t};
 }

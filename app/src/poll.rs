@@ -4,13 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::Duration;
 
-use leptos::prelude::*;
-use leptos::task::spawn_local;
 use model::Code;
-use model::api::Failure;
 
-use crate::api::Request;
-use crate::ui::ui;
+use crate::prelude::*;
 
 const EVERY: Duration = Duration::from_secs(5);
 
@@ -20,36 +16,30 @@ const EAGER_POLLS: u32 = 25;
 
 thread_local! {
     static ETAG: RefCell<String> = const { RefCell::new(String::new()) };
-    /// The number of the last poll sent, and of the last one answered.
-    static ORDER: Cell<(u32, u32)> = const { Cell::new((0, 0)) };
-    static EAGER_LEFT: Cell<u32> = const { Cell::new(0) };
+    /// Polls are numbered, so that an old answer never replaces a newer one.
+    static LAST_SENT: Cell<u32> = const { Cell::new(0) };
+    static LAST_ANSWERED: Cell<u32> = const { Cell::new(0) };
+    static EAGER_LEFT: Cell<u32> = const { Cell::new(EAGER_POLLS) };
 }
 
 pub fn start() {
     let tick = || ui().now.set(js_sys::Date::now() as u64);
     tick();
     set_interval(tick, Duration::from_secs(1));
-    EAGER_LEFT.set(EAGER_POLLS);
-    set_interval(
-        || {
-            if EAGER_LEFT.replace(EAGER_LEFT.get().saturating_sub(1)) > 0 && is_connecting() {
-                spawn_local(refresh());
-            }
-        },
-        EAGERLY,
-    );
-    let last_due = Cell::new(0);
-    set_interval(
-        move || {
-            // A console that hangs is as lost as one that refuses.
-            let (sent, answered) = ORDER.get();
-            if answered < last_due.replace(sent + 1) {
-                set_lost(Some(Failure::new(0, Code::ConsoleUnreachable)));
-            }
-            spawn_local(refresh());
-        },
-        EVERY,
-    );
+    set_interval(poll_eagerly, EAGERLY);
+
+    let last_regular = Cell::new(0);
+    let poll_regularly = move || {
+        // A console that hangs is as lost as one that refuses.
+        if LAST_ANSWERED.get() < last_regular.replace(LAST_SENT.get() + 1) {
+            set_lost(Some(api::unreachable(())));
+        }
+        spawn_local(refresh());
+    };
+    set_interval(poll_regularly, EVERY);
+
+    // Someone who comes back from an editor or another tab should see what they did there.
+    window_event_listener(leptos::ev::focus, |_| spawn_local(refresh()));
 }
 
 pub async fn after_change() {
@@ -57,22 +47,31 @@ pub async fn after_change() {
     refresh().await;
 }
 
-async fn refresh() {
-    let number = ORDER.get().0 + 1;
-    ORDER.set((number, ORDER.get().1));
-    let answer = Request::get("/state").unless(ETAG.with_borrow(String::clone)).send().await;
-    if number < ORDER.get().1 {
+pub async fn refresh() {
+    let number = LAST_SENT.get() + 1;
+    LAST_SENT.set(number);
+    let answer = api::state().send_unless(&ETAG.with_borrow(String::clone)).await;
+    if number < LAST_ANSWERED.get() {
         return;
     }
-    ORDER.set((ORDER.get().0, number));
-    let applied = answer.and_then(|answer| {
-        if answer.status != 304 {
-            ui().state.set(Arc::new(answer.json()?));
-            ETAG.set(answer.etag);
+    LAST_ANSWERED.set(number);
+    match answer {
+        Ok(Some(state)) => {
+            ETAG.set(state.tag);
+            ui().state.set(Arc::new(state.value));
+            set_lost(None);
         }
-        Ok(())
-    });
-    set_lost(applied.err());
+        Ok(None) => set_lost(None),
+        Err(failure) => set_lost(Some(failure)),
+    }
+}
+
+fn poll_eagerly() {
+    let left = EAGER_LEFT.replace(EAGER_LEFT.get().saturating_sub(1));
+    let is_waiting = LAST_ANSWERED.get() < LAST_SENT.get();
+    if left > 0 && !is_waiting && is_connecting() {
+        spawn_local(refresh());
+    }
 }
 
 fn set_lost(lost: Option<Failure>) {

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::Request;
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT_LANGUAGE, CONTENT_SECURITY_POLICY, COOKIE, HeaderName};
-use axum::routing::{MethodRouter, get};
+use axum::response::Response;
+use axum::routing::get;
+use axum::{Extension, Router};
 use leptos::nonce::use_nonce;
 use leptos::prelude::*;
 use leptos_axum::{ResponseOptions, render_app_async_with_context};
 use leptos_router::location::RequestUrl;
 use model::Language;
-use model::api::State;
+use model::api::{Failure, State};
 
 use crate::shell::PAGES;
+use crate::ui::Page;
 use crate::{App, Boot};
 
 type UrlFor = dyn Fn(&HeaderMap) -> String + Send + Sync;
@@ -30,26 +32,30 @@ pub struct Site {
 
 /// The pages that show the console's state. The caller guards them.
 pub fn router(site: Arc<Site>) -> Router {
-    PAGES.iter().fold(Router::new(), |router, path| router.route(path, page(site.clone(), true)))
+    let page = get(move |request| render(&site, Page::Console((site.state)()), request));
+    PAGES.iter().fold(Router::new(), |router, path| router.route(path, page.clone()))
 }
 
 pub fn sign_in_router(site: Arc<Site>) -> Router {
-    Router::new().route("/login", page(site, false))
+    Router::new().route("/login", get(move |request| render(&site, Page::SignIn, request)))
 }
 
-fn page(site: Arc<Site>, signed_in: bool) -> MethodRouter {
+/// Says why an address that a browser went to led nowhere.
+pub fn failure_router(site: Arc<Site>) -> Router {
+    Router::new()
+        .fallback(move |Extension(failure): Extension<Failure>, request| render(&site, Page::Failure(failure), request))
+}
+
+fn render(site: &Site, page: Page, request: Request) -> impl Future<Output = Response> + Send + use<> {
     let _ = any_spawner::Executor::init_tokio();
-    get(move |request: Request| {
-        let headers = request.headers();
-        let state = signed_in.then(|| (site.state)());
-        let boot = Boot { base: site.base.clone(), url: (site.url)(headers), language: language(headers), state };
-        let (assets, theme) = (format!("{}{}", site.base, site.assets), cookie(headers, "theme").map(str::to_owned));
-        // A proxy strips the base from the path, but the router expects it.
-        let url =
-            format!("http://console{}{}", site.base, request.uri().path_and_query().map_or("", |path| path.as_str()));
-        let context = move || provide_context(RequestUrl::new(&url));
-        render_app_async_with_context(context, move || document(boot.clone(), &assets, theme.clone()))(request)
-    })
+    let headers = request.headers();
+    let boot = Boot { base: site.base.clone(), url: (site.url)(headers), language: language(headers), page };
+    let assets = format!("{}{}", site.base, site.assets);
+    let theme = cookie(headers, "theme").map(str::to_owned);
+    // A proxy strips the base from the path, but the router expects it.
+    let url = format!("http://console{}{}", site.base, request.uri().path_and_query().map_or("", |path| path.as_str()));
+    let context = move || provide_context(RequestUrl::new(&url));
+    render_app_async_with_context(context, move || document(boot.clone(), &assets, theme.clone()))(request)
 }
 
 fn document(boot: Boot, assets: &str, theme: Option<String>) -> impl IntoView + use<> {
@@ -63,7 +69,7 @@ fn document(boot: Boot, assets: &str, theme: Option<String>) -> impl IntoView + 
     }
     // With "<" escaped, nothing that a service said can end the element.
     let json = serde_json::to_string(&boot).unwrap_or_default().replace('<', "\\u003c");
-    let language = crate::shell::language_tag(boot.language);
+    let language = crate::words::language_tag(boot.language);
     let asset = |name| format!("{assets}/{name}");
     view! {
         <!DOCTYPE html>

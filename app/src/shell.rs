@@ -1,15 +1,19 @@
 //! The frame around every page: routes, sidebar and what concerns the whole console.
 
+use icondata_core::Icon as Symbol;
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::hooks::use_location;
 use leptos_router::path;
-use model::Language;
+use model::{Code, File, Language};
 use wasm_bindgen::JsCast;
 
-use crate::leave_guard::{self, unless_dirty};
+use crate::dom::{self, set_on_root};
+use crate::pages::*;
 use crate::prelude::*;
-use crate::ui::{Boot, Ui, is_browser};
-use crate::{pages, poll};
+use crate::questions::Questions;
+use crate::ui::{Boot, Page, Ui, is_browser};
+use crate::words::{language_tag, problem_line};
+use crate::{leave_guard, links, poll, session};
 
 /// The routes below, as the server spells them.
 #[cfg(feature = "ssr")]
@@ -26,169 +30,201 @@ pub const PAGES: &[&str] = &[
 ];
 
 #[component]
-pub fn App(boot: Boot) -> AnyView {
-    let (signed_in, base) = (boot.state.is_some(), boot.base.clone());
-    let ui = Ui::provide(boot);
-    if is_browser() && signed_in {
-        leave_guard::install();
+pub fn App(boot: Boot) -> impl IntoView {
+    let ui = Ui::provide(&boot);
+    let is_signed_in = matches!(boot.page, Page::Console(_));
+    if is_browser() {
+        dom::ignore_double_clicks();
     }
+    if is_browser() && is_signed_in {
+        leave_guard::install();
+        session::follow_other_tabs();
+    }
+    // Not before hydration, which must find the page as the server drew it.
     Effect::new(move || {
-        if signed_in {
+        if is_signed_in {
             untrack(poll::start);
         }
         set_on_root("data-hydrated", "");
     });
-    let content = move || {
-        ui.language.track();
-        ui.redraw.track();
-        untrack(|| if signed_in { frame() } else { pages::sign_in::page() })
+
+    let failure = match boot.page {
+        Page::Failure(failure) => Some(failure),
+        Page::SignIn | Page::Console(_) => None,
     };
-    view! { <Router base>{content}</Router> }.into_any()
+    let in_language = move |_| match failure.clone() {
+        Some(failure) => view! { <FailurePage failure /> }.into_any(),
+        None if is_signed_in => view! { <Console /> }.into_any(),
+        None => view! { <SignInPage /> }.into_any(),
+    };
+    // The router would take over the links of a page that has no routes to show.
+    let page =
+        move || view! { <For each=move || [language_tag(ui.language.get())] key=|tag| *tag children=in_language /> };
+    if is_signed_in { view! { <Router base=boot.base>{page()}</Router> }.into_any() } else { page().into_any() }
 }
 
-fn frame() -> AnyView {
+#[component]
+fn Console() -> impl IntoView {
+    // The router would take this link for a page.
+    let skip = |event: web_sys::MouseEvent| {
+        event.prevent_default();
+        dom::focus("#main");
+    };
+    let nowhere = || view! { <NotFound text=say(&Code::NotFound.into()) /> };
     view! {
-        <a class="skip" href="#main">{t("Skip to content", "跳到主要内容")}</a>
-        {sidebar()}
-        <main id="main" class:stale=move || ui().lost.read().is_some()>
-            {notices()}
-            <FlatRoutes fallback=|| empty(icons::LuSearchX, t("Nothing is at this address.", "该地址不存在。"), ().into_any())>
-                <Route path=path!("/plugins") view=pages::panel::page />
-                <Route path=path!("/plugins/new") view=pages::service::new_page />
-                <Route path=path!("/plugins/mcp") view=pages::manage::page />
-                <Route path=path!("/plugins/mcp/:name") view=pages::service::page />
-                <Route path=path!("/connect") view=pages::connect::page />
-                <Route path=path!("/activity") view=pages::activity::page />
-                <Route path=path!("/history") view=pages::history::page />
-                <Route path=path!("/tools") view=pages::tools::page />
-                <Route path=path!("/playground") view=pages::playground::page />
+        <a class="skip" href="#main" on:click=skip>{t("Skip to content", "跳到主要内容")}</a>
+        <Sidebar />
+        <main id="main" tabindex="-1" class:stale=move || ui().lost.read().is_some()>
+            <div class="notices">
+                <LostNotice />
+                <FileNotices />
+                <Questions />
+            </div>
+            <FlatRoutes fallback=nowhere>
+                <Route path=path!("/plugins") view=PanelPage />
+                <Route path=path!("/plugins/new") view=NewServicePage />
+                <Route path=path!("/plugins/mcp") view=ManagePage />
+                <Route path=path!("/plugins/mcp/:name") view=ServicePage />
+                <Route path=path!("/connect") view=ConnectPage />
+                <Route path=path!("/activity") view=ActivityPage />
+                <Route path=path!("/history") view=HistoryPage />
+                <Route path=path!("/tools") view=ToolsPage />
+                <Route path=path!("/playground") view=PlaygroundPage />
             </FlatRoutes>
         </main>
-        {overlays()}
+        <PromptArea />
+        <ToastArea />
     }
-    .into_any()
 }
 
-fn sidebar() -> AnyView {
-    let path = use_location().pathname;
-    let entry = |symbol, label: &'static str, to: &str| {
-        let to = href(to);
-        let target = to.clone();
-        let current = move || path.read().starts_with(&target).then_some("page");
-        view! { <a href=to aria-current=current>{icon(symbol)}<span>{label}</span></a> }.into_any()
-    };
-    let sign_out = || {
-        unless_dirty(|| {
-            spawn_local(async {
-                let _ = Request::delete("/session").send().await;
-                let _ = location().assign(&href("/login"));
-            });
-        });
-    };
+#[component]
+fn Sidebar() -> impl IntoView {
+    let signing_out = Job::new();
+    let sign_out = move || signing_out.start(session::sign_out());
     view! {
         <aside class="sidebar">
-            {brand()}
+            <Brand />
             <nav aria-label=t("Main", "主导航")>
                 <p>{t("Extensions", "扩展集成")}</p>
-                {entry(icons::LuPuzzle, t("Plugin Extensions", "插件扩展"), "/plugins")}
+                <SidebarLink icon=icons::LuPuzzle label=t("Plugin Extensions", "插件扩展") to=links::PANEL />
                 <p>{t("Agents", "智能体")}</p>
-                {entry(icons::LuWrench, t("Tools", "工具"), "/tools")}
-                {entry(icons::LuCable, t("Connect", "接入"), "/connect")}
+                <SidebarLink icon=icons::LuWrench label=t("Tools", "工具") to="/tools" />
+                <SidebarLink icon=icons::LuCable label=t("Connect", "接入") to="/connect" />
                 <p>{t("Records", "记录")}</p>
-                {entry(icons::LuActivity, t("Activity", "活动"), "/activity")}
-                {entry(icons::LuHistory, t("History", "历史"), "/history")}
+                <SidebarLink icon=icons::LuActivity label=t("Activity", "活动") to="/activity" />
+                <SidebarLink icon=icons::LuHistory label=t("History", "历史") to="/history" />
             </nav>
             <div class="preferences">
-                {preferences()}
-                {icon_button(icons::LuLogOut, t("Sign out", "退出登录").into(), sign_out)}
+                <Preferences />
+                <Button look=Look::Icon icon=icons::LuLogOut label=t("Sign out", "退出登录") on_click=sign_out />
             </div>
         </aside>
     }
     .into_any()
 }
 
-pub fn brand() -> AnyView {
-    view! { <div class="brand"><span class="logo">{icon(icons::LuPlug)}</span>"MCP Console"</div> }.into_any()
+#[component]
+fn SidebarLink(icon: Symbol, label: &'static str, to: &'static str) -> impl IntoView {
+    let path = use_location().pathname;
+    let current = move || path.read().starts_with(&href(to)).then_some("page");
+    view! { <a href=href(to) aria-current=current><Icon icon /><span>{label}</span></a> }.into_any()
 }
 
-pub fn preferences() -> AnyView {
-    let switch_language = || {
-        unless_dirty(|| {
-            let other =
-                if ui().language.get_untracked() == Language::English { Language::Chinese } else { Language::English };
-            remember("language", language_tag(other));
-            set_on_root("lang", language_tag(other));
-            ui().language.set(other);
-        });
-    };
-    let switch_theme = || {
-        let scheme = document().document_element().and_then(|root| window().get_computed_style(&root).ok()?);
-        let is_dark = scheme.and_then(|style| style.get_property_value("color-scheme").ok()).as_deref() == Some("dark");
-        let other = if is_dark { "light" } else { "dark" };
-        remember("theme", other);
-        set_on_root("data-theme", other);
-    };
+#[component]
+pub fn Brand() -> impl IntoView {
+    view! { <div class="brand"><span class="logo"><Icon icon=icons::LuPlug /></span>"MCP Console"</div> }.into_any()
+}
+
+#[component]
+pub fn Preferences() -> impl IntoView {
+    let switch_language = || spawn_local(switch_language());
+    let theme = t("Switch between light and dark", "切换浅色或深色");
     view! {
-        {button(Look::Quiet, Some(icons::LuLanguages), t("中文", "English"), switch_language)}
-        {icon_button(icons::LuSunMoon, t("Switch between light and dark", "切换浅色或深色").into(), switch_theme)}
+        <Button look=Look::Quiet icon=icons::LuLanguages label=t("中文", "English") on_click=switch_language />
+        <Button look=Look::Icon icon=icons::LuSunMoon label=theme on_click=switch_theme />
     }
     .into_any()
 }
 
-pub fn language_tag(language: Language) -> &'static str {
-    if language == Language::Chinese { "zh-CN" } else { "en" }
+async fn switch_language() {
+    if !leave_guard::may_leave().await {
+        return;
+    }
+    let other = match ui().language.get_untracked() {
+        Language::English => Language::Chinese,
+        Language::Chinese => Language::English,
+    };
+    remember("language", language_tag(other));
+    set_on_root("lang", language_tag(other));
+    ui().toast.set(None);
+    ui().language.set(other);
 }
 
-/// What is wrong with the console or its files as a whole.
-fn notices() -> AnyView {
-    let lost = move || {
-        ui().lost.get().map(|failure| {
-            let sign_in = (failure.status == 401)
-                .then(|| view! { <a class="button" href=href("/login") target="_blank">{t("Sign in", "登录")}</a> });
-            let text = format!(
-                "{} {}",
-                say(&failure.reason),
-                t("The states shown are not live.", "当前显示的状态不是实时的。")
-            );
-            notice(Tone::Bad, text, sign_in.into_any())
-        })
-    };
-    let files = ui().watch(|state| {
-        let general = state.problems.iter().filter(|problem| problem.service.is_none());
-        let lines = general.map(|problem| problem_line(problem, state)).collect::<Vec<_>>();
-        (state.broken, lines, state.read_only.clone())
-    });
-    let files = move || {
-        let (broken, mut lines, read_only) = files.get();
-        if broken {
-            lines.push(
-                t(
-                    "Running services are left as they were, and the file is not saved over.",
-                    "运行中的服务保持不变，该文件也不会被覆盖。",
-                )
-                .into(),
-            );
-        }
-        let mend = || link(Look::Plain, None, t("Edit as text", "以文本编辑"), "/history?tab=toml");
-        let problems = (!lines.is_empty()).then(|| notice(Tone::Bad, lines.join("\n"), mend()));
-        let read_only = read_only.map(|reason| {
-            notice(
-                Tone::Warning,
-                format!("{} {}", t("The console is read-only.", "控制台为只读。"), say(&reason)),
-                ().into_any(),
-            )
-        });
-        (problems, read_only)
-    };
-    view! { <div class="notices">{lost}{files}{crate::questions::notices()}</div> }.into_any()
-}
-
-fn set_on_root(attribute: &str, value: &str) {
-    let _ = document().document_element().map(|root| root.set_attribute(attribute, value));
+fn switch_theme() {
+    let style = document().document_element().and_then(|root| window().get_computed_style(&root).ok()?);
+    let scheme = style.and_then(|style| style.get_property_value("color-scheme").ok());
+    let other = if scheme.as_deref() == Some("dark") { "light" } else { "dark" };
+    remember("theme", other);
+    set_on_root("data-theme", other);
 }
 
 /// In a cookie, so that the server renders the next page the same way.
 fn remember(name: &str, value: &str) {
     let cookie = format!("mcp_console_{name}={value}; Path={}; Max-Age=31536000; SameSite=Lax", href("/"));
     let _ = document().unchecked_into::<web_sys::HtmlDocument>().set_cookie(&cookie);
+}
+
+#[component]
+fn LostNotice() -> impl IntoView {
+    let notice = |failure: Failure| {
+        let text =
+            format!("{} {}", say(&failure.reason), t("The states shown are not live.", "当前显示的状态不是实时的。"));
+        // In another tab, so that what was typed here stays.
+        let sign_in = view! { <a class="button" href=href("/login") target="_blank">{t("Sign in", "登录")}</a> };
+        view! { <Notice tone=Tone::Bad text>{(failure.status == 401).then_some(sign_in)}</Notice> }
+    };
+    move || ui().lost.get().map(notice)
+}
+
+/// What is wrong with each file as a whole.
+#[component]
+fn FileNotices() -> impl IntoView {
+    let read_only = ui().watch(|state| state.read_only.clone());
+    let read_only = move || {
+        let text = format!("{} {}", t("The console is read-only.", "控制台为只读。"), say(&read_only.get()?));
+        Some(view! { <Notice tone=Tone::Warning text /> })
+    };
+    view! {
+        <FileProblems file=File::Config />
+        <FileProblems file=File::Settings />
+        {read_only}
+    }
+}
+
+#[component]
+fn FileProblems(file: File) -> impl IntoView {
+    let lines = ui().watch(move |state| {
+        let general = state.problems.iter().filter(|problem| problem.file == file && problem.service.is_none());
+        general.map(|problem| problem_line(problem, state)).collect::<Vec<_>>()
+    });
+    let is_broken = ui().watch(|state| state.broken);
+    move || {
+        let mut lines = lines.get();
+        let restore = (is_broken.get() && !lines.is_empty()).then(|| {
+            let kept = t(
+                "Running services are left as they were, and the file is not saved over.",
+                "运行中的服务保持不变，该文件也不会被覆盖。",
+            );
+            lines.push(kept.into());
+            view! { <Link label=t("Restore a version", "恢复历史版本") to="/history" /> }
+        });
+        (!lines.is_empty()).then(|| {
+            view! {
+                <Notice tone=Tone::Bad text=lines.join("\n")>
+                    <Link label=t("Edit as text", "以文本编辑") to=text_editor_page(file) />
+                    {restore}
+                </Notice>
+            }
+        })
+    }
 }

@@ -1,14 +1,15 @@
-//! State that all pages share, and the two languages.
+//! State that all pages share.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use leptos::prelude::*;
-use model::api::{Failure, State};
-use model::{Language, Message};
+use model::api::{Failure, ServiceRow, State};
+use model::{Address, Identity, Language};
 use serde::{Deserialize, Serialize};
 
-use crate::widgets::{Dialog, Toast};
+use crate::components::{OpenPrompt, Toast};
 
 /// What the server hands to the page as it renders.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -18,8 +19,16 @@ pub struct Boot {
     /// The console's own URL, for showing.
     pub url: String,
     pub language: Language,
-    /// `None` on the sign-in page.
-    pub state: Option<State>,
+    pub page: Page,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub enum Page {
+    #[default]
+    SignIn,
+    Console(State),
+    /// The address led nowhere, for this reason.
+    Failure(Failure),
 }
 
 impl Boot {
@@ -36,39 +45,52 @@ pub struct Ui {
     pub url: StoredValue<String>,
     pub language: RwSignal<Language>,
     pub state: RwSignal<Arc<State>>,
+    /// Changes with the content of either file.
+    pub revision: Memo<String>,
+    /// The state's rows, in file order.
+    pub services: Memo<IndexMap<Address, ServiceRow>>,
     /// Why the last poll failed. While it is set, `state` is not live.
     pub lost: RwSignal<Option<Failure>>,
     /// Milliseconds since 1970; zero until the page is hydrated.
     pub now: RwSignal<u64>,
     pub toast: RwSignal<Option<Toast>>,
-    pub dialog: RwSignal<Option<Dialog>>,
-    /// Draws the page anew, so that its forms load again.
-    pub redraw: Trigger,
-    /// The page has unsaved changes.
-    pub dirty: RwSignal<bool>,
-    /// Which revision each of this tab's own saves led to, so that they do not make its forms stale.
-    pub own_saves: StoredValue<HashMap<String, String>>,
+    pub prompt: RwSignal<Option<OpenPrompt>>,
+    /// The forms that have unsaved changes.
+    pub unsaved: RwSignal<HashSet<String>>,
+    /// The query that each page last had, for links that lead back to it.
+    pub queries: RwSignal<HashMap<String, String>>,
 }
 
 thread_local! {
-    /// Event handlers and tasks have no reactive context to look in, and a browser has only the one page.
+    /// Tasks have no reactive context to look in, and a browser has only the one page.
     static IN_BROWSER: std::cell::Cell<Option<Ui>> = const { std::cell::Cell::new(None) };
 }
 
 impl Ui {
-    pub fn provide(boot: Boot) -> Self {
+    pub fn provide(boot: &Boot) -> Self {
+        let state = RwSignal::new(Arc::new(match &boot.page {
+            Page::Console(state) => state.clone(),
+            Page::SignIn | Page::Failure(_) => State::default(),
+        }));
+        let rows = move |_: Option<&_>| {
+            let state = state.get();
+            Address::all(&identities(&state)).into_iter().zip(state.services.iter().cloned()).collect()
+        };
+        // Two maps are equal whatever their order, and here a new order is news.
+        let services = Memo::new_with_compare(rows, |_, _| true);
         let ui = Self {
-            base: StoredValue::new(boot.base),
-            url: StoredValue::new(boot.url),
+            base: StoredValue::new(boot.base.clone()),
+            url: StoredValue::new(boot.url.clone()),
             language: RwSignal::new(boot.language),
-            state: RwSignal::new(Arc::new(boot.state.unwrap_or_default())),
+            state,
+            revision: Memo::new(move |_| state.read().revision.clone()),
+            services,
             lost: RwSignal::default(),
             now: RwSignal::default(),
             toast: RwSignal::default(),
-            dialog: RwSignal::default(),
-            redraw: Trigger::new(),
-            dirty: RwSignal::default(),
-            own_saves: StoredValue::default(),
+            prompt: RwSignal::default(),
+            unsaved: RwSignal::default(),
+            queries: RwSignal::default(),
         };
         provide_context(ui);
         IN_BROWSER.set(Some(ui).filter(|_| is_browser()));
@@ -83,9 +105,31 @@ impl Ui {
         Memo::new(move |_| part(&self.state.read()))
     }
 
-    pub fn revision(self) -> String {
-        self.state.read_untracked().revision.clone()
+    /// A service's row, or the last one that it had.
+    pub fn row(self, address: impl Fn() -> Address + Send + Sync + 'static) -> Memo<ServiceRow> {
+        Memo::new(move |last| self.services.read().get(&address()).or(last).cloned().unwrap_or_default())
     }
+
+    /// The entry that runs under this name: of those that share it, the enabled one.
+    pub fn running(self, name: &str) -> Address {
+        let services = self.services.read_untracked();
+        let sharing = services.iter().filter(|(address, _)| address.name == name);
+        let running = sharing.min_by_key(|(_, row)| row.state == model::api::ServiceState::Disabled);
+        running.map_or_else(|| Address::named(name), |(address, _)| address.clone())
+    }
+
+    /// Each name once, in file order.
+    pub fn service_names(self) -> Memo<Vec<String>> {
+        self.watch(|state| {
+            let names: indexmap::IndexSet<_> = state.services.iter().map(|row| row.name.trim()).collect();
+            names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
+        })
+    }
+}
+
+pub fn identities(state: &State) -> Vec<Identity> {
+    let identity = |row: &ServiceRow| Identity { name: row.name.trim().into(), fingerprint: row.fingerprint.clone() };
+    state.services.iter().map(identity).collect()
 }
 
 pub fn ui() -> Ui {
@@ -94,20 +138,4 @@ pub fn ui() -> Ui {
 
 pub const fn is_browser() -> bool {
     cfg!(target_arch = "wasm32")
-}
-
-/// Both wordings stand side by side, so neither can be forgotten. A change of language redraws the page.
-pub fn t(english: &'static str, chinese: &'static str) -> &'static str {
-    match ui().language.get_untracked() {
-        Language::English => english,
-        Language::Chinese => chinese,
-    }
-}
-
-pub fn say(message: &Message) -> String {
-    message.text(ui().language.get_untracked())
-}
-
-pub fn href(path: &str) -> String {
-    ui().base.get_value() + path
 }

@@ -1,225 +1,203 @@
-//! A form is a JSON value being edited. Fields address it by the dotted paths that the validator's problems use.
+//! A form edits a typed value that follows the file. `model::draft` merges; this part loads, shows and saves.
 
-mod fields;
+mod field;
+mod inputs;
 mod rows;
+mod save_bar;
+mod status;
 
 use std::sync::Arc;
 
-pub use fields::*;
-use model::Problem;
-use model::api::Failure;
+pub(crate) use field::field;
+pub use field::{Field, FieldNotes};
+use futures::future::LocalBoxFuture;
+pub use inputs::*;
+use model::Code;
+use model::api::Saved;
+use model::draft::{Draft, FormValue};
+pub use rows::{ListField, TableField};
+pub use save_bar::{FormOutcome, SaveBar};
+pub use status::FormStatus;
 
+use crate::api::{Request, Tagged};
 use crate::prelude::*;
+use crate::saving::{self, Review};
 
-#[derive(Clone, Copy)]
-pub struct Form {
-    value: RwSignal<Value>,
-    /// What is stored.
-    original: RwSignal<Value>,
-    pub revision: StoredValue<String>,
-    pub problems: RwSignal<Vec<Problem>>,
-    failure: RwSignal<Option<Failure>>,
-    /// Inputs are only filled when they are drawn, so that nothing ever moves half-typed text.
-    redraw: Trigger,
-    job: Job,
+type Source<T> = Arc<dyn Fn() -> Result<Request<T>, Failure> + Send + Sync>;
+
+pub struct Form<T: FormValue> {
+    pub draft: RwSignal<Draft<T>>,
+    pub status: FormStatus,
+    /// Where its value is stored. Something new has no such place.
+    source: StoredValue<Option<Source<T>>>,
+    /// The revision of the files that the draft last followed.
+    revision: StoredValue<String>,
+    /// Loads are numbered, so that an old answer never replaces a newer one.
+    last_asked: StoredValue<u32>,
+    last_taken: StoredValue<u32>,
 }
 
-impl Form {
-    pub fn new() -> Self {
-        let (value, original, problems, failure) = Default::default();
-        let form = Self {
-            value,
-            original,
+impl<T: FormValue> Clone for Form<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: FormValue> Copy for Form<T> {}
+
+impl<T: FormValue + Default> Form<T> {
+    /// For something that is not stored yet.
+    pub fn new(blank: T) -> Self {
+        let draft = RwSignal::new(Draft::new(blank));
+        let status = FormStatus::new(
+            Memo::new(move |_| draft.read().is_changed()),
+            Memo::new(move |_| draft.read().conflicts().to_vec()),
+            Callback::new(move |(path, side): (String, _)| draft.write().settle(&path, side)),
+        );
+        Self {
+            draft,
+            status,
+            source: StoredValue::new(None),
             revision: StoredValue::default(),
-            problems,
-            failure,
-            redraw: Trigger::new(),
-            job: Job::new(),
-        };
-        let dirty = ui().dirty;
-        Effect::new(move || dirty.set(form.is_dirty()));
-        on_cleanup(move || _ = dirty.try_set(false));
+            last_asked: StoredValue::new(0),
+            last_taken: StoredValue::new(0),
+        }
+    }
+
+    pub fn stored(source: fn() -> Request<T>) -> Self {
+        Self::stored_at(move || Ok(source()))
+    }
+
+    /// It loads once the page is in a browser, and again whenever the files change.
+    pub fn stored_at(source: impl Fn() -> Result<Request<T>, Failure> + Send + Sync + 'static) -> Self {
+        let form = Self::new(T::default());
+        form.source.set_value(Some(Arc::new(source)));
+        form.status.is_loaded.set(false);
+        let following = Job::new();
+        let is_saving = form.status.job.running();
+        Effect::new(move || {
+            depend_on(ui().revision);
+            ui().lost.track();
+            // A save does its own loading. An answer that crossed with its write could not be placed.
+            if !is_saving.get() {
+                following.restart(form.follow_file());
+            }
+        });
         form
     }
 
-    /// Fills the form from the API, once the page is in a browser.
-    pub fn load(self, request: Request, adjust: fn(&mut Value)) {
-        if !crate::ui::is_browser() {
-            return;
+    /// What a save would store.
+    pub fn shown(self) -> T {
+        self.draft.read().shown()
+    }
+
+    /// Loads the stored value again, and merges it with what was typed.
+    pub async fn reload(self) -> Result<(), Failure> {
+        let Some(source) = self.source.get_value() else { return Ok(()) };
+        let number = self.last_asked.get_value() + 1;
+        self.last_asked.set_value(number);
+        let loaded = untrack(|| source())?.send_tagged().await?;
+        if number > self.last_taken.get_value() {
+            self.last_taken.set_value(number);
+            self.take(loaded);
         }
-        self.job.start(async move {
-            match request.send().await.and_then(|answer| Ok((answer.json()?, answer.revision()))) {
-                Ok((mut value, revision)) => {
-                    adjust(&mut value);
-                    self.reset(value, revision);
-                }
-                Err(failure) => self.failure.set(Some(failure)),
+        Ok(())
+    }
+
+    /// Shows the diff, then saves. `request` makes the write from what is stored and what is shown.
+    pub fn review(self, request: impl Fn(&T, &T) -> Request<Saved> + 'static, then: impl FnOnce() + 'static) {
+        let request = move |stored: &T, shown: &T| Ok(request(stored, shown));
+        self.submit(Some(Review::of_changes()), Box::new(request), Box::new(then));
+    }
+
+    /// Like `review`, for a dialog that itself shows all that will change.
+    pub fn save(
+        self,
+        request: impl Fn(&T, &T) -> Result<Request<Saved>, Failure> + 'static,
+        then: impl FnOnce() + 'static,
+    ) {
+        self.submit(None, Box::new(request), Box::new(then));
+    }
+
+    fn submit(self, review: Option<Review>, request: Box<MakeRequest<T>>, then: Box<dyn FnOnce()>) {
+        self.status.submit(async move {
+            let sent = std::cell::RefCell::new(T::default());
+            let prepare = || -> LocalBoxFuture<'_, _> { Box::pin(self.prepare(&*request, &sent)) };
+            let saved = match review {
+                Some(review) => review.save(&prepare).await?,
+                None => Some(saving::save(&prepare).await?),
+            };
+            if let Some(saved) = saved {
+                self.draft.write().saved(sent.take());
+                self.revision.set_value(saved.revision);
+                then();
             }
+            Ok(())
         });
     }
 
-    pub fn reset(self, value: Value, revision: String) {
-        self.revision.set_value(revision);
-        self.original.set(value.clone());
-        self.failure.set(None);
-        self.fill(value);
+    async fn prepare(self, request: &MakeRequest<T>, sent: &std::cell::RefCell<T>) -> Result<Request<Saved>, Failure> {
+        self.reload().await?;
+        let draft = self.draft.get_untracked();
+        if !draft.conflicts().is_empty() {
+            return Err(Failure::new(409, Code::ConflictsOpen));
+        }
+        sent.replace(draft.shown());
+        let request = request(draft.current(), &sent.borrow())?;
+        let is_stored = self.source.read_value().is_some();
+        Ok(if is_stored { request.at(&self.revision.read_value()) } else { request })
     }
 
-    pub fn fill(self, value: Value) {
-        self.value.set(value);
-        self.redraw.notify();
+    /// Once there is something to show, a failed load is left for the next poll or save to repeat.
+    async fn follow_file(self) {
+        let outcome = self.reload().await;
+        self.status.load_failure.set(outcome.err().filter(|_| !self.status.is_loaded.get_untracked()));
     }
 
-    /// Takes a different spelling of what is stored, such as secrets for their masks, and keeps what was typed.
-    pub fn respell(self, stored: Value) {
-        let mut value = self.value.get_untracked();
-        respell(&mut value, &self.original.get_untracked(), &stored);
-        self.original.set(stored);
-        self.fill(value);
+    fn take(self, Tagged { value, tag }: Tagged<T>) {
+        let mut draft = self.draft.write();
+        if !self.status.is_loaded.get_untracked() {
+            *draft = Draft::new(value);
+            self.status.is_loaded.set(true);
+        } else if tag == *self.revision.read_value() {
+            // The same files, with masks for what was just saved, or with their secrets revealed.
+            draft.respell(value);
+        } else {
+            draft.follow(value);
+        }
+        self.revision.set_value(tag);
     }
+}
 
-    pub fn value(self) -> Value {
-        self.value.get_untracked()
-    }
+type MakeRequest<T> = dyn Fn(&T, &T) -> Result<Request<Saved>, Failure>;
 
-    pub fn get(self, path: &str) -> Value {
-        self.value.read().pointer(&pointer(path)).cloned().unwrap_or_default()
-    }
+/// The form's fields, or its loading or error state.
+#[component]
+pub fn FormFields(status: FormStatus, children: ChildrenFn) -> impl IntoView {
+    view! { <WhenLoaded is_loaded=status.is_loaded.into() failure=status.load_failure.into() children /> }
+}
 
-    pub fn peek(self, path: &str) -> Value {
-        untrack(|| self.get(path))
-    }
-
-    pub fn text(self, path: &'static str) -> Memo<String> {
-        Memo::new(move |_| self.get(path).as_str().unwrap_or_default().to_owned())
-    }
-
-    pub fn is_on(self, path: &str) -> Memo<bool> {
-        let path = path.to_owned();
-        Memo::new(move |_| self.get(&path) == true)
-    }
-
-    pub fn set(self, path: &str, new: Value) {
-        self.value.update(|value| {
-            let place = path.split('.').fold(value, |value, key| match key.parse::<usize>() {
-                Ok(index) if value.is_array() => &mut value[index],
-                _ => &mut value[key],
-            });
-            *place = new;
+/// Switches a form to showing its secrets, and back. The form's source must follow `revealed`.
+#[component]
+pub fn RevealButton<T: FormValue + Default>(form: Form<T>, revealed: RwSignal<bool>) -> impl IntoView {
+    let job = Job::new();
+    let toggle = move || {
+        job.start(async move {
+            // Up to date first, so that nothing but the spelling differs.
+            let switched = async {
+                form.reload().await?;
+                revealed.update(|revealed| *revealed = !*revealed);
+                form.reload().await
+            };
+            let _ = switched.await.inspect_err(saving::report);
         });
-        self.problems.update(|problems| problems.retain(|problem| !is_within(&problem.path, path)));
-    }
-
-    pub fn is_dirty(self) -> bool {
-        difference(&self.original.read(), &self.value.read()).is_some()
-    }
-
-    /// Only what was changed, as a JSON merge patch, so that it can also go on top of someone else's save.
-    pub fn patch(self) -> Value {
-        difference(&self.original.read_untracked(), &self.value.read_untracked()).unwrap_or_else(|| json!({}))
-    }
-
-    /// The fields, or the loading or error state.
-    pub fn view(self, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
-        live(move || {
-            self.redraw.track();
-            if !self.value.read_untracked().is_null() {
-                return untrack(&draw);
-            }
-            self.failure.read().as_ref().map_or_else(loading, failure_notice)
-        })
-    }
-
-    /// Shows the diff, then saves. Problems go to their fields.
-    pub fn submit(self, request: Request, saved: impl Fn() + Send + Sync + 'static) {
-        self.failure.set(None);
-        let saved = move || {
-            ui().dirty.set(false);
-            if self.original.try_set(self.value.try_get_untracked().unwrap_or_default()).is_none() {
-                self.problems.set(Vec::new());
-                saved();
-            }
-        };
-        let review = Review::new(request.at(self.revision.get_value()));
-        Review { saved: Arc::new(saved), failed: Arc::new(move |failure| self.fail(failure)), ..review }.start();
-    }
-
-    pub fn fail(self, failure: Failure) {
-        self.problems.try_set(failure.problems.clone());
-        self.failure.try_set(Some(failure));
-        request_animation_frame(|| {
-            if let Ok(Some(field)) = document().query_selector("[aria-invalid=true]") {
-                let _ = field.closest("details").ok().flatten().map(|details| details.set_attribute("open", ""));
-                let _ = wasm_bindgen::JsCast::unchecked_into::<web_sys::HtmlElement>(field).focus();
-            }
-        });
-    }
-
-    /// Whatever stopped the last save.
-    pub fn outcome(self, save: Callback<()>) -> AnyView {
-        live(move || match self.failure.get() {
-            Some(failure) if failure.status == 412 => {
-                let text = t(
-                    "The configuration changed since this form was loaded. What you typed is still here.",
-                    "配置在此表单加载之后已被修改。你输入的内容仍保留在这里。",
-                );
-                let retry = move || {
-                    self.revision.set_value(ui().revision());
-                    save.run(());
-                };
-                notice(
-                    Tone::Warning,
-                    text.into(),
-                    button(Look::Plain, None, t("Review against the new version", "基于新版本重新确认"), retry),
-                )
-            }
-            Some(failure) => failure_notice(&failure),
-            None => nothing(),
-        })
-    }
-
-    /// The bar that keeps the save button in view.
-    pub fn save_bar(self, mut extra: Vec<AnyView>, save: Callback<()>) -> AnyView {
-        let dirty = Memo::new(move |_| self.is_dirty());
-        extra.insert(0, live(move || when(dirty.get(), || text("unsaved", t("Unsaved changes", "有未保存的修改")))));
-        extra.push(button(Look::Primary, Some(icons::LuSave), t("Save and apply", "保存并应用"), move || {
-            save.run(())
-        }));
-        group("save-bar", vec![self.outcome(save), group("actions", extra)])
-    }
-}
-
-fn pointer(path: &str) -> String {
-    format!("/{}", path.replace('.', "/"))
-}
-
-fn is_within(path: &str, field: &str) -> bool {
-    path.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
-
-/// The merge patch that turns `old` into `new`, if they differ.
-fn difference(old: &Value, new: &Value) -> Option<Value> {
-    let Some(table) = new.as_object().filter(|_| old.is_object() || old.is_null()) else {
-        let same_number = old.is_number() && old.as_f64() == new.as_f64();
-        return (old != new && !same_number).then(|| new.clone());
     };
-    let gone = old.as_object().into_iter().flatten().filter(|(key, _)| !table.contains_key(*key));
-    let changed = table.iter().chain(gone.map(|(key, _)| (key, &Value::Null)));
-    let patch: serde_json::Map<_, _> =
-        changed.filter_map(|(key, new)| Some((key.clone(), difference(&old[key], new)?))).collect();
-    (!patch.is_empty()).then_some(Value::Object(patch))
-}
-
-fn respell(value: &mut Value, old: &Value, new: &Value) {
-    match value {
-        Value::Object(table) => table.iter_mut().for_each(|(key, value)| respell(value, &old[key], &new[key])),
-        Value::Array(items) => {
-            for item in items {
-                let position = old.as_array().and_then(|old| old.iter().position(|old| old == item));
-                position.into_iter().for_each(|index| *item = new[index].clone());
-            }
-        }
-        _ if value == old => *value = new.clone(),
-        _ => {}
+    move || {
+        let (icon, label) = if revealed.get() {
+            (icons::LuEyeOff, t("Hide secrets", "隐藏密钥"))
+        } else {
+            (icons::LuEye, t("Reveal secrets", "显示密钥"))
+        };
+        view! { <Button look=Look::Quiet icon label on_click=toggle /> }
     }
 }

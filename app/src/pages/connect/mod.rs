@@ -1,32 +1,57 @@
 //! Connect: the endpoint, how each agent is pointed at it, and who may call what.
 
-mod access;
+mod groups;
+mod keys;
 mod snippets;
 
-use model::api::SettingsForm;
+use model::ToolNames;
+use model::api::KeyRow;
 
-use crate::form::Form;
+use self::groups::Groups;
+use self::keys::Keys;
+use self::snippets::Endpoint;
+use super::tools::review_settings;
+use crate::form::{ChoiceField, Form, FormFields, ListField, SaveBar, SwitchField, field};
 use crate::prelude::*;
 
-pub fn page() -> AnyView {
-    let revision = ui().watch(|state| state.revision.clone());
-    let settings = Fetch::<SettingsForm>::new(move || (revision.get(), Request::get("/settings")).1);
-    let groups =
-        Memo::new(move |_| settings.value.read().iter().flat_map(|settings| settings.groups.keys().cloned()).collect());
-    // Kept only while this page is open, to fill the snippets.
-    let new_key = RwSignal::new(None);
-    vec![
-        page_header(
-            t("Connect", "接入").into(),
-            t("One endpoint gives any agent every connected tool.", "一个端点，即可向任何智能体提供所有已连接的工具。"),
-            vec![],
-        ),
-        snippets::card(groups, new_key),
-        access::keys(revision, groups, new_key),
-        access::groups(settings),
-        beside_maibot(),
-        gateway_form(),
-    ]
+/// A key that was just made. It is kept only while this page is open.
+#[derive(Clone, PartialEq)]
+struct FreshKey {
+    secret: String,
+    row: KeyRow,
+}
+
+#[component]
+pub fn ConnectPage() -> impl IntoView {
+    let settings = fetched(|| {
+        depend_on(ui().revision);
+        api::settings()
+    });
+    let keys = fetched(|| {
+        depend_on(ui().revision);
+        api::keys()
+    });
+    let stored = latest(settings);
+    let group_names = Memo::new(move |_| stored.read().iter().flat_map(|now| now.groups.keys().cloned()).collect());
+
+    let created = RwSignal::new(None::<FreshKey>);
+    let listed = latest(keys);
+    // As it is stored now, and none once it has been revoked.
+    let fresh_key = Memo::new(move |_| {
+        let created = created.get()?;
+        let row = listed.get()?.into_iter().find(|key| key.fingerprint == created.row.fingerprint)?;
+        Some(FreshKey { row, ..created })
+    });
+    let description =
+        t("One endpoint gives any agent every connected tool.", "一个端点，即可向任何智能体提供所有已连接的工具。");
+    view! {
+        <PageHeader title=t("Connect", "接入") description />
+        <Endpoint group_names fresh_key />
+        <Keys resource=keys group_names fresh_key on_created=Callback::new(move |key| created.set(Some(key))) />
+        <Groups resource=settings />
+        <BesideMaibot />
+        <GatewaySettings />
+    }
     .into_any()
 }
 
@@ -34,68 +59,95 @@ fn endpoint(group: &str) -> String {
     format!("{}/mcp{}{group}", ui().url.get_value(), if group.is_empty() { "" } else { "/" })
 }
 
-fn beside_maibot() -> AnyView {
-    let shared = ui().state.read_untracked().shared_with_maibot;
-    let way = |title, in_use: bool, explanation| {
-        let title =
-            group("title", vec![text("label", title), when(in_use, || badge(Tone::Info, t("in use", "当前方式")))]);
-        group("stack", vec![title, hint(explanation)])
-    };
-    let ways = vec![
-        way(
-            t("Edit MaiBot's own file", "直接编辑麦麦的配置文件"),
-            shared,
-            t(
-                "Start the console on MaiBot's bot_config.toml. MaiBot reloads each save and connects to the services by itself, so each runs twice. It knows nothing of filters, ${NAME}, env files or working folders, and the console refuses to save those.",
-                "用麦麦的 bot_config.toml 启动控制台。麦麦会在每次保存后重新加载并自行连接服务，因此每个服务会运行两份。麦麦不支持过滤、${NAME}、环境文件和工作目录，控制台会拒绝保存这些设置。",
-            ),
-        ),
-        way(
-            t("Put the console in front", "让控制台作为网关"),
-            !shared,
-            t(
-                "Give the console a file of its own with --config, move the services there, and add the MaiBot snippet above to MaiBot as its one service. Filters, keys and search then apply, and each service runs once. MaiBot lists tools only when it connects.",
-                "用 --config 为控制台指定独立的文件并把服务移过去，再把上方的 MaiBot 片段作为唯一的服务加入麦麦。这样过滤、密钥和搜索都会生效，每个服务只运行一份。麦麦只在连接时获取一次工具列表。",
-            ),
-        ),
-    ];
-    card(
-        t("Two ways to run beside MaiBot", "与麦麦配合的两种方式"),
-        "",
-        vec![],
-        vec![group("fields", vec![group("columns", ways)])],
-    )
+#[component]
+fn BesideMaibot() -> impl IntoView {
+    let shared = ui().watch(|state| state.shared_with_maibot);
+    view! {
+        <Card title=t("Two ways to run beside MaiBot", "与麦麦配合的两种方式")>
+            <div class="fields">
+                <div class="columns">
+                    <Way
+                        title=t("Edit MaiBot's own file", "直接编辑麦麦的配置文件")
+                        in_use=shared.into()
+                        text=t(
+                            "Start the console on MaiBot's bot_config.toml. MaiBot reloads each save and connects to the services by itself, so each runs twice. It knows nothing of filters, ${NAME}, env files or working folders, and the console refuses to save those.",
+                            "用麦麦的 bot_config.toml 启动控制台。麦麦会在每次保存后重新加载并自行连接服务，因此每个服务会运行两份。麦麦不支持过滤、${NAME}、环境文件和工作目录，控制台会拒绝保存这些设置。",
+                        )
+                    />
+                    <Way
+                        title=t("Put the console in front", "让控制台作为网关")
+                        in_use=Signal::derive(move || !shared.get())
+                        text=t(
+                            "Give the console a file of its own with --config, move the services there, and add the MaiBot snippet above to MaiBot as its one service. Filters, keys and search then apply, and each service runs once. MaiBot lists tools only when it connects.",
+                            "用 --config 为控制台指定独立的文件并把服务移过去，再把上方的 MaiBot 片段作为唯一的服务加入麦麦。这样过滤、密钥和搜索都会生效，每个服务只运行一份。麦麦只在连接时获取一次工具列表。",
+                        )
+                    />
+                </div>
+            </div>
+        </Card>
+    }
 }
 
-fn gateway_form() -> AnyView {
-    let form = Form::new();
-    form.load(Request::get("/settings"), |_| ());
-    let save = Callback::new(move |()| form.submit(Request::patch("/settings", &form.patch()), || ()));
-    let fields = move || {
-        let names = vec![("original", t("Their own", "保持原名")), ("prefixed", "mcp_{service}_{tool}")];
-        let reserved = t(
-            "Names that the agent's plugins already use. MaiBot's six built-in names always are reserved.",
-            "智能体插件已占用的名称。麦麦的六个内置名称始终保留。",
-        );
-        let anonymous = t(
-            "For clients that cannot send one. Any program on this machine can then call every tool. It has no effect once the console is reachable from elsewhere.",
-            "用于无法发送密钥的客户端。开启后本机任何程序都能调用所有工具。控制台可从其他机器访问时此项无效。",
-        );
-        let fields = vec![
-            form.choice_field("gateway.tool_names", t("Tool names", "工具名称"), names),
-            form.list_field(
-                "gateway.reserved_tools",
-                t("Reserved names", "保留名称"),
-                t("Reserved name", "保留名称"),
-                reserved,
-            ),
-            form.switch_field(
-                "gateway.allow_anonymous",
-                t("Allow calls without a key", "允许不带密钥的调用"),
-                anonymous,
-            ),
-        ];
-        group("fields", fields)
-    };
-    vec![card(t("Gateway", "网关设置"), "", vec![], vec![form.view(fields)]), form.save_bar(vec![], save)].into_any()
+#[component]
+fn Way(title: &'static str, in_use: Signal<bool>, text: &'static str) -> impl IntoView {
+    view! {
+        <div class="stack">
+            <div class="title">
+                <span class="label">{title}</span>
+                <Show when=move || in_use.get()><Badge tone=Tone::Info text=t("in use", "当前方式") /></Show>
+            </div>
+            <Hint text />
+        </div>
+    }
+}
+
+#[component]
+fn GatewaySettings() -> impl IntoView {
+    let form = Form::stored(api::settings);
+    let names =
+        || vec![(ToolNames::Original, t("Their own", "保持原名")), (ToolNames::Prefixed, "mcp_{service}_{tool}")];
+    let reserved = t(
+        "Names that the agent's plugins already use. MaiBot's six built-in names always are reserved.",
+        "智能体插件已占用的名称。麦麦的六个内置名称始终保留。",
+    );
+    let anonymous = t(
+        "For clients that cannot send one. Any program on this machine can then call every tool. It has no effect once the console is reachable from elsewhere.",
+        "用于无法发送密钥的客户端。开启后本机任何程序都能调用所有工具。控制台可从其他机器访问时此项无效。",
+    );
+    view! {
+        <Submittable on_submit=move || review_settings(form)>
+            <Card title=t("Gateway", "网关设置")>
+                <FormFields status=form.status>
+                    <div class="fields">
+                        <ChoiceField field=field!(form, "gateway.tool_names", gateway.tool_names) label=t("Tool names", "工具名称") options=names() />
+                        <ListField
+                            field=field!(form, "gateway.reserved_tools", gateway.reserved_tools)
+                            label=t("Reserved names", "保留名称")
+                            noun=t("Reserved name", "保留名称")
+                            hint=reserved
+                        />
+                        <SwitchField
+                            field=field!(form, "gateway.allow_anonymous", gateway.allow_anonymous)
+                            label=t("Allow calls without a key", "允许不带密钥的调用")
+                            hint=anonymous
+                        />
+                    </div>
+                </FormFields>
+            </Card>
+            <SaveBar status=form.status />
+        </Submittable>
+    }
+}
+
+fn plain_name_hint() -> &'static str {
+    t("1 to 64 letters, digits, “_” or “-”.", "1 到 64 个字母、数字、“_”或“-”。")
+}
+
+/// Cancel, and the button that submits the dialog's form.
+#[component]
+fn DialogButtons(label: &'static str, job: Job, on_close: Callback<()>) -> impl IntoView {
+    view! {
+        <Button label=t("Cancel", "取消") on_click=on_close />
+        <Button look=Look::Primary label disabled=job.running() />
+    }
 }

@@ -1,42 +1,62 @@
 //! What to paste into each agent.
 
-use super::endpoint;
+use serde_json::{Value, json};
+
+use super::{FreshKey, endpoint};
 use crate::prelude::*;
 
 const AGENTS: [&str; 8] =
     ["MaiBot", "nanobot", "Claude Code", "Claude Desktop", "Cursor", "VS Code", "Codex", "OpenCode"];
 
-pub fn card(groups: Memo<Vec<String>>, new_key: RwSignal<Option<String>>) -> AnyView {
-    let (agent, chosen) = (RwSignal::new(AGENTS[0].to_owned()), RwSignal::new(String::new()));
-    let scope = live(move || {
-        let options = std::iter::once((String::new(), t("All services", "全部服务").to_owned()))
-            .chain(groups.get().into_iter().map(|name| (name.clone(), name)));
-        when(!groups.read().is_empty(), || select(t("Group", "分组"), options.collect(), chosen))
+#[component]
+pub(super) fn Endpoint(group_names: Memo<Vec<String>>, fresh_key: Memo<Option<FreshKey>>) -> impl IntoView {
+    let limit = Memo::new(move |_| fresh_key.get()?.row.groups);
+    // The groups that exist, and that the key in the snippet opens.
+    let open_groups = Memo::new(move |_| {
+        let is_open = |name: &String| limit.read().as_ref().is_none_or(|limit| limit.contains(name));
+        group_names.get().into_iter().filter(is_open).collect::<Vec<_>>()
     });
-    let agents = segments(
-        t("Agent", "智能体"),
-        AGENTS.map(|name| (name, name)).into(),
-        agent.into(),
-        Callback::new(move |name: &str| agent.set(name.into())),
+    let picked = RwSignal::new(String::new());
+    let group = Binding::new(
+        move || Some(picked.get()).filter(|picked| open_groups.read().contains(picked)).unwrap_or_default(),
+        move |name| picked.set(name),
     );
-    let snippet = live(move || {
-        let (place, content) =
-            snippet(&agent.read(), &endpoint(&chosen.read()), new_key.read().as_deref().unwrap_or("YOUR_KEY"));
-        let advice = when(new_key.read().is_none(), || {
-            hint(t("Create a key below, and it is filled in here.", "在下方创建密钥后，会自动填入此处。"))
-        });
-        group("stack", vec![text("file-name", place), copyable(content), advice])
+    let options = Signal::derive(move || {
+        let all = if limit.read().is_some() {
+            t("All of the key's groups", "该密钥的全部分组")
+        } else {
+            t("All services", "全部服务")
+        };
+        all_or_one_of(all, open_groups.get())
     });
-    let body = vec![
-        group("fields", vec![live(move || copyable(endpoint(&chosen.read())))]),
-        group("fields", vec![agents, snippet]),
-    ];
-    crate::widgets::card(
-        t("Endpoint", "端点"),
-        t("Streamable HTTP, for clients of either protocol era.", "Streamable HTTP，新旧两代协议的客户端均可使用。"),
-        vec![scope],
-        body,
-    )
+    let actions = move || {
+        view! { <Show when=move || !open_groups.read().is_empty()><Select label=t("Group", "分组") options value=group /></Show> }
+    };
+
+    let agent = RwSignal::new(AGENTS[0]);
+    let url = Signal::derive(move || endpoint(&group.value.read()));
+    let snippet = Memo::new(move |_| {
+        let key = fresh_key.get().map_or_else(|| "YOUR_KEY".to_owned(), |key| key.secret);
+        snippet(agent.get(), &url.read(), &key)
+    });
+    let description =
+        t("Streamable HTTP, for clients of either protocol era.", "Streamable HTTP，新旧两代协议的客户端均可使用。");
+    view! {
+        <Card title=t("Endpoint", "端点") description actions>
+            <div class="fields"><Copyable text=url /></div>
+            <div class="fields">
+                <Segments<&'static str> label=t("Agent", "智能体") options=AGENTS.map(|name| (name, name)).into() value=agent />
+                <div class="stack">
+                    <span class="file-name">{move || snippet.read().0}</span>
+                    <Copyable text=Signal::derive(move || snippet.get().1) />
+                    <Show when=move || fresh_key.read().is_none()>
+                        <Hint text=t("Create a key below, and it is filled in here.", "在下方创建密钥后，会自动填入此处。") />
+                    </Show>
+                </div>
+            </div>
+        </Card>
+    }
+    .into_any()
 }
 
 /// Where it goes, and the text.

@@ -1,141 +1,180 @@
 //! `[mcp.client]`: what services may ask of the console.
 
-use crate::form::Form;
+use model::Root;
+use model::draft::MergePatch;
+use model::forms::ClientForm;
+
+use crate::dom::focus;
+use crate::form::{Field, Form, FormFields, NumberField, SaveBar, SwitchField, TextField, field};
 use crate::prelude::*;
 
-const ROOTS: &str = "client.roots.items";
-
-pub fn form() -> AnyView {
-    let form = Form::new();
-    form.load(Request::get("/mcp"), |_| ());
-    let save = Callback::new(move |()| {
-        form.submit(Request::patch("/mcp", &form.patch()), move || form.load(Request::get("/mcp"), |_| ()))
-    });
-    let sections = move || {
-        let sections = [identity(form), roots(form), sampling(form), elicitation(form)];
-        group("", sections.into_iter().map(|fields| group("fields", fields)).collect())
-    };
+#[component]
+pub fn ClientCapabilities() -> impl IntoView {
+    let form = Form::stored(api::client);
+    let save = move || form.review(|stored, shown| api::patch_client(&MergePatch::between(stored, shown)), || ());
     let description = t(
         "What the console tells services about itself, and what they may ask of it.",
         "控制台向服务声明的身份，以及服务可以向它请求的能力。",
     );
-    vec![
-        card(t("Client capabilities", "客户端能力"), description, vec![], vec![form.view(sections)]),
-        form.save_bar(vec![], save),
-    ]
+    view! {
+        <Submittable on_submit=save>
+            <Card title=t("Client capabilities", "客户端能力") description>
+                <FormFields status=form.status>
+                    <div>
+                        <div class="fields"><Identity form /></div>
+                        <div class="fields"><Roots form /></div>
+                        <div class="fields"><Sampling form /></div>
+                        <div class="fields"><Elicitation form /></div>
+                    </div>
+                </FormFields>
+            </Card>
+            <SaveBar status=form.status />
+        </Submittable>
+    }
     .into_any()
 }
 
-fn identity(form: Form) -> Vec<AnyView> {
-    let name = form.text_field("client.client_name", t("Client name", "客户端名称"), "MaiBot", "");
-    vec![group(
-        "columns",
-        vec![name, form.text_field("client.client_version", t("Client version", "客户端版本"), "1.0.0", "")],
-    )]
+#[component]
+fn Identity(form: Form<ClientForm>) -> impl IntoView {
+    view! {
+        <div class="columns">
+            <TextField field=field!(form, "client.client_name", mcp.client.client_name) label=t("Client name", "客户端名称") placeholder="MaiBot" />
+            <TextField field=field!(form, "client.client_version", mcp.client.client_version) label=t("Client version", "客户端版本") placeholder="1.0.0" />
+        </div>
+    }
 }
 
-fn roots(form: Form) -> Vec<AnyView> {
-    let edit = move |change: &dyn Fn(&mut Vec<Value>)| {
-        let mut items = form.peek(ROOTS).as_array().cloned().unwrap_or_default();
-        change(&mut items);
-        form.set(ROOTS, items.into());
+#[component]
+fn Roots(form: Form<ClientForm>) -> impl IntoView {
+    let roots = field!(form, "client.roots.items", mcp.client.roots.items);
+    let add = move || {
+        focus(format!("[data-field='{}.{}.uri'] input", roots.place.path(), untrack(|| roots.get().len())));
+        roots.binding.update(|roots| roots.push(Root::default()));
     };
-    let root = move |index: usize| {
-        let path = |key| format!("{ROOTS}.{index}.{key}");
-        let enabled = path("enabled");
-        let toggle = move |on: bool| form.set(&enabled, on.into());
-        let parts = vec![
-            switch(fill(t("Enable root {}", "启用 Root {}"), index + 1), form.is_on(&path("enabled")).into(), toggle),
-            form.text_field(&path("uri"), t("Folder or URI", "目录或 URI"), "/home/mai/data", ""),
-            form.text_field(&path("name"), t("Display name", "显示名称"), "", ""),
-            icon_button(icons::LuX, fill(t("Remove root {}", "移除 Root {}"), index + 1), move || {
-                edit(&|items| drop(items.remove(index)))
-            }),
-        ];
-        group("input-row labelled", parts)
-    };
-    let count = Memo::new(move |_| form.get(ROOTS).as_array().map_or(0, Vec::len));
-    let add = move || edit(&|items| items.push(json!({"enabled": true, "uri": "", "name": ""})));
-    vec![
-        form.switch_field(
-            "client.roots.enable",
-            t("Roots", "Roots（目录）"),
-            t("Tell services which folders they may work in.", "告知服务可以使用哪些目录。"),
-        ),
-        live(move || (0..count.get()).map(root).collect::<Vec<_>>().into_any()),
-        group("", vec![button(Look::Plain, Some(icons::LuPlus), t("Add root", "添加 Root"), add)]),
-    ]
+    view! {
+        <SwitchField
+            field=field!(form, "client.roots.enable", mcp.client.roots.enable)
+            label=t("Roots", "Roots（目录）")
+            hint=t("Tell services which folders they may work in.", "告知服务可以使用哪些目录。")
+        />
+        <For each=move || 0..roots.get().len() key=|index| *index let:index>
+            <RootRow roots index />
+        </For>
+        <div><Button icon=icons::LuPlus label=t("Add root", "添加 Root") on_click=add /></div>
+    }
 }
 
-fn sampling(form: Form) -> Vec<AnyView> {
-    let explanation =
-        t("Let services ask your model for completions. This costs tokens.", "允许服务调用你的模型。这会消耗 Token。");
-    let details = move || {
-        let problem = ui().watch(|state| state.sampling_problem.clone());
-        let own = t(
-            "An OpenAI-compatible API. When set, it is used instead of the task.",
-            "兼容 OpenAI 的 API。填写后将取代上面的模型任务。",
-        );
-        let endpoint = vec![
-            form.optional_field(
-                "sampling.base_url",
-                t("Model endpoint", "模型端点"),
-                "https://api.example.com/v1",
-                own,
-            ),
-            form.optional_field("sampling.model", t("Model", "模型"), "", ""),
-            form.optional_field("sampling.api_key", t("API key", "API 密钥"), "", ""),
-        ];
-        let each = t("For each service.", "按服务分别计算。");
-        let caps = vec![
-            form.number_field("sampling.requests_per_minute", t("Requests per minute", "每分钟请求数"), "10", each),
-            form.number_field("sampling.tokens_per_hour", t("Tokens per hour", "每小时 Token 数"), "100000", each),
-            form.number_field("sampling.max_tokens", t("Tokens per answer", "单次回答 Token 上限"), "4096", ""),
-        ];
-        vec![
-            live(move || problem.get().map_or_else(nothing, |why| notice(Tone::Warning, say(&why), nothing()))),
-            form.text_field(
-                "client.sampling.task_name",
-                t("Model task", "模型任务名"),
-                "planner",
-                t("A task in MaiBot's model_config.toml.", "麦麦 model_config.toml 中的任务。"),
-            ),
-            group("columns", endpoint),
-            group("columns", caps),
-            form.switch_field("client.sampling.tool_support", t("Tools in sampling", "Sampling 中使用工具"), ""),
-            form.switch_field(
-                "client.sampling.include_context_support",
-                t("Declare includeContext support", "声明支持 includeContext"),
-                "",
-            ),
-        ]
-    };
-    capability(form, "client.sampling.enable", t("Sampling", "Sampling（模型调用）"), explanation, details)
+#[component]
+fn RootRow(roots: Field<Vec<Root>>, index: usize) -> impl IntoView {
+    let root = roots.part(
+        index,
+        move |roots| roots.get(index).cloned().unwrap_or_default(),
+        move |roots, root| roots[index] = root,
+    );
+    let enabled = root.binding.part(|root| root.enabled, |root, on| root.enabled = on);
+    let uri = root.part("uri", |root| root.uri.clone(), |root, uri| root.uri = uri);
+    let name = root.part("name", |root| root.name.clone(), |root, name| root.name = name);
+    let remove = move || roots.binding.update(|roots| drop(roots.remove(index)));
+    view! {
+        <div class="input-row root">
+            <Switch label=fill(t("Enable root {}", "启用 Root {}"), index + 1) value=enabled />
+            <TextField field=uri label=t("Folder or URI", "目录或 URI") placeholder="/home/mai/data" />
+            <TextField field=name label=t("Display name", "显示名称") />
+            <Button look=Look::Icon icon=icons::LuX label=fill(t("Remove root {}", "移除 Root {}"), index + 1) on_click=remove />
+        </div>
+    }
 }
 
-fn elicitation(form: Form) -> Vec<AnyView> {
-    let explanation =
-        t("Let services ask a person to fill in a form or open a page.", "允许服务请求用户填写表单或打开网页。");
-    let details = move || {
-        vec![
-            form.switch_field("client.elicitation.allow_form", t("Allow forms", "允许表单"), ""),
-            form.switch_field("client.elicitation.allow_url", t("Allow URLs", "允许 URL"), ""),
-        ]
-    };
-    capability(form, "client.elicitation.enable", t("Elicitation", "Elicitation（用户输入）"), explanation, details)
+#[component]
+fn Sampling(form: Form<ClientForm>) -> impl IntoView {
+    let enable = field!(form, "client.sampling.enable", mcp.client.sampling.enable);
+    view! {
+        <SwitchField
+            field=enable
+            label=t("Sampling", "Sampling（模型调用）")
+            hint=t("Let services ask your model for completions. This costs tokens.", "允许服务调用你的模型。这会消耗 Token。")
+        />
+        <Show when=move || enable.get()>
+            <div class="nested">
+                <SamplingModel form />
+                <SamplingLimits form />
+            </div>
+        </Show>
+    }
 }
 
-/// A switch, and the fields that matter while it is on.
-fn capability(
-    form: Form,
-    path: &str,
-    label: &'static str,
-    explanation: &'static str,
-    details: impl Fn() -> Vec<AnyView> + Send + Sync + 'static,
-) -> Vec<AnyView> {
-    let on = form.is_on(path);
-    vec![
-        form.switch_field(path, label, explanation),
-        live(move || when(on.get(), || group("nested", untrack(&details)))),
-    ]
+#[component]
+fn SamplingModel(form: Form<ClientForm>) -> impl IntoView {
+    let problem = ui().watch(|state| state.sampling_problem.clone());
+    view! {
+        {move || problem.get().map(|why| view! { <Notice tone=Tone::Warning text=say(&why) /> })}
+        <TextField
+            field=field!(form, "client.sampling.task_name", mcp.client.sampling.task_name)
+            label=t("Model task", "模型任务名")
+            placeholder="planner"
+            hint=t("A task in MaiBot's model_config.toml.", "麦麦 model_config.toml 中的任务。")
+        />
+        <div class="columns">
+            <TextField
+                field=field!(form, "sampling.base_url", sampling.plain.base_url).or_empty()
+                label=t("Model endpoint", "模型端点")
+                placeholder="https://api.example.com/v1"
+                hint=t("An OpenAI-compatible API. When set, it is used instead of the task.", "兼容 OpenAI 的 API。填写后将取代上面的模型任务。")
+            />
+            <TextField field=field!(form, "sampling.model", sampling.plain.model).or_empty() label=t("Model", "模型") />
+            <TextField field=field!(form, "sampling.api_key", sampling.api_key) label=t("API key", "API 密钥") />
+        </div>
+    }
+}
+
+#[component]
+fn SamplingLimits(form: Form<ClientForm>) -> impl IntoView {
+    let each = t("For each service.", "按服务分别计算。");
+    view! {
+        <div class="columns">
+            <NumberField
+                field=field!(form, "sampling.requests_per_minute", sampling.plain.requests_per_minute)
+                label=t("Requests per minute", "每分钟请求数")
+                placeholder="10"
+                hint=each
+            />
+            <NumberField
+                field=field!(form, "sampling.tokens_per_hour", sampling.plain.tokens_per_hour)
+                label=t("Tokens per hour", "每小时 Token 数")
+                placeholder="100000"
+                hint=each
+            />
+            <NumberField
+                field=field!(form, "sampling.max_tokens", sampling.plain.max_tokens)
+                label=t("Tokens per answer", "单次回答 Token 上限")
+                placeholder="4096"
+            />
+        </div>
+        <SwitchField
+            field=field!(form, "client.sampling.tool_support", mcp.client.sampling.tool_support)
+            label=t("Tools in sampling", "Sampling 中使用工具")
+        />
+        <SwitchField
+            field=field!(form, "client.sampling.include_context_support", mcp.client.sampling.include_context_support)
+            label=t("Declare includeContext support", "声明支持 includeContext")
+        />
+    }
+}
+
+#[component]
+fn Elicitation(form: Form<ClientForm>) -> impl IntoView {
+    let enable = field!(form, "client.elicitation.enable", mcp.client.elicitation.enable);
+    view! {
+        <SwitchField
+            field=enable
+            label=t("Elicitation", "Elicitation（用户输入）")
+            hint=t("Let services ask a person to fill in a form or open a page.", "允许服务请求用户填写表单或打开网页。")
+        />
+        <Show when=move || enable.get()>
+            <div class="nested">
+                <SwitchField field=field!(form, "client.elicitation.allow_form", mcp.client.elicitation.allow_form) label=t("Allow forms", "允许表单") />
+                <SwitchField field=field!(form, "client.elicitation.allow_url", mcp.client.elicitation.allow_url) label=t("Allow URLs", "允许 URL") />
+            </div>
+        </Show>
+    }
 }

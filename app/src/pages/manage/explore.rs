@@ -1,109 +1,120 @@
 //! The catalog.
 
-use model::api::{CatalogEntry, CatalogPage};
+use model::api::{CatalogEntry, CatalogPage, Source};
 
-use super::preview::Reader;
-use crate::form::Form;
+use super::preview::{ImportPreview, Reader};
+use crate::form::{Form, FormFields, FormOutcome, TextField, field};
+use crate::links::use_kept_query;
+use crate::pages::tools::review_settings;
 use crate::prelude::*;
+use crate::tasks::debounced;
 
-pub fn tab() -> AnyView {
-    let (reader, typed, chosen) = (Reader::new(), RwSignal::new(String::new()), RwSignal::new(Vec::<String>::new()));
-    let (search, source_changed) = (debounced(typed), Trigger::new());
-    // The cursors that led to this page, and the search that they belong to.
-    let trail = RwSignal::new((String::new(), Vec::<String>::new()));
-    let cursors =
-        Signal::derive(move || if trail.read().0 == *search.read() { trail.read().1.clone() } else { Vec::new() });
-    let page = Fetch::<CatalogPage>::new(move || {
-        source_changed.track();
-        let cursor = cursors.read().last().map(|cursor| format!("&cursor={}", encode(cursor))).unwrap_or_default();
-        Request::get(&format!("/catalog?search={}{cursor}", encode(&search.read())))
+#[component]
+pub fn ExploreTab() -> impl IntoView {
+    let settings = Form::stored(api::settings);
+    let typed = use_kept_query("q");
+    let search = debounced(typed);
+    let source = Memo::new(move |_| settings.draft.read().current().catalog.url.clone());
+
+    // The cursors that led to the page on show, and what was chosen. Neither means anything in another catalog.
+    let cursors = RwSignal::new(Vec::<String>::new());
+    let chosen = RwSignal::new(Vec::<String>::new());
+    Effect::watch(move || source.get(), move |_, _, _| chosen.write().clear(), false);
+    Effect::watch(move || (search.get(), source.get()), move |_, _, _| cursors.write().clear(), false);
+    let resource = fetched(move || {
+        depend_on(source);
+        api::catalog(&search.read(), cursors.read().last().map(String::as_str))
     });
-    let turn = move |next: Option<String>| {
-        let mut cursors = cursors.get_untracked();
-        if let Some(next) = next {
-            cursors.push(next)
-        } else {
-            drop(cursors.pop())
+    // A catalog that has shrunk may end before this page.
+    Effect::new(move || {
+        let is_past_end = resource
+            .get()
+            .is_some_and(|page| page.is_ok_and(|page| page.entries.is_empty() && page.next_cursor.is_none()));
+        if is_past_end && !cursors.read_untracked().is_empty() {
+            cursors.write().pop();
         }
-        trail.set((search.get_untracked(), cursors));
-    };
-    let list = page.view(move |page| {
-        let bundled = page.fallback.as_ref().map(|why| {
-            fill(
-                t(
-                    "The registry cannot be reached, so this is the bundled catalog. {}",
-                    "无法访问注册表，当前显示的是内置目录。{}",
-                ),
-                say(why),
-            )
-        });
-        let (is_first, next) = (cursors.read().is_empty(), page.next_cursor.clone());
-        let pager = || {
-            let back =
-                button_unless(is_first.into(), Look::Plain, None, t("Previous", "上一页"), move || turn(None));
-            group(
-                "pager",
-                vec![
-                    back,
-                    button_unless(next.is_none().into(), Look::Plain, None, t("Next", "下一页"), move || {
-                        turn(next.clone())
-                    }),
-                ],
-            )
-        };
-        let parts = vec![
-            bundled.map_or_else(nothing, |text| group("fields", vec![notice(Tone::Info, text, nothing())])),
-            when(page.entries.is_empty(), || {
-                empty(icons::LuSearchX, t("No entry matches this search.", "没有匹配的条目。"), nothing())
-            }),
-            group("rows", page.entries.iter().map(|entry| row(entry.clone(), chosen)).collect()),
-            when(!is_first || page.next_cursor.is_some(), pager),
-        ];
-        group("", parts)
     });
-    let nothing_chosen = Signal::derive(move || chosen.read().is_empty());
-    let install =
-        button_unless(nothing_chosen, Look::Primary, None, t("Install selected", "安装所选"), move || {
-            reader.read(json!({"catalog": chosen.get_untracked()}))
-        });
-    vec![
-        reader.view(),
-        search_box(t("Search the catalog", "搜索目录"), typed),
-        card(t("Catalog", "目录"), "", vec![], vec![list]),
-        group("save-bar sticky", vec![group("actions", vec![install])]),
-        source(source_changed),
-    ]
-    .into_any()
-}
 
-/// A click only highlights the row, by focusing it; the checkbox chooses.
-fn row(entry: CatalogEntry, chosen: RwSignal<Vec<String>>) -> AnyView {
-    let title = group("title", vec![text("label", entry.name.clone()), text("hint", entry.publisher)]);
-    let parts = vec![
-        member_checkbox(entry.name, entry.id, chosen),
-        group("tool", vec![title, text("hint clamp", entry.description)]),
-    ];
-    view! { <div class="row tall selectable" tabindex="-1">{parts}</div> }.into_any()
-}
-
-fn source(changed: Trigger) -> AnyView {
-    let form = Form::new();
-    form.load(Request::get("/settings"), |_| ());
-    let save = move || form.submit(Request::patch("/settings", &form.patch()), move || changed.notify());
-    let explanation = t(
+    let reader = Reader::new();
+    let install = move || reader.read(&Source::Catalog(chosen.get_untracked()));
+    let hint = t(
         "An MCP registry, or a catalog in PyGPT's format; a GitHub page will do. Empty means the official registry.",
         "MCP 注册表，或 PyGPT 格式的目录（可以是 GitHub 页面）。留空则使用官方注册表。",
     );
-    let fields = move || {
-        let url = form.optional_field("catalog.url", t("Catalog URL", "目录 URL"), "", explanation);
-        group(
-            "fields",
-            vec![
-                url,
-                form.outcome(Callback::new(move |()| save())),
-                group("actions", vec![button(Look::Plain, None, t("Save and apply", "保存并应用"), save)]),
-            ],
-        )
+    view! {
+        <ImportPreview reader />
+        <SearchBox label=t("Search the catalog", "搜索目录") query=typed />
+        <Card title=t("Catalog", "目录")>
+            <Loaded resource let:page><CatalogList page cursors chosen /></Loaded>
+        </Card>
+        <div class="save-bar sticky">
+            <div class="actions">
+                <Button look=Look::Primary label=t("Install selected", "安装所选") disabled=Signal::derive(move || chosen.read().is_empty()) on_click=install />
+            </div>
+        </div>
+        <Submittable class="card" on_submit=move || review_settings(settings)>
+            <FormFields status=settings.status>
+                <div class="fields">
+                    <TextField field=field!(settings, "catalog.url", catalog.url).or_empty() label=t("Catalog URL", "目录 URL") hint />
+                    <FormOutcome status=settings.status />
+                    <div class="actions"><Button label=t("Save and apply", "保存并应用") /></div>
+                </div>
+            </FormFields>
+        </Submittable>
+    }
+    .into_any()
+}
+
+#[component]
+fn CatalogList(
+    page: Memo<CatalogPage>,
+    cursors: RwSignal<Vec<String>>,
+    chosen: RwSignal<Vec<String>>,
+) -> impl IntoView {
+    let bundled = move || {
+        let wording = t(
+            "The registry cannot be reached, so this is the bundled catalog. {}",
+            "无法访问注册表，当前显示的是内置目录。{}",
+        );
+        let text = fill(wording, say(page.read().fallback.as_ref()?));
+        Some(view! { <div class="fields"><Notice tone=Tone::Info text /></div> })
     };
-    group("card", vec![form.view(fields)])
+    // Until the next page has come, this one's cursor is the one just taken.
+    let next = Memo::new(move |_| page.get().next_cursor.filter(|next| cursors.read().last() != Some(next)));
+    view! {
+        <div>
+            {bundled}
+            <Show when=move || page.read().entries.is_empty()>
+                <Empty icon=icons::LuSearchX text=t("No entry matches this search.", "没有匹配的条目。") />
+            </Show>
+            <div class="rows">
+                <For each=move || page.get().entries key=|entry| entry.id.clone() let:entry>
+                    <CatalogRow entry chosen />
+                </For>
+            </div>
+            <Pager
+                at_start=Signal::derive(move || cursors.read().is_empty())
+                at_end=Signal::derive(move || next.read().is_none())
+                on_previous=move || drop(cursors.write().pop())
+                on_next=move || {
+                    let next = next.get_untracked();
+                    cursors.write().extend(next);
+                }
+            />
+        </div>
+    }
+}
+
+/// A click only highlights the row, by focusing it; the checkbox chooses.
+#[component]
+fn CatalogRow(entry: CatalogEntry, chosen: RwSignal<Vec<String>>) -> impl IntoView {
+    view! {
+        <div class="row tall selectable" tabindex="-1">
+            <Checkbox label=entry.name.clone() value=Binding::from(chosen).holds(entry.id) />
+            <div class="tool">
+                <div class="title"><span class="label">{entry.name}</span> <Hint text=entry.publisher /></div>
+                <span class="hint clamp">{entry.description}</span>
+            </div>
+        </div>
+    }
 }

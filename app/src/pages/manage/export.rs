@@ -1,35 +1,68 @@
-use model::api::{Export, Format};
+//! Services in another client's format.
 
-use crate::form::switch_row;
+use model::api::{Export, ExportRequest, Format};
+
+use crate::links::encode;
 use crate::prelude::*;
 
-pub fn tab() -> AnyView {
-    let names = service_names();
-    if names.is_empty() {
-        return group("card", vec![empty(icons::LuPlug, t("No MCP services yet.", "尚未添加 MCP 服务。"), nothing())]);
+#[component]
+pub fn ExportTab() -> impl IntoView {
+    let names = ui().service_names();
+    let nothing = || view! { <div class="card"><Empty icon=icons::LuPlug text=t("No MCP services yet.", "尚未添加 MCP 服务。") /></div> };
+    view! { <Show when=move || !names.read().is_empty() fallback=nothing><Exporter names /></Show> }
+}
+
+#[component]
+fn Exporter(names: Memo<Vec<String>>) -> impl IntoView {
+    let format = RwSignal::new(Format::Claude);
+    let secrets = RwSignal::new(false);
+    // So that the choice follows services that come and go.
+    let left_out = RwSignal::new(Vec::<String>::new());
+    let all_but =
+        move |others: &[String]| names.get().into_iter().filter(|name| !others.contains(name)).collect::<Vec<_>>();
+    let chosen =
+        Binding::new(move || all_but(&left_out.read()), move |chosen| left_out.set(untrack(|| all_but(&chosen))));
+
+    let wanted = Memo::new(move |_| ExportRequest {
+        services: Some(chosen.value.get()),
+        format: format.get(),
+        secrets: secrets.get(),
+    });
+    let resource = fetched(move || {
+        depend_on(ui().revision);
+        let asked = wanted.get();
+        api::export(&asked).and_then(move |export| Ok((asked.clone(), export)))
+    });
+    // Never the text of other choices, which may hold secrets.
+    let export = Memo::new(move |_| {
+        resource.get()?.ok().filter(|(asked, _)| *asked == *wanted.read()).map(|(_, export)| export)
+    });
+    let failure = Signal::derive(move || resource.get()?.err());
+
+    let formats = Format::ALL.iter().map(|&format| (format, format.client())).collect();
+    view! {
+        <Card title=t("Export", "导出")>
+            <div class="fields">
+                <Segments<Format> label=t("Format", "格式") options=formats value=format />
+                <Checklist label=t("Services", "服务") options=names value=chosen />
+                <SwitchRow label=t("Include secrets", "包含密钥") hint=t("Otherwise each is written as ${NAME}.", "否则密钥会写成 ${NAME}。") value=secrets />
+            </div>
+            <WhenLoaded is_loaded=Signal::derive(move || export.read().is_some()) failure>
+                {move || export.get().map(|export| view! { <ExportedText export /> })}
+            </WhenLoaded>
+        </Card>
     }
-    let (chosen, format, secrets) =
-        (RwSignal::new(names.clone()), RwSignal::new(Format::Claude.word().to_owned()), RwSignal::new(false));
-    let export = Fetch::<Export>::new(move || {
-        Request::post("/export", &json!({"services": chosen.get(), "format": format.get(), "secrets": secrets.get()}))
-    });
-    let formats = Format::ALL.iter().map(|format| (format.word(), format.client())).collect();
-    let label = t("Include secrets", "包含密钥");
-    let options = vec![
-        segments(t("Format", "格式"), formats, format.into(), Callback::new(move |word: &str| format.set(word.into()))),
-        checklist(t("Services", "服务"), names, chosen),
-        switch_row(
-            label,
-            t("Otherwise each is written as ${NAME}.", "否则密钥会写成 ${NAME}。"),
-            switch(label.into(), secrets.into(), move |on| secrets.set(on)),
-        ),
-    ];
-    let result = export.view(|export| {
-        let warnings: Vec<_> = export.warnings.iter().map(say).collect();
-        let data = format!("data:application/octet-stream,{}", encode(&export.text));
-        let download = view! { <a class="button" download=export.file_name.clone() href=data>{icon(icons::LuDownload)}{fill(t("Download {}", "下载 {}"), &export.file_name)}</a> };
-        let warnings = when(!warnings.is_empty(), || notice(Tone::Warning, warnings.join("\n"), nothing()));
-        group("fields", vec![warnings, group("actions", vec![download.into_any()]), copyable(export.text.clone())])
-    });
-    card(t("Export", "导出"), "", vec![], vec![group("fields", options), result])
+}
+
+#[component]
+fn ExportedText(export: Export) -> impl IntoView {
+    let warnings = export.warnings.iter().map(say).collect::<Vec<_>>().join("\n");
+    let data = format!("data:application/octet-stream,{}", encode(&export.text));
+    view! {
+        <div class="fields">
+            {(!warnings.is_empty()).then(|| view! { <Notice tone=Tone::Warning text=warnings /> })}
+            <div class="actions"><Download file_name=export.file_name data /></div>
+            <Copyable text=export.text />
+        </div>
+    }
 }

@@ -6,96 +6,144 @@ mod export;
 mod import;
 mod preview;
 
+use leptos_router::NavigateOptions;
+use leptos_router::hooks::use_navigate;
 use model::api::{ServiceRow, ServiceState};
+use model::draft::MergePatch;
 
-use super::panel::no_services;
-use crate::form::switch_row;
+use self::client::ClientCapabilities;
+use self::explore::ExploreTab;
+use self::export::ExportTab;
+use self::import::ImportTab;
+use super::panel::{NoServices, ServiceSearch};
+use crate::leave_guard::may_leave;
+use crate::links::{MANAGE, NEW_SERVICE, PANEL, service_page, use_kept_query, with_address};
 use crate::prelude::*;
+use crate::saving::{Review, move_to_place_of, save_now};
+use crate::words::service_label;
 
-pub fn page() -> AnyView {
-    let parts: Vec<Tab> = vec![
-        ("", t("Installed", "已安装"), Box::new(installed)),
-        ("explore", t("Explore", "发现"), Box::new(explore::tab)),
-        ("import", t("Import", "导入"), Box::new(import::tab)),
-        ("export", t("Export", "导出"), Box::new(export::tab)),
-    ];
-    let add = link(Look::Primary, Some(icons::LuPlus), t("Add service", "添加服务"), "/plugins/new");
-    vec![
-        back_link(t("Back to plugin extensions", "返回插件扩展"), "/plugins"),
-        page_header(t("Manage services", "管理服务").into(), "", vec![add]),
-        tabbed(t("Manage services", "管理服务"), "/plugins/mcp".into(), parts),
-    ]
+/// What the rows of the list share.
+#[derive(Clone, Copy)]
+struct Listing {
+    /// A search hides a row's neighbours, and so the point of moving it.
+    is_searching: Memo<bool>,
+    /// The dialog that a row has opened. It outlives the row.
+    asking: Job,
+}
+
+#[component]
+pub fn ManagePage() -> impl IntoView {
+    let title = t("Manage services", "管理服务");
+    view! {
+        <div class="back"><BackLink label=t("Back to plugin extensions", "返回插件扩展") to=PANEL /></div>
+        <PageHeader title>
+            <Link look=Look::Primary icon=icons::LuPlus label=t("Add service", "添加服务") to=NEW_SERVICE />
+        </PageHeader>
+        <Tabs label=title page=MANAGE>
+            <Tab slot label=t("Installed", "已安装")><InstalledTab /></Tab>
+            <Tab slot name="explore" label=t("Explore", "发现")><ExploreTab /></Tab>
+            <Tab slot name="import" label=t("Import", "导入")><ImportTab /></Tab>
+            <Tab slot name="export" label=t("Export", "导出")><ExportTab /></Tab>
+        </Tabs>
+    }
     .into_any()
 }
 
-fn installed() -> AnyView {
-    let enabled = ui().watch(|state| state.enable);
-    let label = t("Enable MCP", "启用 MCP");
-    let master = switch(label.into(), enabled.into(), |on| save_now(Request::patch("/mcp", &json!({"enable": on}))));
-    let master = switch_row(
-        label,
-        t("The master switch. While it is off, no service is connected.", "总开关。关闭后不会连接任何服务。"),
-        master,
-    );
+#[component]
+fn InstalledTab() -> impl IntoView {
+    let query = use_kept_query("q");
+    provide_context(Listing { is_searching: Memo::new(move |_| !query.read().trim().is_empty()), asking: Job::new() });
+    let master = Binding::new(|| ui().state.read().enable, switch_mcp);
+    let master_hint =
+        t("The master switch. While it is off, no service is connected.", "总开关。关闭后不会连接任何服务。");
     let order = t(
         "When two services have a tool of the same name, the one higher up keeps it.",
         "两个服务的工具重名时，排在前面的服务保留该名称。",
     );
-    let list =
-        vec![service_list(RwSignal::default(), row), no_services(t("No MCP services yet.", "尚未添加 MCP 服务。"))];
-    vec![group("card fields", vec![master]), card(t("Services", "服务"), order, vec![], list), client::form()]
-        .into_any()
+    view! {
+        <div class="card fields"><SwitchRow label=t("Enable MCP", "启用 MCP") hint=master_hint value=master /></div>
+        <ServiceSearch query />
+        <Card title=t("Services", "服务") description=order>
+            <ServiceList query row=|address, row| view! { <ManagedRow address row /> }.into_any() />
+            <NoServices text=t("No MCP services yet.", "尚未添加 MCP 服务。") />
+        </Card>
+        <ClientCapabilities />
+    }
 }
 
-fn row(entry: Entry, row: Memo<ServiceRow>) -> AnyView {
-    let name = entry.label();
+#[component]
+fn ManagedRow(address: Address, row: Memo<ServiceRow>) -> impl IntoView {
+    let Listing { is_searching, asking } = expect_context();
+    let name = service_label(&address);
     let named = |wording| fill(wording, &name);
-    let stored = StoredValue::new(entry.clone());
-    let enabled = Signal::derive(move || row.read().state != ServiceState::Disabled);
-    let shift = move |by: isize| {
-        let (entry, state) = (stored.get_value(), ui().state.get_untracked());
-        let to =
-            entry.position(&state).and_then(|from| from.checked_add_signed(by)).filter(|to| *to < state.services.len());
-        to.into_iter().for_each(|to| save_now(Request::post(&entry.api("/move"), &json!({"to": to}))));
+    let own = StoredValue::new(address.clone());
+
+    let enabled = Binding::new(
+        move || row.read().state != ServiceState::Disabled,
+        move |on: bool| {
+            save_now(api::patch_service(&own.read_value(), &MergePatch::set(&["enabled"], on)));
+            if on && !ui().state.read_untracked().enable {
+                asking.start(offer_master_switch());
+            }
+        },
+    );
+    let neighbour = move |step: isize| {
+        let services = ui().services.read();
+        let position = services.get_index_of(&*own.read_value())?.checked_add_signed(step)?;
+        services.get_index(position).map(|(address, _)| address.clone()).filter(|_| !is_searching.get())
     };
-    let navigate = leptos_router::hooks::use_navigate();
+    let is_stuck = move |step| Signal::derive(move || neighbour(step).is_none());
+    let shift = move |step| {
+        move || {
+            if let Some(other) = untrack(|| neighbour(step)) {
+                move_to_place_of(own.get_value(), other);
+            }
+        }
+    };
+    let navigate = use_navigate();
     let duplicate = move || {
-        let (navigate, index) =
-            (navigate.clone(), stored.get_value().position(&ui().state.get_untracked()).unwrap_or_default());
-        crate::leave_guard::unless_dirty(move || navigate(&format!("/plugins/new?copy={index}"), Default::default()));
+        let navigate = navigate.clone();
+        let page = with_address(NEW_SERVICE, &own.read_value());
+        asking.start(async move {
+            if may_leave().await {
+                navigate(&page, NavigateOptions::default());
+            }
+        });
     };
-    let actions = vec![
-        icon_button(icons::LuArrowUp, named(t("Move {} up", "上移 {}")), move || shift(-1)),
-        icon_button(icons::LuArrowDown, named(t("Move {} down", "下移 {}")), move || shift(1)),
-        icon_button(icons::LuCopy, named(t("Duplicate service {}", "复制服务 {}")), duplicate),
-        icon_button(icons::LuTrash2, named(t("Delete service {}", "删除服务 {}")), move || {
-            deletion(&stored.get_value()).start()
-        }),
-    ];
-    let summary = vec![
-        switch(named(t("Enable {}", "启用 {}")), enabled, move |on| set_enabled(stored.get_value(), on)),
-        view! { <a class="name" href=href(&entry.page())>{name.clone()}</a> }.into_any(),
-        service_facts(row),
-        group("actions tight", actions),
-    ];
-    vec![group("row", summary), service_advice(entry, row)].into_any()
-}
-
-fn set_enabled(entry: Entry, on: bool) {
-    entry.patch(&json!({"enabled": on}));
-    if on && !ui().state.read_untracked().enable {
-        let body = || t("The master switch is off, so no service connects.", "总开关已关闭，服务不会连接。").into_any();
-        let turn_on = || save_now(Request::patch("/mcp", &json!({"enable": true})));
-        Dialog::new(t("Turn MCP on too?", "同时启用 MCP？"), body)
-            .action(t("Turn on", "启用"), Look::Primary, turn_on)
-            .open();
+    let delete = move || asking.start(delete_service(own.get_value()));
+    view! {
+        <div class="row">
+            <Switch label=named(t("Enable {}", "启用 {}")) value=enabled />
+            <a class="name" href=href(&service_page(&address))>{name.clone()}</a>
+            <ServiceFacts row />
+            <div class="actions tight">
+                <Button look=Look::Icon icon=icons::LuArrowUp label=named(t("Move {} up", "上移 {}")) disabled=is_stuck(-1) on_click=shift(-1) />
+                <Button look=Look::Icon icon=icons::LuArrowDown label=named(t("Move {} down", "下移 {}")) disabled=is_stuck(1) on_click=shift(1) />
+                <Button look=Look::Icon icon=icons::LuCopy label=named(t("Duplicate service {}", "复制服务 {}")) on_click=duplicate />
+                <Button look=Look::Icon icon=icons::LuTrash2 label=named(t("Delete service {}", "删除服务 {}")) on_click=delete />
+            </div>
+        </div>
+        <ServiceAdvice address row />
     }
 }
 
-pub fn deletion(entry: &Entry) -> Review {
-    Review {
-        title: fill(t("Delete “{}”?", "删除“{}”？"), entry.label()),
-        confirm: (t("Delete service", "删除服务"), Look::Danger),
-        ..Review::new(Request::delete(&entry.api("")).at(ui().revision()))
+fn switch_mcp(on: bool) {
+    save_now(api::patch_client(&MergePatch::set(&["enable"], on)));
+}
+
+async fn offer_master_switch() {
+    let text = t("The master switch is off, so no service connects.", "总开关已关闭，服务不会连接。");
+    let prompt = Prompt::new(t("Turn MCP on too?", "同时启用 MCP？"), move || text);
+    if prompt.confirm(t("Turn on", "启用"), Look::Primary).ask().await {
+        switch_mcp(true);
     }
+}
+
+/// Returns whether it was deleted.
+pub async fn delete_service(address: Address) -> bool {
+    let title = fill(t("Delete “{}”?", "删除“{}”？"), service_label(&address));
+    Review::new(title, t("Delete service", "删除服务"), Look::Danger)
+        .or(t("Keep the comment above it", "保留它上方的注释"), api::delete_service(&address, true))
+        .run(api::delete_service(&address, false))
+        .await
 }

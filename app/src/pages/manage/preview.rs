@@ -1,12 +1,14 @@
 //! What a source holds, to be reviewed and completed before any of it is added.
 
-use std::sync::Arc;
+use leptos_router::NavigateOptions;
+use leptos_router::hooks::use_navigate;
+use model::api::{Accepted, Candidate, Confirmation, Placeholder, Preview, Skipped, Source, Standing, VariableUse};
+use model::forms::ServiceForm;
 
-use model::Transport;
-use model::api::{Candidate, Failure, Placeholder, Preview, ServiceForm, Standing};
-
-use crate::form::Input;
+use crate::links::MANAGE;
 use crate::prelude::*;
+use crate::saving::Review;
+use crate::words::transport_label;
 
 #[derive(Clone, Copy)]
 pub struct Reader {
@@ -14,137 +16,192 @@ pub struct Reader {
     outcome: RwSignal<Option<Result<Preview, Failure>>>,
 }
 
+/// What the admin makes of one candidate.
+#[derive(Clone, Copy)]
+struct Decision {
+    is_chosen: RwSignal<bool>,
+    accepted: RwSignal<Accepted>,
+}
+
 impl Reader {
     pub fn new() -> Self {
         Self { job: Job::new(), outcome: RwSignal::new(None) }
     }
 
-    pub fn read(self, source: Value) {
+    pub fn read(self, source: &Source) {
         self.outcome.set(None);
-        self.job.start(async move {
-            self.outcome.set(Some(Request::post("/imports", &source).json().await));
-            scroll_to(".preview");
+        let request = api::preview_import(source);
+        self.job.restart(async move {
+            self.outcome.set(Some(request.send().await));
+            crate::dom::scroll_to(".preview");
         });
-    }
-
-    pub fn view(self) -> AnyView {
-        let outcome = live(move || match self.outcome.get() {
-            Some(Ok(preview)) => untrack(|| review(preview)),
-            Some(Err(failure)) => failure_notice(&failure),
-            None => nothing(),
-        });
-        group("preview stack wide", vec![self.job.progress(t("Reading…", "正在读取…")), outcome])
     }
 }
 
-fn review(preview: Preview) -> AnyView {
-    let Preview { id, services, skipped } = preview;
-    let choice = |(index, candidate): (usize, &Candidate)| {
-        let values: Value = candidate
-            .placeholders
-            .iter()
-            .map(|placeholder| (&placeholder.text, placeholder.default.as_str()))
-            .collect();
-        json!({"index": index, "name": candidate.name, "values": values, "chosen": candidate.standing == Standing::New})
-    };
-    let choices = RwSignal::new(services.iter().enumerate().map(choice).collect::<Vec<_>>());
-    let chosen = move || choices.read().iter().filter(|choice| choice["chosen"] == true).cloned().collect::<Value>();
-    let navigate = leptos_router::hooks::use_navigate();
-    let add = move || {
-        let (request, navigate) =
-            (Request::post(&format!("/imports/{id}"), &json!({"services": untrack(chosen)})), navigate.clone());
-        Review {
-            saved: Arc::new(move || navigate("/plugins/mcp", Default::default())),
-            ..Review::new(request.at(ui().revision()))
-        }
-        .start();
-    };
-    let add = button_unless(
-        Signal::derive(move || chosen() == json!([])),
-        Look::Primary,
-        None,
-        t("Add selected", "添加所选"),
-        add,
-    );
+#[component]
+pub fn ImportPreview(reader: Reader) -> impl IntoView {
+    view! {
+        <div class="preview stack wide">
+            <JobProgress job=reader.job label=t("Reading…", "正在读取…") />
+            <FailureNotice failure=Signal::derive(move || reader.outcome.get()?.err()) />
+            <For each=move || reader.outcome.get().and_then(Result::ok) key=|preview| preview.id.clone() let:preview>
+                <Candidates preview />
+            </For>
+        </div>
+    }
+    .into_any()
+}
 
-    let rows = services.into_iter().enumerate().map(|(index, candidate)| row(candidate, index, choices));
-    let skipped = skipped.into_iter().map(|entry| {
-        let title = group("title", vec![text("label", entry.name), badge(Tone::Warning, t("skipped", "已跳过"))]);
-        group("row tall", vec![group("tool", vec![title, hint(entry.why.as_ref().map_or(entry.reason, say))])])
+#[component]
+fn Candidates(preview: Preview) -> impl IntoView {
+    let Preview { id, services, skipped } = preview;
+    let decisions: Vec<_> =
+        services.iter().enumerate().map(|(index, candidate)| Decision::first(index, candidate)).collect();
+    let rows: Vec<_> = services.into_iter().zip(decisions.clone()).collect();
+    let chosen = Memo::new(move |_| {
+        decisions
+            .iter()
+            .filter(|decision| decision.is_chosen.get())
+            .map(|decision| decision.accepted.get())
+            .collect::<Vec<_>>()
     });
+
+    let job = Job::new();
+    let navigate = use_navigate();
+    let add = move || {
+        let request = api::confirm_import(&id, &Confirmation { services: chosen.get_untracked() });
+        let navigate = navigate.clone();
+        job.start(async move {
+            if Review::of_changes().run(request).await {
+                navigate(MANAGE, NavigateOptions::default());
+            }
+        });
+    };
+    let nothing_chosen = Signal::derive(move || chosen.read().is_empty());
+    let actions =
+        move || view! { <Button look=Look::Primary label=t("Add selected", "添加所选") disabled=nothing_chosen /> };
     let description = t(
         "Check each command and URL: enabling a service later runs it.",
         "请核对每条命令和 URL：启用服务后就会运行它们。",
     );
-    card(t("Preview", "预览"), description, vec![add], vec![group("rows", rows.chain(skipped).collect())])
+    view! {
+        <Submittable on_submit=add>
+            <Card title=t("Preview", "预览") description actions>
+                <div class="rows">
+                    {rows.into_iter().map(|(candidate, decision)| view! { <CandidateRow candidate decision /> }).collect_view()}
+                    {skipped.into_iter().map(|entry| view! { <SkippedRow entry /> }).collect_view()}
+                </div>
+            </Card>
+        </Submittable>
+    }
 }
 
-fn row(candidate: Candidate, index: usize, choices: RwSignal<Vec<Value>>) -> AnyView {
-    let Candidate { form, standing, name, placeholders, variables, vendor_fields } = candidate;
-    let (own_name, source) = (form.service.name.clone(), form.settings.source.clone().unwrap_or_default());
-    let standing_badge = match standing {
-        Standing::New => badge(Tone::Good, t("new", "新服务")),
-        Standing::Present => text("badge", fill(t("already present as “{}”", "已存在：“{}”"), &name)),
-        Standing::Clash => badge(Tone::Warning, t("name taken: choose another", "名称已被占用，请另选")),
-    };
-    let mut parts = vec![
-        group("title", vec![text("label", own_name.clone()), standing_badge, text("hint", source)]),
-        code_block("", facts(&form).into_any()),
-    ];
-    let sends = |used: &model::api::VariableUse| {
-        fill(
-            &fill(t("Reads the variable {} and sends it to {}.", "会读取变量 {} 并发送给 {}。"), &used.name),
-            &used.sent_to,
-        )
-    };
-    parts.extend(variables.iter().map(|used| text("cause warning", sends(used))));
-    parts.push(when(!vendor_fields.is_empty(), || {
-        hint(fill(t("Kept for reference only: {}", "仅作参考保留：{}"), vendor_fields.join(", ")))
-    }));
-    if standing == Standing::Present {
-        return group("row tall", vec![group("stack grow", parts)]);
+impl Decision {
+    fn first(index: usize, candidate: &Candidate) -> Self {
+        let values = candidate.placeholders.iter().map(|each| (each.text.clone(), each.default.clone())).collect();
+        Self {
+            is_chosen: RwSignal::new(candidate.standing == Standing::New),
+            accepted: RwSignal::new(Accepted { index, name: candidate.name.clone(), values }),
+        }
     }
+}
 
-    let name = Input::new(t("Name", "名称"), name, move |text| choices.write()[index]["name"] = text.into())
-        .labelled(nothing());
-    let value = |placeholder: Placeholder| {
-        let Placeholder { text: key, description, secret, required, default } = placeholder;
-        let label = key.trim_matches(['$', '{', '}', '<', '>', ' ']).trim_start_matches("input:").to_owned()
-            + if required { " *" } else { "" };
-        let input = Input::new(label, default, move |text| choices.write()[index]["values"][&key] = text.into());
-        Input { kind: if secret { "password" } else { "text" }, ..input }.labelled(hint(description))
+#[component]
+fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
+    let Candidate { form, standing, name, placeholders, variables, vendor_fields } = candidate;
+    let (tone, text) = match standing {
+        Standing::New => (Tone::Good, t("new", "新服务").to_owned()),
+        Standing::Present => (Tone::Neutral, fill(t("already present as “{}”", "已存在：“{}”"), &name)),
+        Standing::Clash => (Tone::Warning, t("name taken: choose another", "名称已被占用，请另选").to_owned()),
     };
-    parts.push(group("columns", std::iter::once(name).chain(placeholders.into_iter().map(value)).collect()));
-    let chosen = Signal::derive(move || choices.read()[index]["chosen"] == true);
-    let pick = checkbox(fill(t("Add {}", "添加 {}"), own_name), chosen, move |on| {
-        choices.write()[index]["chosen"] = on.into()
-    });
-    group("row tall top", vec![pick, group("stack grow", parts)])
+    let sends = |used: VariableUse| {
+        let wording = fill(t("Reads the variable {} and sends it to {}.", "会读取变量 {} 并发送给 {}。"), used.name);
+        view! { <span class="cause warning">{fill(&wording, used.sent_to)}</span> }
+    };
+    let kept = (!vendor_fields.is_empty())
+        .then(|| fill(t("Kept for reference only: {}", "仅作参考保留：{}"), vendor_fields.join(", ")));
+    let can_add = standing != Standing::Present;
+    let add = fill(t("Add {}", "添加 {}"), &form.service.name);
+    view! {
+        <div class="row tall top">
+            {can_add.then(|| view! { <Checkbox label=add value=decision.is_chosen /> })}
+            <div class="stack grow">
+                <div class="title">
+                    <span class="label">{form.service.name.clone()}</span>
+                    <Badge tone text />
+                    <Hint text=form.settings.plain.source.clone().unwrap_or_default() />
+                </div>
+                <CodeBlock text=facts(&form) />
+                {variables.into_iter().map(sends).collect_view()}
+                <Hint text=kept.unwrap_or_default() />
+                {can_add.then(|| view! { <Completion accepted=decision.accepted.into() placeholders /> })}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+/// The name, and a value for each placeholder.
+#[component]
+fn Completion(accepted: Binding<Accepted>, placeholders: Vec<Placeholder>) -> impl IntoView {
+    let name = accepted.part(|accepted| accepted.name.clone(), |accepted, name| accepted.name = name);
+    let input = move |(index, placeholder): (usize, Placeholder)| {
+        let value = accepted.part(
+            move |accepted| accepted.values[index].clone(),
+            move |accepted, value| accepted.values[index] = value,
+        );
+        let bare = placeholder.text.trim_matches(['$', '{', '}', '<', '>', ' ']).trim_start_matches("input:");
+        let label = if placeholder.required { format!("{bare} *") } else { bare.to_owned() };
+        let kind = if placeholder.secret { TextKind::Password } else { TextKind::Line };
+        view! { <Labelled label=label.clone() hint=placeholder.description><TextInput kind label value /></Labelled> }
+    };
+    let label = t("Name", "名称");
+    view! {
+        <div class="columns">
+            <Labelled label><TextInput label value=name /></Labelled>
+            {placeholders.into_iter().enumerate().map(input).collect_view()}
+        </div>
+    }
+}
+
+#[component]
+fn SkippedRow(entry: Skipped) -> impl IntoView {
+    view! {
+        <div class="row tall">
+            <div class="tool">
+                <div class="title"><span class="label">{entry.name}</span> <Badge tone=Tone::Warning text=t("skipped", "已跳过") /></div>
+                <Hint text=entry.why.as_ref().map_or(entry.reason, say) />
+            </div>
+        </div>
+    }
 }
 
 /// The exact command or URL, and all else that decides what it can do.
 fn facts(form: &ServiceForm) -> String {
-    let ServiceForm { service, settings } = form;
+    let service = &form.service;
+    let settings = &form.settings.plain;
     let quoted = |word: &String| {
-        if word.is_empty() || word.contains([' ', '"', '\'']) { json!(word).to_string() } else { word.clone() }
+        if word.is_empty() || word.contains([' ', '"', '\'']) { json(word) } else { word.clone() }
     };
-    let mut lines = vec![match service.transport {
-        Transport::Stdio => {
-            std::iter::once(&service.command).chain(&service.args).map(quoted).collect::<Vec<_>>().join(" ")
-        }
-        remote => format!("{} ({})", service.url, transport_label(remote)),
+    let mut lines = vec![if form.is_local() {
+        std::iter::once(&service.command).chain(&service.args).map(quoted).collect::<Vec<_>>().join(" ")
+    } else {
+        format!("{} ({})", service.url, transport_label(service.transport))
     }];
     lines.extend(service.env.iter().map(|(name, value)| format!("{name}={value}")));
     lines.extend(service.headers.iter().map(|(name, value)| format!("{name}: {value}")));
-    let token = Some(&service.authorization.bearer_token).filter(|token| !token.is_empty());
-    let rest = json!({"bearer_token": token, "cwd": settings.cwd, "env_file": settings.env_file, "allow_tools": settings.allow_tools});
-    lines.extend(
-        rest.as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| format!("{key} = {value}")),
-    );
-    lines.extend((!settings.deny_tools.is_empty()).then(|| format!("deny_tools = {}", json!(settings.deny_tools))));
+    let token = &service.authorization.bearer_token;
+    let others = [
+        ("bearer_token", (!token.is_empty()).then(|| json(token))),
+        ("cwd", settings.cwd.as_ref().map(json)),
+        ("env_file", settings.env_file.as_ref().map(json)),
+        ("allow_tools", settings.allow_tools.as_ref().map(json)),
+        ("deny_tools", (!settings.deny_tools.is_empty()).then(|| json(&settings.deny_tools))),
+    ];
+    lines.extend(others.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?))));
     lines.iter().map(|line| model::printable(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
 }

@@ -3,54 +3,75 @@
 use std::time::Duration;
 
 use leptos::html;
-use model::api::{LogLine, ServiceLog};
+use model::api::{LogLine, LogSource};
 
 use crate::prelude::*;
+use crate::tasks::every;
+use crate::words::clock_time;
 
 const MOST_LINES: usize = 1000;
 
-pub fn tab(entry: Entry) -> AnyView {
-    let (lines, typed) = (RwSignal::new(Vec::<LogLine>::new()), RwSignal::new(String::new()));
-    let (tick, pane) = (every(Duration::from_secs(1)), NodeRef::<html::Pre>::new());
-    let path = entry.api("/log") + if entry.index.is_some() { "&" } else { "?" };
-    let news = Fetch::<ServiceLog>::new(move || {
+/// Someone who has scrolled up further than this is reading, and is not moved.
+const AT_END_PIXELS: i32 = 40;
+
+#[component]
+pub fn LogTab(address: Address) -> impl IntoView {
+    let lines = RwSignal::new(Vec::<LogLine>::new());
+    let tick = every(Duration::from_secs(1));
+    let news = fetched(move || {
         tick.track();
-        Request::get(&format!("{path}after={}", lines.read_untracked().last().map_or(0, |last| last.number)))
+        api::service_log(&address, lines.read_untracked().last().map_or(0, |last| last.number))
     });
+
+    let pane = NodeRef::<html::Pre>::new();
     Effect::new(move || {
-        let new = news.value.get().unwrap_or_default().lines;
-        let Some(first) = new.first().map(|line| line.number) else { return };
-        // Someone who has scrolled up is reading.
-        let at_end =
-            |pane: web_sys::HtmlPreElement| pane.scroll_height() - pane.scroll_top() - pane.client_height() < 40;
-        if pane.get_untracked().is_none_or(at_end) {
-            request_animation_frame(move || {
-                pane.try_get_untracked().flatten().iter().for_each(|pane| pane.set_scroll_top(i32::MAX))
-            });
-        }
+        let Some(Ok(news)) = news.get() else { return };
+        let Some(first) = news.lines.first().map(|line| line.number) else { return };
+        stay_at_end(pane);
         lines.update(|lines| {
             lines.retain(|line| line.number < first);
-            lines.extend(new);
+            lines.extend(news.lines);
             lines.drain(..lines.len().saturating_sub(MOST_LINES));
         });
     });
+
+    let query = RwSignal::new(String::new());
     let shown = Memo::new(move |_| {
-        let needle = typed.read().trim().to_lowercase();
-        lines.read().iter().filter(|line| line.text.to_lowercase().contains(&needle)).cloned().collect::<Vec<_>>()
+        let needle = query.read().trim().to_lowercase();
+        lines.read().iter().filter(|line| worded(line).to_lowercase().contains(&needle)).cloned().collect::<Vec<_>>()
     });
-    let line = |line: LogLine| {
-        group("", vec![text("hint", format!("{} {:8}", clock_time(line.at), line.source.word())), text("", line.text)])
-    };
-    let is_empty = Memo::new(move |_| shown.read().is_empty());
-    let none = news.once_loaded(move || {
-        when(is_empty.get(), || empty(icons::LuScrollText, t("No lines to show.", "没有可显示的日志。"), nothing()))
-    });
+    let is_empty = move || shown.read().is_empty();
     view! {
-        {search_box(t("Search the log", "搜索日志"), typed)}
-        <pre class="log" node_ref=pane tabindex="0" role="log" aria-label=t("Log", "日志") hidden=move || is_empty.get()>
-            <For each=move || shown.get() key=|line| (line.number, line.at) children=line />
+        <SearchBox label=t("Search the log", "搜索日志") query />
+        <pre class="log" node_ref=pane tabindex="0" role="log" aria-label=t("Log", "日志") hidden=is_empty>
+            <For each=move || shown.get() key=|line| (line.number, line.at) let:line>
+                <div>
+                    <span class="hint">{format!("{} {} ", clock_time(line.at), source_label(line.source))}</span>
+                    <span>{worded(&line)}</span>
+                </div>
+            </For>
         </pre>
-        {none}
+        <Loaded resource=news let:_news>
+            <Show when=is_empty>
+                <Empty icon=icons::LuScrollText text=t("No lines to show.", "没有可显示的日志。") />
+            </Show>
+        </Loaded>
     }
     .into_any()
+}
+
+fn stay_at_end(pane: NodeRef<html::Pre>) {
+    let Some(pane) = pane.get_untracked() else { return };
+    if pane.scroll_height() - pane.scroll_top() - pane.client_height() < AT_END_PIXELS {
+        request_animation_frame(move || pane.set_scroll_top(i32::MAX));
+    }
+}
+
+/// The console's own lines are in the admin's language.
+fn worded(line: &LogLine) -> String {
+    line.message.as_ref().map_or_else(|| line.text.clone(), say)
+}
+
+fn source_label(source: LogSource) -> String {
+    if source == LogSource::Console { t("console", "控制台").into() } else { format!("{:7}", source.word()) }
 }

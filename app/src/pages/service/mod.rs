@@ -2,194 +2,195 @@
 
 mod changes;
 mod editor;
+mod fields;
 mod log;
+mod new;
 mod status;
 
-use leptos_router::hooks::{use_navigate, use_params_map, use_query_map};
-use model::api::ServiceForm;
+use leptos_router::NavigateOptions;
+use leptos_router::hooks::use_navigate;
+use model::api::{ServiceState, SignInState, ToolSwitch};
+use model::{Code, Follower};
+pub use new::NewServicePage;
 
-use crate::form::{Form, Input};
+use self::changes::ChangedTools;
+use self::editor::StoredServiceEditor;
+use self::log::LogTab;
+use self::status::StatusTab;
+use super::NotFound;
+use super::activity::Calls;
+use super::manage::delete_service;
+use crate::links::{MANAGE, PANEL, as_last_seen, service_page, use_address, use_query, with_tab};
 use crate::prelude::*;
+use crate::saving::{Review, act, save_now};
+use crate::ui::identities;
+use crate::words::service_label;
 
-pub fn new_page() -> AnyView {
-    let form = Form::new();
-    match use_query_map().get_untracked().get("copy") {
-        Some(index) => form.load(Request::get(&format!("/services/-?index={}", encode(&index))), |copy| {
-            copy["name"] = format!("{}-copy", copy["name"].as_str().unwrap_or_default()).into();
-        }),
-        None => _ = Effect::new(move || form.reset(json!(ServiceForm::default()), ui().revision())),
-    }
-    let navigate = use_navigate();
-    let save = Callback::new(move |()| {
-        let navigate = navigate.clone();
-        form.submit(Request::post("/services", &form.value()), move || navigate("/plugins/mcp", Default::default()));
+/// The service that a page was opened for, wherever it is by now.
+#[derive(Clone, Copy)]
+struct Followed {
+    follower: Memo<Follower>,
+    /// The name that the form is about to give it.
+    next_name: StoredValue<String>,
+    address: Memo<Address>,
+}
+
+#[component]
+pub fn ServicePage() -> impl IntoView {
+    let asked = use_address();
+    // The page puts a renamed service's new address in the URL, and that opens no other service.
+    let own_address = StoredValue::new(None::<Address>);
+    let visit = Memo::new(move |earlier: Option<&(usize, Option<Follower>)>| {
+        let asked = asked.get().unwrap_or_default();
+        match earlier {
+            Some(earlier) if own_address.read_value().as_ref() == Some(&asked) => earlier.clone(),
+            _ => {
+                let found = Follower::new(&asked, identities(&ui().state.read_untracked()));
+                // A service that is not there yet may come with the next poll.
+                if found.is_none() {
+                    depend_on(ui().revision);
+                }
+                own_address.set_value(None);
+                (earlier.map_or(0, |(number, _)| number + 1), found)
+            }
+        }
     });
-    vec![
-        back(),
-        page_header(t("Add service", "添加服务").into(), "", vec![]),
-        paste(form),
-        editor::editor(form, None, save),
-    ]
+    let page = move |(_, follower): (usize, Option<Follower>)| match follower {
+        Some(follower) => view! { <Service follower own_address /> }.into_any(),
+        None => {
+            let name = asked.get_untracked().unwrap_or_default().name;
+            view! { <NotFound text=say(&Code::NoSuchService.with("name", name)) /> }.into_any()
+        }
+    };
+    view! { <For each=move || [visit.get()] key=|(number, _)| *number children=page /> }
+}
+
+#[component]
+fn Service(follower: Follower, own_address: StoredValue<Option<Address>>) -> impl IntoView {
+    let service = Followed::new(follower);
+    let address = service.address;
+    let tab = use_query("tab");
+    let navigate = use_navigate();
+    let keep_url = move |address: &Address| {
+        own_address.set_value(Some(address.clone()));
+        let tab = tab.get_untracked().unwrap_or_default();
+        let options = NavigateOptions { replace: true, scroll: false, ..NavigateOptions::default() };
+        navigate(&with_tab(&service_page(address), &tab), options);
+    };
+    Effect::watch(move || address.get(), move |address, _, _| keep_url(address), false);
+
+    let deleting = Job::new();
+    let is_gone = Memo::new(move |_| service.follower.read().is_gone() && !deleting.running().get());
+    let row = ui().row(move || address.get());
+    let gone = move || {
+        let wording = t(
+            "“{}” is no longer in the file. It was deleted, or renamed and changed.",
+            "“{}”已不在文件中。它可能被删除了，或被重命名并修改。",
+        );
+        view! { <Notice tone=Tone::Warning text=fill(wording, service_label(&address.read()))><Link label=t("History", "历史") to="/history" /></Notice> }
+    };
+    // What was typed stays on show, to be copied or saved once the service is back.
+    let shows_tabs = move || !is_gone.get() || !ui().unsaved.read().is_empty();
+    view! {
+        <BackLinks />
+        <PageHeader title=Signal::derive(move || service_label(&address.read()))>
+            <Show when=move || !is_gone.get()><ServiceActions address deleting /></Show>
+        </PageHeader>
+        <Show when=move || !is_gone.get() fallback=gone>
+            <div class="card status">
+                <div class="row"><ServiceFacts row /></div>
+                <ServiceAdvice address row />
+            </div>
+        </Show>
+        <Show when=shows_tabs><ServiceTabs service /></Show>
+    }
     .into_any()
 }
 
-/// Fills the form from a command line or a snippet, through the importer.
-fn paste(form: Form) -> AnyView {
-    let (typed, job, note) = (RwSignal::new(String::new()), Job::new(), RwSignal::new(String::new()));
-    let settled = debounced(typed);
-    Effect::new(move || {
-        let text = settled.get();
-        note.set(String::new());
-        if text.trim().is_empty() {
-            return;
-        }
-        job.start(async move {
-            match Request::post("/imports", &json!({"text": text})).json::<Value>().await {
-                Ok(preview) => {
-                    let mut first = preview["services"][0]["form"].clone();
-                    first["enabled"] = true.into();
-                    form.fill(first);
-                    if !preview["services"][1].is_null() {
-                        note.set(
-                            t(
-                                "This filled in the first service. Import adds them all.",
-                                "已填入第一个服务。如需全部添加，请使用“导入”。",
-                            )
-                            .into(),
-                        );
-                    }
-                }
-                Err(failure) => note.set(failure_text(&failure)),
-            }
+impl Followed {
+    fn new(first: Follower) -> Self {
+        let next_name = StoredValue::new(first.address().name.clone());
+        let follower = Memo::new(move |earlier: Option<&Follower>| {
+            let mut follower = earlier.unwrap_or(&first).clone();
+            follower.expect_name(&next_name.read_value());
+            follower.follow(identities(&ui().state.read()));
+            follower
         });
-    });
-    let input = Input::new(t("Paste a command line or snippet", "粘贴命令或配置片段"), "", move |text| {
-        typed.set(text)
-    });
-    let input = Input { kind: "lines", placeholder: "npx -y @modelcontextprotocol/server-memory".into(), ..input };
-    group("card fields paste", vec![input.labelled(live(move || hint(note.get())))])
+        Self { follower, next_name, address: Memo::new(move |_| follower.read().address().clone()) }
+    }
 }
 
-pub fn page() -> AnyView {
-    let (params, query) = (use_params_map(), use_query_map());
-    let entry = Memo::new(move |_| {
-        let index = query.read().get("index").and_then(|index| index.parse::<usize>().ok());
-        let named =
-            index.and_then(|index| Some(ui().state.read_untracked().services.get(index)?.name.trim().to_owned()));
-        Entry { name: named.or(params.read().get("name")).unwrap_or_default(), index }
-    });
-    live(move || {
-        let entry = entry.get();
-        untrack(|| service(entry))
-    })
-}
-
-fn service(entry: Entry) -> AnyView {
-    let (row, navigate) = (entry.row(), use_navigate());
-    let doomed = entry.clone();
+#[component]
+fn ServiceActions(address: Memo<Address>, deleting: Job) -> impl IntoView {
+    let row = ui().row(move || address.get());
+    let navigate = use_navigate();
     let delete = move || {
         let navigate = navigate.clone();
-        let leave = move || {
-            ui().dirty.set(false);
-            navigate("/plugins/mcp", Default::default());
-        };
-        Review { saved: std::sync::Arc::new(leave), ..super::manage::deletion(&doomed) }.start();
-    };
-    let (signed_in, path) =
-        (Memo::new(move |_| row.read().sign_in == model::api::SignInState::Done), entry.api("/sign-in"));
-    let sign_out = live(move || {
-        let path = path.clone();
-        when(signed_in.get(), || {
-            button(Look::Plain, None, t("Remove sign-in", "移除登录"), move || {
-                act(Request::delete(&path).at(ui().revision()))
-            })
-        })
-    });
-    let (is_off, path) =
-        (Memo::new(move |_| row.read().state == model::api::ServiceState::Disabled), entry.api("/restart"));
-    let restart =
-        button_unless(is_off.into(), Look::Plain, Some(icons::LuRotateCw), t("Restart", "重启"), move || {
-            act(Request::post(&path, &json!({})).at(ui().revision()))
+        deleting.start(async move {
+            if delete_service(address.get_untracked()).await {
+                crate::leave_guard::forget_changes();
+                navigate(MANAGE, NavigateOptions::default());
+            }
         });
-    let actions =
-        vec![sign_out, restart, button(Look::Plain, Some(icons::LuTrash2), t("Delete service", "删除服务"), delete)];
-    vec![
-        back(),
-        page_header(entry.label(), "", actions),
-        group("card status", vec![group("row", vec![service_facts(row)]), service_advice(entry.clone(), row)]),
-        parts(entry),
-    ]
+    };
+    let restart = move || act(api::restart_service(&address.read_untracked()));
+    let remove_sign_in = move || act(api::remove_service_sign_in(&address.read_untracked()));
+    let is_off = Signal::derive(move || row.read().state == ServiceState::Disabled);
+    view! {
+        <Show when=move || row.read().sign_in == SignInState::Done>
+            <Button label=t("Remove sign-in", "移除登录") on_click=remove_sign_in />
+        </Show>
+        <Button icon=icons::LuRotateCw label=t("Restart", "重启") disabled=is_off on_click=restart />
+        <Button icon=icons::LuTrash2 label=t("Delete service", "删除服务") on_click=delete />
+    }
+}
+
+#[component]
+fn ServiceTabs(service: Followed) -> impl IntoView {
+    let address = service.address;
+    let name = Signal::derive(move || address.get().name);
+    view! {
+        <Tabs label=t("This service", "此服务") page=Signal::derive(move || service_page(&address.read()))>
+            <Tab slot label=t("Settings", "设置")><StoredServiceEditor service /></Tab>
+            <Tab slot name="tools" label=t("Tools", "工具")><ToolsTab address /></Tab>
+            <Tab slot name="status" label=t("Status", "状态")><StatusTab address /></Tab>
+            <Tab slot name="log" label=t("Log", "日志")>
+                <For each=move || [address.get()] key=Clone::clone let:address><LogTab address /></For>
+            </Tab>
+            <Tab slot name="activity" label=t("Activity", "活动")><Calls of_service=name /></Tab>
+        </Tabs>
+    }
     .into_any()
 }
 
-fn parts(entry: Entry) -> AnyView {
-    let part = |name, label, draw: fn(Entry) -> AnyView| -> Tab {
-        let entry = entry.clone();
-        (name, label, Box::new(move || draw(entry.clone())))
+#[component]
+fn ToolsTab(address: Memo<Address>) -> impl IntoView {
+    let pages = ToolPages::new(move || ToolFilter { service: Some(address.get().name), ..ToolFilter::default() });
+    let switch_all = move |on| {
+        api::switch_tools(&address.read_untracked(), &ToolSwitch { enabled: Some(on), ..ToolSwitch::default() })
     };
-    let parts = vec![
-        part("", t("Settings", "设置"), settings),
-        part("tools", t("Tools", "工具"), tools),
-        part("status", t("Status", "状态"), status::tab),
-        part("log", t("Log", "日志"), log::tab),
-        part("activity", t("Activity", "活动"), |entry| super::activity::view(Some(entry.name))),
-    ];
-    tabbed(t("This service", "此服务"), entry.page(), parts)
-}
-
-fn tools(entry: Entry) -> AnyView {
-    let all = |label, enabled: bool| {
-        let path = entry.api("/tools");
-        button(Look::Plain, None, label, move || save_now(Request::post(&path, &json!({"enabled": enabled}))))
-    };
-    let actions = vec![all(t("Allow all", "全部允许"), true), all(t("Deny all", "全部禁止"), false)];
-    let description = t("A switch applies at once, without a restart.", "开关立即生效，无需重启服务。");
-    let list = tool_list(Some(entry.name.clone()), String::new().into()).0;
-    vec![changes::review(entry), card(t("Tools", "工具"), description, actions, vec![list])].into_any()
-}
-
-fn settings(entry: Entry) -> AnyView {
-    let (form, navigate) = (Form::new(), use_navigate());
-    form.load(Request::get(&entry.api("")), |_| ());
-    let state = ui().state.get_untracked();
-    let stored_problems: Vec<_> = state
-        .problems
-        .iter()
-        .filter(|problem| problem.service.is_some() && problem.service == entry.position(&state))
-        .cloned()
-        .collect();
-    form.problems.set(stored_problems.clone());
-
-    let target = entry.clone();
-    let save = Callback::new(move |()| {
-        let mut patch = form.patch();
-        // The form shows a bad value as what it should be, so saving mends it even if it was not touched.
-        for key in stored_problems.iter().filter_map(|problem| problem.path.split('.').next()) {
-            if patch.get(key).is_none() {
-                patch[key] = form.peek(key);
-            }
+    // It removes patterns that were written by hand too, so it shows them first.
+    let reviewing = Job::new();
+    let allow_all = move || reviewing.start(Review::of_changes().run(switch_all(true)));
+    let actions = move || {
+        view! {
+            <Button label=t("Allow all", "全部允许") on_click=allow_all />
+            <Button label=t("Deny all", "全部禁止") on_click=move || save_now(switch_all(false)) />
         }
-        let (navigate, old) = (navigate.clone(), target.clone());
-        let position = old.position(&ui().state.get_untracked());
-        form.submit(Request::patch(&old.api(""), &patch), move || {
-            match position.and_then(|index| Entry::all(&ui().state.get_untracked()).into_iter().nth(index)) {
-                Some(new) if new != old => {
-                    navigate(&new.page(), leptos_router::NavigateOptions { replace: true, ..Default::default() })
-                }
-                _ => form.load(Request::get(&old.api("")), |_| ()),
-            }
-        });
-    });
-    editor::editor(form, Some(entry), save)
+    };
+    let description = t("A switch applies at once, without a restart.", "开关立即生效，无需重启服务。");
+    view! {
+        <ChangedTools address />
+        <Card title=t("Tools", "工具") description actions><ToolList pages /></Card>
+    }
 }
 
-fn back() -> AnyView {
-    let manage = link(Look::Quiet, None, t("Manage services", "管理服务"), "/plugins/mcp");
-    group(
-        "back",
-        vec![
-            link(Look::Quiet, Some(icons::LuArrowLeft), t("Back to plugin extensions", "返回插件扩展"), "/plugins"),
-            manage,
-        ],
-    )
+#[component]
+fn BackLinks() -> impl IntoView {
+    view! {
+        <div class="back">
+            <BackLink label=t("Back to plugin extensions", "返回插件扩展") to=PANEL />
+            <Link look=Look::Quiet label=t("Manage services", "管理服务") to=as_last_seen(MANAGE) />
+        </div>
+    }
 }

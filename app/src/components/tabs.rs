@@ -1,0 +1,37 @@
+//! The parts of one page, chosen by `?tab=`.
+
+use crate::links::{use_query, with_tab};
+use crate::prelude::*;
+
+#[slot]
+pub struct Tab {
+    /// Its name in the address. The first has none.
+    #[prop(optional)]
+    name: &'static str,
+    label: &'static str,
+    children: ChildrenFn,
+}
+
+#[component]
+pub fn Tabs(label: &'static str, #[prop(into)] page: Signal<String>, tab: Vec<Tab>) -> impl IntoView {
+    let asked = use_query("tab");
+    let names: Vec<_> = tab.iter().map(|tab| tab.name).collect();
+    let shown = Memo::new(move |_| names.iter().position(|name| asked.read().as_deref() == Some(name)).unwrap_or(0));
+    let link = |(index, &Tab { name, label, .. }): (usize, &Tab)| {
+        view! {
+            <a
+                href=move || href(&with_tab(&page.read(), name))
+                aria-current=move || (shown.get() == index).then_some("page")
+            >
+                {label}
+            </a>
+        }
+    };
+    let links = tab.iter().enumerate().map(link).collect_view();
+    let contents: Vec<_> = tab.into_iter().map(|tab| tab.children).collect();
+    view! {
+        <nav class="tabs" aria-label=label>{links}</nav>
+        <For each=move || [shown.get()] key=|index| *index children=move |index| untrack(|| contents[index]()) />
+    }
+    .into_any()
+}

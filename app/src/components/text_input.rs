@@ -1,0 +1,127 @@
+//! Inputs for text.
+
+use leptos::html;
+
+use crate::prelude::*;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum TextKind {
+    #[default]
+    Line,
+    Password,
+    Lines,
+    /// Like `Lines`, but Enter submits the form and Shift+Enter breaks the line.
+    Growing,
+}
+
+#[component]
+pub fn TextInput(
+    #[prop(into)] label: Signal<String>,
+    #[prop(into)] value: Binding<String>,
+    #[prop(optional)] kind: TextKind,
+    #[prop(optional, into)] placeholder: Signal<String>,
+    #[prop(optional, into)] invalid: Signal<bool>,
+    /// The id of the element that holds its hint and problems.
+    #[prop(optional)]
+    notes: Option<String>,
+) -> impl IntoView {
+    // A one-line input would silently drop the line breaks of, say, a private key.
+    let has_lines = Memo::new(move |had: Option<&bool>| {
+        matches!(kind, TextKind::Lines | TextKind::Growing) || had == Some(&true) || value.value.read().contains('\n')
+    });
+    let notes = StoredValue::new(notes);
+    let invalid = move || invalid.get().then_some("true");
+    let typed = move |event| value.set.run(event_target_value(&event));
+    let line = move || {
+        let input = NodeRef::<html::Input>::new();
+        keep_filled(move || input.get().map(Into::into), value);
+        view! {
+            <input
+                type=if kind == TextKind::Password { "password" } else { "text" }
+                node_ref=input
+                aria-label=label
+                aria-invalid=invalid
+                aria-describedby=notes.get_value()
+                placeholder=placeholder
+                spellcheck="false"
+                autocomplete="off"
+                autocapitalize="off"
+                on:input=typed
+            />
+        }
+    };
+    let lines = move || {
+        let area = NodeRef::<html::Textarea>::new();
+        keep_filled(move || area.get().map(Into::into), value);
+        let submit_on_enter = move |event: web_sys::KeyboardEvent| {
+            if kind == TextKind::Growing && event.key() == "Enter" && !event.shift_key() && !event.is_composing() {
+                event.prevent_default();
+                let _ = area.get_untracked().and_then(|area| area.form()).map(|form| form.request_submit());
+            }
+        };
+        view! {
+            <textarea
+                node_ref=area
+                aria-label=label
+                aria-invalid=invalid
+                aria-describedby=notes.get_value()
+                placeholder=placeholder
+                spellcheck="false"
+                on:input=typed
+                on:keydown=submit_on_enter
+            ></textarea>
+        }
+    };
+    view! { <Show when=move || has_lines.get() fallback=line>{lines()}</Show> }.into_any()
+}
+
+/// A label above its input, and a hint below.
+#[component]
+pub fn Labelled(
+    #[prop(into)] label: String,
+    #[prop(optional, into)] hint: Signal<String>,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <div class="field">
+            <label><span class="label">{label}</span> {children()}</label>
+            {move || view! { <Hint text=hint.get() /> }}
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn SearchBox(label: &'static str, query: RwSignal<String>) -> impl IntoView {
+    let input = NodeRef::<html::Input>::new();
+    keep_filled(move || input.get().map(Into::into), query.into());
+    view! {
+        <label class="search">
+            <Icon icon=icons::LuSearch />
+            <input
+                type="search"
+                node_ref=input
+                aria-label=label
+                placeholder=label
+                on:input=move |event| query.set(event_target_value(&event))
+            />
+        </label>
+    }
+    .into_any()
+}
+
+/// Writes to an input only when its text differs, since a write ends an input method's composition.
+pub fn keep_filled(element: impl Fn() -> Option<wasm_bindgen::JsValue> + 'static, text: Binding<String>) {
+    Effect::new(move |was_filled: Option<Option<()>>| {
+        let element = element()?;
+        let wanted = text.value.get();
+        let shown = js_sys::Reflect::get(&element, &"value".into()).ok()?.as_string()?;
+        if was_filled.flatten().is_none() && !shown.is_empty() {
+            // It was typed before the wasm arrived.
+            text.set.run(shown);
+        } else if shown != wanted {
+            let _ = js_sys::Reflect::set(&element, &"value".into(), &wanted.into());
+        }
+        Some(())
+    });
+}

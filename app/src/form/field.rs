@@ -1,0 +1,132 @@
+//! One part of a form's value, with the problems that are about it.
+
+use model::draft::FormValue;
+
+use super::status::is_within;
+use super::{Form, FormStatus};
+use crate::prelude::*;
+
+/// `field!(form, "name", service.name)`: the path that the validator uses for it, then where it is in the value.
+macro_rules! field {
+    ($form:expr, $path:literal, $($step:ident).+) => {
+        $form.field($path, |value| &value.$($step).+, |value| &mut value.$($step).+)
+    };
+}
+pub(crate) use field;
+
+pub struct Field<V: Send + Sync + 'static> {
+    pub binding: Binding<V>,
+    pub place: Place,
+}
+
+/// Where a field is in its form.
+#[derive(Clone, Copy)]
+pub struct Place {
+    path: StoredValue<String>,
+    status: FormStatus,
+}
+
+impl<V: Send + Sync> Clone for Field<V> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<V: Send + Sync> Copy for Field<V> {}
+
+impl<T: FormValue> Form<T> {
+    pub fn field<V: Clone + PartialEq + Send + Sync>(
+        self,
+        path: &str,
+        get: fn(&T) -> &V,
+        get_mut: fn(&mut T) -> &mut V,
+    ) -> Field<V> {
+        let place = Place { path: StoredValue::new(path.to_owned()), status: self.status };
+        let set = move |value| {
+            *get_mut(&mut self.draft.write().typed) = value;
+            place.forget_problems();
+        };
+        Field { binding: Binding::new(move || get(&self.draft.read().typed).clone(), set), place }
+    }
+}
+
+impl<V: Clone + PartialEq + Send + Sync> Field<V> {
+    pub fn get(self) -> V {
+        self.binding.value.get()
+    }
+
+    /// The same field, edited as another type.
+    pub fn edited_as<E: Clone + PartialEq + Send + Sync>(self, show: fn(&V) -> E, read: fn(E) -> V) -> Field<E> {
+        Field { binding: self.binding.part(show, move |value, edited| *value = read(edited)), place: self.place }
+    }
+
+    /// The field at `step` inside this one.
+    pub fn part<P: Clone + PartialEq + Send + Sync>(
+        self,
+        step: impl std::fmt::Display,
+        get: impl Fn(&V) -> P + Send + Sync + 'static,
+        set: impl Fn(&mut V, P) + Send + Sync + 'static,
+    ) -> Field<P> {
+        let path = StoredValue::new(format!("{}.{step}", self.place.path()));
+        Field { binding: self.binding.part(get, set), place: Place { path, ..self.place } }
+    }
+}
+
+impl Field<Option<String>> {
+    /// Left empty, it is absent.
+    pub fn or_empty(self) -> Field<String> {
+        self.edited_as(|text| text.clone().unwrap_or_default(), |text| Some(text).filter(|text| !text.is_empty()))
+    }
+}
+
+impl Place {
+    pub fn path(self) -> String {
+        self.path.get_value()
+    }
+
+    pub fn notes_id(self) -> String {
+        format!("notes-{}", self.path())
+    }
+
+    pub fn is_invalid(self) -> Signal<bool> {
+        Signal::derive(move || !self.problems().is_empty())
+    }
+
+    /// Keeps the form from being sent for as long as `reason` gives one, and the field is on show.
+    pub fn block_while(self, reason: impl Fn() -> Option<String> + 'static) {
+        Effect::new(move || self.register(self.status.unreadable, reason()));
+    }
+
+    fn problems(self) -> Vec<String> {
+        let path = self.path();
+        let unreadable = self.status.unreadable.read().get(&path).cloned();
+        let problems = self.status.problems.read();
+        let own = problems.iter().filter(|problem| is_within(&problem.path, &path));
+        unreadable.into_iter().chain(own.map(|problem| say(&problem.reason))).collect()
+    }
+
+    fn forget_problems(self) {
+        let path = self.path();
+        self.status.problems.write().retain(|problem| !is_within(&problem.path, &path));
+    }
+
+    /// Enters a text for this field, until the calling effect runs again or goes away.
+    fn register(self, by_path: RwSignal<std::collections::HashMap<String, String>>, text: Option<String>) {
+        let Some(text) = text else { return };
+        let path = self.path();
+        by_path.write().insert(path.clone(), text);
+        on_cleanup(move || _ = by_path.try_update(|by_path| by_path.remove(&path)));
+    }
+}
+
+/// Below a field: its problems, or else its hint.
+#[component]
+pub fn FieldNotes(place: Place, label: &'static str, #[prop(optional)] hint: &'static str) -> impl IntoView {
+    Effect::new(move || place.register(place.status.labels, Some(label.to_owned())));
+    let problems = Memo::new(move |_| place.problems().join("\n"));
+    let notes = move || match problems.get() {
+        problems if problems.is_empty() => view! { <Hint text=hint /> }.into_any(),
+        problems => view! { <span class="problem">{problems}</span> }.into_any(),
+    };
+    view! { <div class="notes" id=place.notes_id()>{notes}</div> }.into_any()
+}
