@@ -89,3 +89,49 @@ test("a group and a key are made, used and revoked on the Connect page", async (
   await confirm(page, "Revoke");
   expect(await world.listed("/mcp/work", key)).toBeUndefined();
 });
+
+test("the snippet shows no deleted group, no revoked key, and no URL that its key may not use", async ({
+  page,
+  world,
+}) => {
+  await world.start(config, '[groups.work]\nservices = ["first"]\n[groups.home]\nservices = ["second"]\n');
+  await signIn(page, world, "/connect");
+  const snippet = field(page, "Endpoint").locator("pre").last();
+  await field(page, "Group").selectOption("home");
+  await button(page, "Create key").click();
+  await field(page, "Name").fill("my laptop");
+  await field(page, "Limit to groups").click();
+  await field(page.getByRole("dialog"), "work").check();
+  await field(page, "Name").press("Enter");
+  await expect(field(page, "Name")).toHaveAccessibleDescription(/^Use 1 to 64/);
+  await field(page, "Name").fill("laptop");
+  await confirm(page, "Create");
+  await expect(snippet).toContainText(/\/mcp".*mcpc_/s);
+  await expect(field(page, "Group").getByRole("option")).toHaveText(["All of the key's groups", "work"]);
+
+  await field(page, "Group").selectOption("work");
+  await button(page, "Delete group work").click();
+  await confirm(page, "Delete group");
+  await expect(snippet).toContainText('/mcp"');
+  await expect(row(page, "laptop")).toContainText("No services");
+  await button(page, "Undo").click();
+  await expect(row(page, "laptop")).toContainText("Groups: work");
+
+  await world.api("DELETE", "/keys/laptop");
+  await world.api("POST", "/keys", { name: "laptop" });
+  await expect(snippet).toContainText("YOUR_KEY");
+});
+
+test("the Tools page shows what a key gets, and why not the rest", async ({ page, world }) => {
+  await world.start(config, '[groups.work]\nservices = ["second"]\n[services.second]\ndeny_tools = ["o*"]\n');
+  await world.allConnected();
+  const { key } = await world.api<{ key: string }>("POST", "/keys", { name: "laptop", groups: ["work"] });
+  await signIn(page, world, "/connect");
+  await link(row(page, "laptop"), "Its tools").click();
+  await expect(field(page, "As seen by the key")).toHaveValue("laptop");
+  await expect(page.getByText("1 / 4")).toBeVisible();
+  await expect(row(page, "fetch")).toContainText("group");
+  await expect(row(page, "own")).toContainText("o*");
+  expect(await world.listed("/mcp", key)).toEqual(["search"]);
+  expect(await audit(page, "tools-of-key")).toEqual([]);
+});

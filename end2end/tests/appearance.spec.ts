@@ -69,7 +69,7 @@ test("markup in a name, description, log line or result stays text", async ({ pa
   await world.allConnected();
   await world.api("POST", "/calls/1", { method: "tools/call", params: { name: markup } });
   await signIn(page, world);
-  const tabs = ["tools", "log"].map((tab) => `/plugins/mcp/-?index=0&tab=${tab}`);
+  const tabs = ["tools", "log"].map((tab) => `/plugins/mcp/-?service=${encodeURIComponent(markup)}&tab=${tab}`);
   for (const path of ["/plugins", ...tabs, "/tools", "/activity"]) {
     await page.goto(world.url + path);
     await expect(page.locator("main :is(li, pre)").first()).toContainText(markup);

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { guardedService } from "../support/authorisation";
 import { audit, button, expect, field, link, row, save, signIn, test } from "../support/fixtures";
-import { everythingEntry, kitEntry, localEntry, nodeProgram } from "../support/world";
+import { type World, everythingEntry, kitEntry, localEntry, nodeProgram } from "../support/world";
 
 const elicitation = "[mcp.client.elicitation]\nenable = true\nallow_url = true\n";
 
@@ -85,4 +85,65 @@ test("server-filesystem follows a change of roots, and sampling names its proble
   await expect(page.getByText("There is no model_config.toml")).toBeVisible();
   await expect(row(page, "files")).toContainText("Connected");
   expect(await audit(page, "client")).toEqual([]);
+});
+
+test.describe("a question with a form", () => {
+  const properties = {
+    backups: { type: "boolean", title: "Also delete the backups", default: true },
+    days: { type: "integer", title: "Days", minimum: 1, maximum: 30 },
+  };
+  const ask = (world: World) => {
+    const question = { message: "Delete?", requestedSchema: { type: "object", properties, required: ["days"] } };
+    const params = { name: "ask", arguments: { method: "elicitation/create", params: question } };
+    return world.api<{ content: { text: string }[] }>("POST", "/calls/1", { method: "tools/call", params });
+  };
+
+  test("is checked before it closes, and sends what it shows", async ({ page, world }) => {
+    await world.start(elicitation + kitEntry("kit"));
+    await world.allConnected();
+    const call = ask(world);
+    await signIn(page, world);
+    await button(page, "Answer").click();
+    await page.getByRole("dialog").getByLabel("Also delete the backups").uncheck();
+    await field(page, "Days").fill("31");
+    await field(page, "Days").press("Enter");
+    await expect(page.getByRole("dialog")).toContainText("Enter 30 or less.");
+    expect(await audit(page, "question-refused")).toEqual([]);
+    await field(page, "Days").fill("7");
+    await button(page, "Accept").click();
+    expect(JSON.parse((await call).content[0].text).content).toEqual({ backups: false, days: 7 });
+    await expect(page.getByRole("dialog")).toBeHidden();
+  });
+
+  test("says that its service has cancelled it", async ({ page, world }) => {
+    await world.start(elicitation + kitEntry("kit"));
+    await world.allConnected();
+    ask(world).catch(() => "the call ends with the test");
+    await signIn(page, world);
+    await button(page, "Answer").click();
+    const params = { name: "misbehave", arguments: { how: "cancel_questions" } };
+    await world.api("POST", "/calls/2", { method: "tools/call", params });
+    await expect(page.getByRole("dialog")).toContainText("The service cancelled this question.");
+    await expect(button(page, "Accept")).toBeDisabled();
+  });
+});
+
+test("server-filesystem loses a folder with the last root", async ({ page, world }) => {
+  const folder = dirname(world.write("shared/a", ""));
+  const roots = `[mcp.client.roots]\nenable = true\nitems = [{ uri = "~/shared" }]\n`;
+  await world.start(
+    roots + localEntry("files", "node", [...nodeProgram("server-filesystem"), dirname(world.write("own/a", ""))]),
+  );
+  await world.allConnected();
+  const params = { name: "list_allowed_directories" };
+  const allowed = async () => JSON.stringify(await world.api("POST", "/calls/1", { method: "tools/call", params }));
+  await expect.poll(allowed).toContain(folder);
+
+  await signIn(page, world, "/plugins/mcp");
+  await field(page, "Folder or URI").fill("https://example.com/notes");
+  await button(page, "Save and apply").click();
+  await expect(field(page, "Folder or URI")).toHaveAccessibleDescription(/must be a path or a file:\/\/ URI/);
+  await button(page, "Remove root 1").click();
+  await save(page);
+  await expect.poll(allowed).not.toContain(folder);
 });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { audit, button, expect, field, link, row, save, signIn, test } from "../support/fixtures";
 import { everythingEntry, kitEntry, localEntry, nodeProgram } from "../support/world";
@@ -21,7 +22,8 @@ test("real servers' tools run from generated forms", async ({ page, world }) => 
   await field(page, "a").fill("2.5");
   await field(page, "b").fill("x");
   await button(page, "Run").click();
-  await expect(page.getByText("“b” has no valid value yet.")).toBeVisible();
+  await expect(page.getByText("Type a number")).toBeVisible();
+  await expect(field(page, "b")).toBeFocused();
   await field(page, "b").fill("4");
   await button(page, "Run").click();
   await expect(result).toContainText(/\d+ ms.*is 6\.5/);
@@ -134,4 +136,61 @@ test("ten thousand tools are paged and searched, and discovery has a form", asyn
   await field(page, "Pattern search").click();
   await save(page);
   expect(await world.listed()).toEqual(["tool_search_tool_regex", "tool_call", "find_needle"]);
+});
+
+test("numbers, choices and fields of one label are sent exactly as shown", async ({ page, world }) => {
+  const properties = {
+    from: { type: "number", title: "Latitude" },
+    to: { type: "number", title: "Latitude" },
+    id: { type: "integer" },
+    colour: { enum: ["red", "green"] },
+  };
+  const inputSchema = { type: "object", properties, required: ["from", "to", "id"] };
+  await world.start(kitEntry("kit", { tools: [{ name: "echo", inputSchema }, "raw"] }));
+  await world.allConnected();
+  await signIn(page, world, "/playground?tool=echo");
+  const sent: string[] = [];
+  page.on("request", (request) => void (request.url().includes("/calls/") && sent.push(request.postData() ?? "")));
+
+  await field(page, "Latitude").first().fill("48,85");
+  await field(page, "Latitude").last().fill("0.9238795325112867");
+  await field(page, "id").fill("123456789012345678901234567890");
+  await button(page, "Run").click();
+  await expect(field(page, "Latitude").first()).toBeFocused();
+  expect(sent).toEqual([]);
+  await field(page, "Latitude").first().fill("48.85");
+
+  await page.getByRole("radio", { name: "JSON" }).check();
+  const json = await field(page, "Arguments as JSON").inputValue();
+  await field(page, "Arguments as JSON").fill(json.replace("{", '{"colour": "blue", "extra": [1],'));
+  await page.getByRole("radio", { name: "Form" }).check();
+  await expect(field(page, "colour").locator(":checked")).toHaveText('"blue" (not in the list)');
+  await expect(field(page, "extra")).toHaveValue("[1]");
+  await field(page, "id").press("Enter");
+  await expect(field(page, "Result")).toBeVisible();
+  expect(sent[0]).toContain(
+    '{"colour":"blue","extra":[1],"from":48.85,"to":0.9238795325112867,"id":123456789012345678901234567890}',
+  );
+
+  await page.goto(`${world.url}/playground?tool=raw`);
+  await page.getByRole("radio", { name: "JSON" }).check();
+  const result = '{"content":[],"structuredContent":{"id":123456789012345678901234567890}}';
+  await field(page, "Arguments as JSON").fill(JSON.stringify({ result }));
+  await button(page, "Run").click();
+  await expect(field(page, "Result")).toContainText('"id": 123456789012345678901234567890');
+});
+
+test("resources show their names, keep their URIs, and can be saved", async ({ page, world }) => {
+  await world.start(everythingEntry);
+  await world.allConnected();
+  await signIn(page, world, `/playground?resource=${encodeURIComponent("file:///My%20Notes.txt")}`);
+  await expect(field(page, "URI")).toHaveValue("file:///My%20Notes.txt");
+
+  await page.goto(`${world.url}/tools?tab=resources`);
+  await link(row(page, "Dynamic Blob Resource"), "Try").click();
+  await field(page, "URI").fill("demo://resource/dynamic/blob/7");
+  await field(page, "URI").press("Enter");
+  const download = page.waitForEvent("download");
+  await link(page, "Download 7").click();
+  expect(readFileSync(await (await download).path(), "utf8")).toContain("Resource 7");
 });

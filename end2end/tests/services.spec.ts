@@ -146,11 +146,9 @@ test("problems show at their field, and a stale form keeps what was typed", asyn
 
   await field(page, "Command").fill("typed");
   world.write("bot_config.toml", `${head}args = ["by hand"]\n${tail}`);
-  await button(page, "Save and apply").click();
-  await expect(page.getByText("What you typed is still here")).toBeVisible();
+  await save(page);
   await expect(field(page, "Command")).toHaveValue("typed");
-  await button(page, "Review against the new version").click();
-  await confirm(page);
+  await expect(field(page, "Argument 1")).toHaveValue("by hand");
   expect(world.read()).toBe(`${head.replace("false", "true").replace("uvx", "typed")}args = ["by hand"]\n${tail}`);
 });
 
