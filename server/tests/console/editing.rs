@@ -59,7 +59,7 @@ async fn settings_follow_a_rename_and_go_with_their_service() {
 
 #[tokio::test]
 async fn nameless_and_shared_entries_are_picked_by_position() {
-    let app = TestApp::start(&format!("{OFF}{OFF}[[mcp.servers]]\nenabled = false\n"));
+    let app = TestApp::start(&format!("{OFF}\n{OFF}\n[[mcp.servers]]\nenabled = false\n"));
     for ambiguous in ["/services/a", "/services/", "/services/%20", "/services/a?index=1"] {
         assert_eq!(app.delete(ambiguous).await.status, 409, "{ambiguous}");
     }
