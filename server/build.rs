@@ -20,22 +20,56 @@ mod ui {
     const TARGET: &str = "wasm32-unknown-unknown";
 
     pub fn embed() -> Result<()> {
-        for input in ["app", "frontend", "style", "public", "Cargo.lock", "Cargo.toml"] {
+        for input in [
+            "app",
+            "frontend",
+            "style",
+            "public",
+            "Cargo.lock",
+            "Cargo.toml",
+        ] {
             println!("cargo::rerun-if-changed=../{input}");
         }
-        let (out, release) = (PathBuf::from(env::var("OUT_DIR")?), env::var("PROFILE")? == "release");
+        let (out, release) = (
+            PathBuf::from(env::var("OUT_DIR")?),
+            env::var("PROFILE")? == "release",
+        );
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-        bindgen.input_path(build_wasm(&out, release)?).web(true)?.out_name("console");
-        bindgen.remove_name_section(true).remove_producers_section(true).generate(&out)?;
+        bindgen
+            .input_path(build_wasm(&out, release)?)
+            .web(true)?
+            .out_name("console");
+        bindgen
+            .remove_name_section(true)
+            .remove_producers_section(true)
+            .generate(&out)?;
 
-        let mut sheets: Vec<_> = fs::read_dir("../style")?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+        let mut sheets: Vec<_> = fs::read_dir("../style")?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<_>>()?;
         sheets.sort();
-        let style = sheets.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?.concat();
+        let style = sheets
+            .iter()
+            .map(fs::read)
+            .collect::<Result<Vec<_>, _>>()?
+            .concat();
         let assets = [
-            ("console.js", "text/javascript", fs::read(out.join("console.js"))?),
-            ("console_bg.wasm", "application/wasm", fs::read(out.join("console_bg.wasm"))?),
+            (
+                "console.js",
+                "text/javascript",
+                fs::read(out.join("console.js"))?,
+            ),
+            (
+                "console_bg.wasm",
+                "application/wasm",
+                fs::read(out.join("console_bg.wasm"))?,
+            ),
             ("style.css", "text/css; charset=utf-8", style),
-            ("start.js", "text/javascript", fs::read("../public/start.js")?),
+            (
+                "start.js",
+                "text/javascript",
+                fs::read("../public/start.js")?,
+            ),
             ("icon.svg", "image/svg+xml", fs::read("../public/icon.svg")?),
         ];
 
@@ -47,8 +81,16 @@ mod ui {
                 fs::write(&path, bytes).map(|()| format!("include_bytes!({path:?})"))
             };
             // A debug build's wasm is large, and compressing it would be most of a rebuild.
-            let (brotli, gzip) = if release { compress(&bytes)? } else { Default::default() };
-            let (plain, brotli, gzip) = (include("plain", &bytes)?, include("br", &brotli)?, include("gz", &gzip)?);
+            let (brotli, gzip) = if release {
+                compress(&bytes)?
+            } else {
+                Default::default()
+            };
+            let (plain, brotli, gzip) = (
+                include("plain", &bytes)?,
+                include("br", &brotli)?,
+                include("gz", &gzip)?,
+            );
             table += &format!(
                 "Asset {{ name: {name:?}, content_type: {content_type:?}, plain: {plain}, compressed: [(\"br\", {brotli}), (\"gzip\", {gzip})] }},\n"
             );
@@ -61,16 +103,33 @@ mod ui {
     }
 
     fn build_wasm(out: &Path, release: bool) -> Result<PathBuf> {
-        let libraries =
-            Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+        let libraries = Command::new(env::var("RUSTC")?)
+            .args(["--print", "target-libdir", "--target", TARGET])
+            .output()?;
         let installed = Path::new(String::from_utf8(libraries.stdout)?.trim()).exists();
-        ensure!(installed, "the pages need Rust's wasm target. Run: rustup target add {TARGET}");
+        ensure!(
+            installed,
+            "the pages need Rust's wasm target. Run: rustup target add {TARGET}"
+        );
 
         // Beside the profiles' folders, so that check, test and release builds share it.
-        let folder = out.ancestors().nth(4).context("OUT_DIR is not inside a target folder")?.join("wasm");
+        let folder = out
+            .ancestors()
+            .nth(4)
+            .context("OUT_DIR is not inside a target folder")?
+            .join("wasm");
         let profile = if release { "wasm-release" } else { "wasm-dev" };
         let status = Command::new(env::var("CARGO")?)
-            .args(["build", "--locked", "-p", "mcp-console-frontend", "--target", TARGET, "--profile", profile])
+            .args([
+                "build",
+                "--locked",
+                "-p",
+                "mcp-console-frontend",
+                "--target",
+                TARGET,
+                "--profile",
+                profile,
+            ])
             .arg("--target-dir")
             .arg(&folder)
             .env_remove("CARGO_ENCODED_RUSTFLAGS")
@@ -78,7 +137,10 @@ mod ui {
             .env_remove("RUSTFLAGS")
             .status()?;
         ensure!(status.success(), "the front end did not build");
-        Ok(folder.join(TARGET).join(profile).join("mcp_console_frontend.wasm"))
+        Ok(folder
+            .join(TARGET)
+            .join(profile)
+            .join("mcp_console_frontend.wasm"))
     }
 
     fn compress(bytes: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {

@@ -11,18 +11,33 @@ use serde_json::{Value, json};
 pub fn envelope(input: &[u8]) {
     let (relayed, part) = match Incoming::parse(&Bytes::copy_from_slice(input)) {
         Ok(Incoming::Request { id, method, params }) => (request(&id, &method, &params), "params"),
-        Ok(Incoming::Reply { id, outcome }) => (reply(&id, &outcome), if outcome.is_ok() { "result" } else { "error" }),
+        Ok(Incoming::Reply { id, outcome }) => (
+            reply(&id, &outcome),
+            if outcome.is_ok() { "result" } else { "error" },
+        ),
         _ => return,
     };
     assert!(!relayed.contains(&b'\n') && !relayed.contains(&b'\r'));
-    if let Some(sent) = serde_json::from_slice::<Value>(input).ok().filter(|sent| !sent[part].is_null()) {
-        assert_eq!(serde_json::from_slice::<Value>(&relayed).expect("it is JSON")[part], sent[part]);
+    if let Some(sent) = serde_json::from_slice::<Value>(input)
+        .ok()
+        .filter(|sent| !sent[part].is_null())
+    {
+        assert_eq!(
+            serde_json::from_slice::<Value>(&relayed).expect("it is JSON")[part],
+            sent[part]
+        );
     }
 }
 
 /// Any text is read or refused, as each kind of file.
 pub fn import(input: &[u8]) {
-    for name in ["mcp.json", "config.toml", "config.yaml", "README.md", "pasted text"] {
+    for name in [
+        "mcp.json",
+        "config.toml",
+        "config.yaml",
+        "README.md",
+        "pasted text",
+    ] {
         let _ = import::read(name, input);
     }
 }
@@ -32,8 +47,19 @@ pub fn variables(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let mut variables = Variables::new(parse_env_file(&text).unwrap_or_default());
     let lenient = variables.expand_leniently(&text);
-    assert!(variables.expand(&text).ok().is_none_or(|strict| strict == lenient));
-    assert!(lenient.starts_with(&text[..references(&text).next().map_or(text.len(), |first| first.range.start)]));
+    assert!(
+        variables
+            .expand(&text)
+            .ok()
+            .is_none_or(|strict| strict == lenient)
+    );
+    assert!(
+        lenient.starts_with(
+            &text[..references(&text)
+                .next()
+                .map_or(text.len(), |first| first.range.start)]
+        )
+    );
 }
 
 /// Any text, sound or broken, can be masked and unmasked. An edit of a sound one means just that edit.
@@ -43,8 +69,12 @@ pub fn edit(input: &[u8]) {
     let masker = Masker::new(b"key");
     let shown = masker.text(File::Config, &before).expect("it is text").text;
     if !text.contains(model::secret::HIDDEN) {
-        let unmasked = masker.unmask_text(File::Config, &before, &shown).expect("each mask is known");
-        let revealed = Masker::revealed_text(File::Config, &before).expect("it is text").text;
+        let unmasked = masker
+            .unmask_text(File::Config, &before, &shown)
+            .expect("each mask is known");
+        let revealed = Masker::revealed_text(File::Config, &before)
+            .expect("it is text")
+            .text;
         assert_eq!(unmasked.trim_end(), revealed.trim_end());
     }
     if !before.is_sound() {
@@ -56,15 +86,27 @@ pub fn edit(input: &[u8]) {
         Edit::Set(servers.index(0).key("enabled"), false.into()),
         Edit::Set(servers.index(0).key("env").key("A b"), "\"\n".into()),
         Edit::Remove(servers.index(0)),
-        Edit::Move { array: servers.clone(), from: 0, to: 1 },
-        Edit::Insert(servers, before.config.services.len(), vec![json!({"name": "new", "env": {"A": "b"}})]),
+        Edit::Move {
+            array: servers.clone(),
+            from: 0,
+            to: 1,
+        },
+        Edit::Insert(
+            servers,
+            before.config.services.len(),
+            vec![json!({"name": "new", "env": {"A": "b"}})],
+        ),
     ];
     for edit in edits {
         let mut intended = parse_value(&text).expect("it parsed before");
-        if let (Some(()), Ok(edited)) =
-            (apply_to_value(&mut intended, &edit), patch(&text, std::slice::from_ref(&edit)))
-        {
-            assert!(parse_value(&edited).is_ok_and(|actual| same(&intended, &actual)), "{edit:?} gave:\n{edited}");
+        if let (Some(()), Ok(edited)) = (
+            apply_to_value(&mut intended, &edit),
+            patch(&text, std::slice::from_ref(&edit)),
+        ) {
+            assert!(
+                parse_value(&edited).is_ok_and(|actual| same(&intended, &actual)),
+                "{edit:?} gave:\n{edited}"
+            );
         }
     }
 }
@@ -72,16 +114,26 @@ pub fn edit(input: &[u8]) {
 #[test]
 fn the_cases_and_seeded_variations_of_them_pass() {
     let mut random = fastrand::Rng::with_seed(8);
-    for (name, check) in
-        [("envelope", envelope as fn(&[u8])), ("import", import), ("variables", variables), ("edit", edit)]
-    {
+    for (name, check) in [
+        ("envelope", envelope as fn(&[u8])),
+        ("import", import),
+        ("variables", variables),
+        ("edit", edit),
+    ] {
         for case in std::fs::read_dir(format!("cases/{name}")).unwrap() {
             let original = std::fs::read(case.unwrap().path()).unwrap();
             check(&original);
             for _ in 0..200 {
                 let [from, to] = [(); 2].map(|()| random.usize(..original.len()));
                 let piece = &original[from..original.len().min(from + random.usize(..12))];
-                check(&[&original[..to], piece, &original[original.len().min(to + random.usize(..6))..]].concat());
+                check(
+                    &[
+                        &original[..to],
+                        piece,
+                        &original[original.len().min(to + random.usize(..6))..],
+                    ]
+                    .concat(),
+                );
             }
         }
     }

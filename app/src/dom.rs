@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
-use web_sys::{Element, Event, HtmlElement, MouseEvent, ScrollIntoViewOptions, ScrollLogicalPosition};
+use web_sys::{
+    Element, Event, HtmlElement, MouseEvent, ScrollIntoViewOptions, ScrollLogicalPosition,
+};
 
 /// Once it has been drawn. A folded part of the page that holds it is opened.
 pub fn focus(selector: impl Into<String>) {
@@ -42,7 +44,9 @@ pub fn remember_focus() -> impl FnOnce() + Send + Sync {
     let focused = send_wrapper::SendWrapper::new(document().active_element());
     move || {
         request_animation_frame(move || {
-            let is_lost = document().active_element().is_none_or(|now| now.tag_name() == "BODY");
+            let is_lost = document()
+                .active_element()
+                .is_none_or(|now| now.tag_name() == "BODY");
             if let Some(element) = focused.take().filter(|_| is_lost) {
                 let _ = element.unchecked_into::<HtmlElement>().focus();
             }
@@ -53,12 +57,18 @@ pub fn remember_focus() -> impl FnOnce() + Send + Sync {
 /// No other call gives the same, not even the server's while it rendered this page.
 pub fn unique_id() -> String {
     static NEXT: AtomicUsize = AtomicUsize::new(0);
-    let side = if crate::ui::is_browser() { "browser" } else { "server" };
+    let side = if crate::ui::is_browser() {
+        "browser"
+    } else {
+        "server"
+    };
     format!("{side}-{}", NEXT.fetch_add(1, Ordering::Relaxed))
 }
 
 pub fn set_on_root(attribute: &str, value: &str) {
-    let _ = document().document_element().map(|root| root.set_attribute(attribute, value));
+    let _ = document()
+        .document_element()
+        .map(|root| root.set_attribute(attribute, value));
 }
 
 /// `handle` sees each such event before anything else does, and ends it by returning `Some`.
@@ -69,18 +79,29 @@ pub fn intercept(name: &str, handle: impl Fn(&Event) -> Option<()> + 'static) {
             event.stop_immediate_propagation();
         }
     });
-    let _ = window().add_event_listener_with_callback_and_bool(name, listener.into_js_value().unchecked_ref(), true);
+    let _ = window().add_event_listener_with_callback_and_bool(
+        name,
+        listener.into_js_value().unchecked_ref(),
+        true,
+    );
 }
 
 /// The element of this kind that an event happened in.
 pub fn target_within(event: &Event, selector: &str) -> Option<Element> {
-    event.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
+    event
+        .target()?
+        .dyn_into::<Element>()
+        .ok()?
+        .closest(selector)
+        .ok()?
 }
 
 /// The second click of a double click would act again, or land on whatever has just moved under the pointer.
 pub fn ignore_double_clicks() {
     intercept("click", |event| {
-        event.dyn_ref::<MouseEvent>().filter(|click| click.detail() > 1)?;
+        event
+            .dyn_ref::<MouseEvent>()
+            .filter(|click| click.detail() > 1)?;
         target_within(event, "button:not([data-repeats]), a").map(drop)
     });
 }

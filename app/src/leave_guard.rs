@@ -24,9 +24,18 @@ pub async fn may_leave() -> bool {
     if !has_unsaved() {
         return true;
     }
-    let text = t("What you changed on this page has not been saved.", "此页面上的修改尚未保存。");
-    let prompt = Prompt::new(t("Discard unsaved changes?", "放弃未保存的修改？"), move || text);
-    let agreed = prompt.confirm(t("Discard changes", "放弃修改"), Look::Danger).ask().await;
+    let text = t(
+        "What you changed on this page has not been saved.",
+        "此页面上的修改尚未保存。",
+    );
+    let prompt = Prompt::new(
+        t("Discard unsaved changes?", "放弃未保存的修改？"),
+        move || text,
+    );
+    let agreed = prompt
+        .confirm(t("Discard changes", "放弃修改"), Look::Danger)
+        .ask()
+        .await;
     if agreed {
         forget_changes();
     }
@@ -55,15 +64,22 @@ pub fn install() {
     // By now the browser has moved. Put the address back, and go again once the admin agrees.
     intercept("popstate", move |_| {
         let history = window().history().ok().filter(|_| has_unsaved())?;
-        history.push_state_with_url(&wasm_bindgen::JsValue::NULL, "", Some(&here.get_value())).ok()?;
+        history
+            .push_state_with_url(&wasm_bindgen::JsValue::NULL, "", Some(&here.get_value()))
+            .ok()?;
         leave_by(move || drop(history.back()));
         Some(())
     });
 
     intercept("click", |event| {
-        event.dyn_ref::<MouseEvent>().filter(|click| has_unsaved() && !click.ctrl_key() && !click.meta_key())?;
+        event
+            .dyn_ref::<MouseEvent>()
+            .filter(|click| has_unsaved() && !click.ctrl_key() && !click.meta_key())?;
         let link = target_within(event, "a[href]:not([target], [download])")?;
-        let link = link.dyn_into::<HtmlAnchorElement>().ok().filter(|link| !stays_on_page(link))?;
+        let link = link
+            .dyn_into::<HtmlAnchorElement>()
+            .ok()
+            .filter(|link| !stays_on_page(link))?;
         leave_by(move || link.click());
         Some(())
     });
@@ -84,5 +100,6 @@ fn leave_by(go: impl FnOnce() + 'static) {
 /// A search, or a field to focus, makes no other page.
 fn stays_on_page(link: &HtmlAnchorElement) -> bool {
     let page = |query: String| replaced(&replaced(&query, "q", ""), "field", "");
-    Ok(link.pathname()) == location().pathname() && Ok(page(link.search())) == location().search().map(page)
+    Ok(link.pathname()) == location().pathname()
+        && Ok(page(link.search())) == location().search().map(page)
 }

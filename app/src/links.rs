@@ -30,17 +30,24 @@ pub fn with_query(path: &str, name: &str, value: &str) -> String {
 
 pub fn query_value(query: &str, name: &str) -> Option<String> {
     let mut pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
-    pairs.find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+    pairs
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value.into_owned())
 }
 
 /// The first tab has no name.
 pub fn with_tab(page: &str, tab: &str) -> String {
-    if tab.is_empty() { page.to_owned() } else { with_query(page, "tab", tab) }
+    if tab.is_empty() {
+        page.to_owned()
+    } else {
+        with_query(page, "tab", tab)
+    }
 }
 
 pub fn service_page(address: &Address) -> String {
     let name = &address.name;
-    let fits_a_path = !matches!(name.as_str(), "" | "." | "..") && !name.contains(['%', '/', '\\', '?', '#']);
+    let fits_a_path =
+        !matches!(name.as_str(), "" | "." | "..") && !name.contains(['%', '/', '\\', '?', '#']);
     if fits_a_path && address.entry.is_none() {
         return format!("{MANAGE}/{}", encode(name));
     }
@@ -49,7 +56,10 @@ pub fn service_page(address: &Address) -> String {
 
 pub fn with_address(path: &str, address: &Address) -> String {
     let path = with_query(path, "service", &address.name);
-    address.entry.as_ref().map_or(path.clone(), |entry| with_query(&path, "entry", entry))
+    address
+        .entry
+        .as_ref()
+        .map_or(path.clone(), |entry| with_query(&path, "entry", entry))
 }
 
 /// The service that the page's address names, if any.
@@ -57,9 +67,18 @@ pub fn use_address() -> Memo<Option<Address>> {
     let location = use_own_location();
     Memo::new(move |_| {
         let (path, query) = location.get();
-        let in_path = || Some(percent_decode_str(service_in(&path)?).decode_utf8_lossy().into_owned());
+        let in_path = || {
+            Some(
+                percent_decode_str(service_in(&path)?)
+                    .decode_utf8_lossy()
+                    .into_owned(),
+            )
+        };
         let name = query_value(&query, "service").or_else(in_path)?;
-        Some(Address { entry: query_value(&query, "entry"), ..Address::named(&name) })
+        Some(Address {
+            entry: query_value(&query, "entry"),
+            ..Address::named(&name)
+        })
     })
 }
 
@@ -73,26 +92,38 @@ fn use_own_location() -> Memo<(String, String)> {
     let location = use_location();
     Memo::new(move |last: Option<&(String, String)>| {
         let path = location.pathname.get();
-        let is_same_page = |other: &str| other == path || service_in(other).and(service_in(&path)).is_some();
-        last.filter(|(other, _)| !is_same_page(other)).cloned().unwrap_or_else(|| (path.clone(), location.search.get()))
+        let is_same_page =
+            |other: &str| other == path || service_in(other).and(service_in(&path)).is_some();
+        last.filter(|(other, _)| !is_same_page(other))
+            .cloned()
+            .unwrap_or_else(|| (path.clone(), location.search.get()))
     })
 }
 
 /// The encoded name in the path of a service's page.
 fn service_in(path: &str) -> Option<&str> {
-    path.strip_prefix(&href(MANAGE))?.strip_prefix('/').map(|name| name.trim_end_matches('/'))
+    path.strip_prefix(&href(MANAGE))?
+        .strip_prefix('/')
+        .map(|name| name.trim_end_matches('/'))
 }
 
 /// A value that is kept in the page's address, so that going back to the page brings it back.
 pub fn use_kept_query(name: &'static str) -> RwSignal<String> {
     let (page, query) = use_own_location().get_untracked();
     let value = RwSignal::new(query_value(&query, name).unwrap_or_default());
-    ui().queries.write().insert(page.clone(), replaced(&query, name, &value.read_untracked()));
+    ui().queries.write().insert(
+        page.clone(),
+        replaced(&query, name, &value.read_untracked()),
+    );
     let keep = move |value: &String| {
         let query = replaced(&location().search().unwrap_or_default(), name, value);
         // Browsers limit how often this may be done, and the page works without it.
         let _ = window().history().and_then(|history| {
-            history.replace_state_with_url(&wasm_bindgen::JsValue::NULL, "", Some(&format!("{page}{query}")))
+            history.replace_state_with_url(
+                &wasm_bindgen::JsValue::NULL,
+                "",
+                Some(&format!("{page}{query}")),
+            )
         });
         ui().queries.write().insert(page.clone(), query);
     };
@@ -108,7 +139,14 @@ pub fn as_last_seen(path: &str) -> String {
 
 /// Empty, or with its question mark. An empty value removes the parameter.
 pub fn replaced(query: &str, name: &str, value: &str) -> String {
-    let others = form_urlencoded::parse(query.trim_start_matches('?').as_bytes()).filter(|(key, _)| key != name);
-    let query = others.fold(String::new(), |query, (key, value)| with_query(&query, &encode(&key), &value));
-    if value.is_empty() { query } else { with_query(&query, name, value) }
+    let others = form_urlencoded::parse(query.trim_start_matches('?').as_bytes())
+        .filter(|(key, _)| key != name);
+    let query = others.fold(String::new(), |query, (key, value)| {
+        with_query(&query, &encode(&key), &value)
+    });
+    if value.is_empty() {
+        query
+    } else {
+        with_query(&query, name, value)
+    }
 }

@@ -50,7 +50,9 @@ pub async fn after_change() {
 pub async fn refresh() {
     let number = LAST_SENT.get() + 1;
     LAST_SENT.set(number);
-    let answer = api::state().send_unless(&ETAG.with_borrow(String::clone)).await;
+    let answer = api::state()
+        .send_unless(&ETAG.with_borrow(String::clone))
+        .await;
     if number < LAST_ANSWERED.get() {
         return;
     }
@@ -82,5 +84,9 @@ fn set_lost(lost: Option<Failure>) {
 
 fn is_connecting() -> bool {
     let state = ui().state.get_untracked();
-    state.services.iter().any(|row| row.reason.as_ref().is_some_and(|reason| reason.code == Code::Connecting))
+    state.services.iter().any(|row| {
+        row.reason
+            .as_ref()
+            .is_some_and(|reason| reason.code == Code::Connecting)
+    })
 }

@@ -17,7 +17,11 @@ pub fn Questions() -> impl IntoView {
     let typed = StoredValue::new(HashMap::<String, ExactJson>::new());
 
     let note_endings = move |now: &Vec<Question>, before: Option<&Vec<Question>>, _| {
-        for gone in before.into_iter().flatten().filter(|question| !now.contains(question)) {
+        for gone in before
+            .into_iter()
+            .flatten()
+            .filter(|question| !now.contains(question))
+        {
             typed.write_value().remove(&gone.id);
             let is_open = opened.read_untracked().as_ref() == Some(gone);
             if let Some(reason) = untrack(|| ending_of(&gone.id)).filter(|_| !is_open) {
@@ -28,7 +32,10 @@ pub fn Questions() -> impl IntoView {
     Effect::watch(move || waiting.get(), note_endings, true);
 
     let notice = move |question: Question| {
-        let text = fill(t("“{}” is asking for your input.", "“{}”请求你的输入。"), &question.service);
+        let text = fill(
+            t("“{}” is asking for your input.", "“{}”请求你的输入。"),
+            &question.service,
+        );
         let open = move || opened.set(Some(question.clone()));
         view! { <Notice tone=Tone::Info text><Button look=Look::Primary label=t("Answer", "回答") on_click=open /></Notice> }
     };
@@ -48,15 +55,32 @@ fn QuestionDialog(
     typed: StoredValue<HashMap<String, ExactJson>>,
     #[prop(into)] on_close: Callback<()>,
 ) -> impl IntoView {
-    let Question { id, service, message, schema, url } = question;
+    let Question {
+        id,
+        service,
+        message,
+        schema,
+        url,
+    } = question;
     let schema = JsonSchema::new(schema);
-    let content = RwSignal::new(typed.read_value().get(&id).cloned().unwrap_or_else(|| initial_arguments(&schema)));
+    let content = RwSignal::new(
+        typed
+            .read_value()
+            .get(&id)
+            .cloned()
+            .unwrap_or_else(|| initial_arguments(&schema)),
+    );
     let id = StoredValue::new(id);
     let url = StoredValue::new(url);
     let failure = RwSignal::new(None::<Failure>);
     let job = Job::new();
 
-    let is_waiting = ui().watch(move |state| state.questions.iter().any(|question| question.id == *id.read_value()));
+    let is_waiting = ui().watch(move |state| {
+        state
+            .questions
+            .iter()
+            .any(|question| question.id == *id.read_value())
+    });
     let ending = Memo::new(move |_| {
         let is_over = !is_waiting.get() && !job.running().get();
         is_over.then(|| ending_of(&id.read_value()).unwrap_or_else(|| Code::QuestionGone.into()))
@@ -64,15 +88,22 @@ fn QuestionDialog(
     let cannot_answer = Signal::derive(move || ending.read().is_some() || job.running().get());
 
     let answer = move |action: Action| {
-        let content = (action == Action::Accept && url.read_value().is_none()).then(|| content.get_untracked());
+        let content = (action == Action::Accept && url.read_value().is_none())
+            .then(|| content.get_untracked());
         if cannot_answer.get_untracked() || !content.as_ref().is_none_or(is_sendable) {
             return;
         }
         if let (Action::Accept, Some(url)) = (action, url.get_value()) {
-            let _ = window().open_with_url_and_target_and_features(&url, "_blank", "noopener,noreferrer");
+            let _ = window().open_with_url_and_target_and_features(
+                &url,
+                "_blank",
+                "noopener,noreferrer",
+            );
         }
         job.start(async move {
-            let outcome = api::answer_question(&id.get_value(), &Answer { action, content }).send().await;
+            let outcome = api::answer_question(&id.get_value(), &Answer { action, content })
+                .send()
+                .await;
             crate::poll::after_change().await;
             match outcome {
                 Ok(()) => on_close.run(()),
@@ -85,14 +116,25 @@ fn QuestionDialog(
     };
     let leave = move || {
         if is_waiting.get_untracked() {
-            typed.write_value().insert(id.get_value(), content.get_untracked());
+            typed
+                .write_value()
+                .insert(id.get_value(), content.get_untracked());
         }
         on_close.run(());
     };
     let actions = move || {
-        let accept =
-            if url.read_value().is_some() { t("Open the page", "打开网页") } else { t("Accept", "接受") };
-        let later = move || if ending.read().is_some() { t("Close", "关闭") } else { t("Later", "稍后") };
+        let accept = if url.read_value().is_some() {
+            t("Open the page", "打开网页")
+        } else {
+            t("Accept", "接受")
+        };
+        let later = move || {
+            if ending.read().is_some() {
+                t("Close", "关闭")
+            } else {
+                t("Later", "稍后")
+            }
+        };
         view! {
             {move || view! { <Button label=later() on_click=leave /> }}
             <Button label=t("Cancel", "取消") disabled=cannot_answer on_click=move || answer(Action::Cancel) />
@@ -101,12 +143,22 @@ fn QuestionDialog(
         }
     };
 
-    let problems = Signal::derive(move || failure.get().map(|failure| failure.problems).unwrap_or_default());
-    let other_failure =
-        Signal::derive(move || failure.get().filter(|failure| failure.problems.is_empty() && is_waiting.get()));
+    let problems = Signal::derive(move || {
+        failure
+            .get()
+            .map(|failure| failure.problems)
+            .unwrap_or_default()
+    });
+    let other_failure = Signal::derive(move || {
+        failure
+            .get()
+            .filter(|failure| failure.problems.is_empty() && is_waiting.get())
+    });
     let body = match url.get_value() {
         Some(url) => view! { <CodeBlock text=url /> }.into_any(),
-        None => view! { <SchemaForm schema value=content problems fills_defaults=true /> }.into_any(),
+        None => {
+            view! { <SchemaForm schema value=content problems fills_defaults=true /> }.into_any()
+        }
     };
     let actions = move || {
         view! {
@@ -129,5 +181,10 @@ fn QuestionDialog(
 }
 
 fn ending_of(id: &str) -> Option<model::Message> {
-    ui().state.read().ended_questions.iter().find(|ended| ended.id == id).map(|ended| ended.reason.clone())
+    ui().state
+        .read()
+        .ended_questions
+        .iter()
+        .find(|ended| ended.id == id)
+        .map(|ended| ended.reason.clone())
 }

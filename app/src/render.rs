@@ -33,42 +33,70 @@ pub struct Site {
 /// The pages that show the console's state. The caller guards them.
 pub fn router(site: Arc<Site>) -> Router {
     let page = get(move |request| render(&site, Page::Console((site.state)()), request));
-    PAGES.iter().fold(Router::new(), |router, path| router.route(path, page.clone()))
+    PAGES.iter().fold(Router::new(), |router, path| {
+        router.route(path, page.clone())
+    })
 }
 
 pub fn sign_in_router(site: Arc<Site>) -> Router {
-    Router::new().route("/login", get(move |request| render(&site, Page::SignIn, request)))
+    Router::new().route(
+        "/login",
+        get(move |request| render(&site, Page::SignIn, request)),
+    )
 }
 
 /// Says why an address that a browser went to led nowhere.
 pub fn failure_router(site: Arc<Site>) -> Router {
-    Router::new()
-        .fallback(move |Extension(failure): Extension<Failure>, request| render(&site, Page::Failure(failure), request))
+    Router::new().fallback(move |Extension(failure): Extension<Failure>, request| {
+        render(&site, Page::Failure(failure), request)
+    })
 }
 
-fn render(site: &Site, page: Page, request: Request) -> impl Future<Output = Response> + Send + use<> {
+fn render(
+    site: &Site,
+    page: Page,
+    request: Request,
+) -> impl Future<Output = Response> + Send + use<> {
     let _ = any_spawner::Executor::init_tokio();
     let headers = request.headers();
-    let boot = Boot { base: site.base.clone(), url: (site.url)(headers), language: language(headers), page };
+    let boot = Boot {
+        base: site.base.clone(),
+        url: (site.url)(headers),
+        language: language(headers),
+        page,
+    };
     let assets = format!("{}{}", site.base, site.assets);
     let theme = cookie(headers, "theme").map(str::to_owned);
     // A proxy strips the base from the path, but the router expects it.
-    let url = format!("http://console{}{}", site.base, request.uri().path_and_query().map_or("", |path| path.as_str()));
+    let url = format!(
+        "http://console{}{}",
+        site.base,
+        request
+            .uri()
+            .path_and_query()
+            .map_or("", |path| path.as_str())
+    );
     let context = move || provide_context(RequestUrl::new(&url));
-    render_app_async_with_context(context, move || document(boot.clone(), &assets, theme.clone()))(request)
+    render_app_async_with_context(context, move || {
+        document(boot.clone(), &assets, theme.clone())
+    })(request)
 }
 
 fn document(boot: Boot, assets: &str, theme: Option<String>) -> impl IntoView + use<> {
     let policy = format!(
         "default-src 'none'; script-src 'self' 'wasm-unsafe-eval' 'nonce-{}'; style-src 'self'; img-src 'self' data:; \
          media-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-        use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default()
+        use_nonce()
+            .map(|nonce| nonce.to_string())
+            .unwrap_or_default()
     );
     if let Ok(policy) = policy.try_into() {
         expect_context::<ResponseOptions>().insert_header(CONTENT_SECURITY_POLICY, policy);
     }
     // With "<" escaped, nothing that a service said can end the element.
-    let json = serde_json::to_string(&boot).unwrap_or_default().replace('<', "\\u003c");
+    let json = serde_json::to_string(&boot)
+        .unwrap_or_default()
+        .replace('<', "\\u003c");
     let language = crate::words::language_tag(boot.language);
     let asset = |name| format!("{assets}/{name}");
     view! {
@@ -94,14 +122,23 @@ fn document(boot: Boot, assets: &str, theme: Option<String>) -> impl IntoView + 
 
 fn language(headers: &HeaderMap) -> Language {
     let wanted = cookie(headers, "language").unwrap_or_else(|| header(headers, &ACCEPT_LANGUAGE));
-    if wanted.starts_with("zh") { Language::Chinese } else { Language::English }
+    if wanted.starts_with("zh") {
+        Language::Chinese
+    } else {
+        Language::English
+    }
 }
 
 fn cookie<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
     let name = format!("mcp_console_{name}=");
-    header(headers, &COOKIE).split(';').find_map(|pair| pair.trim().strip_prefix(&name))
+    header(headers, &COOKIE)
+        .split(';')
+        .find_map(|pair| pair.trim().strip_prefix(&name))
 }
 
 fn header<'h>(headers: &'h HeaderMap, name: &HeaderName) -> &'h str {
-    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    headers
+        .get(name)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default()
 }

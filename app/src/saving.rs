@@ -26,7 +26,9 @@ pub type Prepare<'a> = &'a dyn Fn() -> LocalBoxFuture<'a, Result<Request<Saved>,
 
 /// For a change that one click makes and another takes back. It names what it changes, and so needs no revision.
 pub fn save_now(request: Request<Saved>) {
-    once(request.message().clone(), async { write(request).await.map(drop) });
+    once(request.message().clone(), async {
+        write(request).await.map(drop)
+    });
 }
 
 /// For a request that changes no file.
@@ -41,18 +43,25 @@ pub fn act(request: Request<()>) {
 /// Moves a service to where `other` is, wherever the two are by now.
 pub fn move_to_place_of(service: Address, other: Address) {
     let focus_again = crate::dom::remember_focus();
-    once(api::move_service(&service, 0).message().clone(), async move {
-        let prepare = || -> LocalBoxFuture<'_, _> {
-            Box::pin(async {
-                let to = ui().services.read_untracked().get_index_of(&other).ok_or_else(|| gone(&other))?;
-                Ok(api::move_service(&service, to).at(&ui().revision.get_untracked()))
-            })
-        };
-        save(&prepare).await?;
-        // The browser drops the focus of a row that is moved.
-        focus_again();
-        Ok(())
-    });
+    once(
+        api::move_service(&service, 0).message().clone(),
+        async move {
+            let prepare = || -> LocalBoxFuture<'_, _> {
+                Box::pin(async {
+                    let to = ui()
+                        .services
+                        .read_untracked()
+                        .get_index_of(&other)
+                        .ok_or_else(|| gone(&other))?;
+                    Ok(api::move_service(&service, to).at(&ui().revision.get_untracked()))
+                })
+            };
+            save(&prepare).await?;
+            // The browser drops the focus of a row that is moved.
+            focus_again();
+            Ok(())
+        },
+    );
 }
 
 /// Makes the write, and works it out anew if the files have changed meanwhile.
@@ -83,22 +92,37 @@ struct Proposal {
 
 impl Review {
     pub fn new(title: impl Into<String>, confirm: &'static str, look: Look) -> Self {
-        Self { title: title.into(), confirm, look, option: None }
+        Self {
+            title: title.into(),
+            confirm,
+            look,
+            option: None,
+        }
     }
 
     pub fn of_changes() -> Self {
-        Self::new(t("Review the changes", "确认修改"), t("Save", "保存"), Look::Primary)
+        Self::new(
+            t("Review the changes", "确认修改"),
+            t("Save", "保存"),
+            Look::Primary,
+        )
     }
 
     /// A box to tick for another write instead. It is offered only where that makes a difference.
     pub fn or(self, label: &'static str, request: Request<Saved>) -> Self {
-        Self { option: Some((label, request)), ..self }
+        Self {
+            option: Some((label, request)),
+            ..self
+        }
     }
 
     /// For a write that needs no form. A failure is shown as a toast. Returns whether it was saved.
     pub async fn run(self, request: Request<Saved>) -> bool {
         let prepare = || -> LocalBoxFuture<'_, _> { Box::pin(async { Ok(request.clone()) }) };
-        self.save(&prepare).await.inspect_err(report).is_ok_and(|saved| saved.is_some())
+        self.save(&prepare)
+            .await
+            .inspect_err(report)
+            .is_ok_and(|saved| saved.is_some())
     }
 
     /// `None` if the admin cancels. If the files change meanwhile, and with them the diff, the admin is asked again.
@@ -110,14 +134,24 @@ impl Review {
             let attempt = async {
                 let plain = Proposal::of(prepare().await?).await?;
                 let other = match &self.option {
-                    Some((_, request)) => {
-                        Some(Proposal::of(request.clone()).await?).filter(|other| other.diff != plain.diff)
-                    }
+                    Some((_, request)) => Some(Proposal::of(request.clone()).await?)
+                        .filter(|other| other.diff != plain.diff),
                     None => None,
                 };
-                let chosen = || other.as_ref().filter(|_| is_ticked.get_untracked()).unwrap_or(&plain);
-                if agreed.as_ref().is_none_or(|agreed| !is_same_change(agreed, &chosen().diff)) {
-                    if !self.ask(&plain, other.as_ref(), &is_ticked, agreed.is_some()).await {
+                let chosen = || {
+                    other
+                        .as_ref()
+                        .filter(|_| is_ticked.get_untracked())
+                        .unwrap_or(&plain)
+                };
+                if agreed
+                    .as_ref()
+                    .is_none_or(|agreed| !is_same_change(agreed, &chosen().diff))
+                {
+                    if !self
+                        .ask(&plain, other.as_ref(), &is_ticked, agreed.is_some())
+                        .await
+                    {
                         return Ok(None);
                     }
                     agreed = Some(chosen().diff.clone());
@@ -132,13 +166,25 @@ impl Review {
         }
     }
 
-    async fn ask(&self, plain: &Proposal, other: Option<&Proposal>, ticked: &ArcRwSignal<bool>, again: bool) -> bool {
+    async fn ask(
+        &self,
+        plain: &Proposal,
+        other: Option<&Proposal>,
+        ticked: &ArcRwSignal<bool>,
+        again: bool,
+    ) -> bool {
         let plain = plain.diff.clone();
-        let other = self.option.as_ref().zip(other).map(|((label, _), other)| (*label, other.diff.clone()));
+        let other = self
+            .option
+            .as_ref()
+            .zip(other)
+            .map(|((label, _), other)| (*label, other.diff.clone()));
         let ticked = ticked.clone();
-        let body =
-            move || view! { <ReviewBody diff=plain.clone() option=other.clone() ticked=ticked.clone().into() again /> };
-        Prompt::new(self.title.clone(), body).confirm(self.confirm, self.look).ask().await
+        let body = move || view! { <ReviewBody diff=plain.clone() option=other.clone() ticked=ticked.clone().into() again /> };
+        Prompt::new(self.title.clone(), body)
+            .confirm(self.confirm, self.look)
+            .ask()
+            .await
     }
 }
 
@@ -154,7 +200,13 @@ fn ReviewBody(
         "文件在你确认期间已被修改，因此尚未保存。以下是现在保存会带来的修改。",
     );
     let label = option.as_ref().map(|(label, _)| *label);
-    let shown = move || option.as_ref().filter(|_| ticked.get()).map_or(&diff, |(_, other)| other).clone();
+    let shown = move || {
+        option
+            .as_ref()
+            .filter(|_| ticked.get())
+            .map_or(&diff, |(_, other)| other)
+            .clone()
+    };
     view! {
         <div class="stack">
             {again.then(|| view! { <Notice tone=Tone::Warning text=changed /> })}
@@ -169,7 +221,10 @@ impl Proposal {
     /// The write holds only at the revision whose diff this is.
     async fn of(request: Request<Saved>) -> Result<Self, Failure> {
         match request.clone().query("dry_run", true).send().await {
-            Ok(dry) => Ok(Self { request: request.at(&dry.revision), diff: dry.diff }),
+            Ok(dry) => Ok(Self {
+                request: request.at(&dry.revision),
+                diff: dry.diff,
+            }),
             Err(failure) => {
                 poll::refresh().await;
                 Err(failure)
@@ -181,7 +236,10 @@ impl Proposal {
 /// The same lines in the same surroundings, even if they now have other numbers.
 fn is_same_change(first: &[FileDiff], second: &[FileDiff]) -> bool {
     fn lines(diffs: &[FileDiff]) -> impl Iterator<Item = &str> {
-        diffs.iter().flat_map(|diff| diff.text.lines()).filter(|line| !line.starts_with("@@"))
+        diffs
+            .iter()
+            .flat_map(|diff| diff.text.lines())
+            .filter(|line| !line.starts_with("@@"))
     }
     lines(first).eq(lines(second))
 }
@@ -224,14 +282,20 @@ pub fn report(failure: &Failure) {
 
 fn announce(saved: &Saved) {
     if saved.diff.is_empty() && saved.undo.is_none() {
-        return Toast::new(Tone::Info, t("The files already said so.", "文件已是这样，无需修改。")).show();
+        return Toast::new(
+            Tone::Info,
+            t("The files already said so.", "文件已是这样，无需修改。"),
+        )
+        .show();
     }
     let toast = Toast::new(Tone::Good, t("Saved and applied.", "已保存并应用。"));
     match saved.undo {
         // At this save's own revision, so that it never takes a later change back too.
         Some(version) => {
             let request = api::restore(version).at(&saved.revision);
-            toast.action(t("Undo", "撤销修改"), move || undo(request.clone())).show();
+            toast
+                .action(t("Undo", "撤销修改"), move || undo(request.clone()))
+                .show();
         }
         None => toast.show(),
     }

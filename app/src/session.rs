@@ -19,7 +19,10 @@ pub async fn sign_out() {
             leave();
         }
         Err(failure) => {
-            let wording = t("You are still signed in. {}", "退出失败，你仍处于登录状态。{}");
+            let wording = t(
+                "You are still signed in. {}",
+                "退出失败，你仍处于登录状态。{}",
+            );
             Toast::new(Tone::Bad, fill(wording, failure_text(&failure))).show();
         }
     }
@@ -28,7 +31,11 @@ pub async fn sign_out() {
 /// A tab that was left open must not go on showing the configuration.
 pub fn follow_other_tabs() {
     if let Some(channel) = channel() {
-        channel.set_onmessage(Some(Closure::<dyn Fn()>::new(leave).into_js_value().unchecked_ref()));
+        channel.set_onmessage(Some(
+            Closure::<dyn Fn()>::new(leave)
+                .into_js_value()
+                .unchecked_ref(),
+        ));
     }
 }
 

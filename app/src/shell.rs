@@ -58,9 +58,12 @@ pub fn App(boot: Boot) -> impl IntoView {
         None => view! { <SignInPage /> }.into_any(),
     };
     // The router would take over the links of a page that has no routes to show.
-    let page =
-        move || view! { <For each=move || [language_tag(ui.language.get())] key=|tag| *tag children=in_language /> };
-    if is_signed_in { view! { <Router base=boot.base>{page()}</Router> }.into_any() } else { page().into_any() }
+    let page = move || view! { <For each=move || [language_tag(ui.language.get())] key=|tag| *tag children=in_language /> };
+    if is_signed_in {
+        view! { <Router base=boot.base>{page()}</Router> }.into_any()
+    } else {
+        page().into_any()
+    }
 }
 
 #[component]
@@ -161,24 +164,41 @@ async fn switch_language() {
 }
 
 fn switch_theme() {
-    let style = document().document_element().and_then(|root| window().get_computed_style(&root).ok()?);
+    let style = document()
+        .document_element()
+        .and_then(|root| window().get_computed_style(&root).ok()?);
     let scheme = style.and_then(|style| style.get_property_value("color-scheme").ok());
-    let other = if scheme.as_deref() == Some("dark") { "light" } else { "dark" };
+    let other = if scheme.as_deref() == Some("dark") {
+        "light"
+    } else {
+        "dark"
+    };
     remember("theme", other);
     set_on_root("data-theme", other);
 }
 
 /// In a cookie, so that the server renders the next page the same way.
 fn remember(name: &str, value: &str) {
-    let cookie = format!("mcp_console_{name}={value}; Path={}; Max-Age=31536000; SameSite=Lax", href("/"));
-    let _ = document().unchecked_into::<web_sys::HtmlDocument>().set_cookie(&cookie);
+    let cookie = format!(
+        "mcp_console_{name}={value}; Path={}; Max-Age=31536000; SameSite=Lax",
+        href("/")
+    );
+    let _ = document()
+        .unchecked_into::<web_sys::HtmlDocument>()
+        .set_cookie(&cookie);
 }
 
 #[component]
 fn LostNotice() -> impl IntoView {
     let notice = |failure: Failure| {
-        let text =
-            format!("{} {}", say(&failure.reason), t("The states shown are not live.", "当前显示的状态不是实时的。"));
+        let text = format!(
+            "{} {}",
+            say(&failure.reason),
+            t(
+                "The states shown are not live.",
+                "当前显示的状态不是实时的。"
+            )
+        );
         // In another tab, so that what was typed here stays.
         let sign_in = view! { <a class="button" href=href("/login") target="_blank">{t("Sign in", "登录")}</a> };
         view! { <Notice tone=Tone::Bad text>{(failure.status == 401).then_some(sign_in)}</Notice> }
@@ -191,7 +211,11 @@ fn LostNotice() -> impl IntoView {
 fn FileNotices() -> impl IntoView {
     let read_only = ui().watch(|state| state.read_only.clone());
     let read_only = move || {
-        let text = format!("{} {}", t("The console is read-only.", "控制台为只读。"), say(&read_only.get()?));
+        let text = format!(
+            "{} {}",
+            t("The console is read-only.", "控制台为只读。"),
+            say(&read_only.get()?)
+        );
         Some(view! { <Notice tone=Tone::Warning text /> })
     };
     view! {
@@ -204,8 +228,13 @@ fn FileNotices() -> impl IntoView {
 #[component]
 fn FileProblems(file: File) -> impl IntoView {
     let lines = ui().watch(move |state| {
-        let general = state.problems.iter().filter(|problem| problem.file == file && problem.service.is_none());
-        general.map(|problem| problem_line(problem, state)).collect::<Vec<_>>()
+        let general = state
+            .problems
+            .iter()
+            .filter(|problem| problem.file == file && problem.service.is_none());
+        general
+            .map(|problem| problem_line(problem, state))
+            .collect::<Vec<_>>()
     });
     let is_broken = ui().watch(|state| state.broken);
     move || {

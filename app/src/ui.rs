@@ -35,7 +35,12 @@ impl Boot {
     pub const ELEMENT: &str = "boot";
 
     pub fn from_page() -> Option<Self> {
-        serde_json::from_str(&document().get_element_by_id(Self::ELEMENT)?.text_content()?).ok()
+        serde_json::from_str(
+            &document()
+                .get_element_by_id(Self::ELEMENT)?
+                .text_content()?,
+        )
+        .ok()
     }
 }
 
@@ -74,7 +79,10 @@ impl Ui {
         }));
         let rows = move |_: Option<&_>| {
             let state = state.get();
-            Address::all(&identities(&state)).into_iter().zip(state.services.iter().cloned()).collect()
+            Address::all(&identities(&state))
+                .into_iter()
+                .zip(state.services.iter().cloned())
+                .collect()
         };
         // Two maps are equal whatever their order, and here a new order is news.
         let services = Memo::new_with_compare(rows, |_, _| true);
@@ -107,28 +115,44 @@ impl Ui {
 
     /// A service's row, or the last one that it had.
     pub fn row(self, address: impl Fn() -> Address + Send + Sync + 'static) -> Memo<ServiceRow> {
-        Memo::new(move |last| self.services.read().get(&address()).or(last).cloned().unwrap_or_default())
+        Memo::new(move |last| {
+            self.services
+                .read()
+                .get(&address())
+                .or(last)
+                .cloned()
+                .unwrap_or_default()
+        })
     }
 
     /// The entry that runs under this name: of those that share it, the enabled one.
     pub fn running(self, name: &str) -> Address {
         let services = self.services.read_untracked();
         let sharing = services.iter().filter(|(address, _)| address.name == name);
-        let running = sharing.min_by_key(|(_, row)| row.state == model::api::ServiceState::Disabled);
+        let running =
+            sharing.min_by_key(|(_, row)| row.state == model::api::ServiceState::Disabled);
         running.map_or_else(|| Address::named(name), |(address, _)| address.clone())
     }
 
     /// Each name once, in file order.
     pub fn service_names(self) -> Memo<Vec<String>> {
         self.watch(|state| {
-            let names: indexmap::IndexSet<_> = state.services.iter().map(|row| row.name.trim()).collect();
-            names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
+            let names: indexmap::IndexSet<_> =
+                state.services.iter().map(|row| row.name.trim()).collect();
+            names
+                .into_iter()
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect()
         })
     }
 }
 
 pub fn identities(state: &State) -> Vec<Identity> {
-    let identity = |row: &ServiceRow| Identity { name: row.name.trim().into(), fingerprint: row.fingerprint.clone() };
+    let identity = |row: &ServiceRow| Identity {
+        name: row.name.trim().into(),
+        fingerprint: row.fingerprint.clone(),
+    };
     state.services.iter().map(identity).collect()
 }
 

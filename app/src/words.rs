@@ -25,7 +25,11 @@ pub fn fill(wording: &str, value: impl ToString) -> String {
 
 /// Such as "URL: it is not valid".
 pub fn titled(title: &str, text: &str) -> String {
-    if title.is_empty() { text.to_owned() } else { format!("{title}{}{text}", t(": ", "：")) }
+    if title.is_empty() {
+        text.to_owned()
+    } else {
+        format!("{title}{}{text}", t(": ", "："))
+    }
 }
 
 pub fn language_tag(language: Language) -> &'static str {
@@ -36,7 +40,11 @@ pub fn language_tag(language: Language) -> &'static str {
 }
 
 pub fn service_label(address: &Address) -> String {
-    if address.name.is_empty() { t("(no name)", "（未命名）").into() } else { address.name.clone() }
+    if address.name.is_empty() {
+        t("(no name)", "（未命名）").into()
+    } else {
+        address.name.clone()
+    }
 }
 
 pub fn transport_label(transport: Transport) -> &'static str {
@@ -49,7 +57,10 @@ pub fn transport_label(transport: Transport) -> &'static str {
 
 pub fn failure_text(failure: &Failure) -> String {
     let problems = failure.problems.iter().map(problem_text);
-    std::iter::once(say(&failure.reason)).chain(problems).collect::<Vec<_>>().join("\n")
+    std::iter::once(say(&failure.reason))
+        .chain(problems)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn problem_text(problem: &Problem) -> String {
@@ -58,8 +69,14 @@ pub fn problem_text(problem: &Problem) -> String {
 
 /// With the file and the line.
 pub fn problem_line(problem: &Problem, state: &State) -> String {
-    let line = problem.line.map(|line| fill(t(", line {}", " 第 {} 行"), line)).unwrap_or_default();
-    titled(&format!("{}{line}", file_name(problem.file, state)), &problem_text(problem))
+    let line = problem
+        .line
+        .map(|line| fill(t(", line {}", " 第 {} 行"), line))
+        .unwrap_or_default();
+    titled(
+        &format!("{}{line}", file_name(problem.file, state)),
+        &problem_text(problem),
+    )
 }
 
 pub fn file_name(file: File, state: &State) -> String {
@@ -81,11 +98,21 @@ pub fn byte_size(bytes: usize) -> String {
 /// In the browser's time zone; the date only if it is not today.
 pub fn clock_time(milliseconds: u64) -> String {
     let date = js_sys::Date::new(&(milliseconds as f64).into());
-    let time = format!("{:02}:{:02}:{:02}", date.get_hours(), date.get_minutes(), date.get_seconds());
+    let time = format!(
+        "{:02}:{:02}:{:02}",
+        date.get_hours(),
+        date.get_minutes(),
+        date.get_seconds()
+    );
     if date.to_date_string() == js_sys::Date::new_0().to_date_string() {
         return time;
     }
-    format!("{}-{:02}-{:02} {time}", date.get_full_year(), date.get_month() + 1, date.get_date())
+    format!(
+        "{}-{:02}-{:02} {time}",
+        date.get_full_year(),
+        date.get_month() + 1,
+        date.get_date()
+    )
 }
 
 pub fn duration(micros: u64) -> String {

@@ -99,9 +99,16 @@ pub struct Files {
 impl Files {
     pub fn paths(&self) -> Result<Paths> {
         let maibots = Path::new("config/bot_config.toml");
-        let default = if maibots.exists() { maibots } else { Path::new("bot_config.toml") };
+        let default = if maibots.exists() {
+            maibots
+        } else {
+            Path::new("bot_config.toml")
+        };
         let config = absolute(self.config.as_deref().unwrap_or(default))?;
-        let settings = self.settings.as_ref().map_or(Ok(config.with_file_name("mcp-console.toml")), absolute)?;
+        let settings = self
+            .settings
+            .as_ref()
+            .map_or(Ok(config.with_file_name("mcp-console.toml")), absolute)?;
         Ok(Paths { config, settings })
     }
 
@@ -123,7 +130,10 @@ impl Files {
         let config = self.paths()?.config;
         let beside = DataFolder::open(&config.with_file_name(".mcp-console"));
         let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from);
-        match (beside, state.or_else(|| Some(std::env::home_dir()?.join(".local/state")))) {
+        match (
+            beside,
+            state.or_else(|| Some(std::env::home_dir()?.join(".local/state"))),
+        ) {
             (Err(failure), Some(state)) if failure.code == model::Code::FileUnwritable => {
                 let name = hex::encode(&Sha256::digest(config.as_os_str().as_encoded_bytes())[..8]);
                 Ok(DataFolder::open(&state.join("mcp-console").join(name))?)

@@ -23,11 +23,17 @@ pub async fn serve(mut listener: TcpListener, routes: Routes) -> Infallible {
         let _ = socket.set_nodelay(true);
         let routes = routes.clone();
         tokio::spawn(async move {
-            let respond = |request: http::Request<_>| routes.respond(request.map(axum::body::Body::new), peer);
+            let respond = |request: http::Request<_>| {
+                routes.respond(request.map(axum::body::Body::new), peer)
+            };
             let service = service_fn(|request| respond(request).map(Ok::<_, Infallible>));
             let mut protocol = http1::Builder::new();
-            protocol.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN);
-            let _ = protocol.serve_connection(TokioIo::new(socket), service).await;
+            protocol
+                .timer(TokioTimer::new())
+                .header_read_timeout(HEADERS_WITHIN);
+            let _ = protocol
+                .serve_connection(TokioIo::new(socket), service)
+                .await;
         });
     }
 }
@@ -39,7 +45,9 @@ pub fn raise_descriptor_limit() {
     // No higher, because services inherit it, and some programs close every possible descriptor one by one.
     const WANTED: u64 = 32_768;
     let mut limit = getrlimit(Resource::Nofile);
-    limit.current = limit.current.map(|current| current.max(limit.maximum.unwrap_or(WANTED).min(WANTED)));
+    limit.current = limit
+        .current
+        .map(|current| current.max(limit.maximum.unwrap_or(WANTED).min(WANTED)));
     if let Err(error) = setrlimit(Resource::Nofile, limit) {
         tracing::warn!("cannot raise the limit on open files: {error}");
     }

@@ -23,7 +23,14 @@ fn main() -> ExitCode {
                 eprintln!("{}", model::printable(line));
             }
             match error.downcast_ref::<model::api::Failure>() {
-                Some(failure) if matches!(failure.reason.code, Code::NoSuchService | Code::NoSuchVersion) => 3.into(),
+                Some(failure)
+                    if matches!(
+                        failure.reason.code,
+                        Code::NoSuchService | Code::NoSuchVersion
+                    ) =>
+                {
+                    3.into()
+                }
                 _ if error.is::<remote::NoConsole>() => 4.into(),
                 _ => ExitCode::FAILURE,
             }
@@ -45,9 +52,12 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Logs(options) => commands::services::logs(&options)?,
         Command::History(options) => commands::edit::history(&options)?,
         Command::Undo(options) => commands::edit::undo(options)?,
-        Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Cli::command(), "mcp-console", &mut std::io::stdout())
-        }
+        Command::Completions { shell } => clap_complete::generate(
+            shell,
+            &mut Cli::command(),
+            "mcp-console",
+            &mut std::io::stdout(),
+        ),
         Command::Import(options) => commands::import::run(options)?,
         Command::Export(options) => commands::export::run(&options)?,
         Command::Tools(options) => commands::tools::list(&options)?,

@@ -44,7 +44,11 @@ pub struct Remote {
 
 /// Lets commands that are given only the config find this console.
 pub fn leave_address(data: &DataFolder, site: &Site) {
-    let direct = Site { public_url: None, ..site.clone() }.url(&Default::default());
+    let direct = Site {
+        public_url: None,
+        ..site.clone()
+    }
+    .url(&Default::default());
     if let Err(error) = std::fs::write(data.path(ADDRESS_FILE), direct) {
         tracing::warn!("commands will need --url, since the address cannot be stored: {error}");
     }
@@ -56,25 +60,48 @@ pub fn encode(text: &str) -> String {
 
 impl Target {
     pub fn remote(&self) -> Result<Remote> {
-        let stored =
-            |name| Some(String::from_utf8(self.files.data_folder().ok()?.read(name).ok()??).ok()?.trim().to_owned());
-        let url = self.url.clone().or_else(|| stored(ADDRESS_FILE)?.parse().ok());
+        let stored = |name| {
+            Some(
+                String::from_utf8(self.files.data_folder().ok()?.read(name).ok()??)
+                    .ok()?
+                    .trim()
+                    .to_owned(),
+            )
+        };
+        let url = self
+            .url
+            .clone()
+            .or_else(|| stored(ADDRESS_FILE)?.parse().ok());
         let url = url.context(NoConsole)?;
-        let token =
-            std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty()).or_else(|| stored(Access::TOKEN_FILE));
-        Ok(Remote { url, token: token.with_context(|| format!("set {TOKEN_VARIABLE} to the admin token"))? })
+        let token = std::env::var(TOKEN_VARIABLE)
+            .ok()
+            .filter(|token| !token.is_empty())
+            .or_else(|| stored(Access::TOKEN_FILE));
+        Ok(Remote {
+            url,
+            token: token.with_context(|| format!("set {TOKEN_VARIABLE} to the admin token"))?,
+        })
     }
 }
 
 impl Remote {
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        Ok(serde_json::from_slice(&self.send(Method::GET, path, String::new()).await?)?)
+        Ok(serde_json::from_slice(
+            &self.send(Method::GET, path, String::new()).await?,
+        )?)
     }
 
     pub async fn send(&self, method: Method, path: &str, body: String) -> Result<Bytes> {
-        let url = format!("{}/api/v1{path}", self.url.as_str().trim_end_matches('/').trim_end_matches("/mcp"));
-        let request =
-            net::client_for(&self.url, Duration::from_secs(10))?.request(method, url).bearer_auth(self.token.trim());
+        let url = format!(
+            "{}/api/v1{path}",
+            self.url
+                .as_str()
+                .trim_end_matches('/')
+                .trim_end_matches("/mcp")
+        );
+        let request = net::client_for(&self.url, Duration::from_secs(10))?
+            .request(method, url)
+            .bearer_auth(self.token.trim());
         let response = request
             .body(body)
             .send()

@@ -27,23 +27,41 @@ pub fn pages(app: &App) -> Pages {
         url: Box::new(move |headers| access.site.url(headers)),
         state: Box::new(move || console.state().state.clone()),
     });
-    let public = ASSETS.iter().fold(app::sign_in_router(site.clone()), |router, asset| {
-        router.route(&format!("{folder}/{}", asset.name), get(move |headers| async move { asset.respond(&headers) }))
-    });
-    Pages { guarded: app::router(site.clone()), public, failure: Some(app::failure_router(site)) }
+    let public = ASSETS
+        .iter()
+        .fold(app::sign_in_router(site.clone()), |router, asset| {
+            router.route(
+                &format!("{folder}/{}", asset.name),
+                get(move |headers| async move { asset.respond(&headers) }),
+            )
+        });
+    Pages {
+        guarded: app::router(site.clone()),
+        public,
+        failure: Some(app::failure_router(site)),
+    }
 }
 
 impl Asset {
     fn respond(&self, headers: &HeaderMap) -> impl IntoResponse + use<> {
-        let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let compressed =
-            self.compressed.iter().find(|(encoding, bytes)| !bytes.is_empty() && accepted.contains(encoding));
+        let accepted = headers
+            .get(ACCEPT_ENCODING)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default();
+        let compressed = self
+            .compressed
+            .iter()
+            .find(|(encoding, bytes)| !bytes.is_empty() && accepted.contains(encoding));
         let always = [
             (CONTENT_TYPE, self.content_type),
             (CACHE_CONTROL, "public, max-age=31536000, immutable"),
             (VARY, "accept-encoding"),
         ];
         let encoding = compressed.map(|(encoding, _)| [(CONTENT_ENCODING, *encoding)]);
-        (always, encoding, compressed.map_or(self.plain, |(_, bytes)| bytes))
+        (
+            always,
+            encoding,
+            compressed.map_or(self.plain, |(_, bytes)| bytes),
+        )
     }
 }

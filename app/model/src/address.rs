@@ -21,7 +21,10 @@ pub struct Identity {
 
 impl Address {
     pub fn named(name: &str) -> Self {
-        Self { name: name.trim().to_owned(), entry: None }
+        Self {
+            name: name.trim().to_owned(),
+            entry: None,
+        }
     }
 
     /// The address of each entry, in order.
@@ -40,7 +43,10 @@ impl Address {
                 _ => Some(format!("{}.{earlier}", identity.fingerprint)),
             };
             *earlier += 1;
-            addresses.push(Self { name: identity.name.clone(), entry });
+            addresses.push(Self {
+                name: identity.name.clone(),
+                entry,
+            });
         }
         addresses
     }
@@ -52,7 +58,9 @@ impl Address {
             return named.next().filter(|_| named.next().is_none());
         };
         let (fingerprint, earlier) = entry.split_once('.').unwrap_or((entry, "0"));
-        named.filter(|&index| entries[index].fingerprint == fingerprint).nth(earlier.parse().ok()?)
+        named
+            .filter(|&index| entries[index].fingerprint == fingerprint)
+            .nth(earlier.parse().ok()?)
     }
 }
 
@@ -107,19 +115,29 @@ impl Follower {
     }
 
     fn find(&self, entries: &[Identity]) -> Option<usize> {
-        let entry = self.address.entry.clone().unwrap_or_else(|| self.identity.fingerprint.clone());
-        if let Some(unchanged) = (Address { entry: Some(entry), ..self.address.clone() }).position(entries) {
+        let entry = self
+            .address
+            .entry
+            .clone()
+            .unwrap_or_else(|| self.identity.fingerprint.clone());
+        if let Some(unchanged) = (Address {
+            entry: Some(entry),
+            ..self.address.clone()
+        })
+        .position(entries)
+        {
             return Some(unchanged);
         }
         // An entry that was there before is another service, however alike the two are.
         let old: HashSet<_> = self.entries.iter().collect();
         let old_names: HashSet<_> = self.entries.iter().map(|entry| &entry.name).collect();
         let only_new = |is_it: &dyn Fn(&Identity) -> bool| {
-            let mut found =
-                (0..entries.len()).filter(|&index| !old.contains(&entries[index]) && is_it(&entries[index]));
+            let mut found = (0..entries.len())
+                .filter(|&index| !old.contains(&entries[index]) && is_it(&entries[index]));
             found.next().filter(|_| found.next().is_none())
         };
-        let is_renamed = |entry: &Identity| !self.is_gone && entry.fingerprint == self.identity.fingerprint;
+        let is_renamed =
+            |entry: &Identity| !self.is_gone && entry.fingerprint == self.identity.fingerprint;
         only_new(&|entry| is_renamed(entry) && !old_names.contains(&entry.name))
             .or_else(|| only_new(&|entry| entry.name == self.identity.name))
             .or_else(|| only_new(&|entry| self.names.contains(&entry.name)))
@@ -132,8 +150,15 @@ mod tests {
 
     /// `a=1 b=2` is two entries: names and fingerprints.
     fn entries(text: &str) -> Vec<Identity> {
-        let pairs = text.split_whitespace().map(|pair| pair.split_once('=').unwrap());
-        pairs.map(|(name, fingerprint)| Identity { name: name.into(), fingerprint: fingerprint.into() }).collect()
+        let pairs = text
+            .split_whitespace()
+            .map(|pair| pair.split_once('=').unwrap());
+        pairs
+            .map(|(name, fingerprint)| Identity {
+                name: name.into(),
+                fingerprint: fingerprint.into(),
+            })
+            .collect()
     }
 
     #[test]
@@ -141,7 +166,10 @@ mod tests {
         let before = entries("a/b=1 twin=2 twin=3 twin=3 =4");
         let after = entries("new=9 a/b=5 twin=2 twin=3 twin=3 =4");
         for (index, address) in Address::all(&before).iter().enumerate() {
-            assert_eq!((address.position(&before), address.position(&after)), (Some(index), Some(index + 1)));
+            assert_eq!(
+                (address.position(&before), address.position(&after)),
+                (Some(index), Some(index + 1))
+            );
         }
     }
 
@@ -158,17 +186,29 @@ mod tests {
             ("another is added above", "a=1", "b=2 a=1", Some(1)),
             ("it is edited", "a=1 b=2", "b=2 a=3", Some(1)),
             ("it is renamed", "a=1 b=2", "c=1 b=2", Some(0)),
-            ("it is renamed, and its name reused", "a=1", "a=2 old=1", Some(1)),
+            (
+                "it is renamed, and its name reused",
+                "a=1",
+                "a=2 old=1",
+                Some(1),
+            ),
             ("its name comes to be shared", "a=1", "a=2 a=1", Some(1)),
             ("its twin stays", "a=1 a=2", "a=2", None),
             ("an equal entry stays", "a=1 copy=1", "copy=1", None),
             ("another takes its place", "a=1", "b=2", None),
-            ("another is switched to be like it", "a=1 b=2", "a=3 b=1", Some(0)),
+            (
+                "another is switched to be like it",
+                "a=1 b=2",
+                "a=3 b=1",
+                Some(0),
+            ),
         ];
         for (case, before, after, expected) in cases {
-            let mut follower = Follower::new(&Address::all(&entries(before))[0], entries(before)).unwrap();
+            let mut follower =
+                Follower::new(&Address::all(&entries(before))[0], entries(before)).unwrap();
             follower.follow(entries(after));
-            let found = (!follower.is_gone()).then(|| follower.address().position(&entries(after)).unwrap());
+            let found = (!follower.is_gone())
+                .then(|| follower.address().position(&entries(after)).unwrap());
             assert_eq!(found, expected, "{case}");
         }
     }
@@ -177,9 +217,17 @@ mod tests {
     fn a_rename_with_an_edit_is_followed_there_and_back() {
         let mut follower = Follower::new(&Address::named("a"), entries("a=1")).unwrap();
         follower.expect_name("b");
-        for (file, expected) in [("b=2", Some("b")), ("a=1", Some("a")), ("", None), ("a=1", Some("a"))] {
+        for (file, expected) in [
+            ("b=2", Some("b")),
+            ("a=1", Some("a")),
+            ("", None),
+            ("a=1", Some("a")),
+        ] {
             follower.follow(entries(file));
-            assert_eq!((!follower.is_gone()).then_some(follower.address().name.as_str()), expected);
+            assert_eq!(
+                (!follower.is_gone()).then_some(follower.address().name.as_str()),
+                expected
+            );
         }
     }
 }

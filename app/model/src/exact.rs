@@ -28,7 +28,9 @@ impl ExactJson {
 
     /// Null if this is no object, or has no such member.
     pub fn get(&self, key: &str) -> &Self {
-        self.members().and_then(|members| members.get(key)).unwrap_or(&Self::Null)
+        self.members()
+            .and_then(|members| members.get(key))
+            .unwrap_or(&Self::Null)
     }
 
     pub fn members(&self) -> Option<&IndexMap<String, Self>> {
@@ -68,7 +70,8 @@ impl ExactJson {
             Some(b'n') => Self::Null,
             Some(b't' | b'f') => Self::Bool(json == "true"),
             // Half of a surrogate pair is JSON, but no Rust text.
-            Some(b'"') => serde_json::from_str(json).map_or_else(|_| Self::Spelled(json.to_owned()), Self::Text),
+            Some(b'"') => serde_json::from_str(json)
+                .map_or_else(|_| Self::Spelled(json.to_owned()), Self::Text),
             Some(b'[') if depth < MOST_DEPTH => {
                 let items: Vec<&RawValue> = serde_json::from_str(json)?;
                 Self::List(items.into_iter().map(nested).collect::<Result<_, _>>()?)
@@ -134,7 +137,10 @@ mod tests {
 
     #[test]
     fn text_that_is_not_json_is_never_sent() {
-        assert!(serde_json::to_string(&ExactJson::List(vec![ExactJson::Spelled("48,85".into())])).is_err());
+        assert!(
+            serde_json::to_string(&ExactJson::List(vec![ExactJson::Spelled("48,85".into())]))
+                .is_err()
+        );
     }
 
     #[test]

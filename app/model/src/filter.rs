@@ -14,7 +14,11 @@ pub struct ToolFilter {
 impl ToolFilter {
     /// Patterns that cannot be compiled allow nothing.
     pub fn new(settings: &ServiceSettings) -> Self {
-        let closed = || Self { allow: Some(GlobSet::empty()), deny: GlobSet::empty(), deny_patterns: Vec::new() };
+        let closed = || Self {
+            allow: Some(GlobSet::empty()),
+            deny: GlobSet::empty(),
+            deny_patterns: Vec::new(),
+        };
         Self::compile(settings).unwrap_or_else(closed)
     }
 
@@ -36,7 +40,11 @@ impl ToolFilter {
             Some(patterns) => Some(compile(patterns)?),
             None => None,
         };
-        Some(Self { allow, deny: compile(&settings.deny_tools)?, deny_patterns: settings.deny_tools.clone() })
+        Some(Self {
+            allow,
+            deny: compile(&settings.deny_tools)?,
+            deny_patterns: settings.deny_tools.clone(),
+        })
     }
 
     fn denying_pattern(&self, tool: &str) -> Option<&str> {
@@ -60,18 +68,31 @@ impl ServiceSettings {
     /// Changes the filter for these tools and for no other, present or future. A pattern that denies one of them
     /// is not taken apart, since that would let new tools through.
     pub fn switch_tools(&mut self, tools: &[String], on: bool) -> Result<(), Message> {
-        let literals: Vec<_> = tools.iter().map(|tool| globset::escape(tool).replace('\\', "[\\]")).collect();
-        let opposite_list = if on { Some(&mut self.deny_tools) } else { self.allow_tools.as_mut() };
+        let literals: Vec<_> = tools
+            .iter()
+            .map(|tool| globset::escape(tool).replace('\\', "[\\]"))
+            .collect();
+        let opposite_list = if on {
+            Some(&mut self.deny_tools)
+        } else {
+            self.allow_tools.as_mut()
+        };
         if let Some(list) = opposite_list {
             list.retain(|pattern| !literals.contains(pattern));
         }
 
         let filter = ToolFilter::compile(self).ok_or(Code::FilterBroken)?;
-        for (tool, literal) in tools.iter().zip(literals).filter(|(tool, _)| filter.allows(tool) != on) {
+        for (tool, literal) in tools
+            .iter()
+            .zip(literals)
+            .filter(|(tool, _)| filter.allows(tool) != on)
+        {
             if !on {
                 self.deny_tools.push(literal);
             } else if let Some(pattern) = filter.denying_pattern(tool) {
-                return Err(Code::DeniedByPattern.with("name", tool).with("pattern", pattern));
+                return Err(Code::DeniedByPattern
+                    .with("name", tool)
+                    .with("pattern", pattern));
             } else {
                 self.allow_tools.get_or_insert_default().push(literal);
             }
@@ -81,7 +102,13 @@ impl ServiceSettings {
 }
 
 fn compile(patterns: &[String]) -> Option<GlobSet> {
-    GlobSet::new(patterns.iter().map(|pattern| Glob::new(pattern).ok()).collect::<Option<Vec<_>>>()?).ok()
+    GlobSet::new(
+        patterns
+            .iter()
+            .map(|pattern| Glob::new(pattern).ok())
+            .collect::<Option<Vec<_>>>()?,
+    )
+    .ok()
 }
 
 #[cfg(test)]
@@ -89,15 +116,23 @@ mod tests {
     use super::*;
 
     fn settings(allow: Option<&[&str]>, deny: &[&str]) -> ServiceSettings {
-        let owned = |patterns: &[&str]| patterns.iter().map(|&pattern| pattern.to_owned()).collect();
-        ServiceSettings { allow_tools: allow.map(owned), deny_tools: owned(deny), ..ServiceSettings::default() }
+        let owned =
+            |patterns: &[&str]| patterns.iter().map(|&pattern| pattern.to_owned()).collect();
+        ServiceSettings {
+            allow_tools: allow.map(owned),
+            deny_tools: owned(deny),
+            ..ServiceSettings::default()
+        }
     }
 
     #[test]
     fn fails_closed_and_deny_wins() {
         let allows = |allow, deny, tool| ToolFilter::new(&settings(allow, deny)).allows(tool);
         assert!(allows(None, &[], "a") && allows(Some(&["get_*"]), &["get_secret*"], "get_a/b"));
-        assert!(!allows(Some(&[]), &[], "a") && !allows(Some(&["get_*"]), &["get_secret*"], "get_secret"));
+        assert!(
+            !allows(Some(&[]), &[], "a")
+                && !allows(Some(&["get_*"]), &["get_secret*"], "get_secret")
+        );
         assert!(!allows(None, &["[broken"], "a"));
     }
 
@@ -110,7 +145,10 @@ mod tests {
         assert!(filter.allows("put"));
         assert!(!filter.allows("get_later"));
         assert_eq!(filter.why_denied("get_later"), Code::ToolNotAllowed.into());
-        assert_eq!(filter.why_denied("drop_it"), Code::ToolDenied.with("pattern", "drop_*"));
+        assert_eq!(
+            filter.why_denied("drop_it"),
+            Code::ToolDenied.with("pattern", "drop_*")
+        );
         own.switch_all_tools(true);
         assert_eq!(own, settings(None, &[]));
     }
@@ -128,7 +166,10 @@ mod tests {
         for tool in ["a", "a*", "a[1]", "a{b,c}", "a\\b"] {
             let mut own = settings(None, &[]);
             own.switch_tools(&[tool.into()], false).unwrap();
-            assert!(!ToolFilter::new(&own).allows(tool) && ToolFilter::new(&own).allows("ab"), "{tool}");
+            assert!(
+                !ToolFilter::new(&own).allows(tool) && ToolFilter::new(&own).allows("ab"),
+                "{tool}"
+            );
             own.switch_tools(&[tool.into()], true).unwrap();
             assert_eq!(own, settings(None, &[]));
         }
@@ -136,6 +177,9 @@ mod tests {
         own.switch_tools(&["b".into()], true).unwrap();
         own.switch_tools(&["a".into()], false).unwrap();
         assert_eq!(own, settings(Some(&["b"]), &["d*"]));
-        assert_eq!(own.switch_tools(&["drop".into()], true).unwrap_err().code, Code::DeniedByPattern);
+        assert_eq!(
+            own.switch_tools(&["drop".into()], true).unwrap_err().code,
+            Code::DeniedByPattern
+        );
     }
 }

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::api::{KeyRow, SettingsForm};
 use crate::draft::{FormValue, MergePatch, Side, with_changes};
 use crate::schema::bodies;
-use crate::{AuthMode, Authorization, Group, Mcp, SamplingSettings, Service, ServiceSettings, Transport};
+use crate::{
+    AuthMode, Authorization, Group, Mcp, SamplingSettings, Service, ServiceSettings, Transport,
+};
 
 const LOCAL_KEYS: [&str; 3] = ["command", "args", "env"];
 const REMOTE_KEYS: [&str; 4] = ["url", "headers", "authorization", "http_timeout_seconds"];
@@ -46,7 +48,13 @@ bodies! {
 
 impl ServiceForm {
     pub fn new(service: Service<String>, settings: ServiceSettings) -> Self {
-        Self { service, settings: ServiceSettingsForm { plain: settings, oauth_client_secret: String::new() } }
+        Self {
+            service,
+            settings: ServiceSettingsForm {
+                plain: settings,
+                oauth_client_secret: String::new(),
+            },
+        }
     }
 
     pub fn is_local(&self) -> bool {
@@ -86,12 +94,18 @@ impl ServiceForm {
     fn take_remote_fields(&mut self, from: &Self) {
         self.service.url.clone_from(&from.service.url);
         self.service.headers.clone_from(&from.service.headers);
-        self.service.authorization.clone_from(&from.service.authorization);
+        self.service
+            .authorization
+            .clone_from(&from.service.authorization);
         self.service.http_timeout_seconds = from.service.http_timeout_seconds;
-        self.settings.oauth_client_secret.clone_from(&from.settings.oauth_client_secret);
+        self.settings
+            .oauth_client_secret
+            .clone_from(&from.settings.oauth_client_secret);
         let (settings, from) = (&mut self.settings.plain, &from.settings.plain);
         settings.oauth_client_id.clone_from(&from.oauth_client_id);
-        settings.oauth_client_metadata_url.clone_from(&from.oauth_client_metadata_url);
+        settings
+            .oauth_client_metadata_url
+            .clone_from(&from.oauth_client_metadata_url);
         settings.oauth_scopes.clone_from(&from.oauth_scopes);
     }
 }
@@ -101,7 +115,11 @@ impl FormValue for ServiceForm {
     fn as_shown(&self, stored: &Self) -> Self {
         let blank = Self::default();
         let mut shown = self.clone();
-        let hidden = if self.is_local() == stored.is_local() { stored } else { &blank };
+        let hidden = if self.is_local() == stored.is_local() {
+            stored
+        } else {
+            &blank
+        };
         if self.is_local() {
             shown.take_remote_fields(hidden);
         } else {
@@ -112,7 +130,11 @@ impl FormValue for ServiceForm {
         let stored_access = &stored.service.authorization;
         if *mode == AuthMode::None && !self.is_local() {
             let was_hidden = stored_access.mode == AuthMode::None;
-            *bearer_token = if was_hidden { stored_access.bearer_token.clone() } else { String::new() };
+            *bearer_token = if was_hidden {
+                stored_access.bearer_token.clone()
+            } else {
+                String::new()
+            };
         }
         // MaiBot refuses bearer mode without a token even for a command, whose form has no field to mend that in.
         if self.is_local() && self.service.enabled && bearer_token.trim().is_empty() {
@@ -135,15 +157,23 @@ impl FormValue for ClientForm {
         let mut shown = self.clone();
         let client = &mut shown.mcp.client;
         if !client.sampling.enable {
-            client.sampling = crate::Sampling { enable: false, ..stored.mcp.client.sampling.clone() };
+            client.sampling = crate::Sampling {
+                enable: false,
+                ..stored.mcp.client.sampling.clone()
+            };
             shown.sampling = stored.sampling.clone();
         }
         if !client.elicitation.enable {
-            client.elicitation = crate::Elicitation { enable: false, ..stored.mcp.client.elicitation.clone() };
+            client.elicitation = crate::Elicitation {
+                enable: false,
+                ..stored.mcp.client.elicitation.clone()
+            };
         }
         // A row that was added and left empty is no root.
         let stored_roots = &stored.mcp.client.roots.items;
-        client.roots.items.retain(|root| !root.uri.is_empty() || !root.name.is_empty() || stored_roots.contains(root));
+        client.roots.items.retain(|root| {
+            !root.uri.is_empty() || !root.name.is_empty() || stored_roots.contains(root)
+        });
         shown
     }
 }
@@ -163,12 +193,23 @@ pub struct GroupForm {
 
 impl GroupForm {
     pub fn new(name: &str, group: &Group) -> Self {
-        let services = group.services.iter().map(|service| (service.clone(), ())).collect();
-        Self { name: name.to_owned(), services, discovery: group.discovery }
+        let services = group
+            .services
+            .iter()
+            .map(|service| (service.clone(), ()))
+            .collect();
+        Self {
+            name: name.to_owned(),
+            services,
+            discovery: group.discovery,
+        }
     }
 
     pub fn group(&self) -> Group {
-        Group { services: self.services.keys().cloned().collect(), discovery: self.discovery }
+        Group {
+            services: self.services.keys().cloned().collect(),
+            discovery: self.discovery,
+        }
     }
 }
 
@@ -207,26 +248,39 @@ mod tests {
     /// A blank form with these keys.
     fn service(keys: Value) -> ServiceForm {
         let mut form = json!(ServiceForm::default());
-        form.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        form.as_object_mut()
+            .unwrap()
+            .extend(keys.as_object().unwrap().clone());
         serde_json::from_value(form).unwrap()
     }
 
     #[track_caller]
     fn check_patch(stored: Value, typed: Value, expected: Value) {
         let stored = service(stored);
-        assert_eq!(json!(service(typed).as_shown(&stored).patch_from(&stored, &[])), expected);
+        assert_eq!(
+            json!(service(typed).as_shown(&stored).patch_from(&stored, &[])),
+            expected
+        );
     }
 
     #[test]
     fn what_was_typed_into_a_field_that_is_now_hidden_is_not_sent() {
         let bearer = json!({"mode": "bearer", "bearer_token": ""});
-        check_patch(json!({}), json!({"command": "x", "url": "u", "authorization": bearer}), json!({"command": "x"}));
+        check_patch(
+            json!({}),
+            json!({"command": "x", "url": "u", "authorization": bearer}),
+            json!({"command": "x"}),
+        );
         check_patch(
             json!({"transport": "sse"}),
             json!({"transport": "sse", "command": "x", "env": {"A": "1"}, "authorization": {"mode": "none", "bearer_token": "t"}}),
             json!({}),
         );
-        check_patch(json!({}), json!({"settings": {"idle_timeout_seconds": 5, "source": "pasted"}}), json!({}));
+        check_patch(
+            json!({}),
+            json!({"settings": {"idle_timeout_seconds": 5, "source": "pasted"}}),
+            json!({}),
+        );
     }
 
     #[test]
@@ -234,14 +288,17 @@ mod tests {
         let local = json!({"command": "x", "env": {"A": "1"}, "settings": {"cwd": "work"}});
         let mut remote = local.clone();
         remote["transport"] = "sse".into();
-        let expected =
-            json!({"transport": "sse", "command": null, "args": null, "env": null, "settings": {"cwd": null}});
+        let expected = json!({"transport": "sse", "command": null, "args": null, "env": null, "settings": {"cwd": null}});
         check_patch(local, remote, expected);
     }
 
     #[test]
     fn a_field_that_was_hidden_all_along_stays_unless_it_blocks_the_save() {
-        check_patch(json!({"url": "kept"}), json!({"url": "kept", "name": "b"}), json!({"name": "b"}));
+        check_patch(
+            json!({"url": "kept"}),
+            json!({"url": "kept", "name": "b"}),
+            json!({"name": "b"}),
+        );
         let bearer = json!({"mode": "bearer", "bearer_token": ""});
         check_patch(
             json!({"enabled": false, "authorization": bearer}),
@@ -253,10 +310,16 @@ mod tests {
     #[test]
     fn a_paste_keeps_what_was_typed_before() {
         let typed = service(json!({"name": "mine", "command": "old", "env": {"A": "1"}}));
-        let first = service(json!({"name": "one", "command": "npx", "args": ["one"], "env": {"B": "2"}}));
+        let first =
+            service(json!({"name": "one", "command": "npx", "args": ["one"], "env": {"B": "2"}}));
         let second = service(json!({"name": "two", "command": "uvx", "env": {"C": "3"}}));
-        let filled = typed.filled_from(&ServiceForm::default(), &first).filled_from(&first, &second);
-        assert_eq!(filled, service(json!({"name": "mine", "command": "uvx", "env": {"A": "1", "C": "3"}})));
+        let filled = typed
+            .filled_from(&ServiceForm::default(), &first)
+            .filled_from(&first, &second);
+        assert_eq!(
+            filled,
+            service(json!({"name": "mine", "command": "uvx", "env": {"A": "1", "C": "3"}}))
+        );
     }
 
     #[test]
@@ -264,7 +327,13 @@ mod tests {
         let mut draft = Draft::new(ClientForm::default());
         draft.typed.sampling.api_key = "typed".into();
         draft.typed.mcp.client.elicitation.allow_form = false;
-        draft.typed.mcp.client.roots.items.push(crate::Root::default());
+        draft
+            .typed
+            .mcp
+            .client
+            .roots
+            .items
+            .push(crate::Root::default());
         assert!(!draft.is_changed());
     }
 
@@ -273,7 +342,10 @@ mod tests {
         let group = |services: &[&str]| {
             GroupForm::new(
                 "work",
-                &Group { services: services.iter().map(|&name| name.into()).collect(), discovery: None },
+                &Group {
+                    services: services.iter().map(|&name| name.into()).collect(),
+                    discovery: None,
+                },
             )
         };
         let mut draft = Draft::new(group(&["a", "b"]));

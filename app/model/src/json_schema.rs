@@ -29,13 +29,20 @@ pub enum SchemaKind {
 
 impl JsonSchema {
     pub fn new(document: ExactJson) -> Self {
-        let root = Self { document: Arc::new(document), own: ExactJson::Null };
+        let root = Self {
+            document: Arc::new(document),
+            own: ExactJson::Null,
+        };
         root.resolved(&root.document)
     }
 
     pub fn kind(&self) -> SchemaKind {
         let named = self.own.get("type");
-        let names = named.items().iter().chain([named]).filter_map(ExactJson::as_str);
+        let names = named
+            .items()
+            .iter()
+            .chain([named])
+            .filter_map(ExactJson::as_str);
         match names.filter(|name| *name != "null").collect::<Vec<_>>()[..] {
             ["object"] => SchemaKind::Object,
             [] if self.own.get("properties").members().is_some() => SchemaKind::Object,
@@ -60,7 +67,13 @@ impl JsonSchema {
     }
 
     pub fn property_names(&self) -> Vec<String> {
-        self.own.get("properties").members().into_iter().flat_map(IndexMap::keys).cloned().collect()
+        self.own
+            .get("properties")
+            .members()
+            .into_iter()
+            .flat_map(IndexMap::keys)
+            .cloned()
+            .collect()
     }
 
     /// A property that it does not name may be anything.
@@ -69,7 +82,11 @@ impl JsonSchema {
     }
 
     pub fn requires(&self, name: &str) -> bool {
-        self.own.get("required").items().iter().any(|required| required.as_str() == Some(name))
+        self.own
+            .get("required")
+            .items()
+            .iter()
+            .any(|required| required.as_str() == Some(name))
     }
 
     pub fn item(&self) -> Self {
@@ -79,14 +96,34 @@ impl JsonSchema {
     /// The values that it may have, each with its title. Empty if it does not list them.
     pub fn choices(&self) -> Vec<(ExactJson, String)> {
         let titled = |value: &ExactJson, title: Option<&str>| {
-            (value.clone(), title.or(value.as_str()).map_or_else(|| value.to_string(), str::to_owned))
+            (
+                value.clone(),
+                title
+                    .or(value.as_str())
+                    .map_or_else(|| value.to_string(), str::to_owned),
+            )
         };
         let names = self.own.get("enumNames").items();
-        let listed = self.own.get("enum").items().iter().chain(constant(&self.own)).enumerate();
-        let listed = listed.map(|(index, value)| titled(value, names.get(index).and_then(ExactJson::as_str)));
-        let branches = self.own.get("oneOf").items().iter().chain(self.own.get("anyOf").items());
-        let branches = branches.map(|branch| Some(titled(constant(branch)?, branch.get("title").as_str())));
-        listed.chain(branches.collect::<Option<Vec<_>>>().unwrap_or_default()).collect()
+        let listed = self
+            .own
+            .get("enum")
+            .items()
+            .iter()
+            .chain(constant(&self.own))
+            .enumerate();
+        let listed = listed
+            .map(|(index, value)| titled(value, names.get(index).and_then(ExactJson::as_str)));
+        let branches = self
+            .own
+            .get("oneOf")
+            .items()
+            .iter()
+            .chain(self.own.get("anyOf").items());
+        let branches =
+            branches.map(|branch| Some(titled(constant(branch)?, branch.get("title").as_str())));
+        listed
+            .chain(branches.collect::<Option<Vec<_>>>().unwrap_or_default())
+            .collect()
     }
 
     /// Its default, or else the least that fits. An object has the members that are required or have a default.
@@ -95,12 +132,19 @@ impl JsonSchema {
     }
 
     fn initial_at(&self, depth: usize) -> ExactJson {
-        if let Some(given) = self.default().cloned().or_else(|| Some(self.choices().into_iter().next()?.0)) {
+        if let Some(given) = self
+            .default()
+            .cloned()
+            .or_else(|| Some(self.choices().into_iter().next()?.0))
+        {
             return given;
         }
         match self.kind() {
             SchemaKind::Object => {
-                let names = self.property_names().into_iter().filter(|_| depth < MOST_SCHEMA_DEPTH);
+                let names = self
+                    .property_names()
+                    .into_iter()
+                    .filter(|_| depth < MOST_SCHEMA_DEPTH);
                 let member = |name: String| {
                     let property = self.property(&name);
                     let is_wanted = self.requires(&name) || property.default().is_some();
@@ -129,7 +173,9 @@ impl JsonSchema {
             }
             for (key, value) in parts.iter().filter_map(ExactJson::members).flatten() {
                 match (own.get_mut(key), value) {
-                    (Some(ExactJson::Object(known)), ExactJson::Object(more)) => known.extend(more.clone()),
+                    (Some(ExactJson::Object(known)), ExactJson::Object(more)) => {
+                        known.extend(more.clone())
+                    }
                     (Some(ExactJson::List(known)), ExactJson::List(more)) if key == "required" => {
                         known.extend(more.clone())
                     }
@@ -138,24 +184,46 @@ impl JsonSchema {
                 }
             }
         }
-        Self { document: self.document.clone(), own: ExactJson::Object(own) }
+        Self {
+            document: self.document.clone(),
+            own: ExactJson::Object(own),
+        }
     }
 
     /// Takes out the other schemas that this one consists of.
     fn take_parts(&self, own: &mut IndexMap<String, ExactJson>) -> Vec<ExactJson> {
-        let mut parts = own.shift_remove("allOf").unwrap_or_default().items().to_vec();
-        if let Some(pointer) = own.shift_remove("$ref").as_ref().and_then(|target| target.as_str()?.strip_prefix('#')) {
-            let steps = pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"));
-            let target = steps.fold(&*self.document, |schema, step| match step.parse::<usize>() {
-                Ok(index) if index < schema.items().len() => &schema.items()[index],
-                _ => schema.get(&step),
+        let mut parts = own
+            .shift_remove("allOf")
+            .unwrap_or_default()
+            .items()
+            .to_vec();
+        if let Some(pointer) = own
+            .shift_remove("$ref")
+            .as_ref()
+            .and_then(|target| target.as_str()?.strip_prefix('#'))
+        {
+            let steps = pointer
+                .split('/')
+                .skip(1)
+                .map(|step| step.replace("~1", "/").replace("~0", "~"));
+            let target = steps.fold(&*self.document, |schema, step| {
+                match step.parse::<usize>() {
+                    Ok(index) if index < schema.items().len() => &schema.items()[index],
+                    _ => schema.get(&step),
+                }
             });
             parts.insert(0, target.clone());
         }
         for key in ["anyOf", "oneOf"] {
-            let branches = own.get(key).map(ExactJson::items).unwrap_or_default().iter();
-            let branches: Vec<_> =
-                branches.filter(|branch| branch.get("type").as_str() != Some("null")).cloned().collect();
+            let branches = own
+                .get(key)
+                .map(ExactJson::items)
+                .unwrap_or_default()
+                .iter();
+            let branches: Vec<_> = branches
+                .filter(|branch| branch.get("type").as_str() != Some("null"))
+                .cloned()
+                .collect();
             if branches.len() == 1 {
                 own.shift_remove(key);
                 parts.extend(branches);
@@ -191,12 +259,19 @@ mod tests {
                 "required": ["size", "colour"]
             }"##,
         );
-        assert_eq!(schema.initial().to_string(), r#"{"id":123456789012345678901234567890,"size":3,"colour":"red"}"#);
+        assert_eq!(
+            schema.initial().to_string(),
+            r#"{"id":123456789012345678901234567890,"size":3,"colour":"red"}"#
+        );
     }
 
     #[test]
     fn a_schema_that_refers_to_itself_ends() {
-        let initial = schema(r##"{"properties": {"next": {"$ref": "#"}}, "required": ["next"]}"##).initial();
-        assert_eq!(initial.to_string().matches("next").count(), MOST_SCHEMA_DEPTH);
+        let initial =
+            schema(r##"{"properties": {"next": {"$ref": "#"}}, "required": ["next"]}"##).initial();
+        assert_eq!(
+            initial.to_string().matches("next").count(),
+            MOST_SCHEMA_DEPTH
+        );
     }
 }

@@ -43,7 +43,12 @@ impl Message {
 
     /// Sets a parameter to someone else's English. Other languages show `meaning` instead, if there is one.
     #[must_use]
-    pub fn with_meaning(mut self, name: &str, english: impl ToString, meaning: Option<Self>) -> Self {
+    pub fn with_meaning(
+        mut self,
+        name: &str,
+        english: impl ToString,
+        meaning: Option<Self>,
+    ) -> Self {
         self.params.insert(name.to_owned(), english.to_string());
         match meaning {
             Some(meaning) => self.nested.insert(name.to_owned(), meaning),
@@ -78,7 +83,11 @@ impl std::error::Error for Message {}
 
 impl From<Code> for Message {
     fn from(code: Code) -> Self {
-        Self { code, params: Box::default(), nested: Box::default() }
+        Self {
+            code,
+            params: Box::default(),
+            nested: Box::default(),
+        }
     }
 }
 
@@ -106,9 +115,16 @@ pub fn printable(text: &str) -> String {
 
 /// A parser's complaint about a line, with the likely reason when that is a character that cannot be seen.
 pub fn syntax_cause(complaint: &str, text: &str, line: usize) -> String {
-    let mut nearby = text.lines().take(line).skip(line.saturating_sub(2)).flat_map(str::chars);
+    let mut nearby = text
+        .lines()
+        .take(line)
+        .skip(line.saturating_sub(2))
+        .flat_map(str::chars);
     match nearby.find(|c| matches!(c, '\u{a0}' | '\u{3000}' | '\u{200b}')) {
-        Some(odd) => format!("{complaint} (there is an invisible U+{:04X} where a space may be meant)", odd as u32),
+        Some(odd) => format!(
+            "{complaint} (there is an invisible U+{:04X} where a space may be meant)",
+            odd as u32
+        ),
         None => complaint.to_owned(),
     }
 }
@@ -398,11 +414,18 @@ mod tests {
     #[test]
     fn both_languages_use_the_same_parameters() {
         let names = |template: &'static str| {
-            let names = template.split('{').skip(1).map(|piece| piece.split_once('}').unwrap().0);
+            let names = template
+                .split('{')
+                .skip(1)
+                .map(|piece| piece.split_once('}').unwrap().0);
             names.collect::<std::collections::BTreeSet<_>>()
         };
         for code in ALL {
-            assert_eq!(names(code.template(Language::English)), names(code.template(Language::Chinese)), "{code:?}");
+            assert_eq!(
+                names(code.template(Language::English)),
+                names(code.template(Language::Chinese)),
+                "{code:?}"
+            );
         }
     }
 
@@ -416,13 +439,21 @@ mod tests {
 
         json.as_object_mut().unwrap().remove("nested");
         let old: Message = serde_json::from_value(json).unwrap();
-        assert_eq!(old.text(Language::Chinese), "连接失败：The service was stopped.");
-        assert_eq!(message.with("cause", "other").text(Language::Chinese), "连接失败：other");
+        assert_eq!(
+            old.text(Language::Chinese),
+            "连接失败：The service was stopped."
+        );
+        assert_eq!(
+            message.with("cause", "other").text(Language::Chinese),
+            "连接失败：other"
+        );
     }
 
     #[test]
     fn braces_in_a_parameter_stay_text() {
-        let message = Code::SpawnFailed.with("command", "{cause}").with("cause", "no");
+        let message = Code::SpawnFailed
+            .with("command", "{cause}")
+            .with("cause", "no");
         assert_eq!(message.to_string(), "Cannot start “{cause}”: no");
     }
 }

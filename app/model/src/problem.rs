@@ -37,12 +37,22 @@ pub struct Problem {
 impl Problem {
     pub fn new(file: File, path: impl Into<String>, reason: impl Into<Message>) -> Self {
         let reason = reason.into();
-        Self { file, service: None, path: path.into(), line: None, message: reason.to_string(), reason }
+        Self {
+            file,
+            service: None,
+            path: path.into(),
+            line: None,
+            message: reason.to_string(),
+            reason,
+        }
     }
 
     #[must_use]
     pub fn of_service(self, index: usize) -> Self {
-        Self { service: Some(index), ..self }
+        Self {
+            service: Some(index),
+            ..self
+        }
     }
 
     /// A value cannot be read, and a default in its place would stop or restart every service, or drop every key,
@@ -61,7 +71,12 @@ impl Problem {
             File::Config => true,
             File::Settings => matches!(
                 self.path.as_str(),
-                "services" | "keys" | "groups" | "sampling" | "sampling.base_url" | "sampling.model"
+                "services"
+                    | "keys"
+                    | "groups"
+                    | "sampling"
+                    | "sampling.base_url"
+                    | "sampling.model"
             ),
         };
         self.service.is_none() && is_unreadable && bears_on_all

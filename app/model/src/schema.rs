@@ -19,13 +19,24 @@ pub struct Config {
 
 impl Config {
     pub fn settings_of<T>(&self, service: &Service<T>) -> ServiceSettings {
-        self.settings.services.get(service.key()).cloned().unwrap_or_default()
+        self.settings
+            .services
+            .get(service.key())
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub fn secrets(&self) -> Vec<Secret> {
-        let Settings { sampling, services, .. } = &self.settings;
+        let Settings {
+            sampling, services, ..
+        } = &self.settings;
         let mut secrets: Vec<_> = self.services.iter().flat_map(Service::secrets).collect();
-        secrets.extend(services.values().map(|own| own.oauth_client_secret.clone()).chain([sampling.api_key.clone()]));
+        secrets.extend(
+            services
+                .values()
+                .map(|own| own.oauth_client_secret.clone())
+                .chain([sampling.api_key.clone()]),
+        );
         for url in sampling.base_url.iter().chain(&self.settings.catalog.url) {
             secret::hide(url, Place::Url, &mut |secret| {
                 secrets.push(secret.to_owned().into());
@@ -38,13 +49,18 @@ impl Config {
     /// Settings that hold a filter and name no service.
     pub fn orphaned_settings(&self) -> Vec<String> {
         let names: std::collections::HashSet<_> = self.services.iter().map(Service::key).collect();
-        let orphans =
-            self.settings.services.iter().filter(|(name, own)| own.has_filter() && !names.contains(name.as_str()));
+        let orphans = self
+            .settings
+            .services
+            .iter()
+            .filter(|(name, own)| own.has_filter() && !names.contains(name.as_str()));
         orphans.map(|(name, _)| name.clone()).collect()
     }
 
     pub fn problems_of(&self, index: usize) -> impl Iterator<Item = &Problem> {
-        self.problems.iter().filter(move |problem| problem.service == Some(index))
+        self.problems
+            .iter()
+            .filter(move |problem| problem.service == Some(index))
     }
 }
 
@@ -58,7 +74,10 @@ pub struct Mcp {
 
 impl Default for Mcp {
     fn default() -> Self {
-        Self { enable: true, client: Client::default() }
+        Self {
+            enable: true,
+            client: Client::default(),
+        }
     }
 }
 
@@ -84,7 +103,11 @@ impl Default for Client {
                 include_context_support: false,
                 tool_support: false,
             },
-            elicitation: Elicitation { enable: false, allow_form: true, allow_url: false },
+            elicitation: Elicitation {
+                enable: false,
+                allow_form: true,
+                allow_url: false,
+            },
         }
     }
 }
@@ -106,7 +129,11 @@ pub struct Root {
 
 impl Default for Root {
     fn default() -> Self {
-        Self { enabled: true, uri: String::new(), name: String::new() }
+        Self {
+            enabled: true,
+            uri: String::new(),
+            name: String::new(),
+        }
     }
 }
 
@@ -193,7 +220,10 @@ impl Service<Secret> {
     /// Rewrites each text that may hold a credential.
     pub fn map_texts<U>(&self, map: &mut dyn FnMut(&str, Place<'_>) -> U) -> Service<U> {
         let mut values = |table: &IndexMap<String, Secret>| {
-            table.iter().map(|(name, value)| (name.clone(), map(value.expose(), Place::Value))).collect()
+            table
+                .iter()
+                .map(|(name, value)| (name.clone(), map(value.expose(), Place::Value)))
+                .collect()
         };
         let (env, headers) = (values(&self.env), values(&self.headers));
         let words = self.args.iter().map(Secret::expose);
@@ -203,7 +233,9 @@ impl Service<Secret> {
             enabled: self.enabled,
             transport: self.transport,
             command: map(self.command.expose(), Place::Argument { previous: "" }),
-            args: args.map(|(word, previous)| map(word, Place::Argument { previous })).collect(),
+            args: args
+                .map(|(word, previous)| map(word, Place::Argument { previous }))
+                .collect(),
             env,
             url: map(self.url.expose(), Place::Url),
             headers,
@@ -231,7 +263,10 @@ pub trait Choice: Copy + PartialEq + 'static {
     fn word(self) -> &'static str;
 
     fn from_word(word: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|choice| choice.word() == word)
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|choice| choice.word() == word)
     }
 }
 

@@ -57,7 +57,10 @@ pub fn hide(text: &str, place: Place<'_>, hide: &mut dyn FnMut(&str) -> String) 
 
 /// `${NAME}` and `Bearer ${NAME}` only point at a secret.
 fn is_reference(text: &str) -> bool {
-    let name = text.trim_start_matches("Bearer ").strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+    let name = text
+        .trim_start_matches("Bearer ")
+        .strip_prefix("${")
+        .and_then(|rest| rest.strip_suffix('}'));
     name.is_some_and(|name| !name.contains(['}', '$']) && !name.contains(":-"))
 }
 
@@ -66,7 +69,9 @@ fn secret_parts(text: &str, place: Place<'_>) -> Vec<Range<usize>> {
     match place {
         Place::Value => from(0),
         Place::Url => url_parts(text, 0),
-        Place::Argument { previous } if is_secret_flag(previous) && !text.starts_with("--") => from(0),
+        Place::Argument { previous } if is_secret_flag(previous) && !text.starts_with("--") => {
+            from(0)
+        }
         Place::Argument { .. } => argument_parts(text),
     }
 }
@@ -75,7 +80,11 @@ fn secret_parts(text: &str, place: Place<'_>) -> Vec<Range<usize>> {
 fn argument_parts(text: &str) -> Vec<Range<usize>> {
     let (mut parts, mut start) = (Vec::new(), 0);
     for word in text.split_inclusive(char::is_whitespace) {
-        let secret = if is_secret_flag(word.trim_end()) { Some(word.len()) } else { assigned_value(word) };
+        let secret = if is_secret_flag(word.trim_end()) {
+            Some(word.len())
+        } else {
+            assigned_value(word)
+        };
         if let Some(offset) = secret {
             parts.push(start + offset..text.len());
             break;
@@ -92,7 +101,10 @@ fn argument_parts(text: &str) -> Vec<Range<usize>> {
 fn assigned_value(word: &str) -> Option<usize> {
     let (name, value) = word.split_once('=')?;
     let bare = name.trim_start_matches(['"', '\'']);
-    let is_name = !bare.is_empty() && bare.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c));
+    let is_name = !bare.is_empty()
+        && bare
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_.-".contains(c));
     match (is_name, bare.starts_with('-') && !is_secret_flag(bare)) {
         (false, _) => None,
         (true, false) => Some(name.len() + 1),
@@ -101,9 +113,22 @@ fn assigned_value(word: &str) -> Option<usize> {
 }
 
 fn is_secret_flag(word: &str) -> bool {
-    const WORDS: [&str; 8] = ["key", "token", "secret", "pass", "header", "auth", "bearer", "credential"];
+    const WORDS: [&str; 8] = [
+        "key",
+        "token",
+        "secret",
+        "pass",
+        "header",
+        "auth",
+        "bearer",
+        "credential",
+    ];
     let is_flag = word.starts_with('-') && !word.contains(['=', ' ']);
-    is_flag && (word == "-H" || WORDS.iter().any(|secret| word.to_ascii_lowercase().contains(secret)))
+    is_flag
+        && (word == "-H"
+            || WORDS
+                .iter()
+                .any(|secret| word.to_ascii_lowercase().contains(secret)))
 }
 
 /// The password (or a lone user name, which is how tokens are often sent) and each query value.
@@ -113,9 +138,14 @@ fn url_parts(url: &str, offset: usize) -> Vec<Range<usize>> {
     let rest = &url[authority..];
     let before_path = &rest[..rest.find(['/', '?']).unwrap_or(rest.len())];
     // People leave "/" and "?" unescaped in passwords, and then what follows the colon is no port.
-    let no_port = before_path.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
+    let no_port = before_path
+        .rsplit_once(':')
+        .is_some_and(|(_, port)| port.parse::<u16>().is_err());
     let mut host = authority;
-    if let Some(at) = before_path.rfind('@').or_else(|| rest.find('@').filter(|_| no_port)) {
+    if let Some(at) = before_path
+        .rfind('@')
+        .or_else(|| rest.find('@').filter(|_| no_port))
+    {
         parts.push(authority + rest[..at].find(':').map_or(0, |colon| colon + 1)..authority + at);
         host += at;
     }
@@ -126,7 +156,10 @@ fn url_parts(url: &str, offset: usize) -> Vec<Range<usize>> {
             start += pair.len() + 1;
         }
     }
-    parts.into_iter().map(|part| part.start + offset..part.end + offset).collect()
+    parts
+        .into_iter()
+        .map(|part| part.start + offset..part.end + offset)
+        .collect()
 }
 
 #[cfg(test)]
@@ -139,23 +172,45 @@ mod tests {
 
     #[test]
     fn urls_hide_passwords_and_query_values() {
-        check(Place::Url, "https://me:pw@host:1/a@b?x=1&y=2&z", "https://me:*@host:1/a@b?x=*&y=*&*");
+        check(
+            Place::Url,
+            "https://me:pw@host:1/a@b?x=1&y=2&z",
+            "https://me:*@host:1/a@b?x=*&y=*&*",
+        );
         check(Place::Url, "https://token@host/mcp", "https://*@host/mcp");
-        check(Place::Url, "postgres://me:p/w?@host/db", "postgres://me:*@host/db");
-        check(Place::Url, "https://host/@scope/mcp?key=${KEY}", "https://host/@scope/mcp?key=${KEY}");
+        check(
+            Place::Url,
+            "postgres://me:p/w?@host/db",
+            "postgres://me:*@host/db",
+        );
+        check(
+            Place::Url,
+            "https://host/@scope/mcp?key=${KEY}",
+            "https://host/@scope/mcp?key=${KEY}",
+        );
     }
 
     #[test]
     fn arguments_hide_assignments_and_what_follows_a_secret_flag() {
         let first = Place::Argument { previous: "" };
-        check(Place::Argument { previous: "--Api-Key" }, "abc", "*");
+        check(
+            Place::Argument {
+                previous: "--Api-Key",
+            },
+            "abc",
+            "*",
+        );
         check(Place::Argument { previous: "-H" }, "X-Key: abc", "*");
         check(Place::Argument { previous: "--port" }, "80", "80");
         check(first, "--token=abc", "--token=*");
         check(first, "--port=80", "--port=80");
         check(first, "--env=A=b", "--env=A=*");
         check(first, "NAME=a b", "NAME=*");
-        check(first, "--db=mysql://u:pw@h/d?a=b", "--db=mysql://u:*@h/d?a=*");
+        check(
+            first,
+            "--db=mysql://u:pw@h/d?a=b",
+            "--db=mysql://u:*@h/d?a=*",
+        );
         check(first, "run --password 'a b'", "run --password *");
         check(first, "@scope/server-github", "@scope/server-github");
     }

@@ -23,7 +23,14 @@ pub struct Settings {
 }
 
 /// MaiBot's own tools; a service's tool of such a name is skipped.
-pub const BUILT_IN_TOOLS: [&str; 6] = ["reply", "no_action", "stop", "create_table", "list_tables", "view_table"];
+pub const BUILT_IN_TOOLS: [&str; 6] = [
+    "reply",
+    "no_action",
+    "stop",
+    "create_table",
+    "list_tables",
+    "view_table",
+];
 
 choice!(ToolNames { Original = "original", Prefixed = "prefixed" });
 
@@ -96,7 +103,12 @@ pub struct Discovery {
 
 impl Default for Discovery {
     fn default() -> Self {
-        Self { enabled: false, max_search_results: 5, use_bm25: true, use_regex: false }
+        Self {
+            enabled: false,
+            max_search_results: 5,
+            use_bm25: true,
+            use_regex: false,
+        }
     }
 }
 
@@ -145,7 +157,10 @@ impl ServiceSettings {
 
 /// What every model provider accepts as a tool's name. Groups and keys are named the same way.
 pub fn is_plain_name(name: &str) -> bool {
-    (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    (1..=64).contains(&name.len())
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 pub const DEFAULT_STARTUP_TIMEOUT_SECONDS: f64 = 60.0;

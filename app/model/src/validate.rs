@@ -2,7 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{AuthMode, Code, Config, File, Message, Problem, Root, Roots, Secret, Service, ServiceSettings, Transport};
+use crate::{
+    AuthMode, Code, Config, File, Message, Problem, Root, Roots, Secret, Service, ServiceSettings,
+    Transport,
+};
 
 pub const MOST_SERVICES: usize = 2000;
 
@@ -14,14 +17,24 @@ pub fn config(config: &mut Config) {
             found.push(problem(format!("client.roots.items.{index}.uri"), fault));
         }
     }
-    if client.elicitation.enable && !client.elicitation.allow_form && !client.elicitation.allow_url {
-        found.push(problem("client.elicitation.allow_form", Code::ElicitationModeRequired));
+    if client.elicitation.enable && !client.elicitation.allow_form && !client.elicitation.allow_url
+    {
+        found.push(problem(
+            "client.elicitation.allow_form",
+            Code::ElicitationModeRequired,
+        ));
     }
 
-    let crate::Settings { discovery, groups, .. } = &config.settings;
+    let crate::Settings {
+        discovery, groups, ..
+    } = &config.settings;
     let discovers = discovery.enabled || groups.values().any(|group| group.discovery == Some(true));
     if discovers && !discovery.use_bm25 && !discovery.use_regex {
-        found.push(Problem::new(File::Settings, "discovery.use_bm25", Code::EngineRequired));
+        found.push(Problem::new(
+            File::Settings,
+            "discovery.use_bm25",
+            Code::EngineRequired,
+        ));
     }
 
     let mut names = HashSet::new();
@@ -48,18 +61,30 @@ pub fn new_problems(before: &Config, after: &Config) -> Vec<Problem> {
     // entries are matched first, which leaves the blame with the entry that was changed.
     let mut problems = found_by_saving(after);
     let narrowed = |problem: &Problem| {
-        let name = problem.service.map(|index| after.services[index].key()).unwrap_or_default();
-        let (old, new) = (before.settings.services.get(name)?, after.settings.services.get(name)?);
-        let denies_more = new.deny_tools.iter().any(|pattern| !old.deny_tools.contains(pattern));
-        let allows_less = old
-            .allow_tools
+        let name = problem
+            .service
+            .map(|index| after.services[index].key())
+            .unwrap_or_default();
+        let (old, new) = (
+            before.settings.services.get(name)?,
+            after.settings.services.get(name)?,
+        );
+        let denies_more = new
+            .deny_tools
             .iter()
-            .flatten()
-            .any(|pattern| new.allow_tools.as_ref().is_some_and(|new| !new.contains(pattern)));
+            .any(|pattern| !old.deny_tools.contains(pattern));
+        let allows_less = old.allow_tools.iter().flatten().any(|pattern| {
+            new.allow_tools
+                .as_ref()
+                .is_some_and(|new| !new.contains(pattern))
+        });
         Some(problem.reason.code == Code::MaibotWouldIgnore && (denies_more || allows_less))
     };
     // Each further tool that is switched off misleads anew, even where a hand edit began it.
-    if let Some(problem) = problems.iter().find(|problem| narrowed(problem) == Some(true)) {
+    if let Some(problem) = problems
+        .iter()
+        .find(|problem| narrowed(problem) == Some(true))
+    {
         return vec![problem.clone()];
     }
     let touched = |index: usize| !before.services.contains(&after.services[index]);
@@ -86,9 +111,16 @@ fn identity(problem: &Problem) -> (String, Code) {
 fn found_by_saving(config: &Config) -> Vec<Problem> {
     let mut found = config.problems.clone();
     if config.shared_with_maibot {
-        for (index, service) in config.services.iter().enumerate().filter(|(_, service)| service.enabled) {
+        for (index, service) in config
+            .services
+            .iter()
+            .enumerate()
+            .filter(|(_, service)| service.enabled)
+        {
             for (path, what) in ignored_by_maibot(service, &config.settings_of(service)) {
-                found.push(problem(path, Code::MaibotWouldIgnore.with("what", what)).of_service(index));
+                found.push(
+                    problem(path, Code::MaibotWouldIgnore.with("what", what)).of_service(index),
+                );
             }
         }
     }
@@ -97,22 +129,44 @@ fn found_by_saving(config: &Config) -> Vec<Problem> {
 
 /// Each field that only the console honours, with a name for it. MaiBot connects to the services in its own file
 /// by itself, so an admin who relied on one would be misled.
-fn ignored_by_maibot(service: &Service<Secret>, settings: &ServiceSettings) -> Vec<(&'static str, &'static str)> {
+fn ignored_by_maibot(
+    service: &Service<Secret>,
+    settings: &ServiceSettings,
+) -> Vec<(&'static str, &'static str)> {
     let is_local = service.transport == Transport::Stdio;
     let expands = |text: &Secret| text.expose().contains("${");
     let uses = [
         (is_local && settings.cwd.is_some(), "settings.cwd", "cwd"),
         (settings.env_file.is_some(), "settings.env_file", "env_file"),
-        (settings.allow_tools.is_some(), "settings.allow_tools", "allow_tools"),
-        (!settings.deny_tools.is_empty(), "settings.deny_tools", "deny_tools"),
+        (
+            settings.allow_tools.is_some(),
+            "settings.allow_tools",
+            "allow_tools",
+        ),
+        (
+            !settings.deny_tools.is_empty(),
+            "settings.deny_tools",
+            "deny_tools",
+        ),
         (is_local && expands(&service.command), "command", "${…}"),
         (is_local && service.args.iter().any(expands), "args", "${…}"),
         (is_local && service.env.values().any(expands), "env", "${…}"),
         (!is_local && expands(&service.url), "url", "${…}"),
-        (!is_local && service.headers.values().any(expands), "headers", "${…}"),
-        (!is_local && expands(&service.authorization.bearer_token), "authorization.bearer_token", "${…}"),
+        (
+            !is_local && service.headers.values().any(expands),
+            "headers",
+            "${…}",
+        ),
+        (
+            !is_local && expands(&service.authorization.bearer_token),
+            "authorization.bearer_token",
+            "${…}",
+        ),
     ];
-    uses.into_iter().filter(|(used, ..)| *used).map(|(_, path, what)| (path, what)).collect()
+    uses.into_iter()
+        .filter(|(used, ..)| *used)
+        .map(|(_, path, what)| (path, what))
+        .collect()
 }
 
 /// A disabled service may be incomplete.
@@ -125,16 +179,28 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
     };
     let filled = |text: &Secret| !text.expose().trim().is_empty();
 
-    require(!service.key().is_empty(), "name", &|| Code::NameRequired.into());
+    require(!service.key().is_empty(), "name", &|| {
+        Code::NameRequired.into()
+    });
     if service.transport == Transport::Stdio {
-        require(filled(&service.command), "command", &|| Code::CommandRequired.into());
+        require(filled(&service.command), "command", &|| {
+            Code::CommandRequired.into()
+        });
         for name in service.env.keys() {
             let legal = !name.is_empty() && !name.contains(['=', '\0']);
-            require(legal, "env", &|| Code::VariableNameInvalid.with("name", name));
+            require(legal, "env", &|| {
+                Code::VariableNameInvalid.with("name", name)
+            });
         }
     } else {
-        let reason = if filled(&service.url) { Code::UrlInvalid } else { Code::UrlRequired };
-        require(looks_like_url(service.url.expose()), "url", &|| reason.into());
+        let reason = if filled(&service.url) {
+            Code::UrlInvalid
+        } else {
+            Code::UrlRequired
+        };
+        require(looks_like_url(service.url.expose()), "url", &|| {
+            reason.into()
+        });
         for (name, value) in &service.headers {
             let legal = is_header_name(name) && !value.expose().trim().contains(['\r', '\n', '\0']);
             require(legal, "headers", &|| Code::HeaderInvalid.with("name", name));
@@ -146,13 +212,19 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
         ("env", service.env.values().any(unfilled)),
         ("url", unfilled(&service.url)),
         ("headers", service.headers.values().any(unfilled)),
-        ("authorization.bearer_token", unfilled(&service.authorization.bearer_token)),
+        (
+            "authorization.bearer_token",
+            unfilled(&service.authorization.bearer_token),
+        ),
     ];
     for (path, has_placeholder) in fields {
         require(!has_placeholder, path, &|| Code::PlaceholderLeft.into());
     }
-    let has_token = service.authorization.mode != AuthMode::Bearer || filled(&service.authorization.bearer_token);
-    require(has_token, "authorization.bearer_token", &|| Code::TokenRequired.into());
+    let has_token = service.authorization.mode != AuthMode::Bearer
+        || filled(&service.authorization.bearer_token);
+    require(has_token, "authorization.bearer_token", &|| {
+        Code::TokenRequired.into()
+    });
     found
 }
 
@@ -168,7 +240,9 @@ impl Root {
     /// The scheme of a URI, in lower case; `None` for a path. A single letter is a Windows drive.
     pub fn scheme(uri: &str) -> Option<String> {
         let (scheme, _) = uri.trim().split_once(':')?;
-        let is_legal = scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+        let is_legal = scheme
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
         let starts_with_letter = scheme.starts_with(|c: char| c.is_ascii_alphabetic());
         (is_legal && starts_with_letter && scheme.len() > 1).then(|| scheme.to_ascii_lowercase())
     }
@@ -180,7 +254,9 @@ impl Root {
             None => None,
             Some(scheme) if scheme != "file" => Some(Code::RootNotLocal.with("uri", uri)),
             // A bare `file://` would be read as the whole disk.
-            Some(_) if matches!(&uri["file:".len()..], "" | "//") => Some(Code::RootUriRequired.into()),
+            Some(_) if matches!(&uri["file:".len()..], "" | "//") => {
+                Some(Code::RootUriRequired.into())
+            }
             Some(_) => None,
         }
     }
@@ -193,12 +269,17 @@ fn problem(path: impl Into<String>, reason: impl Into<Message>) -> Problem {
 /// The whole URL is parsed at connect time, when its variables are known.
 fn looks_like_url(url: &str) -> bool {
     let url = url.trim().to_ascii_lowercase();
-    let host = url.strip_prefix("http://").or_else(|| url.strip_prefix("https://"));
+    let host = url
+        .strip_prefix("http://")
+        .or_else(|| url.strip_prefix("https://"));
     url.starts_with("${") || host.is_some_and(|host| !host.is_empty() && !host.starts_with('/'))
 }
 
 fn is_header_name(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
 }
 
 #[cfg(test)]
@@ -209,18 +290,38 @@ mod tests {
 
     fn with_roots(uris: &[&str]) -> Config {
         let items: Vec<_> = uris.iter().map(|uri| json!({"uri": uri})).collect();
-        crate::read_config(&json!({"mcp": {"client": {"roots": {"enable": true, "items": items}}}}), &Value::Null)
+        crate::read_config(
+            &json!({"mcp": {"client": {"roots": {"enable": true, "items": items}}}}),
+            &Value::Null,
+        )
     }
 
     #[test]
     fn a_root_is_a_path_or_a_file_uri() {
-        for good in ["/a", "a/b:c", "~", "C:\\a", "file:///a", "FILE:///a", "file://~/a"] {
+        for good in [
+            "/a",
+            "a/b:c",
+            "~",
+            "C:\\a",
+            "file:///a",
+            "FILE:///a",
+            "file://~/a",
+        ] {
             assert_eq!(with_roots(&[good]).problems, [], "{good}");
         }
-        for bad in ["https://example.com", " s3://bucket", "mailto:a@b", "file://", " "] {
+        for bad in [
+            "https://example.com",
+            " s3://bucket",
+            "mailto:a@b",
+            "file://",
+            " ",
+        ] {
             let config = with_roots(&["/a", bad]);
             assert_eq!(config.problems[0].path, "client.roots.items.1.uri", "{bad}");
-            assert_eq!(config.mcp.client.roots.offered(), config.mcp.client.roots.items[..1]);
+            assert_eq!(
+                config.mcp.client.roots.offered(),
+                config.mcp.client.roots.items[..1]
+            );
         }
     }
 
@@ -228,6 +329,9 @@ mod tests {
     fn a_bad_root_that_only_moves_does_not_block_a_save() {
         let before = with_roots(&["/a", "s3://old"]);
         assert_eq!(new_problems(&before, &with_roots(&["s3://old"])), []);
-        assert_eq!(new_problems(&before, &with_roots(&["/a", "s3://new"])).len(), 1);
+        assert_eq!(
+            new_problems(&before, &with_roots(&["/a", "s3://new"])).len(),
+            1
+        );
     }
 }

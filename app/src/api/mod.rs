@@ -4,9 +4,10 @@ mod request;
 
 use gloo_net::http::Method;
 use model::api::{
-    Activity, Answer, Approval, Attach, CallProgress, CatalogPage, Confirmation, Export, ExportRequest, FileDiff,
-    FileText, History, KeyRow, NewKey, Position, Preview, Progress, Saved, ServiceLog, ServiceStatus, SettingsForm,
-    SignIn, SignInPage, Source, Sparklines, State, TestResult, ToolChange, ToolPage, ToolSwitch,
+    Activity, Answer, Approval, Attach, CallProgress, CatalogPage, Confirmation, Export,
+    ExportRequest, FileDiff, FileText, History, KeyRow, NewKey, Position, Preview, Progress, Saved,
+    ServiceLog, ServiceStatus, SettingsForm, SignIn, SignInPage, Source, Sparklines, State,
+    TestResult, ToolChange, ToolPage, ToolSwitch,
 };
 use model::draft::MergePatch;
 use model::forms::{ClientForm, ServiceForm};
@@ -88,13 +89,22 @@ pub fn attach_settings(address: &Address, settings: String) -> Request<Saved> {
 }
 
 pub fn discard_settings(name: &str) -> Request<Saved> {
-    Request::new(Method::DELETE, format!("/orphaned-settings/{}", encode(name)))
+    Request::new(
+        Method::DELETE,
+        format!("/orphaned-settings/{}", encode(name)),
+    )
 }
 
 /// The name goes in the query, because browsers and proxies rewrite a path that holds `/` or `..`.
-fn of_service<T: DeserializeOwned + 'static>(method: Method, address: &Address, action: &str) -> Request<T> {
+fn of_service<T: DeserializeOwned + 'static>(
+    method: Method,
+    address: &Address,
+    action: &str,
+) -> Request<T> {
     let request = Request::new(method, format!("/services/-{action}"));
-    request.query("service", &address.name).query_if("entry", address.entry.as_ref())
+    request
+        .query("service", &address.name)
+        .query_if("entry", address.entry.as_ref())
 }
 
 // Tools
@@ -232,7 +242,9 @@ pub fn download_progress() -> Request<Progress> {
 }
 
 pub fn catalog(search: &str, cursor: Option<&str>) -> Request<CatalogPage> {
-    Request::new(Method::GET, "/catalog").query("search", search).query_if("cursor", cursor)
+    Request::new(Method::GET, "/catalog")
+        .query("search", search)
+        .query_if("cursor", cursor)
 }
 
 pub fn export(wanted: &ExportRequest) -> Request<Export> {

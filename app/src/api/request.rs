@@ -48,9 +48,17 @@ struct Incoming {
 
 impl<T: DeserializeOwned + 'static> Request<T> {
     pub fn new(method: Method, path: impl Into<String>) -> Self {
-        let message = Outgoing { method, path: path.into(), body: None, condition: None };
+        let message = Outgoing {
+            method,
+            path: path.into(),
+            body: None,
+            condition: None,
+        };
         // An answer with no content is `()`.
-        Self { message, decode: Arc::new(|body| parse(if body.is_empty() { "null" } else { body })) }
+        Self {
+            message,
+            decode: Arc::new(|body| parse(if body.is_empty() { "null" } else { body })),
+        }
     }
 }
 
@@ -78,9 +86,15 @@ impl<T: 'static> Request<T> {
         self
     }
 
-    pub fn and_then<U>(self, convert: impl Fn(T) -> Result<U, Failure> + Send + Sync + 'static) -> Request<U> {
+    pub fn and_then<U>(
+        self,
+        convert: impl Fn(T) -> Result<U, Failure> + Send + Sync + 'static,
+    ) -> Request<U> {
         let decode = self.decode;
-        Request { message: self.message, decode: Arc::new(move |body| convert(decode(body)?)) }
+        Request {
+            message: self.message,
+            decode: Arc::new(move |body| convert(decode(body)?)),
+        }
     }
 
     /// What goes over the wire, for telling a repeated request.
@@ -95,7 +109,10 @@ impl<T: 'static> Request<T> {
 
     pub async fn send_tagged(self) -> Result<Tagged<T>, Failure> {
         let answer = self.message.send().await?;
-        Ok(Tagged { value: (self.decode)(&answer.body)?, tag: answer.tag })
+        Ok(Tagged {
+            value: (self.decode)(&answer.body)?,
+            tag: answer.tag,
+        })
     }
 
     /// `None` if the answer still has this tag.
@@ -105,13 +122,19 @@ impl<T: 'static> Request<T> {
         if answer.status == NOT_MODIFIED {
             return Ok(None);
         }
-        Ok(Some(Tagged { value: (self.decode)(&answer.body)?, tag: answer.tag }))
+        Ok(Some(Tagged {
+            value: (self.decode)(&answer.body)?,
+            tag: answer.tag,
+        }))
     }
 }
 
 impl<T> Clone for Request<T> {
     fn clone(&self) -> Self {
-        Self { message: self.message.clone(), decode: self.decode.clone() }
+        Self {
+            message: self.message.clone(),
+            decode: self.decode.clone(),
+        }
     }
 }
 
@@ -120,14 +143,25 @@ impl Outgoing {
         let abort = AbortOnDrop::new((self.method == Method::GET).then_some(READ_WITHIN));
         let mut request = RequestBuilder::new(&href(&format!("/api/v1{}", self.path)))
             .method(self.method)
-            .abort_signal(abort.controller.as_ref().map(AbortController::signal).as_ref());
+            .abort_signal(
+                abort
+                    .controller
+                    .as_ref()
+                    .map(AbortController::signal)
+                    .as_ref(),
+            );
         if let Some((header, tag)) = self.condition {
             request = request.header(header, &format!("\"{tag}\""));
         }
         if self.body.is_some() {
             request = request.header("content-type", "application/json");
         }
-        let response = request.body(self.body).map_err(unreachable)?.send().await.map_err(unreachable)?;
+        let response = request
+            .body(self.body)
+            .map_err(unreachable)?
+            .send()
+            .await
+            .map_err(unreachable)?;
         let body = response.text().await.map_err(unreachable)?;
         if response.status() >= 400 {
             return Err(parse(&body)?);
@@ -135,7 +169,11 @@ impl Outgoing {
         // A proxy that compresses turns the tag into a weak one.
         let etag = response.headers().get("etag").unwrap_or_default();
         let tag = etag.trim_start_matches("W/").trim_matches('"').to_owned();
-        Ok(Incoming { status: response.status(), tag, body })
+        Ok(Incoming {
+            status: response.status(),
+            tag,
+            body,
+        })
     }
 }
 
@@ -158,8 +196,13 @@ impl AbortOnDrop {
         let controller = AbortController::new().ok();
         let deadline = limit
             .zip(controller.clone())
-            .and_then(|(limit, controller)| set_timeout_with_handle(move || controller.abort(), limit).ok());
-        Self { controller, deadline }
+            .and_then(|(limit, controller)| {
+                set_timeout_with_handle(move || controller.abort(), limit).ok()
+            });
+        Self {
+            controller,
+            deadline,
+        }
     }
 }
 

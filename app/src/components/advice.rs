@@ -44,7 +44,10 @@ enum Remedy {
 }
 
 #[component]
-pub fn ServiceAdvice(#[prop(into)] address: Signal<Address>, row: Memo<ServiceRow>) -> impl IntoView {
+pub fn ServiceAdvice(
+    #[prop(into)] address: Signal<Address>,
+    row: Memo<ServiceRow>,
+) -> impl IntoView {
     // Not the row itself, whose retry time changes with each attempt and would take the focus from a button.
     let concerns = Memo::new(move |_| concerns(&row.read()));
     let lines = move || {
@@ -72,13 +75,18 @@ pub fn Advice(
 
 fn concerns(row: &ServiceRow) -> Vec<Concern> {
     let recovered = row.recovered_from.as_ref();
-    let recovered = recovered.filter(|failure| (1..failure.at + RECOVERY_SHOWN_MS).contains(&ui().now.get()));
+    let recovered =
+        recovered.filter(|failure| (1..failure.at + RECOVERY_SHOWN_MS).contains(&ui().now.get()));
     let concerns = [
         row.reason.as_ref().map(|reason| explained(row, reason)),
         recovered.map(|failure| Concern::Recovered(failure.reason.clone())),
         (row.conflicts > 0).then_some(Concern::Conflicts(row.conflicts)),
-        (row.changed_tools > 0).then_some(Concern::ChangedTools { count: row.changed_tools, withheld: row.pinned }),
-        (row.sign_in == SignInState::Needed && row.reason.is_none()).then_some(Concern::NeedsSignIn),
+        (row.changed_tools > 0).then_some(Concern::ChangedTools {
+            count: row.changed_tools,
+            withheld: row.pinned,
+        }),
+        (row.sign_in == SignInState::Needed && row.reason.is_none())
+            .then_some(Concern::NeedsSignIn),
         row.withheld.then_some(Concern::Withheld),
         row.working_transport.map(Concern::OtherTransport),
     ];
@@ -86,26 +94,47 @@ fn concerns(row: &ServiceRow) -> Vec<Concern> {
 }
 
 fn explained(row: &ServiceRow, reason: &Message) -> Concern {
-    let edit = |field: &str, or_retry| Remedy::Edit { field: field.to_owned(), or_retry };
-    let is_wrong_path = reason.params.get("status").is_some_and(|status| status.starts_with(['3', '4']));
+    let edit = |field: &str, or_retry| Remedy::Edit {
+        field: field.to_owned(),
+        or_retry,
+    };
+    let is_wrong_path = reason
+        .params
+        .get("status")
+        .is_some_and(|status| status.starts_with(['3', '4']));
     let url = t("Check the URL", "请检查 URL");
     let (subject, remedy) = match (&row.field, reason.code) {
         _ if row.sign_in == SignInState::Needed => ("", Remedy::SignIn),
         (_, Code::WaitsForSettings) => ("", Remedy::None),
         (Some(field), _) => (field.as_str(), edit(field, false)),
-        (_, Code::CommandNotFound | Code::CommandHasSpaces | Code::NotExecutable) => ("", edit("command", false)),
+        (_, Code::CommandNotFound | Code::CommandHasSpaces | Code::NotExecutable) => {
+            ("", edit("command", false))
+        }
         (_, Code::FolderMissing) => ("", edit("settings.cwd", false)),
         (_, Code::VariableUnset | Code::EnvFileLine) => ("", edit("settings.env_file", true)),
-        (_, Code::HttpDenied) => (t("Check the token", "请检查令牌"), edit("authorization", false)),
+        (_, Code::HttpDenied) => (
+            t("Check the token", "请检查令牌"),
+            edit("authorization", false),
+        ),
         (_, Code::NotMcp | Code::UrlInvalid | Code::UrlIsConsole) => (url, edit("url", false)),
         (_, Code::Unreachable | Code::TlsFailed) => (url, edit("url", true)),
-        (_, Code::HandshakeFailed | Code::CallTimeout) if row.transport != Transport::Stdio => (url, edit("url", true)),
+        (_, Code::HandshakeFailed | Code::CallTimeout) if row.transport != Transport::Stdio => {
+            (url, edit("url", true))
+        }
         (_, Code::HttpStatus) if is_wrong_path => (url, edit("url", true)),
         _ if row.state == ServiceState::Error => ("", Remedy::Retry),
         _ => ("", Remedy::None),
     };
-    let tone = if row.error.is_some() { Tone::Bad } else { Tone::Neutral };
-    Concern::Reason { cause: titled(subject, &say(reason)), tone, remedy }
+    let tone = if row.error.is_some() {
+        Tone::Bad
+    } else {
+        Tone::Neutral
+    };
+    Concern::Reason {
+        cause: titled(subject, &say(reason)),
+        tone,
+        remedy,
+    }
 }
 
 #[component]
@@ -222,8 +251,15 @@ async fn sign_in(address: Address) {
             </div>
         }
     };
-    let prompt = Prompt::new(fill(t("Sign in to “{}”", "登录“{}”"), service_label(&address)), body);
-    if prompt.confirm(t("Continue", "继续"), Look::Primary).ask().await {
+    let prompt = Prompt::new(
+        fill(t("Sign in to “{}”", "登录“{}”"), service_label(&address)),
+        body,
+    );
+    if prompt
+        .confirm(t("Continue", "继续"), Look::Primary)
+        .ask()
+        .await
+    {
         let _ = location().assign(&url);
     }
 }

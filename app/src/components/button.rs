@@ -29,7 +29,8 @@ impl Look {
 
 #[component]
 pub fn Icon(icon: Symbol) -> impl IntoView {
-    view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true" inner_html=icon.data></svg> }.into_any()
+    view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true" inner_html=icon.data></svg> }
+        .into_any()
 }
 
 #[component]

@@ -6,7 +6,13 @@ const HEIGHT: u64 = 100;
 
 #[component]
 pub fn Sparkline(calls: Vec<u64>) -> impl IntoView {
-    let label = fill(t("Calls in the last 20 minutes: {}", "最近 20 分钟的调用次数：{}"), calls.iter().sum::<u64>());
+    let label = fill(
+        t(
+            "Calls in the last 20 minutes: {}",
+            "最近 20 分钟的调用次数：{}",
+        ),
+        calls.iter().sum::<u64>(),
+    );
     view! { <Bars class="sparkline" label values=calls /> }
 }
 
@@ -20,7 +26,10 @@ pub fn Chart(
     /// Words a value.
     spell: fn(u64) -> String,
 ) -> impl IntoView {
-    let peak = fill(t("peak {}", "峰值 {}"), spell(values.iter().copied().max().unwrap_or(0)));
+    let peak = fill(
+        t("peak {}", "峰值 {}"),
+        spell(values.iter().copied().max().unwrap_or(0)),
+    );
     let label = format!("{title}, {peak}");
     view! {
         <div class="card figure">
@@ -44,8 +53,11 @@ fn Bars(class: &'static str, label: String, values: Vec<u64>) -> impl IntoView {
     let peak = values.iter().copied().max().unwrap_or(0).max(1);
     // The least value that is not zero still shows.
     let height = |value: u64| (value * HEIGHT / peak).max(value.min(1) * 4);
-    let outline: String =
-        values.iter().enumerate().map(|(at, value)| format!("M{at} {HEIGHT}v-{0}h.8v{0}z", height(*value))).collect();
+    let outline: String = values
+        .iter()
+        .enumerate()
+        .map(|(at, value)| format!("M{at} {HEIGHT}v-{0}h.8v{0}z", height(*value)))
+        .collect();
     let extent = format!("0 0 {} {HEIGHT}", values.len());
     view! {
         <svg class=class viewBox=extent preserveAspectRatio="none" role="img" aria-label=label>

@@ -56,18 +56,29 @@ pub struct OpenPrompt {
 
 impl Prompt {
     pub fn new(title: impl Into<String>, body: impl Into<ViewFn>) -> Self {
-        Self { title: title.into(), body: body.into(), confirm: None }
+        Self {
+            title: title.into(),
+            body: body.into(),
+            confirm: None,
+        }
     }
 
     pub fn confirm(self, label: &'static str, look: Look) -> Self {
-        Self { confirm: Some((label, look)), ..self }
+        Self {
+            confirm: Some((label, look)),
+            ..self
+        }
     }
 
     /// Whether the admin confirmed. The dialog closes when the future ends or is dropped.
     pub async fn ask(self) -> bool {
         let (answers, mut answered) = mpsc::unbounded();
         let opened = CloseOnDrop(unique_id());
-        ui().prompt.set(Some(OpenPrompt { id: opened.0.clone(), prompt: self, answers }));
+        ui().prompt.set(Some(OpenPrompt {
+            id: opened.0.clone(),
+            prompt: self,
+            answers,
+        }));
         answered.next().await == Some(true)
     }
 }
@@ -76,7 +87,8 @@ struct CloseOnDrop(String);
 
 impl Drop for CloseOnDrop {
     fn drop(&mut self) {
-        ui().prompt.update(|open| drop(open.take_if(|open| open.id == self.0)));
+        ui().prompt
+            .update(|open| drop(open.take_if(|open| open.id == self.0)));
     }
 }
 
@@ -92,11 +104,19 @@ pub fn PromptArea() -> impl IntoView {
 
 #[component]
 fn PromptDialog(open: OpenPrompt) -> impl IntoView {
-    let Prompt { title, body, confirm } = open.prompt;
+    let Prompt {
+        title,
+        body,
+        confirm,
+    } = open.prompt;
     let answer = Callback::new(move |confirmed: bool| drop(open.answers.unbounded_send(confirmed)));
     let close = move || answer.run(false);
     let actions = move || {
-        let leave = if confirm.is_some() { t("Cancel", "取消") } else { t("Close", "关闭") };
+        let leave = if confirm.is_some() {
+            t("Cancel", "取消")
+        } else {
+            t("Close", "关闭")
+        };
         view! {
             <Button label=leave on_click=close />
             {confirm.map(|(label, look)| view! { <Button label look /> })}

@@ -8,7 +8,8 @@ use crate::words::file_name;
 #[component]
 pub fn FileDiffs(diffs: Vec<FileDiff>) -> impl IntoView {
     if diffs.is_empty() {
-        return view! { <Hint text=t("The files stay as they are.", "文件内容不会改变。") /> }.into_any();
+        return view! { <Hint text=t("The files stay as they are.", "文件内容不会改变。") /> }
+            .into_any();
     }
     let state = ui().state.get_untracked();
     let file = |diff: FileDiff| {

@@ -17,7 +17,10 @@ impl<V: Send + Sync> Clone for Binding<V> {
 impl<V: Send + Sync> Copy for Binding<V> {}
 
 impl<V: Clone + PartialEq + Send + Sync> Binding<V> {
-    pub fn new(get: impl Fn() -> V + Send + Sync + 'static, set: impl Fn(V) + Send + Sync + 'static) -> Self {
+    pub fn new(
+        get: impl Fn() -> V + Send + Sync + 'static,
+        set: impl Fn(V) + Send + Sync + 'static,
+    ) -> Self {
         Self::boxed(Box::new(get), Callback::new(set))
     }
 
@@ -27,7 +30,10 @@ impl<V: Clone + PartialEq + Send + Sync> Binding<V> {
         get: impl Fn(&V) -> P + Send + Sync + 'static,
         set: impl Fn(&mut V, P) + Send + Sync + 'static,
     ) -> Binding<P> {
-        Binding::new(move || self.value.with(&get), move |part| self.update(|whole| set(whole, part)))
+        Binding::new(
+            move || self.value.with(&get),
+            move |part| self.update(|whole| set(whole, part)),
+        )
     }
 
     pub fn update(self, change: impl FnOnce(&mut V)) {
@@ -37,7 +43,10 @@ impl<V: Clone + PartialEq + Send + Sync> Binding<V> {
     }
 
     fn boxed(get: Box<dyn Fn() -> V + Send + Sync>, set: Callback<V>) -> Self {
-        Self { value: Memo::new(move |_| get()).into(), set }
+        Self {
+            value: Memo::new(move |_| get()).into(),
+            set,
+        }
     }
 }
 
@@ -57,7 +66,10 @@ impl Binding<Vec<String>> {
 
 impl<V: Send + Sync> From<RwSignal<V>> for Binding<V> {
     fn from(signal: RwSignal<V>) -> Self {
-        Self { value: signal.into(), set: Callback::new(move |value| signal.set(value)) }
+        Self {
+            value: signal.into(),
+            set: Callback::new(move |value| signal.set(value)),
+        }
     }
 }
 
@@ -110,7 +122,11 @@ pub fn Checkbox(
         />
     }
     .into_any();
-    if shows_label { view! { <label class="checkbox">{input} {label}</label> }.into_any() } else { input }
+    if shows_label {
+        view! { <label class="checkbox">{input} {label}</label> }.into_any()
+    } else {
+        input
+    }
 }
 
 /// Any number of `options`. A chosen one that is no longer an option is listed too, since it would be sent.
@@ -120,7 +136,13 @@ pub fn Checklist(
     #[prop(into)] options: Signal<Vec<String>>,
     #[prop(into)] value: Binding<Vec<String>>,
 ) -> impl IntoView {
-    let listed = move || options.get().into_iter().chain(value.value.get()).collect::<indexmap::IndexSet<_>>();
+    let listed = move || {
+        options
+            .get()
+            .into_iter()
+            .chain(value.value.get())
+            .collect::<indexmap::IndexSet<_>>()
+    };
     view! {
         <fieldset class="field">
             <legend class="label">{label}</legend>
@@ -194,7 +216,10 @@ pub fn Select(
         let mut options = options.get();
         let value = value.value.get();
         if options.iter().all(|(option, _)| *option != value) {
-            options.push((value.clone(), fill(t("{} (not in the list)", "{}（不在列表中）"), value)));
+            options.push((
+                value.clone(),
+                fill(t("{} (not in the list)", "{}（不在列表中）"), value),
+            ));
         }
         options
     };
@@ -209,5 +234,7 @@ pub fn Select(
 /// Options for a `Select`: the empty value, labelled `all`, and then each name.
 pub fn all_or_one_of(all: &str, names: Vec<String>) -> Vec<(String, String)> {
     let named = names.into_iter().map(|name| (name.clone(), name));
-    std::iter::once((String::new(), all.to_owned())).chain(named).collect()
+    std::iter::once((String::new(), all.to_owned()))
+        .chain(named)
+        .collect()
 }

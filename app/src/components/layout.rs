@@ -9,7 +9,9 @@ use crate::prelude::*;
 /// Quiet text. Empty text takes no room.
 #[component]
 pub fn Hint(#[prop(into)] text: String) -> impl IntoView {
-    (!text.is_empty()).then(|| view! { <div class="hint">{text}</div> }).into_any()
+    (!text.is_empty())
+        .then(|| view! { <div class="hint">{text}</div> })
+        .into_any()
 }
 
 /// Its children are the page's actions.
@@ -73,7 +75,11 @@ pub fn Folded(summary: &'static str, children: Children) -> impl IntoView {
 
 /// Stands in for a list that has nothing in it.
 #[component]
-pub fn Empty(icon: Symbol, #[prop(into)] text: String, #[prop(optional)] children: Option<Children>) -> impl IntoView {
+pub fn Empty(
+    icon: Symbol,
+    #[prop(into)] text: String,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
     view! {
         <div class="empty">
             <Icon icon />
@@ -86,7 +92,10 @@ pub fn Empty(icon: Symbol, #[prop(into)] text: String, #[prop(optional)] childre
 
 /// Preformatted text. It can take the focus, so that the keyboard can scroll it.
 #[component]
-pub fn CodeBlock(#[prop(into)] text: String, #[prop(optional)] class: &'static str) -> impl IntoView {
+pub fn CodeBlock(
+    #[prop(into)] text: String,
+    #[prop(optional)] class: &'static str,
+) -> impl IntoView {
     view! { <pre class=class tabindex="0">{text}</pre> }.into_any()
 }
 
@@ -106,10 +115,17 @@ pub fn Copyable(#[prop(into)] text: Signal<String>) -> impl IntoView {
 async fn copy(text: String) {
     // Over plain HTTP, away from localhost, browsers offer no clipboard.
     let has_clipboard = window().is_secure_context();
-    if has_clipboard && JsFuture::from(window().navigator().clipboard().write_text(&text)).await.is_ok() {
+    if has_clipboard
+        && JsFuture::from(window().navigator().clipboard().write_text(&text))
+            .await
+            .is_ok()
+    {
         return Toast::new(Tone::Good, t("Copied.", "已复制。")).show();
     }
-    let advice = t("The browser refused. Select the text and copy it.", "浏览器拒绝了复制，请手动选中并复制。");
+    let advice = t(
+        "The browser refused. Select the text and copy it.",
+        "浏览器拒绝了复制，请手动选中并复制。",
+    );
     Toast::new(Tone::Warning, advice).show();
 }
 

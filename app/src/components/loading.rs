@@ -16,13 +16,23 @@ pub fn fetched<T: 'static>(request: impl Fn() -> Request<T> + 'static) -> Fetche
 }
 
 /// The last value that arrived. A failed refresh leaves it as it was.
-pub fn latest<T: Clone + PartialEq + Send + Sync + 'static>(resource: Fetched<T>) -> Memo<Option<T>> {
-    Memo::new(move |last: Option<&Option<T>>| resource.get().and_then(Result::ok).or_else(|| last?.clone()))
+pub fn latest<T: Clone + PartialEq + Send + Sync + 'static>(
+    resource: Fetched<T>,
+) -> Memo<Option<T>> {
+    Memo::new(move |last: Option<&Option<T>>| {
+        resource
+            .get()
+            .and_then(Result::ok)
+            .or_else(|| last?.clone())
+    })
 }
 
 /// A spinner, then the children, and above them why the last request failed.
 #[component]
-pub fn Loaded<T, V>(resource: Fetched<T>, children: impl Fn(Memo<T>) -> V + Send + Sync + 'static) -> impl IntoView
+pub fn Loaded<T, V>(
+    resource: Fetched<T>,
+    children: impl Fn(Memo<T>) -> V + Send + Sync + 'static,
+) -> impl IntoView
 where
     T: Clone + Default + PartialEq + Send + Sync + 'static,
     V: IntoView + 'static,
@@ -30,14 +40,23 @@ where
     let latest = latest(resource);
     let value = Memo::new(move |_| latest.get().unwrap_or_default());
     let is_loaded = Signal::derive(move || latest.read().is_some());
-    let failure = Signal::derive(move || resource.map(|outcome| outcome.as_ref().err().cloned()).flatten());
+    let failure = Signal::derive(move || {
+        resource
+            .map(|outcome| outcome.as_ref().err().cloned())
+            .flatten()
+    });
     view! { <WhenLoaded is_loaded failure>{children(value).into_any()}</WhenLoaded> }
 }
 
 #[component]
-pub fn WhenLoaded(is_loaded: Signal<bool>, failure: Signal<Option<Failure>>, children: ChildrenFn) -> impl IntoView {
+pub fn WhenLoaded(
+    is_loaded: Signal<bool>,
+    failure: Signal<Option<Failure>>,
+    children: ChildrenFn,
+) -> impl IntoView {
     let loading = move || {
-        let spinner = || view! { <div class="empty"><Spinner label=t("Loading…", "正在加载…") /></div> };
+        let spinner =
+            || view! { <div class="empty"><Spinner label=t("Loading…", "正在加载…") /></div> };
         failure.read().is_none().then(spinner)
     };
     view! {

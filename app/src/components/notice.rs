@@ -37,7 +37,11 @@ pub fn Badge(#[prop(into)] text: String, #[prop(optional)] tone: Tone) -> impl I
 
 /// Its children are what can be done about it.
 #[component]
-pub fn Notice(tone: Tone, #[prop(into)] text: String, #[prop(optional)] children: Option<Children>) -> impl IntoView {
+pub fn Notice(
+    tone: Tone,
+    #[prop(into)] text: String,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
     let icon = match tone {
         Tone::Neutral | Tone::Info => icons::LuInfo,
         Tone::Good => icons::LuCircleCheck,
@@ -57,7 +61,11 @@ pub fn Notice(tone: Tone, #[prop(into)] text: String, #[prop(optional)] children
 #[component]
 pub fn FailureNotice(#[prop(into)] failure: Signal<Option<Failure>>) -> impl IntoView {
     let text = Memo::new(move |_| failure.read().as_ref().map(failure_text));
-    (move || text.get().map(|text| view! { <Notice tone=Tone::Bad text /> })).into_any()
+    (move || {
+        text.get()
+            .map(|text| view! { <Notice tone=Tone::Bad text /> })
+    })
+    .into_any()
 }
 
 #[derive(Clone)]
@@ -70,11 +78,19 @@ pub struct Toast {
 
 impl Toast {
     pub fn new(tone: Tone, text: impl Into<String>) -> Self {
-        Self { id: crate::dom::unique_id(), tone, text: text.into(), action: None }
+        Self {
+            id: crate::dom::unique_id(),
+            tone,
+            text: text.into(),
+            action: None,
+        }
     }
 
     pub fn action(self, label: &'static str, run: impl Fn() + Send + Sync + 'static) -> Self {
-        Self { action: Some((label, Arc::new(run))), ..self }
+        Self {
+            action: Some((label, Arc::new(run))),
+            ..self
+        }
     }
 
     pub fn show(self) {
@@ -99,7 +115,10 @@ fn ToastNotice(toast: Toast) -> impl IntoView {
     let dismiss = || ui().toast.set(None);
     // An error stays until it has been read.
     if toast.tone != Tone::Bad {
-        after(Duration::from_secs(if toast.action.is_some() { 10 } else { 4 }), dismiss);
+        after(
+            Duration::from_secs(if toast.action.is_some() { 10 } else { 4 }),
+            dismiss,
+        );
     }
     view! {
         <Notice tone=toast.tone text=toast.text>

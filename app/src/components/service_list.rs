@@ -18,7 +18,9 @@ impl Match {
         if row.name.to_lowercase().contains(needle) {
             Self::ByName
         } else if row.transport.word().contains(needle)
-            || transport_label(row.transport).to_lowercase().contains(needle)
+            || transport_label(row.transport)
+                .to_lowercase()
+                .contains(needle)
         {
             Self::ByTransport
         } else {
@@ -29,17 +31,25 @@ impl Match {
 
 /// One row for each service. A row stays in place while its service does, so a poll moves no focus.
 #[component]
-pub fn ServiceList(query: RwSignal<String>, row: fn(Address, Memo<ServiceRow>) -> AnyView) -> impl IntoView {
+pub fn ServiceList(
+    query: RwSignal<String>,
+    row: fn(Address, Memo<ServiceRow>) -> AnyView,
+) -> impl IntoView {
     let needle = Memo::new(move |_| query.read().trim().to_lowercase());
     // Rows that do not match are hidden where they are, which is much quicker than removing them.
     let ordered = Memo::new(move |_| {
         let needle = needle.get();
         let services = ui().services.read();
-        let mut rows: Vec<_> = services.iter().map(|(address, row)| (address, Match::of(row, &needle))).collect();
+        let mut rows: Vec<_> = services
+            .iter()
+            .map(|(address, row)| (address, Match::of(row, &needle)))
+            .collect();
         if rows.iter().any(|(_, found)| *found == Match::ByName) {
             rows.sort_by_key(|(_, found)| *found == Match::ByTransport);
         }
-        rows.into_iter().map(|(address, _)| address.clone()).collect::<Vec<_>>()
+        rows.into_iter()
+            .map(|(address, _)| address.clone())
+            .collect::<Vec<_>>()
     });
     let item = move |address: Address| {
         let own = address.clone();
@@ -48,7 +58,10 @@ pub fn ServiceList(query: RwSignal<String>, row: fn(Address, Memo<ServiceRow>) -
     };
     let none_found = move || {
         let services = ui().services.read();
-        !services.is_empty() && services.values().all(|row| Match::of(row, &needle.read()) == Match::No)
+        !services.is_empty()
+            && services
+                .values()
+                .all(|row| Match::of(row, &needle.read()) == Match::No)
     };
     view! {
         <ul class="rows">
@@ -80,10 +93,23 @@ fn state_look(state: ServiceState) -> (&'static str, &'static str) {
 #[component]
 pub fn ServiceFacts(row: Memo<ServiceRow>) -> impl IntoView {
     let facts = move || {
-        let ServiceRow { transport, state, tool_count, .. } = *row.read();
+        let ServiceRow {
+            transport,
+            state,
+            tool_count,
+            ..
+        } = *row.read();
         let is_lost = ui().lost.read().is_some();
-        let (class, state) = if is_lost { ("state off", t("Unknown", "未知")) } else { state_look(state) };
-        let tools = if tool_count == 1 { t("{} tool", "{} 个工具") } else { t("{} tools", "{} 个工具") };
+        let (class, state) = if is_lost {
+            ("state off", t("Unknown", "未知"))
+        } else {
+            state_look(state)
+        };
+        let tools = if tool_count == 1 {
+            t("{} tool", "{} 个工具")
+        } else {
+            t("{} tools", "{} 个工具")
+        };
         view! {
             <div class="facts">
                 <span class="transport">{transport_label(transport)}</span>

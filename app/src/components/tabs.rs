@@ -13,10 +13,19 @@ pub struct Tab {
 }
 
 #[component]
-pub fn Tabs(label: &'static str, #[prop(into)] page: Signal<String>, tab: Vec<Tab>) -> impl IntoView {
+pub fn Tabs(
+    label: &'static str,
+    #[prop(into)] page: Signal<String>,
+    tab: Vec<Tab>,
+) -> impl IntoView {
     let asked = use_query("tab");
     let names: Vec<_> = tab.iter().map(|tab| tab.name).collect();
-    let shown = Memo::new(move |_| names.iter().position(|name| asked.read().as_deref() == Some(name)).unwrap_or(0));
+    let shown = Memo::new(move |_| {
+        names
+            .iter()
+            .position(|name| asked.read().as_deref() == Some(name))
+            .unwrap_or(0)
+    });
     let link = |(index, &Tab { name, label, .. }): (usize, &Tab)| {
         view! {
             <a

@@ -27,7 +27,9 @@ pub fn TextInput(
 ) -> impl IntoView {
     // A one-line input would silently drop the line breaks of, say, a private key.
     let has_lines = Memo::new(move |had: Option<&bool>| {
-        matches!(kind, TextKind::Lines | TextKind::Growing) || had == Some(&true) || value.value.read().contains('\n')
+        matches!(kind, TextKind::Lines | TextKind::Growing)
+            || had == Some(&true)
+            || value.value.read().contains('\n')
     });
     let notes = StoredValue::new(notes);
     let invalid = move || invalid.get().then_some("true");
@@ -54,9 +56,16 @@ pub fn TextInput(
         let area = NodeRef::<html::Textarea>::new();
         keep_filled(move || area.get().map(Into::into), value);
         let submit_on_enter = move |event: web_sys::KeyboardEvent| {
-            if kind == TextKind::Growing && event.key() == "Enter" && !event.shift_key() && !event.is_composing() {
+            if kind == TextKind::Growing
+                && event.key() == "Enter"
+                && !event.shift_key()
+                && !event.is_composing()
+            {
                 event.prevent_default();
-                let _ = area.get_untracked().and_then(|area| area.form()).map(|form| form.request_submit());
+                let _ = area
+                    .get_untracked()
+                    .and_then(|area| area.form())
+                    .map(|form| form.request_submit());
             }
         };
         view! {
@@ -111,11 +120,16 @@ pub fn SearchBox(label: &'static str, query: RwSignal<String>) -> impl IntoView 
 }
 
 /// Writes to an input only when its text differs, since a write ends an input method's composition.
-pub fn keep_filled(element: impl Fn() -> Option<wasm_bindgen::JsValue> + 'static, text: Binding<String>) {
+pub fn keep_filled(
+    element: impl Fn() -> Option<wasm_bindgen::JsValue> + 'static,
+    text: Binding<String>,
+) {
     Effect::new(move |was_filled: Option<Option<()>>| {
         let element = element()?;
         let wanted = text.value.get();
-        let shown = js_sys::Reflect::get(&element, &"value".into()).ok()?.as_string()?;
+        let shown = js_sys::Reflect::get(&element, &"value".into())
+            .ok()?
+            .as_string()?;
         if was_filled.flatten().is_none() && !shown.is_empty() {
             // It was typed before the wasm arrived.
             text.set.run(shown);

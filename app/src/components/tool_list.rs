@@ -34,14 +34,24 @@ impl ToolPages {
         Effect::watch(move || filter.get(), move |_, _, _| offset.set(0), false);
         let resource = fetched(move || {
             ui().state.track();
-            let ToolFilter { service, search, key } = filter.get();
-            let request = api::tools().query("limit", PAGE).query("offset", offset.get());
+            let ToolFilter {
+                service,
+                search,
+                key,
+            } = filter.get();
+            let request = api::tools()
+                .query("limit", PAGE)
+                .query("offset", offset.get());
             request
                 .query("search", search)
                 .query_if("service", service)
                 .query_if("key", Some(key).filter(|key| !key.is_empty()))
         });
-        Self { resource, filter, offset }
+        Self {
+            resource,
+            filter,
+            offset,
+        }
     }
 }
 
@@ -69,7 +79,10 @@ fn ToolRows(pages: ToolPages, page: Memo<ToolPage>) -> impl IntoView {
     let item = move |first: ToolRow| {
         let tool = Memo::new(move |last: Option<&ToolRow>| {
             let page = page.read();
-            let now = page.tools.iter().find(|tool| tool.service == first.service && tool.name == first.name);
+            let now = page
+                .tools
+                .iter()
+                .find(|tool| tool.service == first.service && tool.name == first.name);
             now.or(last).unwrap_or(&first).clone()
         });
         view! { <ToolItem tool names_service=filter.read_untracked().service.is_none() /> }
@@ -85,7 +98,14 @@ fn ToolRows(pages: ToolPages, page: Memo<ToolPage>) -> impl IntoView {
             view! { <Empty icon=icons::LuSearchX text=t("No tool matches this search.", "没有匹配的工具。") /> }
         }
     };
-    let position = move || format!("{}–{} / {}", offset.get() + 1, total.get().min(offset.get() + PAGE), total.get());
+    let position = move || {
+        format!(
+            "{}–{} / {}",
+            offset.get() + 1,
+            total.get().min(offset.get() + PAGE),
+            total.get()
+        )
+    };
     view! {
         <ul class="rows">
             <For each=move || page.get().tools key=|tool| (tool.service.clone(), tool.name.clone()) children=item />
@@ -107,22 +127,42 @@ fn ToolItem(tool: Memo<ToolRow>, names_service: bool) -> impl IntoView {
     let name = tool.read_untracked().name.clone();
     let switch = move |switch: ToolSwitch| {
         let ToolRow { service, name, .. } = tool.get_untracked();
-        save_now(api::switch_tools(&ui().running(&service), &ToolSwitch { tools: Some(vec![name]), ..switch }));
+        save_now(api::switch_tools(
+            &ui().running(&service),
+            &ToolSwitch {
+                tools: Some(vec![name]),
+                ..switch
+            },
+        ));
     };
     let allowed = Binding::new(
         move || tool.read().allowed,
-        move |on| switch(ToolSwitch { enabled: Some(on), ..ToolSwitch::default() }),
+        move |on| {
+            switch(ToolSwitch {
+                enabled: Some(on),
+                ..ToolSwitch::default()
+            })
+        },
     );
     let pin = move || {
         let is_listed = tool.read_untracked().always_listed;
-        switch(ToolSwitch { always_listed: Some(!is_listed), ..ToolSwitch::default() });
+        switch(ToolSwitch {
+            always_listed: Some(!is_listed),
+            ..ToolSwitch::default()
+        });
     };
-    let playground = Signal::derive(move || with_query("/playground", "tool", &tool.read().exposed_name));
+    let playground =
+        Signal::derive(move || with_query("/playground", "tool", &tool.read().exposed_name));
     let why_not = move || {
         let tool = tool.get();
         match (&tool.conflict, &tool.why_not) {
-            (Some(conflict), _) => view! { <NameConflict reason=conflict.clone() tool=tool.clone() /> }.into_any(),
-            (None, why_not) => why_not.as_ref().map(|reason| view! { <Advice text=say(reason) /> }).into_any(),
+            (Some(conflict), _) => {
+                view! { <NameConflict reason=conflict.clone() tool=tool.clone() /> }.into_any()
+            }
+            (None, why_not) => why_not
+                .as_ref()
+                .map(|reason| view! { <Advice text=say(reason) /> })
+                .into_any(),
         }
     };
     view! {
@@ -166,17 +206,31 @@ fn ToolTitle(tool: ToolRow, names_service: bool) -> impl IntoView {
 #[component]
 fn NameConflict(tool: ToolRow, reason: Message) -> impl IntoView {
     let service = ui().running(&tool.service);
-    let owner = reason.params.get("owner").filter(|owner| reason.code == Code::NameOwned && **owner != tool.service);
+    let owner = reason
+        .params
+        .get("owner")
+        .filter(|owner| reason.code == Code::NameOwned && **owner != tool.service);
     let promote = owner.map(|owner| {
         let (service, owner) = (service.clone(), ui().running(owner));
         move || move_to_place_of(service.clone(), owner.clone())
     });
 
     let is_plain = |c: &char| c.is_ascii_alphanumeric() || "_-".contains(*c);
-    let new_name: String = format!("{}_{}", tool.service, tool.name).chars().filter(is_plain).take(64).collect();
-    let rename = api::patch_service(&service, &MergePatch::set(&["settings", "rename_tools", &tool.name], &new_name));
-    let prefix_all =
-        || save_now(api::patch_settings(&MergePatch::set(&["gateway", "tool_names"], ToolNames::Prefixed)));
+    let new_name: String = format!("{}_{}", tool.service, tool.name)
+        .chars()
+        .filter(is_plain)
+        .take(64)
+        .collect();
+    let rename = api::patch_service(
+        &service,
+        &MergePatch::set(&["settings", "rename_tools", &tool.name], &new_name),
+    );
+    let prefix_all = || {
+        save_now(api::patch_settings(&MergePatch::set(
+            &["gateway", "tool_names"],
+            ToolNames::Prefixed,
+        )))
+    };
     view! {
         <Advice tone=Tone::Warning text=say(&reason)>
             {promote.map(|on_click| view! { <Button label=t("Put this service first", "将此服务前移") on_click /> })}

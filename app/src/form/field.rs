@@ -41,12 +41,18 @@ impl<T: FormValue> Form<T> {
         get: fn(&T) -> &V,
         get_mut: fn(&mut T) -> &mut V,
     ) -> Field<V> {
-        let place = Place { path: StoredValue::new(path.to_owned()), status: self.status };
+        let place = Place {
+            path: StoredValue::new(path.to_owned()),
+            status: self.status,
+        };
         let set = move |value| {
             *get_mut(&mut self.draft.write().typed) = value;
             place.forget_problems();
         };
-        Field { binding: Binding::new(move || get(&self.draft.read().typed).clone(), set), place }
+        Field {
+            binding: Binding::new(move || get(&self.draft.read().typed).clone(), set),
+            place,
+        }
     }
 }
 
@@ -56,8 +62,17 @@ impl<V: Clone + PartialEq + Send + Sync> Field<V> {
     }
 
     /// The same field, edited as another type.
-    pub fn edited_as<E: Clone + PartialEq + Send + Sync>(self, show: fn(&V) -> E, read: fn(E) -> V) -> Field<E> {
-        Field { binding: self.binding.part(show, move |value, edited| *value = read(edited)), place: self.place }
+    pub fn edited_as<E: Clone + PartialEq + Send + Sync>(
+        self,
+        show: fn(&V) -> E,
+        read: fn(E) -> V,
+    ) -> Field<E> {
+        Field {
+            binding: self
+                .binding
+                .part(show, move |value, edited| *value = read(edited)),
+            place: self.place,
+        }
     }
 
     /// The field at `step` inside this one.
@@ -68,14 +83,20 @@ impl<V: Clone + PartialEq + Send + Sync> Field<V> {
         set: impl Fn(&mut V, P) + Send + Sync + 'static,
     ) -> Field<P> {
         let path = StoredValue::new(format!("{}.{step}", self.place.path()));
-        Field { binding: self.binding.part(get, set), place: Place { path, ..self.place } }
+        Field {
+            binding: self.binding.part(get, set),
+            place: Place { path, ..self.place },
+        }
     }
 }
 
 impl Field<Option<String>> {
     /// Left empty, it is absent.
     pub fn or_empty(self) -> Field<String> {
-        self.edited_as(|text| text.clone().unwrap_or_default(), |text| Some(text).filter(|text| !text.is_empty()))
+        self.edited_as(
+            |text| text.clone().unwrap_or_default(),
+            |text| Some(text).filter(|text| !text.is_empty()),
+        )
     }
 }
 
@@ -101,17 +122,29 @@ impl Place {
         let path = self.path();
         let unreadable = self.status.unreadable.read().get(&path).cloned();
         let problems = self.status.problems.read();
-        let own = problems.iter().filter(|problem| is_within(&problem.path, &path));
-        unreadable.into_iter().chain(own.map(|problem| say(&problem.reason))).collect()
+        let own = problems
+            .iter()
+            .filter(|problem| is_within(&problem.path, &path));
+        unreadable
+            .into_iter()
+            .chain(own.map(|problem| say(&problem.reason)))
+            .collect()
     }
 
     fn forget_problems(self) {
         let path = self.path();
-        self.status.problems.write().retain(|problem| !is_within(&problem.path, &path));
+        self.status
+            .problems
+            .write()
+            .retain(|problem| !is_within(&problem.path, &path));
     }
 
     /// Enters a text for this field, until the calling effect runs again or goes away.
-    fn register(self, by_path: RwSignal<std::collections::HashMap<String, String>>, text: Option<String>) {
+    fn register(
+        self,
+        by_path: RwSignal<std::collections::HashMap<String, String>>,
+        text: Option<String>,
+    ) {
         let Some(text) = text else { return };
         let path = self.path();
         by_path.write().insert(path.clone(), text);
@@ -121,7 +154,11 @@ impl Place {
 
 /// Below a field: its problems, or else its hint.
 #[component]
-pub fn FieldNotes(place: Place, label: &'static str, #[prop(optional)] hint: &'static str) -> impl IntoView {
+pub fn FieldNotes(
+    place: Place,
+    label: &'static str,
+    #[prop(optional)] hint: &'static str,
+) -> impl IntoView {
     Effect::new(move || place.register(place.status.labels, Some(label.to_owned())));
     let problems = Memo::new(move |_| place.problems().join("\n"));
     let notes = move || match problems.get() {

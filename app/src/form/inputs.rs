@@ -45,8 +45,16 @@ pub fn NumberField<N: Clone + PartialEq + Serialize + DeserializeOwned + Send + 
             text.set(spell_number(number));
         }
     };
-    Effect::watch(move || field.get(), move |number, _, _| follow(number), false);
-    field.place.block_while(move || read(&text.read()).is_none().then(|| number_wanted::<N>().to_owned()));
+    Effect::watch(
+        move || field.get(),
+        move |number, _, _| follow(number),
+        false,
+    );
+    field.place.block_while(move || {
+        read(&text.read())
+            .is_none()
+            .then(|| number_wanted::<N>().to_owned())
+    });
 
     let typed = move |typed: String| {
         if let Some(number) = read(&typed) {
@@ -54,12 +62,19 @@ pub fn NumberField<N: Clone + PartialEq + Serialize + DeserializeOwned + Send + 
         }
         text.set(typed);
     };
-    let field = Field { binding: Binding::new(move || text.get(), typed), place: field.place };
+    let field = Field {
+        binding: Binding::new(move || text.get(), typed),
+        place: field.place,
+    };
     view! { <TextField field label placeholder hint /> }
 }
 
 #[component]
-pub fn SwitchField(field: Field<bool>, label: &'static str, #[prop(optional)] hint: &'static str) -> impl IntoView {
+pub fn SwitchField(
+    field: Field<bool>,
+    label: &'static str,
+    #[prop(optional)] hint: &'static str,
+) -> impl IntoView {
     view! {
         <div class="field" data-field=field.place.path()>
             <SwitchRow label hint value=field.binding />
@@ -91,12 +106,17 @@ fn read_number<N: DeserializeOwned>(text: &str) -> Option<N> {
 
 fn spell_number(number: &impl Serialize) -> String {
     let json = serde_json::to_string(number).unwrap_or_default();
-    json.trim_end_matches("null").trim_end_matches(".0").to_owned()
+    json.trim_end_matches("null")
+        .trim_end_matches(".0")
+        .to_owned()
 }
 
 fn number_wanted<N: DeserializeOwned>() -> &'static str {
     if read_number::<N>("0.5").is_some() {
-        t("Type a number, such as 30 or 0.5.", "请输入数字，例如 30 或 0.5。")
+        t(
+            "Type a number, such as 30 or 0.5.",
+            "请输入数字，例如 30 或 0.5。",
+        )
     } else {
         t("Type a whole number, such as 5.", "请输入整数，例如 5。")
     }

@@ -69,7 +69,9 @@ impl<T: FormValue + Default> Form<T> {
     }
 
     /// It loads once the page is in a browser, and again whenever the files change.
-    pub fn stored_at(source: impl Fn() -> Result<Request<T>, Failure> + Send + Sync + 'static) -> Self {
+    pub fn stored_at(
+        source: impl Fn() -> Result<Request<T>, Failure> + Send + Sync + 'static,
+    ) -> Self {
         let form = Self::new(T::default());
         form.source.set_value(Some(Arc::new(source)));
         form.status.is_loaded.set(false);
@@ -93,7 +95,9 @@ impl<T: FormValue + Default> Form<T> {
 
     /// Loads the stored value again, and merges it with what was typed.
     pub async fn reload(self) -> Result<(), Failure> {
-        let Some(source) = self.source.get_value() else { return Ok(()) };
+        let Some(source) = self.source.get_value() else {
+            return Ok(());
+        };
         let number = self.last_asked.get_value() + 1;
         self.last_asked.set_value(number);
         let loaded = untrack(|| source())?.send_tagged().await?;
@@ -105,9 +109,17 @@ impl<T: FormValue + Default> Form<T> {
     }
 
     /// Shows the diff, then saves. `request` makes the write from what is stored and what is shown.
-    pub fn review(self, request: impl Fn(&T, &T) -> Request<Saved> + 'static, then: impl FnOnce() + 'static) {
+    pub fn review(
+        self,
+        request: impl Fn(&T, &T) -> Request<Saved> + 'static,
+        then: impl FnOnce() + 'static,
+    ) {
         let request = move |stored: &T, shown: &T| Ok(request(stored, shown));
-        self.submit(Some(Review::of_changes()), Box::new(request), Box::new(then));
+        self.submit(
+            Some(Review::of_changes()),
+            Box::new(request),
+            Box::new(then),
+        );
     }
 
     /// Like `review`, for a dialog that itself shows all that will change.
@@ -136,7 +148,11 @@ impl<T: FormValue + Default> Form<T> {
         });
     }
 
-    async fn prepare(self, request: &MakeRequest<T>, sent: &std::cell::RefCell<T>) -> Result<Request<Saved>, Failure> {
+    async fn prepare(
+        self,
+        request: &MakeRequest<T>,
+        sent: &std::cell::RefCell<T>,
+    ) -> Result<Request<Saved>, Failure> {
         self.reload().await?;
         let draft = self.draft.get_untracked();
         if !draft.conflicts().is_empty() {
@@ -145,13 +161,21 @@ impl<T: FormValue + Default> Form<T> {
         sent.replace(draft.shown());
         let request = request(draft.current(), &sent.borrow())?;
         let is_stored = self.source.read_value().is_some();
-        Ok(if is_stored { request.at(&self.revision.read_value()) } else { request })
+        Ok(if is_stored {
+            request.at(&self.revision.read_value())
+        } else {
+            request
+        })
     }
 
     /// Once there is something to show, a failed load is left for the next poll or save to repeat.
     async fn follow_file(self) {
         let outcome = self.reload().await;
-        self.status.load_failure.set(outcome.err().filter(|_| !self.status.is_loaded.get_untracked()));
+        self.status.load_failure.set(
+            outcome
+                .err()
+                .filter(|_| !self.status.is_loaded.get_untracked()),
+        );
     }
 
     fn take(self, Tagged { value, tag }: Tagged<T>) {
@@ -179,7 +203,10 @@ pub fn FormFields(status: FormStatus, children: ChildrenFn) -> impl IntoView {
 
 /// Switches a form to showing its secrets, and back. The form's source must follow `revealed`.
 #[component]
-pub fn RevealButton<T: FormValue + Default>(form: Form<T>, revealed: RwSignal<bool>) -> impl IntoView {
+pub fn RevealButton<T: FormValue + Default>(
+    form: Form<T>,
+    revealed: RwSignal<bool>,
+) -> impl IntoView {
     let job = Job::new();
     let toggle = move || {
         job.start(async move {

@@ -27,7 +27,12 @@ pub fn ListField(
     #[prop(optional)] hint: &'static str,
 ) -> impl IntoView {
     let field = field.edited_as(
-        |items| items.iter().map(|item| (String::new(), item.clone())).collect(),
+        |items| {
+            items
+                .iter()
+                .map(|item| (String::new(), item.clone()))
+                .collect()
+        },
         |pairs: Pairs| pairs.into_iter().map(|(_, item)| item).collect(),
     );
     view! { <Rows field label noun hint has_names=false /> }
@@ -41,8 +46,10 @@ pub fn TableField(
     noun: &'static str,
     #[prop(optional)] hint: &'static str,
 ) -> impl IntoView {
-    let field =
-        field.edited_as(|table| table.clone().into_iter().collect(), |pairs: Pairs| pairs.into_iter().collect());
+    let field = field.edited_as(
+        |table| table.clone().into_iter().collect(),
+        |pairs: Pairs| pairs.into_iter().collect(),
+    );
     view! { <Rows field label noun hint has_names=true /> }
 }
 
@@ -62,7 +69,9 @@ fn Rows(
         }
     };
     Effect::watch(move || field.get(), move |pairs, _, _| follow(pairs), false);
-    field.place.block_while(move || has_names.then(|| naming_problem(&rows.read())).flatten());
+    field
+        .place
+        .block_while(move || has_names.then(|| naming_problem(&rows.read())).flatten());
 
     let edited = Binding::new(
         move || rows.get(),
@@ -74,7 +83,10 @@ fn Rows(
     let add = move || {
         let id = unique_id();
         focus(format!("#{id} input"));
-        rows.write().push(Row { id, ..Row::default() });
+        rows.write().push(Row {
+            id,
+            ..Row::default()
+        });
     };
     let place = field.place;
     view! {
@@ -104,8 +116,17 @@ fn RowInputs(
     let own = StoredValue::new(id.clone());
     let is_own = move |row: &Row| row.id == *own.read_value();
     let row = rows.part(
-        move |rows| rows.iter().find(|row| is_own(row)).cloned().unwrap_or_default(),
-        move |rows, edited| rows.iter_mut().filter(|row| is_own(row)).for_each(|row| *row = edited.clone()),
+        move |rows| {
+            rows.iter()
+                .find(|row| is_own(row))
+                .cloned()
+                .unwrap_or_default()
+        },
+        move |rows, edited| {
+            rows.iter_mut()
+                .filter(|row| is_own(row))
+                .for_each(|row| *row = edited.clone())
+        },
     );
     let name = row.part(|row| row.name.clone(), |row, name| row.name = name);
     let value = row.part(
@@ -117,16 +138,39 @@ fn RowInputs(
     );
 
     let title = move || format!("{noun} {}", index.get() + 1);
-    let label = move |part| Signal::derive(move || if has_names { format!("{}: {part}", title()) } else { title() });
+    let label = move |part| {
+        Signal::derive(move || {
+            if has_names {
+                format!("{}: {part}", title())
+            } else {
+                title()
+            }
+        })
+    };
     let placeholder = Signal::derive(move || {
-        let unnamed = if row.value.read().is_stored_empty { t("(empty text)", "（空文本）") } else { "" };
-        if has_names { t("Value", "值") } else { unnamed }.to_owned()
+        let unnamed = if row.value.read().is_stored_empty {
+            t("(empty text)", "（空文本）")
+        } else {
+            ""
+        };
+        if has_names {
+            t("Value", "值")
+        } else {
+            unnamed
+        }
+        .to_owned()
     });
     let remove = move || {
         // The button is about to go, and the focus would go with it.
-        let list = document().get_element_by_id(&own.read_value()).and_then(|row| row.parent_element());
-        let field = list.and_then(|list| list.get_attribute("data-field")).unwrap_or_default();
-        focus(format!("[data-field='{field}'] > div > .button:not(.square)"));
+        let list = document()
+            .get_element_by_id(&own.read_value())
+            .and_then(|row| row.parent_element());
+        let field = list
+            .and_then(|list| list.get_attribute("data-field"))
+            .unwrap_or_default();
+        focus(format!(
+            "[data-field='{field}'] > div > .button:not(.square)"
+        ));
         rows.update(|rows| rows.retain(|row| !is_own(row)));
     };
     view! {
@@ -141,9 +185,15 @@ fn RowInputs(
 
 /// What the rows say. Of two with one name the last counts, as it does in the form's table.
 fn filled(rows: &[Row], has_names: bool) -> Pairs {
-    let said = rows.iter().filter(|row| !row.name.trim().is_empty() || !row.value.is_empty() || row.is_stored_empty);
+    let said = rows
+        .iter()
+        .filter(|row| !row.name.trim().is_empty() || !row.value.is_empty() || row.is_stored_empty);
     let pairs = said.map(|row| (row.name.trim().to_owned(), row.value.clone()));
-    if has_names { pairs.collect::<IndexMap<_, _>>().into_iter().collect() } else { pairs.collect() }
+    if has_names {
+        pairs.collect::<IndexMap<_, _>>().into_iter().collect()
+    } else {
+        pairs.collect()
+    }
 }
 
 /// The order of a table means nothing.
@@ -157,12 +207,23 @@ fn is_same(shown: &Pairs, stored: &Pairs, has_names: bool) -> bool {
 
 /// Rows for these pairs. One that is on show keeps its input, and with it the focus; so does one still to be filled.
 fn refilled(shown: &[Row], pairs: &Pairs) -> Vec<Row> {
-    let (mut spare, blank): (Vec<_>, Vec<_>) =
-        shown.iter().cloned().partition(|row| !filled(std::slice::from_ref(row), false).is_empty());
+    let (mut spare, blank): (Vec<_>, Vec<_>) = shown
+        .iter()
+        .cloned()
+        .partition(|row| !filled(std::slice::from_ref(row), false).is_empty());
     let row = |(name, value): &(String, String)| {
-        let is_it = |row: &Row| row.name.trim() == name && (!name.is_empty() || row.value == *value);
-        let id = spare.iter().position(is_it).map_or_else(unique_id, |index| spare.remove(index).id);
-        Row { id, name: name.clone(), value: value.clone(), is_stored_empty: name.is_empty() && value.is_empty() }
+        let is_it =
+            |row: &Row| row.name.trim() == name && (!name.is_empty() || row.value == *value);
+        let id = spare
+            .iter()
+            .position(is_it)
+            .map_or_else(unique_id, |index| spare.remove(index).id);
+        Row {
+            id,
+            name: name.clone(),
+            value: value.clone(),
+            is_stored_empty: name.is_empty() && value.is_empty(),
+        }
     };
     pairs.iter().map(row).chain(blank).collect()
 }
@@ -172,6 +233,8 @@ fn naming_problem(rows: &[Row]) -> Option<String> {
     rows.iter().find_map(|row| match row.name.trim() {
         "" if row.value.is_empty() => None,
         "" => Some(t("Each value needs a name.", "每个值都需要名称。").to_owned()),
-        name => (!seen.insert(name)).then(|| fill(t("“{}” is listed twice.", "“{}”出现了两次。"), name)),
+        name => {
+            (!seen.insert(name)).then(|| fill(t("“{}” is listed twice.", "“{}”出现了两次。"), name))
+        }
     })
 }

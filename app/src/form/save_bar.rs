@@ -39,8 +39,11 @@ pub fn FormOutcome(status: FormStatus) -> impl IntoView {
         // A problem that has been mended since, or a conflict that has been settled, is no longer news.
         let problems = status.problems.get();
         let is_mended = problems.is_empty() && !failure.problems.is_empty();
-        let is_settled = failure.reason.code == Code::ConflictsOpen && status.conflicts.read().is_empty();
-        let lines = problems.iter().map(|problem| titled(&status.label_of(&problem.path), &say(&problem.reason)));
+        let is_settled =
+            failure.reason.code == Code::ConflictsOpen && status.conflicts.read().is_empty();
+        let lines = problems
+            .iter()
+            .map(|problem| titled(&status.label_of(&problem.path), &say(&problem.reason)));
         let lines: Vec<_> = std::iter::once(say(&failure.reason)).chain(lines).collect();
         (!is_mended && !is_settled).then(|| lines.join("\n"))
     });
@@ -56,8 +59,10 @@ pub fn FormOutcome(status: FormStatus) -> impl IntoView {
 #[component]
 fn ConflictNotice(status: FormStatus, conflict: Conflict) -> impl IntoView {
     let label = untrack(|| status.label_of(&conflict.path));
-    let wording =
-        t("“{}” was changed here and in the file. The file now has:", "“{}”在此处和文件中都被修改了。文件中现在是：");
+    let wording = t(
+        "“{}” was changed here and in the file. The file now has:",
+        "“{}”在此处和文件中都被修改了。文件中现在是：",
+    );
     let text = fill(wording, &label);
     let settle = move |side| {
         let path = conflict.path.clone();
@@ -88,5 +93,9 @@ fn spelled(value: &Value) -> String {
             .join("\n"),
         other => other.to_string().trim_end_matches(".0").to_owned(),
     };
-    if text.is_empty() { t("(nothing)", "（空）").into() } else { text }
+    if text.is_empty() {
+        t("(nothing)", "（空）").into()
+    } else {
+        text
+    }
 }

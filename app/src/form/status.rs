@@ -35,7 +35,8 @@ impl FormStatus {
         settle: Callback<(String, Side)>,
     ) -> Self {
         let unreadable = RwSignal::<HashMap<_, _>>::default();
-        let has_changes = Memo::new(move |_| is_changed.get() || !unreadable.read().is_empty()).into();
+        let has_changes =
+            Memo::new(move |_| is_changed.get() || !unreadable.read().is_empty()).into();
         crate::leave_guard::protect(has_changes);
         Self {
             is_loaded: RwSignal::new(true),
@@ -74,9 +75,14 @@ impl FormStatus {
     /// The label of the field that holds this path, with the rest of the path after it.
     pub fn label_of(self, path: &str) -> String {
         let labels = self.labels.read();
-        let holder = labels.iter().filter(|(field, _)| is_within(path, field)).max_by_key(|(field, _)| field.len());
+        let holder = labels
+            .iter()
+            .filter(|(field, _)| is_within(path, field))
+            .max_by_key(|(field, _)| field.len());
         match holder {
-            Some((field, label)) if field.len() < path.len() => format!("{label} › {}", &path[field.len() + 1..]),
+            Some((field, label)) if field.len() < path.len() => {
+                format!("{label} › {}", &path[field.len() + 1..])
+            }
             Some((_, label)) => label.clone(),
             None => path.to_owned(),
         }
@@ -97,7 +103,8 @@ impl FormStatus {
 
 /// Whether `path` is that field's, or one below it.
 pub fn is_within(path: &str, field: &str) -> bool {
-    path.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    path.strip_prefix(field)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn focus_first_problem() {

@@ -12,7 +12,10 @@ use crate::words::{clock_time, duration};
 
 #[component]
 pub fn ActivityPage() -> impl IntoView {
-    let description = t("Calls through this console since it started.", "控制台启动以来经由它的调用。");
+    let description = t(
+        "Calls through this console since it started.",
+        "控制台启动以来经由它的调用。",
+    );
     view! {
         <PageHeader title=t("Activity", "活动") description />
         <Calls />
@@ -36,23 +39,50 @@ pub fn Calls(#[prop(optional)] of_service: Option<Signal<String>>) -> impl IntoV
             .query("tool", tool.get())
     });
     let activity = latest(resource);
-    let minutes = Memo::new(move |_| activity.read().as_ref().map(|now| now.minutes.clone()).unwrap_or_default());
+    let minutes = Memo::new(move |_| {
+        activity
+            .read()
+            .as_ref()
+            .map(|now| now.minutes.clone())
+            .unwrap_or_default()
+    });
     let seen_keys = Memo::new(move |seen: Option<&Vec<String>>| {
         let mut keys = seen.cloned().unwrap_or_default();
-        keys.extend(activity.read().iter().flat_map(|now| &now.calls).map(|call| call.key.clone()));
+        keys.extend(
+            activity
+                .read()
+                .iter()
+                .flat_map(|now| &now.calls)
+                .map(|call| call.key.clone()),
+        );
         keys.sort();
         keys.dedup();
         keys
     });
 
     let service_names = ui().service_names();
-    let services = Signal::derive(move || all_or_one_of(t("All services", "全部服务"), service_names.get()));
+    let services =
+        Signal::derive(move || all_or_one_of(t("All services", "全部服务"), service_names.get()));
     let keys = Signal::derive(move || all_or_one_of(t("All keys", "全部密钥"), seen_keys.get()));
     let mut outcomes = all_or_one_of(t("All outcomes", "全部结果"), Vec::new());
-    outcomes.extend(Outcome::ALL.iter().map(|&outcome| (outcome.word().into(), outcome_label(outcome).1.into())));
+    outcomes.extend(
+        Outcome::ALL
+            .iter()
+            .map(|&outcome| (outcome.word().into(), outcome_label(outcome).1.into())),
+    );
     let records_payloads = Binding::new(
-        move || activity.read().as_ref().is_some_and(|now| now.records_payloads),
-        |on| save_now(api::patch_settings(&MergePatch::set(&["activity", "record_payloads"], on))),
+        move || {
+            activity
+                .read()
+                .as_ref()
+                .is_some_and(|now| now.records_payloads)
+        },
+        |on| {
+            save_now(api::patch_settings(&MergePatch::set(
+                &["activity", "record_payloads"],
+                on,
+            )))
+        },
     );
     let is_general = of_service.is_none();
     view! {
@@ -98,7 +128,8 @@ fn Charts(minutes: Vec<Minute>) -> impl IntoView {
 #[component]
 fn CallList(calls: Memo<Vec<CallRecord>>) -> impl IntoView {
     // Keyed, so that an opened call stays open as new ones arrive.
-    let key = |(twin, call): &(usize, CallRecord)| (call.at, call.micros, call.result.is_some(), *twin);
+    let key =
+        |(twin, call): &(usize, CallRecord)| (call.at, call.micros, call.result.is_some(), *twin);
     view! {
         <ul class="rows">
             <For each=move || numbered(calls.get()) key children=|(_, call)| view! { <CallRow call /> } />
@@ -111,14 +142,30 @@ fn CallList(calls: Memo<Vec<CallRecord>>) -> impl IntoView {
 
 /// Tells apart calls that ended in the same millisecond, counting from the oldest.
 fn numbered(calls: Vec<CallRecord>) -> Vec<(usize, CallRecord)> {
-    let twins = |at: usize| calls[at + 1..].iter().take_while(|older| older.at == calls[at].at).count();
-    (0..calls.len()).map(twins).zip(calls.iter().cloned()).collect()
+    let twins = |at: usize| {
+        calls[at + 1..]
+            .iter()
+            .take_while(|older| older.at == calls[at].at)
+            .count()
+    };
+    (0..calls.len())
+        .map(twins)
+        .zip(calls.iter().cloned())
+        .collect()
 }
 
 #[component]
 fn CallRow(call: CallRecord) -> impl IntoView {
     let (tone, outcome) = outcome_label(call.outcome);
-    let route = format!("{} → {}", call.key, if call.service.is_empty() { "–" } else { &call.service });
+    let route = format!(
+        "{} → {}",
+        call.key,
+        if call.service.is_empty() {
+            "–"
+        } else {
+            &call.service
+        }
+    );
     let payloads: Vec<_> = call.arguments.into_iter().chain(call.result).collect();
     let payloads = (!payloads.is_empty()).then(|| {
         view! {
@@ -155,8 +202,10 @@ fn outcome_label(outcome: Outcome) -> (Tone, &'static str) {
 
 #[component]
 fn PayloadSwitch(value: Binding<bool>) -> impl IntoView {
-    let hint =
-        t("Their first 2 kB, in memory. They may hold private data.", "只在内存中保留前 2 kB，其中可能含有隐私数据。");
+    let hint = t(
+        "Their first 2 kB, in memory. They may hold private data.",
+        "只在内存中保留前 2 kB，其中可能含有隐私数据。",
+    );
     view! {
         <div class="card fields">
             <SwitchRow label=t("Record arguments and results", "记录参数和结果") hint value />

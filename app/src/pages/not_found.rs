@@ -22,8 +22,11 @@ pub fn NotFound(text: String) -> impl IntoView {
 /// On its own, since the visitor may not be signed in.
 #[component]
 pub fn FailurePage(failure: Failure) -> impl IntoView {
-    let title =
-        if failure.status == 404 { t("Not found", "未找到") } else { t("That did not work", "操作未成功") };
+    let title = if failure.status == 404 {
+        t("Not found", "未找到")
+    } else {
+        t("That did not work", "操作未成功")
+    };
     view! {
         <main class="sign-in">
             <div class="card fields">

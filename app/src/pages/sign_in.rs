@@ -47,6 +47,9 @@ pub fn SignInPage() -> impl IntoView {
 
 /// Only a path of this console, or a link to this page could lead anywhere.
 fn next_page() -> String {
-    let is_ours = |next: &String| next.starts_with('/') && next[1..].starts_with(char::is_alphabetic);
-    query_value(&location().search().unwrap_or_default(), "next").filter(is_ours).unwrap_or_else(|| PANEL.into())
+    let is_ours =
+        |next: &String| next.starts_with('/') && next[1..].starts_with(char::is_alphabetic);
+    query_value(&location().search().unwrap_or_default(), "next")
+        .filter(is_ours)
+        .unwrap_or_else(|| PANEL.into())
 }

@@ -32,17 +32,28 @@ fn AllTools() -> impl IntoView {
     let typed = use_kept_query("q");
     let search = debounced(typed);
     let key = use_kept_query("key");
-    let pages = ToolPages::new(move || ToolFilter { search: search.get(), key: key.get(), ..ToolFilter::default() });
+    let pages = ToolPages::new(move || ToolFilter {
+        search: search.get(),
+        key: key.get(),
+        ..ToolFilter::default()
+    });
     // The figures of another key, or of one that is gone, would mislead.
     let page = Memo::new(move |_| pages.resource.get().and_then(Result::ok));
-    let figure = move |value: fn(&ToolPage) -> String| Signal::derive(move || page.read().as_ref().map(value));
+    let figure = move |value: fn(&ToolPage) -> String| {
+        Signal::derive(move || page.read().as_ref().map(value))
+    };
 
     let keys = latest(fetched(|| {
         depend_on(ui().revision);
         api::keys()
     }));
     let options = Signal::derive(move || {
-        let names = keys.read().iter().flatten().map(|key| key.name.clone()).collect();
+        let names = keys
+            .read()
+            .iter()
+            .flatten()
+            .map(|key| key.name.clone())
+            .collect();
         all_or_one_of(t("No limits", "不受限制"), names)
     });
     let searches = t(
@@ -92,7 +103,9 @@ fn prompts(offers: &ExactJson) -> Vec<Offer> {
 fn resources(offers: &ExactJson) -> Vec<Offer> {
     let offer = |resource: &ExactJson| {
         let uri = text_of(resource, "uri") + &text_of(resource, "uriTemplate");
-        let name = ["title", "name"].into_iter().find_map(|key| resource.get(key).as_str());
+        let name = ["title", "name"]
+            .into_iter()
+            .find_map(|key| resource.get(key).as_str());
         Offer {
             title: name.unwrap_or(&uri).to_owned(),
             description: text_of(resource, "description"),
@@ -100,7 +113,13 @@ fn resources(offers: &ExactJson) -> Vec<Offer> {
             detail: if name.is_some() { uri } else { String::new() },
         }
     };
-    offers.get("resources").items().iter().chain(offers.get("resourceTemplates").items()).map(offer).collect()
+    offers
+        .get("resources")
+        .items()
+        .iter()
+        .chain(offers.get("resourceTemplates").items())
+        .map(offer)
+        .collect()
 }
 
 fn text_of(item: &ExactJson, key: &str) -> String {
@@ -127,9 +146,17 @@ fn OfferList(offers: Memo<Vec<Offer>>, query: RwSignal<String>) -> impl IntoView
     let found = Memo::new(move |_| {
         let needle = query.read().trim().to_lowercase();
         let matches = |offer: &&Offer| {
-            [&offer.title, &offer.detail, &offer.description].iter().any(|text| text.to_lowercase().contains(&needle))
+            [&offer.title, &offer.detail, &offer.description]
+                .iter()
+                .any(|text| text.to_lowercase().contains(&needle))
         };
-        offers.read().iter().filter(matches).take(MOST_OFFERS_SHOWN + 1).cloned().collect::<Vec<_>>()
+        offers
+            .read()
+            .iter()
+            .filter(matches)
+            .take(MOST_OFFERS_SHOWN + 1)
+            .cloned()
+            .collect::<Vec<_>>()
     });
     let row = |offer: Offer| {
         view! {
@@ -189,5 +216,8 @@ fn Discovery() -> impl IntoView {
 
 /// Saves any of the forms that edit a part of the console's settings.
 pub(super) fn review_settings(form: Form<SettingsForm>) {
-    form.review(|stored, shown| api::patch_settings(&MergePatch::between(stored, shown)), || ());
+    form.review(
+        |stored, shown| api::patch_settings(&MergePatch::between(stored, shown)),
+        || (),
+    );
 }

@@ -27,7 +27,9 @@ pub(super) fn Control(place: Slot, #[prop(optional, into)] invalid: Signal<bool>
     let shape = Memo::new(move |_| match (kind, &*place.value.value.read()) {
         _ if has_choices => Shape::Choice,
         (SchemaKind::Object | SchemaKind::List, None) => Shape::Nothing,
-        (SchemaKind::Object, Some(ExactJson::Object(_))) if nests && has_properties => Shape::Object,
+        (SchemaKind::Object, Some(ExactJson::Object(_))) if nests && has_properties => {
+            Shape::Object
+        }
         (SchemaKind::List, Some(ExactJson::List(_))) if nests => Shape::List,
         (SchemaKind::Boolean, None | Some(ExactJson::Bool(_))) => Shape::Boolean,
         (SchemaKind::Text, None | Some(ExactJson::Text(_))) => Shape::Text,
@@ -51,10 +53,17 @@ pub(super) fn Control(place: Slot, #[prop(optional, into)] invalid: Signal<bool>
 #[component]
 fn ChoiceControl(place: Slot) -> impl IntoView {
     let is_always_there = place.is_always_sent && place.value.value.read_untracked().is_some();
-    let left_out = (!is_always_there).then(|| (String::new(), t("(not sent)", "（不发送）").to_owned()));
-    let choices = place.schema.choices().into_iter().map(|(value, title)| (value.to_string(), title));
+    let left_out =
+        (!is_always_there).then(|| (String::new(), t("(not sent)", "（不发送）").to_owned()));
+    let choices = place
+        .schema
+        .choices()
+        .into_iter()
+        .map(|(value, title)| (value.to_string(), title));
     let options: Vec<_> = left_out.into_iter().chain(choices).collect();
-    let value = place.value.part(spelled, |value, json: String| *value = ExactJson::parse(&json).ok());
+    let value = place.value.part(spelled, |value, json: String| {
+        *value = ExactJson::parse(&json).ok()
+    });
     view! { <Select label=place.label options value /> }
 }
 
@@ -62,9 +71,10 @@ fn ChoiceControl(place: Slot) -> impl IntoView {
 fn BooleanControl(place: Slot) -> impl IntoView {
     let is_there = place.value.value.read_untracked().is_some();
     if is_there && (place.is_always_sent || place.schema.default().is_some()) {
-        let value = place
-            .value
-            .part(|value| *value == Some(ExactJson::Bool(true)), |value, on| *value = Some(ExactJson::Bool(on)));
+        let value = place.value.part(
+            |value| *value == Some(ExactJson::Bool(true)),
+            |value, on| *value = Some(ExactJson::Bool(on)),
+        );
         return view! { <Switch label=place.label value /> }.into_any();
     }
     let options = vec![
@@ -78,7 +88,13 @@ fn BooleanControl(place: Slot) -> impl IntoView {
 #[component]
 fn TextControl(place: Slot, invalid: Signal<bool>) -> impl IntoView {
     let value = place.value.part(
-        |value| value.as_ref().and_then(ExactJson::as_str).unwrap_or_default().to_owned(),
+        |value| {
+            value
+                .as_ref()
+                .and_then(ExactJson::as_str)
+                .unwrap_or_default()
+                .to_owned()
+        },
         |value, text| *value = Some(ExactJson::Text(text)),
     );
     view! { <TextInput kind=TextKind::Growing label=place.label value invalid /> }
@@ -91,18 +107,25 @@ fn JsonControl(place: Slot, invalid: Signal<bool>) -> impl IntoView {
     let value = place.value.part(spelled, move |value, json: String| {
         *value = (is_always_sent || !json.is_empty()).then_some(ExactJson::Spelled(json));
     });
-    let is_unreadable = Memo::new(move |_| serde_json::to_string(&*place.value.value.read()).is_err());
+    let is_unreadable =
+        Memo::new(move |_| serde_json::to_string(&*place.value.value.read()).is_err());
     let (kind, placeholder, advice) = if place.schema.kind() == SchemaKind::Number {
         (
             TextKind::Line,
             "",
-            t("Type a number, with a point for decimals, such as 48.85.", "请输入数字，小数用点分隔，例如 48.85。"),
+            t(
+                "Type a number, with a point for decimals, such as 48.85.",
+                "请输入数字，小数用点分隔，例如 48.85。",
+            ),
         )
     } else {
         (
             TextKind::Lines,
             "JSON",
-            t("This is not valid JSON. Text needs quotes.", "这不是有效的 JSON。文本需要加引号。"),
+            t(
+                "This is not valid JSON. Text needs quotes.",
+                "这不是有效的 JSON。文本需要加引号。",
+            ),
         )
     };
     let invalid = Signal::derive(move || invalid.get() || is_unreadable.get());
@@ -117,7 +140,12 @@ fn JsonControl(place: Slot, invalid: Signal<bool>) -> impl IntoView {
 #[component]
 fn ListControl(place: Slot) -> impl IntoView {
     let list = place.value;
-    let count = move || list.value.read().as_ref().map_or(0, |list| list.items().len());
+    let count = move || {
+        list.value
+            .read()
+            .as_ref()
+            .map_or(0, |list| list.items().len())
+    };
     let item_schema = place.schema.item();
     let add = move || {
         list.update(|list| {

@@ -33,9 +33,24 @@ pub fn SchemaForm(
     problems: Signal<Vec<Problem>>,
 ) -> impl IntoView {
     let has_no_properties = schema.property_names().is_empty();
-    let is_empty = move || has_no_properties && value.read().members().is_none_or(|members| members.is_empty());
-    let whole = Binding::from(value).part(|value| Some(value.clone()), |value, new| *value = new.unwrap_or_default());
-    let parent = Slot { schema, value: whole, label: String::new(), depth: 0, is_always_sent: true };
+    let is_empty = move || {
+        has_no_properties
+            && value
+                .read()
+                .members()
+                .is_none_or(|members| members.is_empty())
+    };
+    let whole = Binding::from(value).part(
+        |value| Some(value.clone()),
+        |value, new| *value = new.unwrap_or_default(),
+    );
+    let parent = Slot {
+        schema,
+        value: whole,
+        label: String::new(),
+        depth: 0,
+        is_always_sent: true,
+    };
     view! {
         <Members parent fills_defaults problems />
         <Show when=is_empty>
@@ -66,13 +81,23 @@ fn Members(
     #[prop(optional)] fills_defaults: bool,
     #[prop(optional)] problems: Signal<Vec<Problem>>,
 ) -> impl IntoView {
-    let class = if parent.depth == 0 { "stack wide generated" } else { "nested" };
+    let class = if parent.depth == 0 {
+        "stack wide generated"
+    } else {
+        "nested"
+    };
     let properties = parent.schema.property_names();
     let object = parent.value;
     // Once shown, a member stays on show, so that it can be ticked again.
     let names = Memo::new(move |shown: Option<&Vec<String>>| {
         let mut names = shown.unwrap_or(&properties).clone();
-        for name in object.value.read().iter().filter_map(ExactJson::members).flat_map(|members| members.keys()) {
+        for name in object
+            .value
+            .read()
+            .iter()
+            .filter_map(ExactJson::members)
+            .flat_map(|members| members.keys())
+        {
             if !names.contains(name) {
                 names.push(name.clone());
             }
@@ -86,7 +111,10 @@ fn Members(
         let title = place.schema.title().unwrap_or(&name).to_owned();
         let problem = Signal::derive(move || {
             let problems = problems.read();
-            problems.iter().find(|problem| problem.path == name).map(|problem| say(&problem.reason))
+            problems
+                .iter()
+                .find(|problem| problem.path == name)
+                .map(|problem| say(&problem.reason))
         });
         view! { <Member place title is_required problem /> }
     };
@@ -94,13 +122,21 @@ fn Members(
 }
 
 #[component]
-fn Member(place: Slot, title: String, is_required: bool, problem: Signal<Option<String>>) -> impl IntoView {
+fn Member(
+    place: Slot,
+    title: String,
+    is_required: bool,
+    problem: Signal<Option<String>>,
+) -> impl IntoView {
     let description = place.schema.description().to_owned();
     let schema = place.schema.clone();
-    let is_sent = place.value.part(Option::is_some, move |value, is_sent| *value = is_sent.then(|| schema.initial()));
+    let is_sent = place.value.part(Option::is_some, move |value, is_sent| {
+        *value = is_sent.then(|| schema.initial())
+    });
     let is_missing = !is_sent.value.get_untracked();
     // A boolean's one control says whether it is sent too.
-    let has_box = place.schema.kind() != SchemaKind::Boolean && (!place.is_always_sent || is_missing);
+    let has_box =
+        place.schema.kind() != SchemaKind::Boolean && (!place.is_always_sent || is_missing);
     let send = fill(t("Send {}", "发送 {}"), &place.label);
     view! {
         <div class="field">
@@ -121,17 +157,31 @@ impl Slot {
     fn member(&self, name: &str) -> Self {
         let schema = self.schema.property(name);
         let title = schema.title().unwrap_or(name);
-        let label = if self.depth == 0 { title.to_owned() } else { format!("{}.{title}", self.label) };
+        let label = if self.depth == 0 {
+            title.to_owned()
+        } else {
+            format!("{}.{title}", self.label)
+        };
         let (read_key, written_key) = (name.to_owned(), name.to_owned());
         let value = self.value.part(
             move |object| object.as_ref()?.members()?.get(&read_key).cloned(),
             move |object, member| match (object, member) {
-                (Some(ExactJson::Object(members)), Some(member)) => drop(members.insert(written_key.clone(), member)),
-                (Some(ExactJson::Object(members)), None) => drop(members.shift_remove(&written_key)),
+                (Some(ExactJson::Object(members)), Some(member)) => {
+                    drop(members.insert(written_key.clone(), member))
+                }
+                (Some(ExactJson::Object(members)), None) => {
+                    drop(members.shift_remove(&written_key))
+                }
                 _ => {}
             },
         );
-        Self { value, label, depth: self.depth + 1, is_always_sent: self.schema.requires(name), schema }
+        Self {
+            value,
+            label,
+            depth: self.depth + 1,
+            is_always_sent: self.schema.requires(name),
+            schema,
+        }
     }
 
     /// Setting it to `None` takes it out of its list.
@@ -139,12 +189,22 @@ impl Slot {
         let value = self.value.part(
             move |list| list.as_ref()?.items().get(index).cloned(),
             move |list, item| match (list, item) {
-                (Some(ExactJson::List(items)), Some(item)) if index < items.len() => items[index] = item,
-                (Some(ExactJson::List(items)), None) if index < items.len() => drop(items.remove(index)),
+                (Some(ExactJson::List(items)), Some(item)) if index < items.len() => {
+                    items[index] = item
+                }
+                (Some(ExactJson::List(items)), None) if index < items.len() => {
+                    drop(items.remove(index))
+                }
                 _ => {}
             },
         );
         let label = format!("{} {}", self.label, index + 1);
-        Self { schema: self.schema.item(), value, label, depth: self.depth + 1, is_always_sent: true }
+        Self {
+            schema: self.schema.item(),
+            value,
+            label,
+            depth: self.depth + 1,
+            is_always_sent: true,
+        }
     }
 }

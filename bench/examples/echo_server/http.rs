@@ -19,10 +19,24 @@ fn attend(mut socket: TcpStream, tools: &str, events: &Mutex<Option<TcpStream>>)
     socket.set_nodelay(true)?;
     let mut input = BufReader::new(socket.try_clone()?);
     loop {
-        let head: Vec<_> = (&mut input).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let Some((target, _)) = head.first().and_then(|line| line.rsplit_once(' ')) else { return Ok(()) };
-        let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-        let (request, mut reply) = (io::read_to_string((&mut input).take(length.unwrap_or(0)))?, Vec::new());
+        let head: Vec<_> = (&mut input)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        let Some((target, _)) = head.first().and_then(|line| line.rsplit_once(' ')) else {
+            return Ok(());
+        };
+        let length = head.iter().find_map(|line| {
+            line.to_lowercase()
+                .strip_prefix("content-length: ")?
+                .parse()
+                .ok()
+        });
+        let (request, mut reply) = (
+            io::read_to_string((&mut input).take(length.unwrap_or(0)))?,
+            Vec::new(),
+        );
         crate::answer(&request, tools, &mut reply)?;
         let mut events = events.lock().expect("no thread panics");
         let status = match (target, &mut *events) {
@@ -41,8 +55,10 @@ fn attend(mut socket: TcpStream, tools: &str, events: &Mutex<Option<TcpStream>>)
             _ => 200,
         };
         drop(events);
-        let head =
-            format!("HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n", reply.len());
+        let head = format!(
+            "HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n",
+            reply.len()
+        );
         socket.write_all(&[head.as_bytes(), &reply].concat())?;
     }
 }

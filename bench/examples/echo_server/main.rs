@@ -34,7 +34,8 @@ fn tool_definition(name: &str) -> String {
 }
 
 fn answer(request: &str, tools: &str, out: &mut impl Write) -> io::Result<()> {
-    let (Some(method), Some(id)) = (json::get_str(request, "method"), json::get(request, "id")) else {
+    let (Some(method), Some(id)) = (json::get_str(request, "method"), json::get(request, "id"))
+    else {
         return Ok(()); // a notification or a response
     };
     let param = |key| json::get(json::get(request, "params")?, key);
@@ -42,7 +43,11 @@ fn answer(request: &str, tools: &str, out: &mut impl Write) -> io::Result<()> {
     match method {
         "initialize" => {
             let asked = param("protocolVersion").unwrap_or("").trim_matches('"');
-            let version = if VERSIONS.contains(&asked) { asked } else { VERSIONS[0] };
+            let version = if VERSIONS.contains(&asked) {
+                asked
+            } else {
+                VERSIONS[0]
+            };
             write!(out, r#""result":{{"protocolVersion":"{version}","#)?;
             write!(out, r#""capabilities":{{"tools":{{}}}},"#)?;
             write!(out, r#""serverInfo":{{"name":"echo","version":"1.0.0"}}}}"#)
@@ -51,11 +56,20 @@ fn answer(request: &str, tools: &str, out: &mut impl Write) -> io::Result<()> {
         "tools/list" => write!(out, r#""result":{{"tools":[{tools}]}}"#),
         "tools/call" => match param("arguments").and_then(|args| json::get_str(args, "text")) {
             Some(text) => {
-                write!(out, r#""result":{{"content":[{{"type":"text","text":"{text}"}}]}}"#)
+                write!(
+                    out,
+                    r#""result":{{"content":[{{"type":"text","text":"{text}"}}]}}"#
+                )
             }
-            None => write!(out, r#""error":{{"code":-32602,"message":"text is required"}}"#),
+            None => write!(
+                out,
+                r#""error":{{"code":-32602,"message":"text is required"}}"#
+            ),
         },
-        _ => write!(out, r#""error":{{"code":-32601,"message":"Method not found"}}"#),
+        _ => write!(
+            out,
+            r#""error":{{"code":-32601,"message":"Method not found"}}"#
+        ),
     }?;
     out.write_all(b"}\n")
 }
@@ -83,7 +97,11 @@ fn main() {
         .map(|name| tool_definition(&name))
         .collect();
     let (tools, port) = (tools.join(","), number("--port", 0) as u16);
-    if let Err(error) = if port == 0 { serve(&tools) } else { http::serve(port, &tools) } {
+    if let Err(error) = if port == 0 {
+        serve(&tools)
+    } else {
+        http::serve(port, &tools)
+    } {
         let _ = writeln!(io::stderr(), "echo_server: {error}");
     }
     std::thread::sleep(Duration::from_secs(number("--linger", 0)));

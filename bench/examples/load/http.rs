@@ -59,7 +59,11 @@ impl Http {
             }
         }
         self.remaining = length.unwrap_or(if self.closing { usize::MAX } else { 0 });
-        if status.starts_with("HTTP/1.1 2") { Ok(()) } else { Err(status.into()) }
+        if status.starts_with("HTTP/1.1 2") {
+            Ok(())
+        } else {
+            Err(status.into())
+        }
     }
 
     /// The data of the next server-sent event that has any.

@@ -43,7 +43,10 @@ struct Options {
 impl Options {
     fn from_args() -> Result<Self> {
         let args: Vec<String> = std::env::args().skip(1).collect();
-        let split = args.iter().position(|a| a == "--stdio").unwrap_or(args.len());
+        let split = args
+            .iter()
+            .position(|a| a == "--stdio")
+            .unwrap_or(args.len());
         let (own, stdio) = args.split_at(split);
         let flag = |name: &str| own.iter().skip_while(|a| *a != name).nth(1).cloned();
         let number = |name, default| flag(name).map_or(Ok(default), |v| v.parse());
@@ -58,7 +61,11 @@ impl Options {
             legacy_sse: own.iter().any(|a| a == "--legacy-sse"),
             stdio: stdio.iter().skip(1).cloned().collect(),
             modern: own.iter().any(|a| a == "--modern"),
-            tool: flag("--tool").unwrap_or("bench_echo".into()).split(',').map(String::from).collect(),
+            tool: flag("--tool")
+                .unwrap_or("bench_echo".into())
+                .split(',')
+                .map(String::from)
+                .collect(),
             tools: number("--tools", 1)?,
             bytes: number("--bytes", 100)?,
             connections: number("--connections", 1)?,
@@ -83,7 +90,11 @@ fn drive(options: &Options, connection: usize, ready: &Barrier) -> Tally {
     let filler = "the quick brown fox jumps over the lazy dog ".repeat(options.bytes / 44 + 1);
     let owner = format!("{}-{connection}", std::process::id());
     let mut tally = Tally::default();
-    let mut session = if waiting { None } else { Session::open(options).ok() };
+    let mut session = if waiting {
+        None
+    } else {
+        Session::open(options).ok()
+    };
     ready.wait();
     let start = Instant::now();
     for n in 0..options.max_calls {
@@ -112,10 +123,12 @@ fn drive(options: &Options, connection: usize, ready: &Barrier) -> Tally {
             Ok(elapsed) => tally.latencies.push(elapsed),
             Err(error) => {
                 tally.errors += 1;
-                tally.first_error.get_or_insert_with(|| match error.downcast_ref::<io::Error>() {
-                    Some(e) if e.kind() == io::ErrorKind::WouldBlock => "timed out".into(),
-                    _ => error.to_string(),
-                });
+                tally
+                    .first_error
+                    .get_or_insert_with(|| match error.downcast_ref::<io::Error>() {
+                        Some(e) if e.kind() == io::ErrorKind::WouldBlock => "timed out".into(),
+                        _ => error.to_string(),
+                    });
                 std::thread::sleep(RETRY_PAUSE);
             }
         }
@@ -132,7 +145,9 @@ fn main() -> Result<()> {
     let ready = &Barrier::new(options.connections);
     let mut all = Tally::default();
     std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..options.connections).map(|n| scope.spawn(move || drive(options, n, ready))).collect();
+        let threads: Vec<_> = (0..options.connections)
+            .map(|n| scope.spawn(move || drive(options, n, ready)))
+            .collect();
         for thread in threads {
             let tally = thread.join().expect("a connection panicked");
             all.latencies.extend(tally.latencies);

@@ -36,21 +36,38 @@ impl<'a> Session<'a> {
         }
         let transport = if let Some((program, args)) = options.stdio.split_first() {
             let mut command = Command::new(program);
-            let mut child = command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+            let mut child = command
+                .args(args)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()?;
             let output = child.stdout.take().ok_or("no stdout")?;
             Transport::Stdio(child, BufReader::with_capacity(1 << 16, output))
         } else if options.legacy_sse {
             let mut events = Http::connect(options)?;
             events.exchange(&format!("GET {} HTTP/1.1\r\n{headers}", options.path), "")?;
             let path = events.event()?;
-            Transport::Http { http: Http::connect(options)?, events: Some(events), path }
+            Transport::Http {
+                http: Http::connect(options)?,
+                events: Some(events),
+                path,
+            }
         } else {
             let path = options.path.clone();
-            Transport::Http { http: Http::connect(options)?, events: None, path }
+            Transport::Http {
+                http: Http::connect(options)?,
+                events: None,
+                path,
+            }
         };
         headers += "Content-Type: application/json\r\n";
 
-        let mut session = Self { options, transport, headers, last_id: 0 };
+        let mut session = Self {
+            options,
+            transport,
+            headers,
+            last_id: 0,
+        };
         if options.modern {
             session.headers += "MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\n";
             session.headers += &format!("Mcp-Name: {}\r\n", options.tool[0]);
@@ -61,7 +78,14 @@ impl<'a> Session<'a> {
         let (result, _) = session.request("initialize", &params)?;
         let version = json::get_str(&result, "protocolVersion").ok_or("no protocolVersion")?;
         session.headers += &format!("MCP-Protocol-Version: {version}\r\n");
-        if let Transport::Http { http: Http { session_id: Some(id), .. }, .. } = &session.transport {
+        if let Transport::Http {
+            http: Http {
+                session_id: Some(id),
+                ..
+            },
+            ..
+        } = &session.transport
+        {
             session.headers += &format!("Mcp-Session-Id: {id}\r\n");
         }
         session.send(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#)?;
@@ -81,7 +105,10 @@ impl<'a> Session<'a> {
                 if http.closing {
                     *http = Http::connect(self.options)?;
                 }
-                http.exchange(&format!("POST {path} HTTP/1.1\r\n{}", self.headers), message)
+                http.exchange(
+                    &format!("POST {path} HTTP/1.1\r\n{}", self.headers),
+                    message,
+                )
             }
         }
     }
@@ -90,18 +117,26 @@ impl<'a> Session<'a> {
         let mut message = String::new();
         match &mut self.transport {
             Transport::Stdio(_, output) => output.read_line(&mut message)?,
-            Transport::Http { events: Some(events), .. } => return events.event(),
+            Transport::Http {
+                events: Some(events),
+                ..
+            } => return events.event(),
             Transport::Http { http, .. } if http.event_stream => return http.event(),
             Transport::Http { http, .. } => http.read_to_string(&mut message)?,
         };
-        if message.is_empty() { Err("no reply".into()) } else { Ok(message) }
+        if message.is_empty() {
+            Err("no reply".into())
+        } else {
+            Ok(message)
+        }
     }
 
     /// Returns the raw result and the time until its last byte arrived, parsing excluded.
     fn request(&mut self, method: &str, params: &str) -> Result<(String, Duration)> {
         self.last_id += 1;
         let id = self.last_id.to_string();
-        let message = format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#);
+        let message =
+            format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#);
         let start = Instant::now();
         self.send(&message)?;
         for _ in 0..10_000 {
@@ -120,7 +155,11 @@ impl<'a> Session<'a> {
 
     pub fn call(&mut self, text: &str) -> Result<Duration> {
         let tool = &self.options.tool[self.last_id as usize % self.options.tool.len()];
-        let (comma, meta) = if self.options.modern { (",", MODERN_META) } else { ("", "") };
+        let (comma, meta) = if self.options.modern {
+            (",", MODERN_META)
+        } else {
+            ("", "")
+        };
         let params = format!(r#"{{"name":"{tool}","arguments":{{"text":"{text}"}}{comma}{meta}}}"#);
         let (result, elapsed) = self.request("tools/call", &params)?;
         let block = json::get(&result, "content").and_then(|content| json::items(content).next());
@@ -138,7 +177,10 @@ impl<'a> Session<'a> {
             total += elapsed;
             let tools = json::items(json::get(&result, "tools").ok_or("no tools")?);
             let page = tools.filter_map(|tool| json::get_str(tool, "name"));
-            names.extend(page.filter(|name| name.contains("bench_")).map(String::from));
+            names.extend(
+                page.filter(|name| name.contains("bench_"))
+                    .map(String::from),
+            );
             match json::get_str(&result, "nextCursor") {
                 Some(cursor) => params = format!(r#"{{"cursor":"{cursor}"}}"#),
                 None => return Ok((names, total)),

@@ -17,7 +17,8 @@ impl From<Failure> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let status = StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let status =
+            StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let advice = match status {
             StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
             StatusCode::TOO_MANY_REQUESTS => Some([(RETRY_AFTER, "60")]),
@@ -25,7 +26,14 @@ impl IntoResponse for ApiError {
         };
         // The extension lets a browser be given a page instead.
         let headers = [(CONTENT_TYPE, "application/problem+json")];
-        (status, advice, headers, Extension(self.0.clone()), Json(self.0)).into_response()
+        (
+            status,
+            advice,
+            headers,
+            Extension(self.0.clone()),
+            Json(self.0),
+        )
+            .into_response()
     }
 }
 

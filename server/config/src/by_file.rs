@@ -12,7 +12,10 @@ pub struct ByFile<T> {
 
 impl<T> ByFile<T> {
     pub fn new(mut make: impl FnMut(File) -> T) -> Self {
-        Self { config: make(File::Config), settings: make(File::Settings) }
+        Self {
+            config: make(File::Config),
+            settings: make(File::Settings),
+        }
     }
 }
 

@@ -24,9 +24,15 @@ impl Change {
     /// to repeat its value in `defaults`, where an array stands for an empty one and holds its items' defaults.
     /// An empty table there stands for one whose keys the user chooses, and so can rename.
     pub fn merge(&mut self, file: File, path: &Path, old: &Value, patch: &Value, defaults: &Value) {
-        let Some(patch) = patch.as_object() else { return };
+        let Some(patch) = patch.as_object() else {
+            return;
+        };
         let has_own_keys = defaults.as_object().is_some_and(Map::is_empty);
-        let renames = if has_own_keys { find_renames(old, patch) } else { Vec::new() };
+        let renames = if has_own_keys {
+            find_renames(old, patch)
+        } else {
+            Vec::new()
+        };
         for &Rename { from, to } in &renames {
             self.push(file, Edit::Rename(path.key(from), to.to_owned()));
             let renamed = json!({ to: old[from] });
@@ -34,7 +40,11 @@ impl Change {
             self.merge(file, path, &renamed, &rest, &Value::Null);
         }
 
-        let is_renamed = |key: &str| renames.iter().any(|rename| rename.from == key || rename.to == key);
+        let is_renamed = |key: &str| {
+            renames
+                .iter()
+                .any(|rename| rename.from == key || rename.to == key)
+        };
         for (key, new) in patch.iter().filter(|(key, _)| !is_renamed(key)) {
             let path = path.key(key);
             let old = &old[key];
@@ -42,13 +52,18 @@ impl Change {
             match (old, new) {
                 (Value::Null, Value::Null) => {}
                 (_, Value::Null) => self.push(file, Edit::Remove(path)),
-                (Value::Object(_) | Value::Null, Value::Object(_)) => self.merge(file, &path, old, new, default),
+                (Value::Object(_) | Value::Null, Value::Object(_)) => {
+                    self.merge(file, &path, old, new, default)
+                }
                 (Value::Null, Value::Array(items)) if items.is_empty() && default.is_array() => {}
-                (Value::Null, _) if !default.is_null() && !default.is_array() && same(new, default) => {}
+                (Value::Null, _)
+                    if !default.is_null() && !default.is_array() && same(new, default) => {}
                 (Value::Null, Value::Array(items)) if !items.is_empty() => {
                     self.push(file, Edit::Insert(path, 0, items.clone()));
                 }
-                (Value::Array(old), Value::Array(new)) => self.replace_items(file, &path, old, new, &default[0]),
+                (Value::Array(old), Value::Array(new)) => {
+                    self.replace_items(file, &path, old, new, &default[0])
+                }
                 _ if !old.is_null() && same(old, new) => {}
                 _ => self.push(file, Edit::Set(path, new.clone())),
             }
@@ -56,13 +71,26 @@ impl Change {
     }
 
     /// Touches only the items that differ, so that the others keep their comments.
-    fn replace_items(&mut self, file: File, path: &Path, old: &[Value], new: &[Value], defaults: &Value) {
+    fn replace_items(
+        &mut self,
+        file: File,
+        path: &Path,
+        old: &[Value],
+        new: &[Value],
+        defaults: &Value,
+    ) {
         // A table is compared by the keys that are sent for it, so its unknown keys neither count nor get lost.
-        let sent: Vec<_> = new.first().and_then(Value::as_object).into_iter().flat_map(|table| table.keys()).collect();
+        let sent: Vec<_> = new
+            .first()
+            .and_then(Value::as_object)
+            .into_iter()
+            .flat_map(|table| table.keys())
+            .collect();
         let spell = |item: &Value| match item {
-            Value::Object(table) => {
-                sent.iter().map(|&key| table.get(key).unwrap_or(&defaults[key]).to_string()).collect()
-            }
+            Value::Object(table) => sent
+                .iter()
+                .map(|&key| table.get(key).unwrap_or(&defaults[key]).to_string())
+                .collect(),
             _ => item.to_string(),
         };
         let spelled = |items: &[Value]| items.iter().map(spell).collect::<Vec<String>>();
@@ -71,14 +99,26 @@ impl Change {
         // An item that only changes place is moved, not removed and written anew.
         let mut old = old.to_vec();
         for _ in 0..old.len() {
-            let Some(Shift { from, to }) = find_shift(&spelled(&old), &wanted) else { break };
-            self.push(file, Edit::Move { array: path.clone(), from, to });
+            let Some(Shift { from, to }) = find_shift(&spelled(&old), &wanted) else {
+                break;
+            };
+            self.push(
+                file,
+                Edit::Move {
+                    array: path.clone(),
+                    from,
+                    to,
+                },
+            );
             let item = old.remove(from);
             old.insert(to, item);
         }
 
         // From the end, so that earlier indexes still hold.
-        for operation in capture_diff_slices(Algorithm::Myers, &spelled(&old), &wanted).iter().rev() {
+        for operation in capture_diff_slices(Algorithm::Myers, &spelled(&old), &wanted)
+            .iter()
+            .rev()
+        {
             let (tag, removed, added) = operation.as_tag_tuple();
             if tag == DiffTag::Equal {
                 continue;
@@ -88,7 +128,14 @@ impl Change {
                 self.push(file, Edit::Remove(path.index(index)));
             }
             if added.len() > paired {
-                self.push(file, Edit::Insert(path.clone(), removed.end, new[added.start + paired..added.end].to_vec()));
+                self.push(
+                    file,
+                    Edit::Insert(
+                        path.clone(),
+                        removed.end,
+                        new[added.start + paired..added.end].to_vec(),
+                    ),
+                );
             }
             for (index, item) in removed.zip(&new[added]) {
                 if old[index].is_object() && item.is_object() {
@@ -109,15 +156,22 @@ struct Rename<'p> {
 /// Pairs the keys that go with those that come: by equal value, or because only one goes and one comes.
 fn find_renames<'p>(old: &Value, patch: &'p Map<String, Value>) -> Vec<Rename<'p>> {
     let keys = || patch.keys().map(String::as_str);
-    let going: Vec<_> = keys().filter(|&key| patch[key].is_null() && !old[key].is_null()).collect();
-    let mut coming: Vec<_> = keys().filter(|&key| !patch[key].is_null() && old[key].is_null()).collect();
+    let going: Vec<_> = keys()
+        .filter(|&key| patch[key].is_null() && !old[key].is_null())
+        .collect();
+    let mut coming: Vec<_> = keys()
+        .filter(|&key| !patch[key].is_null() && old[key].is_null())
+        .collect();
     if let ([from], [to]) = (&going[..], &coming[..]) {
         return vec![Rename { from, to }];
     }
     let mut renames = Vec::new();
     for from in going {
         if let Some(index) = coming.iter().position(|&to| same(&old[from], &patch[to])) {
-            renames.push(Rename { from, to: coming.remove(index) });
+            renames.push(Rename {
+                from,
+                to: coming.remove(index),
+            });
         }
     }
     renames
@@ -144,9 +198,17 @@ struct Shift {
 fn find_shift(old: &[String], new: &[String]) -> Option<Shift> {
     let mut differences = capture_diff_slices(Algorithm::Myers, old, new);
     differences.retain(|difference| difference.tag() != DiffTag::Equal);
-    differences.iter().flat_map(DiffOp::old_range).find_map(|from| {
-        let arrival = differences.iter().find(|difference| new[difference.new_range()].contains(&old[from]))?;
-        let place = arrival.old_range().start;
-        Some(Shift { from, to: if place > from { place - 1 } else { place } })
-    })
+    differences
+        .iter()
+        .flat_map(DiffOp::old_range)
+        .find_map(|from| {
+            let arrival = differences
+                .iter()
+                .find(|difference| new[difference.new_range()].contains(&old[from]))?;
+            let place = arrival.old_range().start;
+            Some(Shift {
+                from,
+                to: if place > from { place - 1 } else { place },
+            })
+        })
 }

@@ -18,9 +18,13 @@ impl DataFolder {
         let failed = |error| unwritable(path, &error);
         create_private_folder(path).map_err(failed)?;
         open_private(&folder.path("journal")).map_err(failed)?;
-        let stored = folder.read_or_create("format", || format!("{FORMAT}\n")).map_err(failed)?;
+        let stored = folder
+            .read_or_create("format", || format!("{FORMAT}\n"))
+            .map_err(failed)?;
         if stored.parse() != Ok(FORMAT) {
-            return Err(Code::DataFolderNewer.with("path", path.display()).with("format", stored));
+            return Err(Code::DataFolderNewer
+                .with("path", path.display())
+                .with("format", stored));
         }
         Ok(folder)
     }
@@ -46,7 +50,9 @@ impl DataFolder {
     /// The trimmed text of a file. Of two processes that create it at once, both get the first one's.
     pub fn read_or_create(&self, name: &str, text: impl FnOnce() -> String) -> io::Result<String> {
         if !self.path(name).exists()
-            && let Err(failure) = self.staged(name, text().as_bytes())?.persist_noclobber(self.path(name))
+            && let Err(failure) = self
+                .staged(name, text().as_bytes())?
+                .persist_noclobber(self.path(name))
             && failure.error.kind() != io::ErrorKind::AlreadyExists
         {
             return Err(failure.error);
@@ -70,7 +76,12 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).write(true).create(true).truncate(false).open(path)
+    options
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
 }
 
 pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -81,7 +92,9 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 pub fn unwritable(path: &Path, error: &io::Error) -> Message {
-    Code::FileUnwritable.with("path", path.display()).with_io_error("cause", error)
+    Code::FileUnwritable
+        .with("path", path.display())
+        .with_io_error("cause", error)
 }
 
 fn create_private_folder(path: &Path) -> io::Result<()> {

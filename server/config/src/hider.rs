@@ -26,23 +26,39 @@ pub struct MaskedFile {
 impl MaskedFile {
     pub fn new(file: File, layout: &Layout<'_>, mask: &mut dyn FnMut(&str) -> String) -> Self {
         let text = layout.text;
-        let mut hider = Hider { text, mask, splices: Vec::new() };
+        let mut hider = Hider {
+            text,
+            mask,
+            splices: Vec::new(),
+        };
         match file {
-            File::Config => layout.root.get("mcp").into_iter().for_each(|mcp| hider.node(mcp, false)),
+            File::Config => layout
+                .root
+                .get("mcp")
+                .into_iter()
+                .for_each(|mcp| hider.node(mcp, false)),
             File::Settings => hider.node(&layout.root, false),
         }
         hider.comments();
         // Masks keep the number of lines.
         let lines_before = |position: usize| without_bom(&text[..position]).lines().count();
-        let own_lines =
-            own_ranges_in(file, layout).into_iter().map(|run| lines_before(run.start)..lines_before(run.end));
-        Self { own_lines: own_lines.collect(), text: without_bom(&spliced(text, hider.splices)).replace("\r\n", "\n") }
+        let own_lines = own_ranges_in(file, layout)
+            .into_iter()
+            .map(|run| lines_before(run.start)..lines_before(run.end));
+        Self {
+            own_lines: own_lines.collect(),
+            text: without_bom(&spliced(text, hider.splices)).replace("\r\n", "\n"),
+        }
     }
 
     /// Our part alone.
     pub fn part(&self) -> String {
         let lines = self.lines();
-        self.own_lines.iter().map(|run| lines[run.clone()].concat()).collect::<Vec<_>>().join("\n")
+        self.own_lines
+            .iter()
+            .map(|run| lines[run.clone()].concat())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// Our part of two versions. A comment that an edit only left outside it, or took into it, is in both, so that a
@@ -52,7 +68,10 @@ impl MaskedFile {
         let new_lines = new.lines();
         let mut old_part = String::new();
         let mut new_part = String::new();
-        for change in TextDiff::configure().timeout(DIFF_WITHIN).diff_slices(&old_lines, &new_lines).iter_all_changes()
+        for change in TextDiff::configure()
+            .timeout(DIFF_WITHIN)
+            .diff_slices(&old_lines, &new_lines)
+            .iter_all_changes()
         {
             let line = change.value();
             let was_own = change.old_index().is_some_and(|number| old.owns(number));
@@ -86,7 +105,9 @@ struct Hider<'a> {
 
 impl Hider<'_> {
     fn node(&mut self, node: &Node, in_service: bool) {
-        let looks_secret = ["key", "token", "secret", "password"].iter().any(|word| node.key.contains(word));
+        let looks_secret = ["key", "token", "secret", "password"]
+            .iter()
+            .any(|word| node.key.contains(word));
         match node.key.as_str() {
             "args" if node.is_array() => {
                 let mut previous = "";
@@ -104,12 +125,17 @@ impl Hider<'_> {
                 }
                 _ => {}
             },
-            key => node.children.iter().for_each(|child| self.node(child, in_service || key == "servers")),
+            key => node
+                .children
+                .iter()
+                .for_each(|child| self.node(child, in_service || key == "servers")),
         }
     }
 
     fn value(&mut self, node: &Node, place: Place<'_>) {
-        node.children.iter().for_each(|child| self.value(child, Place::Value));
+        node.children
+            .iter()
+            .for_each(|child| self.value(child, Place::Value));
         if matches!(node.kind, crate::toml::Kind::Scalar(_)) {
             let spelled = &self.text[node.span.clone()];
             let quotes = match spelled.as_bytes() {
@@ -123,10 +149,16 @@ impl Hider<'_> {
 
     /// People comment out an old token rather than delete it: `# bearer_token = "…"`.
     fn comments(&mut self) {
-        for token in toml_parser::Source::new(self.text).lex().filter(|token| token.kind() == TokenKind::Comment) {
+        for token in toml_parser::Source::new(self.text)
+            .lex()
+            .filter(|token| token.kind() == TokenKind::Comment)
+        {
             let (start, end) = (token.span().start(), token.span().end());
             let comment = &self.text[start..end];
-            match comment.find('=').and_then(|equals| Some(equals + comment[equals..].find(['"', '\''])?)) {
+            match comment
+                .find('=')
+                .and_then(|equals| Some(equals + comment[equals..].find(['"', '\''])?))
+            {
                 Some(quote) => {
                     self.range(start..start + quote, Place::Argument { previous: "" });
                     self.range(start + quote..end, Place::Value);
@@ -138,7 +170,9 @@ impl Hider<'_> {
 
     fn range(&mut self, range: Range<usize>, place: Place<'_>) {
         let spelled = &self.text[range.clone()];
-        let shown = hide(spelled, place, &mut |secret| mask_each_line(secret, self.mask));
+        let shown = hide(spelled, place, &mut |secret| {
+            mask_each_line(secret, self.mask)
+        });
         if shown != spelled {
             self.splices.push((range, shown));
         }

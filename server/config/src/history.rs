@@ -50,26 +50,49 @@ struct About {
 impl History<'_> {
     /// Newest first.
     pub fn versions(&self) -> Vec<Version> {
-        self.stored().iter().filter_map(Stored::about).map(|about| about.version).collect()
+        self.stored()
+            .iter()
+            .filter_map(Stored::about)
+            .map(|about| about.version)
+            .collect()
     }
 
     /// The version before this one, then this one. Before the first there is an empty one.
     pub fn step(&self, id: u64) -> Result<(Snapshot, Snapshot), Failure> {
-        let mut from = self.stored().into_iter().skip_while(|stored| stored.id != id);
-        let version = from.next().and_then(|stored| stored.snapshot()).ok_or_else(|| no_such_version(id))?;
-        let before = from.find_map(|stored| stored.snapshot()).unwrap_or_default();
+        let mut from = self
+            .stored()
+            .into_iter()
+            .skip_while(|stored| stored.id != id);
+        let version = from
+            .next()
+            .and_then(|stored| stored.snapshot())
+            .ok_or_else(|| no_such_version(id))?;
+        let before = from
+            .find_map(|stored| stored.snapshot())
+            .unwrap_or_default();
         Ok((before, version))
     }
 
     pub(crate) fn recall(&self, id: u64, now: &Snapshot) -> Result<Recalled, Failure> {
         let stored = self.stored();
-        let position = stored.iter().position(|stored| stored.id == id).ok_or_else(|| no_such_version(id))?;
-        let files = stored[position].snapshot().ok_or_else(|| no_such_version(id))?;
+        let position = stored
+            .iter()
+            .position(|stored| stored.id == id)
+            .ok_or_else(|| no_such_version(id))?;
+        let files = stored[position]
+            .snapshot()
+            .ok_or_else(|| no_such_version(id))?;
         let is_readable = files.is_sound() && !stored[position].is_lost();
         let was_lost_since = stored[..position].iter().any(Stored::is_lost);
         let is_undo = position == 1 && stored[0].revision == now.revision;
         let undoes_a_save = is_undo && stored[0].is_a_save();
-        Ok(Recalled { files, is_readable, is_undo, undoes_a_save, was_lost_since })
+        Ok(Recalled {
+            files,
+            is_readable,
+            is_undo,
+            undoes_a_save,
+            was_lost_since,
+        })
     }
 
     /// `now`, with the last text that was understood in place of a file that is broken or has been lost.
@@ -81,8 +104,13 @@ impl History<'_> {
             if source.is_sound() && !is_missing {
                 continue;
             }
-            let mut texts = self.stored().into_iter().filter_map(|stored| stored.text(file));
-            if let Some(text) = texts.find(|text| !is_blank(text) && first_fault_line(file, text).is_none()) {
+            let mut texts = self
+                .stored()
+                .into_iter()
+                .filter_map(|stored| stored.text(file));
+            if let Some(text) =
+                texts.find(|text| !is_blank(text) && first_fault_line(file, text).is_none())
+            {
                 understood = understood.with_text(file, text);
             }
         }
@@ -91,9 +119,13 @@ impl History<'_> {
 
     /// Whether the file is empty in the newest version because a save left it so, perhaps another process's.
     pub(crate) fn was_emptied_by_a_save(&self, file: File) -> bool {
-        let empty =
-            self.stored().into_iter().take_while(|stored| stored.text(file).is_some_and(|text| is_blank(&text)));
-        empty.last().is_some_and(|first_empty| first_empty.is_a_save())
+        let empty = self
+            .stored()
+            .into_iter()
+            .take_while(|stored| stored.text(file).is_some_and(|text| is_blank(&text)));
+        empty
+            .last()
+            .is_some_and(|first_empty| first_empty.is_a_save())
     }
 
     /// The id of these files' version, which is added unless it is the newest. Call it under the lock.
@@ -101,8 +133,14 @@ impl History<'_> {
         match self.stored().first() {
             Some(newest) if newest.revision == now.revision => newest.id,
             newest => {
-                let changes = newest.and_then(Stored::texts).map(|texts| summary(&now.with_texts(texts), now));
-                self.add(now, Origin::Hand, changes.unwrap_or_else(|| vec![Code::VersionFirst.into()]))
+                let changes = newest
+                    .and_then(Stored::texts)
+                    .map(|texts| summary(&now.with_texts(texts), now));
+                self.add(
+                    now,
+                    Origin::Hand,
+                    changes.unwrap_or_else(|| vec![Code::VersionFirst.into()]),
+                )
             }
         }
     }
@@ -111,12 +149,28 @@ impl History<'_> {
     pub(crate) fn add(&self, files: &Snapshot, origin: Origin, summary: Vec<Message>) -> u64 {
         let stored = self.stored();
         let id = stored.first().map_or(1, |newest| newest.id + 1);
-        let at = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64);
-        let is_lost = files.sources.config.is_blank() && stored.first().is_some_and(|last| last.is_lost_by(origin));
-        let version = Version { id, at, origin, summary, readable: files.is_sound() && !is_lost };
+        let at = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |since| since.as_millis() as u64);
+        let is_lost = files.sources.config.is_blank()
+            && stored.first().is_some_and(|last| last.is_lost_by(origin));
+        let version = Version {
+            id,
+            at,
+            origin,
+            summary,
+            readable: files.is_sound() && !is_lost,
+        };
         let about = About { version, is_lost };
-        let lines = format!("{}\n{}\n", serde_json::json!(about), serde_json::json!(files.texts()));
-        if let Err(error) = self.0.write(&format!("history/{id:08}-{}", files.revision), lines.as_bytes()) {
+        let lines = format!(
+            "{}\n{}\n",
+            serde_json::json!(about),
+            serde_json::json!(files.texts())
+        );
+        if let Err(error) = self.0.write(
+            &format!("history/{id:08}-{}", files.revision),
+            lines.as_bytes(),
+        ) {
             tracing::warn!("cannot add to the history: {error}");
             return id;
         }
@@ -135,9 +189,16 @@ impl History<'_> {
         let read = |entry: fs::DirEntry| {
             let name = entry.file_name().into_string().ok()?;
             let (id, revision) = name.split_once('-')?;
-            Some(Stored { id: id.parse().ok()?, revision: revision.to_owned(), path: entry.path() })
+            Some(Stored {
+                id: id.parse().ok()?,
+                revision: revision.to_owned(),
+                path: entry.path(),
+            })
         };
-        let entries = fs::read_dir(self.0.path("history")).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.0.path("history"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut stored: Vec<_> = entries.filter_map(read).collect();
         stored.sort_by_key(|stored| std::cmp::Reverse(stored.id));
         stored
@@ -162,7 +223,8 @@ impl Stored {
     }
 
     fn is_a_save(&self) -> bool {
-        self.about().is_some_and(|about| about.version.origin != Origin::Hand)
+        self.about()
+            .is_some_and(|about| about.version.origin != Origin::Hand)
     }
 
     fn is_lost(&self) -> bool {
@@ -171,7 +233,9 @@ impl Stored {
 
     /// Whether MaiBot's file counts as lost if it is empty in the next version, which comes from `origin`.
     fn is_lost_by(&self, origin: Origin) -> bool {
-        let Some(files) = self.snapshot() else { return false };
+        let Some(files) = self.snapshot() else {
+            return false;
+        };
         let config = &files.sources.config;
         if config.is_blank() {
             return self.is_lost();

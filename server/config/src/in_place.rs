@@ -20,7 +20,10 @@ pub struct Held {
 impl Held {
     /// Until this is dropped, we must not open the file again either: we would wait for our own lease.
     pub fn new(file: File) -> Self {
-        Self { is_leased: lease::take(&file), file }
+        Self {
+            is_leased: lease::take(&file),
+            file,
+        }
     }
 
     pub fn read(&mut self) -> io::Result<Vec<u8>> {
@@ -33,8 +36,10 @@ impl Held {
     /// Grows the file first, so that a full disk fails before anything is overwritten, and pads with newlines, so
     /// that a reader finds valid TOML between any two calls.
     pub fn write(&mut self, text: &str) -> io::Result<()> {
-        let length = usize::try_from(self.file.seek(SeekFrom::End(0))?).map_err(io::Error::other)?;
-        self.file.write_all(&vec![b'\n'; text.len().saturating_sub(length)])?;
+        let length =
+            usize::try_from(self.file.seek(SeekFrom::End(0))?).map_err(io::Error::other)?;
+        self.file
+            .write_all(&vec![b'\n'; text.len().saturating_sub(length)])?;
         let mut padded = text.as_bytes().to_vec();
         padded.resize(length.max(text.len()), b'\n');
         self.file.rewind()?;
@@ -89,7 +94,13 @@ mod tests {
         use std::os::unix::fs::OpenOptionsExt;
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("file");
-        let rival = || File::options().write(true).truncate(true).custom_flags(libc::O_NONBLOCK).open(&path);
+        let rival = || {
+            File::options()
+                .write(true)
+                .truncate(true)
+                .custom_flags(libc::O_NONBLOCK)
+                .open(&path)
+        };
         let mut held = Held::new(open_private(&path).unwrap());
         held.write("a = 1\n").unwrap();
         assert_eq!(rival().unwrap_err().kind(), io::ErrorKind::WouldBlock);
@@ -103,7 +114,8 @@ mod tests {
         let ours = "count = 1\nname = \"longer\"\n";
         let torn = "count = 2\nname = \"a\"\nger\"\n";
         let valid = "count = 2\nname = \"a\"\n";
-        for (rivals, expected, expected_kept) in [(torn, ours, vec![torn]), (valid, valid, vec![])] {
+        for (rivals, expected, expected_kept) in [(torn, ours, vec![torn]), (valid, valid, vec![])]
+        {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("file");
             let _defeats_the_lease = open_private(&path).unwrap();

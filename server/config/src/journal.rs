@@ -38,22 +38,33 @@ impl Journal {
         let failed = |error| unwritable(&data.path("journal"), &error);
         let file = open_private(&path).map_err(failed)?;
         file.lock().map_err(failed)?;
-        let mut journal = Self { file, path, config: lock_config(config) };
+        let mut journal = Self {
+            file,
+            path,
+            config: lock_config(config),
+        };
         journal.recover()?;
         Ok(journal)
     }
 
     /// Makes all the rewrites, or none.
     pub fn commit(&mut self, rewrites: &[Rewrite], keep: KeepTorn<'_>) -> Result<(), Failure> {
-        let noted = serde_json::to_vec(rewrites).map_err(io::Error::from).and_then(|note| self.note(&note));
-        let held = noted.map_err(|error| cannot_write(&self.path, &error)).and_then(|()| self.hold_all(rewrites));
+        let noted = serde_json::to_vec(rewrites)
+            .map_err(io::Error::from)
+            .and_then(|note| self.note(&note));
+        let held = noted
+            .map_err(|error| cannot_write(&self.path, &error))
+            .and_then(|()| self.hold_all(rewrites));
         let conflict = |reason| Failure::new(409, reason);
         let outcome = match held {
             Ok(held) => {
                 let written = write_all(rewrites, held, keep);
                 if written.is_err() {
                     // If this fails too, the note stays, and the next lock finishes the save.
-                    rewrites.iter().try_for_each(|rewrite| self.undo(rewrite)).map_err(conflict)?;
+                    rewrites
+                        .iter()
+                        .try_for_each(|rewrite| self.undo(rewrite))
+                        .map_err(conflict)?;
                 }
                 written
             }
@@ -71,7 +82,10 @@ impl Journal {
             if old.is_some() && !path.exists() {
                 return Err(stale());
             }
-            all.push(self.hold(path).map_err(|error| cannot_write(path, &error))?);
+            all.push(
+                self.hold(path)
+                    .map_err(|error| cannot_write(path, &error))?,
+            );
         }
         for (Rewrite { path, old, .. }, held) in rewrites.iter().zip(&mut all) {
             let found = held.read().map_err(|error| cannot_write(path, &error))?;
@@ -92,7 +106,9 @@ impl Journal {
     }
 
     fn write(&self, path: &Path, text: &str) -> Result<(), Message> {
-        self.hold(path).and_then(|mut held| held.write(text)).map_err(|error| unwritable(path, &error))
+        self.hold(path)
+            .and_then(|mut held| held.write(text))
+            .map_err(|error| unwritable(path, &error))
     }
 
     fn undo(&self, rewrite: &Rewrite) -> Result<(), Message> {
@@ -100,15 +116,17 @@ impl Journal {
         match (rewrite.progress(), &rewrite.old) {
             (Progress::Untouched | Progress::EditedSince, _) => Ok(()),
             (Progress::Begun, Some(old)) => self.write(path, old),
-            (Progress::Begun, None) => {
-                unless_missing(fs::remove_file(path)).map(drop).map_err(|error| unwritable(path, &error))
-            }
+            (Progress::Begun, None) => unless_missing(fs::remove_file(path))
+                .map(drop)
+                .map_err(|error| unwritable(path, &error)),
         }
     }
 
     fn recover(&mut self) -> Result<(), Message> {
         let mut note = Vec::new();
-        self.file.read_to_end(&mut note).map_err(|error| unwritable(&self.path, &error))?;
+        self.file
+            .read_to_end(&mut note)
+            .map_err(|error| unwritable(&self.path, &error))?;
         if note.is_empty() {
             return Ok(());
         }
@@ -116,8 +134,15 @@ impl Journal {
         let rewrites: Vec<Rewrite> = serde_json::from_slice(&note).unwrap_or_default();
         let found: Vec<_> = rewrites.iter().map(Rewrite::progress).collect();
         if found.contains(&Progress::Begun) {
-            for (rewrite, _) in rewrites.iter().zip(found).filter(|(_, found)| *found != Progress::EditedSince) {
-                tracing::warn!("finishing an interrupted save of {}", rewrite.path.display());
+            for (rewrite, _) in rewrites
+                .iter()
+                .zip(found)
+                .filter(|(_, found)| *found != Progress::EditedSince)
+            {
+                tracing::warn!(
+                    "finishing an interrupted save of {}",
+                    rewrite.path.display()
+                );
                 self.write(&rewrite.path, &rewrite.new)?;
             }
         }
@@ -132,7 +157,9 @@ impl Journal {
 
     /// Needs no sync: a note that comes back after a power cut finds its work done.
     fn clear(&mut self) -> Result<(), Message> {
-        self.file.set_len(0).map_err(|error| unwritable(&self.path, &error))
+        self.file
+            .set_len(0)
+            .map_err(|error| unwritable(&self.path, &error))
     }
 }
 
@@ -163,7 +190,10 @@ impl Rewrite {
             // However far a write got, each byte is the old text's or the new one's.
             Some(now)
                 if (old.len().min(new.len())..=old.len().max(new.len())).contains(&now.len())
-                    && now.iter().enumerate().all(|(at, &byte)| byte == padded(old, at) || byte == padded(new, at)) =>
+                    && now
+                        .iter()
+                        .enumerate()
+                        .all(|(at, &byte)| byte == padded(old, at) || byte == padded(new, at)) =>
             {
                 Progress::Begun
             }
@@ -174,12 +204,16 @@ impl Rewrite {
 
 fn write_all(rewrites: &[Rewrite], mut all: Vec<Held>, keep: KeepTorn<'_>) -> Result<(), Failure> {
     for (Rewrite { path, new, .. }, held) in rewrites.iter().zip(&mut all) {
-        held.write(new).map_err(|error| cannot_write(path, &error))?;
+        held.write(new)
+            .map_err(|error| cannot_write(path, &error))?;
     }
     for (Rewrite { path, new, .. }, held) in rewrites.iter().zip(&mut all) {
         let repaired = held.repair(new, &mut |torn| keep(path, torn));
         if !repaired.map_err(|error| cannot_write(path, &error))? {
-            return Err(Failure::new(409, Code::RivalWriter.with("path", path.display())));
+            return Err(Failure::new(
+                409,
+                Code::RivalWriter.with("path", path.display()),
+            ));
         }
     }
     Ok(())
@@ -191,7 +225,12 @@ fn lock_config(path: &Path) -> Option<File> {
         return None;
     }
     loop {
-        let file = File::options().read(true).write(true).open(path).or_else(|_| File::open(path)).ok()?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .open(path)
+            .or_else(|_| File::open(path))
+            .ok()?;
         match file.try_lock() {
             Ok(()) => return Some(file),
             Err(TryLockError::Error(_)) => return None,

@@ -12,7 +12,9 @@ pub fn take(file: &File) -> bool {
     let deadline = Instant::now() + WAIT_AT_MOST;
     loop {
         match system::take(file) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock && Instant::now() < deadline => {
+            Err(error)
+                if error.kind() == io::ErrorKind::WouldBlock && Instant::now() < deadline =>
+            {
                 std::thread::sleep(Duration::from_millis(1));
             }
             outcome => return outcome.is_ok(),
@@ -49,7 +51,11 @@ mod system {
     fn set(file: &File, command: c_int, value: c_int) -> io::Result<()> {
         // SAFETY: `file` keeps the descriptor open, and both commands above take an integer, not a pointer.
         let result = unsafe { libc::fcntl(file.as_raw_fd(), command, value) };
-        if result == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
+        if result == -1 {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -6,7 +6,12 @@ use crate::toml::{Layout, Node, Path, Step, line_number};
 
 /// The line of the problem's field in a text of `file`, or of the nearest table around it.
 /// `None` if the problem is about the other file alone.
-pub fn line_of(problem: &Problem, config: &Config, file: File, layout: &Layout<'_>) -> Option<usize> {
+pub fn line_of(
+    problem: &Problem,
+    config: &Config,
+    file: File,
+    layout: &Layout<'_>,
+) -> Option<usize> {
     let mut field = problem.path.as_str();
     let table = match (file, problem.service) {
         (_, None) if problem.file != file => return None,
@@ -21,7 +26,9 @@ pub fn line_of(problem: &Problem, config: &Config, file: File, layout: &Layout<'
     let mut node: &Node = layout.trail(&table.0).last()?;
     for part in field.split('.') {
         let by_index = || node.child(&Step::Index(part.parse().ok()?));
-        let Some(child) = node.get(part).or_else(by_index) else { break };
+        let Some(child) = node.get(part).or_else(by_index) else {
+            break;
+        };
         node = child;
     }
     Some(line_number(layout.text, node.span.start))

@@ -37,11 +37,23 @@ impl Masker {
     /// For each service, a short text that changes with anything in its entry but the name.
     pub fn fingerprints<'f>(&self, files: &'f Snapshot) -> &'f [String] {
         let fingerprint = |entry: &Value| {
-            let members = entry.as_object().into_iter().flatten().filter(|(key, _)| *key != "name");
-            self.digest(&members.map(|(key, value)| format!("{key}={value}\n")).collect::<String>())
+            let members = entry
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(key, _)| *key != "name");
+            self.digest(
+                &members
+                    .map(|(key, value)| format!("{key}={value}\n"))
+                    .collect::<String>(),
+            )
         };
-        let entries = files.raw(File::Config, &Path::of(&["mcp", "servers"])).as_array();
-        files.fingerprints.get_or_init(|| entries.into_iter().flatten().map(fingerprint).collect())
+        let entries = files
+            .raw(File::Config, &Path::of(&["mcp", "servers"]))
+            .as_array();
+        files
+            .fingerprints
+            .get_or_init(|| entries.into_iter().flatten().map(fingerprint).collect())
     }
 
     fn digest(&self, text: &str) -> String {
@@ -50,14 +62,20 @@ impl Masker {
     }
 
     /// Puts the stored secrets back into a request's body.
-    pub fn unmask(&self, body: &mut Value, stored: impl FnOnce() -> Vec<Secret>) -> Result<(), Vec<Problem>> {
+    pub fn unmask(
+        &self,
+        body: &mut Value,
+        stored: impl FnOnce() -> Vec<Secret>,
+    ) -> Result<(), Vec<Problem>> {
         let mut masked = Vec::new();
         find_masked(body, String::new(), &mut masked);
         if masked.is_empty() {
             return Ok(());
         }
         let secrets = stored().into_iter();
-        let known = secrets.map(|secret| (self.mask(secret.expose()), secret.expose().to_owned())).collect();
+        let known = secrets
+            .map(|secret| (self.mask(secret.expose()), secret.expose().to_owned()))
+            .collect();
         let mut problems = Vec::new();
         for (path, text) in masked {
             match resolve(text, &known) {
@@ -65,21 +83,37 @@ impl Masker {
                 None => problems.push(Problem::new(File::Config, path, Code::MaskUnknown)),
             }
         }
-        if problems.is_empty() { Ok(()) } else { Err(problems) }
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(problems)
+        }
     }
 
     /// What differs in `[mcp]` and in the settings. The rest of MaiBot's file is shown only where the file is
     /// mended, broken, lost or brought back as a whole.
     pub fn diff(&self, before: &Snapshot, after: &Snapshot) -> Vec<FileDiff> {
-        let changed = File::BOTH.into_iter().filter(|&file| before.text(file) != after.text(file));
-        let diff = |file| FileDiff { file, text: self.diff_of(file, &before.sources[file], &after.sources[file]) };
-        changed.map(diff).filter(|diff| !diff.text.is_empty()).collect()
+        let changed = File::BOTH
+            .into_iter()
+            .filter(|&file| before.text(file) != after.text(file));
+        let diff = |file| FileDiff {
+            file,
+            text: self.diff_of(file, &before.sources[file], &after.sources[file]),
+        };
+        changed
+            .map(diff)
+            .filter(|diff| !diff.text.is_empty())
+            .collect()
     }
 
     /// A file for editing as text: our part of it while it is sound, else all of it.
     pub fn text(&self, file: File, files: &Snapshot) -> Result<FileText, Failure> {
         let source = &files.sources[file];
-        let text = if source.is_sound() { self.masked(file, source).part() } else { self.whole(source) };
+        let text = if source.is_sound() {
+            self.masked(file, source).part()
+        } else {
+            self.whole(source)
+        };
         file_text(file, files, text)
     }
 
@@ -105,7 +139,11 @@ impl Masker {
             _ => drop(masked_lines(without_bom(source.text()), &mut note)),
         }
         // The file itself may have the dots that start a mask.
-        let stored: HashSet<_> = source.text().lines().filter(|line| line.contains(HIDDEN)).collect();
+        let stored: HashSet<_> = source
+            .text()
+            .lines()
+            .filter(|line| line.contains(HIDDEN))
+            .collect();
         let mut unmasked = String::new();
         for (index, line) in edited.split_inclusive('\n').enumerate() {
             match resolve(line, &known) {
@@ -122,18 +160,25 @@ impl Masker {
             let has_none = to.was_ever_understood() && !to.has_other_sections();
             file == File::Config && from.has_other_sections() && has_none
         };
-        if old.is_sound() && new.is_sound() && !loses_sections(old, new) && !loses_sections(new, old) {
-            let [old, new] = MaskedFile::parts_to_compare(self.masked(file, old), self.masked(file, new));
+        if old.is_sound()
+            && new.is_sound()
+            && !loses_sections(old, new)
+            && !loses_sections(new, old)
+        {
+            let [old, new] =
+                MaskedFile::parts_to_compare(self.masked(file, old), self.masked(file, new));
             return unified_diff(&old, &new);
         }
         unified_diff(&self.whole(old), &self.whole(new))
     }
 
     fn masked<'s>(&self, file: File, sound: &'s Source) -> &'s MaskedFile {
-        sound.masked.get_or_init(|| match Layout::parse(sound.text()) {
-            Ok(layout) => MaskedFile::new(file, &layout, &mut |secret| self.mask(secret)),
-            Err(_) => MaskedFile::default(),
-        })
+        sound
+            .masked
+            .get_or_init(|| match Layout::parse(sound.text()) {
+                Ok(layout) => MaskedFile::new(file, &layout, &mut |secret| self.mask(secret)),
+                Err(_) => MaskedFile::default(),
+            })
     }
 
     fn whole(&self, source: &Source) -> String {
@@ -147,21 +192,37 @@ fn file_text(file: File, files: &Snapshot, text: String) -> Result<FileText, Fai
         files.require_sound(file)?;
     }
     let error_line = source.faults.first().and_then(|fault| fault.line);
-    Ok(FileText { text, whole: files.is_edited_whole(file), error_line })
+    Ok(FileText {
+        text,
+        whole: files.is_edited_whole(file),
+        error_line,
+    })
 }
 
 pub fn unified_diff(old: &str, new: &str) -> String {
-    let diff = TextDiff::configure().timeout(DIFF_WITHIN).diff_lines(old, new);
+    let diff = TextDiff::configure()
+        .timeout(DIFF_WITHIN)
+        .diff_lines(old, new);
     diff.unified_diff().missing_newline_hint(false).to_string()
 }
 
 fn find_masked<'v>(value: &'v mut Value, path: String, found: &mut Vec<(String, &'v mut String)>) {
     match value {
         Value::String(text) if text.contains(HIDDEN) => found.push((path, text)),
-        Value::Array(items) => items.iter_mut().for_each(|item| find_masked(item, path.clone(), found)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| find_masked(item, path.clone(), found)),
         Value::Object(table) => {
             for (key, value) in table {
-                find_masked(value, if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, found);
+                find_masked(
+                    value,
+                    if path.is_empty() {
+                        key.clone()
+                    } else {
+                        format!("{path}.{key}")
+                    },
+                    found,
+                );
             }
         }
         _ => {}

@@ -9,14 +9,18 @@ use crate::toml::{BOM, Layout, newline_of, past_trailing_comments, spliced};
 
 /// None in text that does not parse: there is no telling where `[mcp]` is.
 pub fn own_ranges(file: File, text: &str) -> Vec<Range<usize>> {
-    Layout::parse(text).map(|layout| own_ranges_in(file, &layout)).unwrap_or_default()
+    Layout::parse(text)
+        .map(|layout| own_ranges_in(file, &layout))
+        .unwrap_or_default()
 }
 
 pub fn own_ranges_in(file: File, layout: &Layout<'_>) -> Vec<Range<usize>> {
     let text = layout.text;
     match file {
         File::Config => table_ranges(layout, "mcp"),
-        File::Settings => std::iter::once(text.len() - without_bom(text).len()..text.len()).collect(),
+        File::Settings => {
+            std::iter::once(text.len() - without_bom(text).len()..text.len()).collect()
+        }
     }
 }
 
@@ -33,45 +37,81 @@ pub fn rewritten(old: &str, typed: &str) -> String {
     let new_lines: Vec<_> = typed.split_inclusive('\n').collect();
     let is_same = |(old, new): &(&&str, &&str)| old.replace("\r\n", "\n") == **new;
     let head = old_lines.iter().zip(&new_lines).take_while(is_same).count();
-    let tail = old_lines[head..].iter().rev().zip(new_lines[head..].iter().rev()).take_while(is_same).count();
+    let tail = old_lines[head..]
+        .iter()
+        .rev()
+        .zip(new_lines[head..].iter().rev())
+        .take_while(is_same)
+        .count();
 
     let mut text = old[..old.len() - body.len()].to_owned();
     text += &old_lines[..head].concat();
-    text += &new_lines[head..new_lines.len() - tail].concat().replace('\n', newline_of(old));
+    text += &new_lines[head..new_lines.len() - tail]
+        .concat()
+        .replace('\n', newline_of(old));
     text + &old_lines[old_lines.len() - tail..].concat()
 }
 
 pub fn own_text(file: File, files: &Snapshot) -> String {
     let text = files.text(file);
-    own_ranges(file, text).into_iter().map(|range| &text[range]).collect::<Vec<_>>().join("\n")
+    own_ranges(file, text)
+        .into_iter()
+        .map(|range| &text[range])
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// `host` with the top-level table of that name as `donor` spells it. Both must parse.
 pub fn transplant(host: &str, donor: &str, table: &str) -> String {
-    let ranges = |text| Layout::parse(text).map(|layout| table_ranges(&layout, table)).unwrap_or_default();
+    let ranges = |text| {
+        Layout::parse(text)
+            .map(|layout| table_ranges(&layout, table))
+            .unwrap_or_default()
+    };
     let old = ranges(host);
     let new = ranges(donor);
     // When only the table differs, the donor is exact down to its blank lines.
     if has_lines_around(host, donor, &new) && has_lines_around(donor, host, &old) {
         return donor.to_owned();
     }
-    replaced(host, &old, &new.into_iter().map(|range| &donor[range]).collect::<Vec<_>>())
+    replaced(
+        host,
+        &old,
+        &new.into_iter()
+            .map(|range| &donor[range])
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Puts each part in place of its range, or all of them in place of the first, with the text's own line ends.
 pub fn replaced(text: &str, ranges: &[Range<usize>], parts: &[&str]) -> String {
     let newline = newline_of(text);
-    let fitted = |part: &str| part.lines().flat_map(|line| [line, newline]).collect::<String>();
+    let fitted = |part: &str| {
+        part.lines()
+            .flat_map(|line| [line, newline])
+            .collect::<String>()
+    };
     let mut parts: Vec<_> = parts.iter().map(|part| fitted(part)).collect();
     if parts.len() != ranges.len() {
         parts = vec![parts.join(newline)];
     }
     if ranges.is_empty() {
         let part = parts.concat();
-        let gap = if text.is_empty() || part.is_empty() { 0 } else { 2 - usize::from(text.ends_with('\n')) };
+        let gap = if text.is_empty() || part.is_empty() {
+            0
+        } else {
+            2 - usize::from(text.ends_with('\n'))
+        };
         return format!("{text}{}{part}", newline.repeat(gap));
     }
-    spliced(text, ranges.iter().cloned().zip(parts.into_iter().chain(std::iter::repeat(String::new()))).collect())
+    spliced(
+        text,
+        ranges
+            .iter()
+            .cloned()
+            .zip(parts.into_iter().chain(std::iter::repeat(String::new())))
+            .collect(),
+    )
 }
 
 /// Whether `text` has, in order, every line that `other` has outside these ranges, but for the blank ones next to them.
@@ -81,13 +121,24 @@ fn has_lines_around(text: &str, other: &str, ranges: &[Range<usize>]) -> bool {
     let mut lines = text.split('\n');
     let is_blank = |line: &&str| line.trim().is_empty();
     starts.zip(ends).all(|(start, end)| {
-        let mut between: Vec<_> = other[start..end.max(start)].split('\n').skip_while(is_blank).collect();
+        let mut between: Vec<_> = other[start..end.max(start)]
+            .split('\n')
+            .skip_while(is_blank)
+            .collect();
         while between.pop_if(|line| is_blank(line)).is_some() {}
-        between.into_iter().all(|wanted| lines.any(|line| line == wanted))
+        between
+            .into_iter()
+            .all(|wanted| lines.any(|line| line == wanted))
     })
 }
 
 fn table_ranges(layout: &Layout<'_>, table: &str) -> Vec<Range<usize>> {
-    let runs = layout.root.get(table).map(|node| layout.runs(node)).unwrap_or_default();
-    runs.into_iter().map(|run| run.start..past_trailing_comments(layout.text, run.end)).collect()
+    let runs = layout
+        .root
+        .get(table)
+        .map(|node| layout.runs(node))
+        .unwrap_or_default();
+    runs.into_iter()
+        .map(|run| run.start..past_trailing_comments(layout.text, run.end))
+        .collect()
 }

@@ -31,8 +31,14 @@ impl Paths {
 
     /// `file:line: field: cause`, fit for a terminal.
     pub fn describe(&self, problem: &Problem) -> String {
-        let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
-        model::printable(&format!("{}{line}: {problem}", self.of(problem.file).display()))
+        let line = problem
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        model::printable(&format!(
+            "{}{line}: {problem}",
+            self.of(problem.file).display()
+        ))
     }
 
     /// Reads both files once, without a lock or a data folder.
@@ -54,7 +60,8 @@ impl Paths {
                 .with("syntax", "TOML")
                 .with("cause", error.cause)
         };
-        text.map(|text| crate::parse_value(&text).map_err(broken)).transpose()
+        text.map(|text| crate::parse_value(&text).map_err(broken))
+            .transpose()
     }
 
     pub(crate) fn models(&self) -> PathBuf {
@@ -70,7 +77,9 @@ impl Paths {
 /// The same limit holds for reading and for saving.
 pub fn check_size(path: &Path, length: usize) -> Result<(), Message> {
     if length as u64 > MOST_MIB << 20 {
-        return Err(Code::FileTooLarge.with("path", path.display()).with("most", MOST_MIB));
+        return Err(Code::FileTooLarge
+            .with("path", path.display())
+            .with("most", MOST_MIB));
     }
     Ok(())
 }
@@ -78,12 +87,24 @@ pub fn check_size(path: &Path, length: usize) -> Result<(), Message> {
 fn read_text(file: File, path: &Path) -> Result<Option<String>, Box<Problem>> {
     let problem = |reason: Message| Box::new(Problem::new(file, "", reason));
     let mut bytes = Vec::new();
-    let read = fs::File::open(path).and_then(|opened| opened.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
-    let unreadable = |error| problem(Code::FileUnreadable.with("path", path.display()).with_io_error("cause", &error));
-    let Some(length) = unless_missing(read).map_err(unreadable)? else { return Ok(None) };
+    let read = fs::File::open(path)
+        .and_then(|opened| opened.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
+    let unreadable = |error| {
+        problem(
+            Code::FileUnreadable
+                .with("path", path.display())
+                .with_io_error("cause", &error),
+        )
+    };
+    let Some(length) = unless_missing(read).map_err(unreadable)? else {
+        return Ok(None);
+    };
     check_size(path, length).map_err(problem)?;
     String::from_utf8(bytes).map(Some).map_err(|error| {
         let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-        Box::new(Problem { line: Some(line_number(&valid, valid.len())), ..*problem(Code::NotUtf8.into()) })
+        Box::new(Problem {
+            line: Some(line_number(&valid, valid.len())),
+            ..*problem(Code::NotUtf8.into())
+        })
     })
 }

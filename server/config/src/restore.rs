@@ -21,7 +21,9 @@ pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Sna
     let baseline = history.last_understood(before);
     let config = config_text(before, &baseline, &version)?;
     let settings = settings_text(before, &baseline, &version)?;
-    let after = before.with_text(File::Config, config).with_text(File::Settings, settings);
+    let after = before
+        .with_text(File::Config, config)
+        .with_text(File::Settings, settings);
     if !version.is_undo && !replaces_a_stand_in(before, &version) {
         require_valid(model::new_problems(&baseline.declared(), &after.declared()))?;
     }
@@ -35,7 +37,11 @@ fn replaces_a_stand_in(before: &Snapshot, version: &Recalled) -> bool {
     version.was_lost_since && is_only_mcp && version.files.sources.config.has_other_sections()
 }
 
-fn config_text(before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> Result<String, Failure> {
+fn config_text(
+    before: &Snapshot,
+    baseline: &Snapshot,
+    version: &Recalled,
+) -> Result<String, Failure> {
     let now = &before.sources.config;
     let wanted = &version.files.sources.config;
     if version.undoes_a_save || replaces_a_stand_in(before, version) {
@@ -44,13 +50,24 @@ fn config_text(before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> Re
     if now.is_blank() && wanted.is_blank() {
         return Ok(now.text().to_owned());
     }
-    let host = before.with_text(File::Config, sound_text(File::Config, before, baseline, version));
+    let host = before.with_text(
+        File::Config,
+        sound_text(File::Config, before, baseline, version),
+    );
     let text = transplant(host.text(File::Config), wanted.text(), "mcp");
-    require_only_mcp_changed(&host, &host.with_text(File::Config, text.clone()), &wanted.value["mcp"])?;
+    require_only_mcp_changed(
+        &host,
+        &host.with_text(File::Config, text.clone()),
+        &wanted.value["mcp"],
+    )?;
     Ok(text)
 }
 
-fn settings_text(before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> Result<String, Failure> {
+fn settings_text(
+    before: &Snapshot,
+    baseline: &Snapshot,
+    version: &Recalled,
+) -> Result<String, Failure> {
     let now = before.text(File::Settings);
     let wanted = &version.files.sources.settings;
     if wanted.text() == now {
@@ -85,7 +102,11 @@ fn settings_text(before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> 
 fn sound_text(file: File, before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> String {
     let now = &before.sources[file];
     let last = &baseline.sources[file];
-    let last = if last.is_sound() && !last.is_blank() { last } else { &version.files.sources[file] };
+    let last = if last.is_sound() && !last.is_blank() {
+        last
+    } else {
+        &version.files.sources[file]
+    };
     if file == File::Config && now.is_blank() {
         return last.text().to_owned();
     }
@@ -94,9 +115,19 @@ fn sound_text(file: File, before: &Snapshot, baseline: &Snapshot, version: &Reca
 
 /// The edit that broke the file may also have deleted a key, or commented it out.
 fn removals_of_revoked_keys(keys: &Value, broken: &str) -> Vec<Edit> {
-    let is_revoked = |key: &Value| key["sha256"].as_str().is_some_and(|hash| !has_hash(broken, hash));
-    let revoked = keys.as_object().into_iter().flatten().filter(|(_, key)| is_revoked(key));
-    revoked.map(|(name, _)| Edit::Remove(Path::of(&["keys", name]))).collect()
+    let is_revoked = |key: &Value| {
+        key["sha256"]
+            .as_str()
+            .is_some_and(|hash| !has_hash(broken, hash))
+    };
+    let revoked = keys
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, key)| is_revoked(key));
+    revoked
+        .map(|(name, _)| Edit::Remove(Path::of(&["keys", name])))
+        .collect()
 }
 
 /// Deleting a group takes it from the keys that had it, so an undo gives it back.
@@ -119,8 +150,14 @@ fn returns_of_groups(keys: &Value, earlier_keys: &Value) -> Vec<Edit> {
 /// A key cannot be cut out of text that does not parse, but without its hash it opens nothing.
 fn without_revoked_hashes(broken: &str, now: &str) -> String {
     let mut text = broken.to_owned();
-    for line in broken.lines().map(without_comment).filter(|line| line.contains("sha256")) {
-        let hashes = line.split(|c: char| !c.is_ascii_hexdigit()).filter(|word| word.len() == 64);
+    for line in broken
+        .lines()
+        .map(without_comment)
+        .filter(|line| line.contains("sha256"))
+    {
+        let hashes = line
+            .split(|c: char| !c.is_ascii_hexdigit())
+            .filter(|word| word.len() == 64);
         for hash in hashes.filter(|hash| !has_hash(now, hash)) {
             text = text.replace(hash, "");
         }
@@ -129,7 +166,8 @@ fn without_revoked_hashes(broken: &str, now: &str) -> String {
 }
 
 fn has_hash(text: &str, hash: &str) -> bool {
-    text.lines().any(|line| without_comment(line).contains(hash))
+    text.lines()
+        .any(|line| without_comment(line).contains(hash))
 }
 
 fn without_comment(line: &str) -> &str {
@@ -138,6 +176,7 @@ fn without_comment(line: &str) -> &str {
 
 /// An empty `[keys]` is as good as none.
 fn same_keys(settings: &Value, other: &Value) -> bool {
-    let keys = |settings: &Value| Value::Object(settings["keys"].as_object().cloned().unwrap_or_default());
+    let keys =
+        |settings: &Value| Value::Object(settings["keys"].as_object().cloned().unwrap_or_default());
     same(&keys(settings), &keys(other))
 }

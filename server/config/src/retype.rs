@@ -27,11 +27,22 @@ pub fn retyped(
     let baseline = history.last_understood(before);
     let unmasked = masker.unmask_text(file, before, typed.text.trim_start_matches(BOM));
     if file == File::Config {
-        require_rest_kept(before, &baseline, unmasked.as_ref().unwrap_or(&typed.text), typed.whole)?;
+        require_rest_kept(
+            before,
+            &baseline,
+            unmasked.as_ref().unwrap_or(&typed.text),
+            typed.whole,
+        )?;
     }
     let text = unmasked.map_err(|line| refuse(file, line, Code::MaskUnknown.into()))?;
     let layout = Layout::parse(&text).map_err(|error| {
-        refuse(file, error.line, Code::TypedSyntax.with("line", error.line).with("cause", error.cause))
+        refuse(
+            file,
+            error.line,
+            Code::TypedSyntax
+                .with("line", error.line)
+                .with("cause", error.cause),
+        )
     })?;
     if file == File::Config {
         require_known_syntax(before.text(file), &text)?;
@@ -51,16 +62,28 @@ pub fn retyped(
 fn with_section(before: &Snapshot, typed: &Layout<'_>) -> Result<Snapshot, Failure> {
     if let Some(other) = typed.root.children.iter().find(|table| table.key != "mcp") {
         let line = crate::toml::line_number(typed.text, other.start());
-        return Err(refuse(File::Config, line, Code::OnlyMcp.with("name", &other.key)));
+        return Err(refuse(
+            File::Config,
+            line,
+            Code::OnlyMcp.with("name", &other.key),
+        ));
     }
     let old = before.text(File::Config);
-    let after = before.with_text(File::Config, replaced(old, &own_ranges(File::Config, old), &[typed.text]));
+    let after = before.with_text(
+        File::Config,
+        replaced(old, &own_ranges(File::Config, old), &[typed.text]),
+    );
     require_only_mcp_changed(before, &after, &typed.root.value()["mcp"])?;
     Ok(after)
 }
 
 /// A text may have been loaded before the file broke, or before it was mended.
-fn require_rest_kept(before: &Snapshot, baseline: &Snapshot, typed: &str, is_whole: bool) -> Result<(), Failure> {
+fn require_rest_kept(
+    before: &Snapshot,
+    baseline: &Snapshot,
+    typed: &str,
+    is_whole: bool,
+) -> Result<(), Failure> {
     let now = &before.sources.config;
     let is_only_mcp = parse_value(typed).is_ok_and(|value| !has_other_sections(&value));
     let has_more = if now.is_sound() {
@@ -83,22 +106,39 @@ fn require_rest_kept(before: &Snapshot, baseline: &Snapshot, typed: &str, is_who
 /// A guess about text that may not parse. It can only refuse a save; it never decides what is replaced.
 fn seems_to_have_other_sections(text: &str) -> bool {
     let text = text.trim_start_matches(BOM);
-    let mut at_top = text.lines().take_while(|line| header_of(line).is_none()).map(str::trim_start);
-    let has_other_key = at_top.any(|line| line.contains('=') && !line.starts_with('#') && !line.starts_with("mcp"));
-    has_other_key || text.lines().filter_map(header_of).any(|header| !header.starts_with("mcp"))
+    let mut at_top = text
+        .lines()
+        .take_while(|line| header_of(line).is_none())
+        .map(str::trim_start);
+    let has_other_key =
+        at_top.any(|line| line.contains('=') && !line.starts_with('#') && !line.starts_with("mcp"));
+    has_other_key
+        || text
+            .lines()
+            .filter_map(header_of)
+            .any(|header| !header.starts_with("mcp"))
 }
 
 fn header_count(text: &str) -> usize {
-    text.trim_start_matches(BOM).lines().filter_map(header_of).count()
+    text.trim_start_matches(BOM)
+        .lines()
+        .filter_map(header_of)
+        .count()
 }
 
 fn require_known_syntax(old: &str, typed: &str) -> Result<(), Failure> {
-    let Some(line) = line_of_newer_syntax(typed) else { return Ok(()) };
+    let Some(line) = line_of_newer_syntax(typed) else {
+        return Ok(());
+    };
     let spelled = typed.lines().nth(line - 1);
     if line_of_newer_syntax(old).is_some() || old.lines().any(|known| Some(known) == spelled) {
         return Ok(());
     }
-    Err(refuse(File::Config, line, Code::SyntaxTooNew.with("line", line)))
+    Err(refuse(
+        File::Config,
+        line,
+        Code::SyntaxTooNew.with("line", line),
+    ))
 }
 
 fn new_problems(
@@ -118,12 +158,19 @@ fn new_problems(
         // With no version to compare with, a mend answers only for the lines that it changed.
         let old_lines: HashSet<_> = before.text(file).lines().collect();
         let typed_lines: Vec<_> = typed.text.lines().collect();
-        let is_changed = |line: usize| typed_lines.get(line - 1).is_none_or(|text| !old_lines.contains(text));
+        let is_changed = |line: usize| {
+            typed_lines
+                .get(line - 1)
+                .is_none_or(|text| !old_lines.contains(text))
+        };
         problems.retain(|problem| problem.line.is_some_and(is_changed));
     }
     problems
 }
 
 fn refuse(file: File, line: usize, reason: Message) -> Failure {
-    invalid(vec![Problem { line: Some(line), ..Problem::new(file, "", reason) }])
+    invalid(vec![Problem {
+        line: Some(line),
+        ..Problem::new(file, "", reason)
+    }])
 }

@@ -12,7 +12,10 @@ use crate::{Change, Snapshot};
 /// Only the files that the change touches need be sound.
 pub fn patched(before: &Snapshot, change: &Change) -> Result<Snapshot, Failure> {
     let edits = ByFile::new(|file| &change.edits[file as usize]);
-    let touched: Vec<_> = File::BOTH.into_iter().filter(|&file| !edits[file].is_empty()).collect();
+    let touched: Vec<_> = File::BOTH
+        .into_iter()
+        .filter(|&file| !edits[file].is_empty())
+        .collect();
     if let Some(broken) = before.broken().filter(|_| touched.is_empty()) {
         // That nothing differs may hold only for the version that is still in effect.
         return Err(broken.into());
@@ -33,26 +36,43 @@ pub fn patched(before: &Snapshot, change: &Change) -> Result<Snapshot, Failure> 
     }
     let after = before.with_texts(texts);
     for &file in &touched {
-        require(after.sources[file].is_sound() && same(&intended[file], &after.sources[file].value))?;
+        require(
+            after.sources[file].is_sound() && same(&intended[file], &after.sources[file].value),
+        )?;
     }
     require(before.sources.config.outside == after.sources.config.outside)?;
     Ok(after)
 }
 
 /// Requires that `after` has this `[mcp]`, and all else of MaiBot's file as `host` has it.
-pub fn require_only_mcp_changed(host: &Snapshot, after: &Snapshot, mcp: &Value) -> Result<(), Failure> {
+pub fn require_only_mcp_changed(
+    host: &Snapshot,
+    after: &Snapshot,
+    mcp: &Value,
+) -> Result<(), Failure> {
     let config = &after.sources.config;
     require(config.is_sound())?;
-    require(same(&with_plain_newlines(&config.value["mcp"]), &with_plain_newlines(mcp)))?;
+    require(same(
+        &with_plain_newlines(&config.value["mcp"]),
+        &with_plain_newlines(mcp),
+    ))?;
     require(host.sources.config.outside == config.outside)
 }
 
 pub fn require_valid(problems: Vec<Problem>) -> Result<(), Failure> {
-    if problems.is_empty() { Ok(()) } else { Err(invalid(problems)) }
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(invalid(problems))
+    }
 }
 
 pub fn require(is_as_intended: bool) -> Result<(), Failure> {
-    if is_as_intended { Ok(()) } else { Err(refused()) }
+    if is_as_intended {
+        Ok(())
+    } else {
+        Err(refused())
+    }
 }
 
 pub fn invalid(problems: Vec<Problem>) -> Failure {
@@ -65,5 +85,6 @@ pub fn refused() -> Failure {
 
 /// Text that is moved takes the file's line ends, inside multi-line strings too.
 fn with_plain_newlines(value: &Value) -> Value {
-    serde_json::from_str(&value.to_string().replace("\\r\\n", "\\n")).unwrap_or_else(|_| value.clone())
+    serde_json::from_str(&value.to_string().replace("\\r\\n", "\\n"))
+        .unwrap_or_else(|_| value.clone())
 }

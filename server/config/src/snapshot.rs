@@ -50,8 +50,15 @@ impl Snapshot {
     }
 
     pub fn broken(&self) -> Option<Broken> {
-        let problems = [&self.sources.config.faults[..], &self.sources.settings.faults[..]].concat();
-        (!problems.is_empty()).then(|| Broken { revision: self.revision.clone(), problems })
+        let problems = [
+            &self.sources.config.faults[..],
+            &self.sources.settings.faults[..],
+        ]
+        .concat();
+        (!problems.is_empty()).then(|| Broken {
+            revision: self.revision.clone(),
+            problems,
+        })
     }
 
     pub fn is_sound(&self) -> bool {
@@ -90,7 +97,10 @@ impl Snapshot {
         if self.is_sound() {
             return Cow::Borrowed(&self.config);
         }
-        Cow::Owned(model::read_config(&self.sources.config.value, &self.sources.settings.value))
+        Cow::Owned(model::read_config(
+            &self.sources.config.value,
+            &self.sources.settings.value,
+        ))
     }
 
     /// The next version, in which one file has this text. An empty text creates no file.
@@ -108,28 +118,50 @@ impl Snapshot {
         self.with_sources(ByFile::new(|file| {
             let source = &self.sources[file];
             let is_same = !self.revision.is_empty() && source.text == texts[file];
-            if is_same { source.clone() } else { Arc::new(source.followed_by(file, texts[file].take())) }
+            if is_same {
+                source.clone()
+            } else {
+                Arc::new(source.followed_by(file, texts[file].take()))
+            }
         }))
     }
 
     pub(crate) fn with_sources(&self, sources: ByFile<Arc<Source>>) -> Self {
         let mut config = model::read_config(&sources.config.value, &sources.settings.value);
-        for file in File::BOTH.into_iter().filter(|&file| sources[file].is_sound()) {
+        for file in File::BOTH
+            .into_iter()
+            .filter(|&file| sources[file].is_sound())
+        {
             add_lines(&mut config, file, sources[file].text());
         }
         let settled_names = match sources.settings.is_sound() {
-            true => config.services.iter().map(|service| service.key().to_owned()).collect(),
+            true => config
+                .services
+                .iter()
+                .map(|service| service.key().to_owned())
+                .collect(),
             false => self.settled_names.clone(),
         };
         let revision = revision_of(&sources);
-        let mut next = Self { revision, config, sources, settled_names, fingerprints: OnceLock::new() };
+        let mut next = Self {
+            revision,
+            config,
+            sources,
+            settled_names,
+            fingerprints: OnceLock::new(),
+        };
         next.fail_closed();
         next
     }
 
     /// Nothing may be exposed, or thrown away, for lack of what a broken file says.
     fn fail_closed(&mut self) {
-        let Config { services, settings, problems, .. } = &mut self.config;
+        let Config {
+            services,
+            settings,
+            problems,
+            ..
+        } = &mut self.config;
         if !self.sources.config.was_ever_understood() {
             // With no services known, every filter would pass for an orphan.
             settings.services.clear();
@@ -142,7 +174,9 @@ impl Snapshot {
         for (index, service) in services.iter().enumerate() {
             // A new service's filter or folder may be in the very edit that broke the settings.
             if service.enabled && !self.settled_names.contains(service.key()) {
-                problems.push(Problem::new(File::Settings, "", Code::WaitsForSettings).of_service(index));
+                problems.push(
+                    Problem::new(File::Settings, "", Code::WaitsForSettings).of_service(index),
+                );
             }
         }
     }
@@ -152,7 +186,9 @@ fn add_lines(config: &mut Config, file: File, text: &str) {
     if !config.problems.iter().any(|problem| problem.file == file) {
         return;
     }
-    let Ok(layout) = Layout::parse(text) else { return };
+    let Ok(layout) = Layout::parse(text) else {
+        return;
+    };
     let mut problems = std::mem::take(&mut config.problems);
     for problem in problems.iter_mut().filter(|problem| problem.file == file) {
         problem.line = line_of(problem, config, file, &layout);

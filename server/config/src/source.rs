@@ -46,7 +46,11 @@ impl Source {
     }
 
     pub fn vanished(&self, file: File, text: Option<String>) -> Self {
-        self.spoilt(Condition::Vanished, text, vec![Problem::new(file, "", Code::FileVanished)])
+        self.spoilt(
+            Condition::Vanished,
+            text,
+            vec![Problem::new(file, "", Code::FileVanished)],
+        )
     }
 
     pub fn unreadable(&self, problem: Problem) -> Self {
@@ -55,7 +59,8 @@ impl Source {
 
     /// Whether reading this text would give just this again.
     pub fn is_read_from(&self, text: Option<&str>) -> bool {
-        matches!(self.condition, Condition::Sound | Condition::Broken) && self.text.as_deref() == text
+        matches!(self.condition, Condition::Sound | Condition::Broken)
+            && self.text.as_deref() == text
     }
 
     pub fn text(&self) -> &str {
@@ -80,7 +85,13 @@ impl Source {
     }
 
     fn spoilt(&self, condition: Condition, text: Option<String>, faults: Vec<Problem>) -> Self {
-        Self { condition, text, faults, value: self.value.clone(), ..Self::default() }
+        Self {
+            condition,
+            text,
+            faults,
+            value: self.value.clone(),
+            ..Self::default()
+        }
     }
 }
 
@@ -89,7 +100,9 @@ pub fn is_blank(text: &str) -> bool {
 }
 
 pub fn has_other_sections(config: &Value) -> bool {
-    config.as_object().is_some_and(|tables| tables.keys().any(|name| name != "mcp"))
+    config
+        .as_object()
+        .is_some_and(|tables| tables.keys().any(|name| name != "mcp"))
 }
 
 /// The line of the first reason why this text cannot be understood. `None` if it can be.
@@ -102,7 +115,10 @@ pub fn first_fault_line(file: File, text: &str) -> Option<usize> {
 fn understand(file: File, text: &str) -> Result<Source, Vec<Problem>> {
     let layout = Layout::parse(text).map_err(|error| {
         let problem = Problem::new(file, "", Code::Syntax.with("cause", error.cause));
-        vec![Problem { line: Some(error.line), ..problem }]
+        vec![Problem {
+            line: Some(error.line),
+            ..problem
+        }]
     })?;
     let value = layout.root.value();
     let alone = match file {
@@ -110,15 +126,26 @@ fn understand(file: File, text: &str) -> Result<Source, Vec<Problem>> {
         File::Settings => model::read_config(&Value::Null, &value),
     };
     let fatal = alone.problems.iter().filter(|problem| problem.is_fatal());
-    let located = |problem: &Problem| Problem { line: line_of(problem, &alone, file, &layout), ..problem.clone() };
+    let located = |problem: &Problem| Problem {
+        line: line_of(problem, &alone, file, &layout),
+        ..problem.clone()
+    };
     let mut faults: Vec<_> = fatal.map(located).collect();
     if !faults.is_empty() {
         faults.sort_by_key(|fault| fault.line);
         return Err(faults);
     }
     let outside = match file {
-        File::Config => layout.statements_outside(layout.root.get("mcp")).map(str::to_owned).collect(),
+        File::Config => layout
+            .statements_outside(layout.root.get("mcp"))
+            .map(str::to_owned)
+            .collect(),
         File::Settings => Vec::new(),
     };
-    Ok(Source { condition: Condition::Sound, value, outside, ..Source::default() })
+    Ok(Source {
+        condition: Condition::Sound,
+        value,
+        outside,
+        ..Source::default()
+    })
 }

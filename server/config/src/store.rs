@@ -52,7 +52,11 @@ pub struct Write {
 
 impl Store {
     pub fn new(paths: Paths, data: DataFolder) -> Self {
-        Self { paths, data, seen: Mutex::default() }
+        Self {
+            paths,
+            data,
+            seen: Mutex::default(),
+        }
     }
 
     /// The files as they are, even if they cannot be understood.
@@ -62,7 +66,8 @@ impl Store {
             Ok(_journal) => self.reread(&mut seen),
             Err(reason) => {
                 let last = &seen.snapshot.sources;
-                let unreadable = |file| last[file].unreadable(Problem::new(file, "", reason.clone()));
+                let unreadable =
+                    |file| last[file].unreadable(Problem::new(file, "", reason.clone()));
                 let sources = ByFile::new(|file| Arc::new(unreadable(file)));
                 Arc::new(seen.snapshot.with_sources(sources))
             }
@@ -97,20 +102,33 @@ impl Store {
         let mut seen = self.seen();
         let mut journal = Journal::lock(&self.data, &self.paths.config).map_err(cannot_write)?;
         let before = self.reread(&mut seen);
-        if write.revision.as_ref().is_some_and(|expected| *expected != before.revision) {
+        if write
+            .revision
+            .as_ref()
+            .is_some_and(|expected| *expected != before.revision)
+        {
             return Err(Failure::new(412, Code::Stale));
         }
         let after = Arc::new(plan(&before)?);
         let rewrites = self.rewrites(&before, &after)?;
         if write.dry_run || rewrites.is_empty() {
-            return Ok(Outcome { before, after, written: false, undo: None });
+            return Ok(Outcome {
+                before,
+                after,
+                written: false,
+                undo: None,
+            });
         }
         for rewrite in &rewrites {
             check_writable(&rewrite.path).map_err(cannot_write)?;
         }
         let previous = self.history().found(&before);
         journal.commit(&rewrites, &mut |path, torn| {
-            let file = if path == self.paths.config { File::Config } else { File::Settings };
+            let file = if path == self.paths.config {
+                File::Config
+            } else {
+                File::Settings
+            };
             self.history().found(&before.with_text(file, torn));
         })?;
         seen.snapshot = after.clone();
@@ -118,12 +136,22 @@ impl Store {
         let summary = summary(&before, &after);
         let undo = (summary != [Code::VersionKeys.into()]).then_some(previous);
         self.history().add(&after, write.origin, summary);
-        Ok(Outcome { before, after, written: true, undo })
+        Ok(Outcome {
+            before,
+            after,
+            written: true,
+            undo,
+        })
     }
 
     /// Changes whenever any of the files may have, through any symlink. Cheap enough to poll.
     pub fn fingerprint(&self) -> impl PartialEq + Send + use<> {
-        [&self.paths.config, &self.paths.settings, &self.paths.models()].map(|path| {
+        [
+            &self.paths.config,
+            &self.paths.settings,
+            &self.paths.models(),
+        ]
+        .map(|path| {
             let metadata = fs::metadata(path).ok()?;
             #[cfg(unix)]
             let identity = {
@@ -156,30 +184,60 @@ impl Store {
     /// Gives the same `Arc` for as long as nothing changes.
     fn reread(&self, seen: &mut Seen) -> Arc<Snapshot> {
         let last = seen.snapshot.clone();
-        let sources = ByFile::new(|file| self.reread_one(file, &last.sources[file], &mut seen.vanished_at[file]));
-        if File::BOTH.into_iter().any(|file| !Arc::ptr_eq(&sources[file], &last.sources[file])) {
+        let sources = ByFile::new(|file| {
+            self.reread_one(file, &last.sources[file], &mut seen.vanished_at[file])
+        });
+        if File::BOTH
+            .into_iter()
+            .any(|file| !Arc::ptr_eq(&sources[file], &last.sources[file]))
+        {
             seen.snapshot = Arc::new(last.with_sources(sources));
         }
-        if File::BOTH.into_iter().all(|file| seen.snapshot.sources[file].condition != Condition::Unreadable) {
+        if File::BOTH
+            .into_iter()
+            .all(|file| seen.snapshot.sources[file].condition != Condition::Unreadable)
+        {
             self.history().found(&seen.snapshot);
         }
         seen.snapshot.clone()
     }
 
-    fn reread_one(&self, file: File, last: &Arc<Source>, vanished_at: &mut Option<Instant>) -> Arc<Source> {
+    fn reread_one(
+        &self,
+        file: File,
+        last: &Arc<Source>,
+        vanished_at: &mut Option<Instant>,
+    ) -> Arc<Source> {
         let next = match self.paths.text(file) {
             Err(problem) => last.unreadable(*problem),
-            Ok(text) if self.has_vanished(file, last, text.as_deref(), vanished_at) => last.vanished(file, text),
+            Ok(text) if self.has_vanished(file, last, text.as_deref(), vanished_at) => {
+                last.vanished(file, text)
+            }
             Ok(text) if last.is_read_from(text.as_deref()) => return last.clone(),
             Ok(text) => last.followed_by(file, text),
         };
-        let is_same = next.condition == last.condition && next.text == last.text && next.faults == last.faults;
-        if is_same { last.clone() } else { Arc::new(next) }
+        let is_same = next.condition == last.condition
+            && next.text == last.text
+            && next.faults == last.faults;
+        if is_same {
+            last.clone()
+        } else {
+            Arc::new(next)
+        }
     }
 
     /// Whether the file is gone or empty, and that is not to be believed. A missing `bot_config.toml` never is.
-    fn has_vanished(&self, file: File, last: &Source, text: Option<&str>, since: &mut Option<Instant>) -> bool {
-        let had_content = last.value.as_object().is_some_and(|tables| !tables.is_empty());
+    fn has_vanished(
+        &self,
+        file: File,
+        last: &Source,
+        text: Option<&str>,
+        since: &mut Option<Instant>,
+    ) -> bool {
+        let had_content = last
+            .value
+            .as_object()
+            .is_some_and(|tables| !tables.is_empty());
         if !had_content || !is_blank(text.unwrap_or_default()) {
             *since = None;
             return false;
@@ -193,15 +251,23 @@ impl Store {
 
     fn rewrites(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<Rewrite>, Failure> {
         let mut rewrites = Vec::new();
-        for file in File::BOTH.into_iter().filter(|&file| before.text(file) != after.text(file)) {
+        for file in File::BOTH
+            .into_iter()
+            .filter(|&file| before.text(file) != after.text(file))
+        {
             let old = &before.sources[file];
             if old.condition == Condition::Unreadable {
                 before.require_sound(file)?;
             }
             let path = self.paths.of(file);
             let new = after.text(file);
-            check_size(path, new.len()).map_err(|reason| invalid(vec![Problem::new(file, "", reason)]))?;
-            rewrites.push(Rewrite { path: path.to_owned(), old: old.text.clone(), new: new.to_owned() });
+            check_size(path, new.len())
+                .map_err(|reason| invalid(vec![Problem::new(file, "", reason)]))?;
+            rewrites.push(Rewrite {
+                path: path.to_owned(),
+                old: old.text.clone(),
+                new: new.to_owned(),
+            });
         }
         Ok(rewrites)
     }
@@ -211,10 +277,14 @@ impl Store {
 fn check_writable(path: &Path) -> Result<(), Message> {
     let failed = |error| unwritable(path, &error);
     match unless_missing(fs::metadata(path)).map_err(failed)? {
-        Some(metadata) if metadata.permissions().readonly() => {
-            Err(Code::FileUnwritable.with("path", path.display()).with_message("cause", Code::FileReadOnly))
-        }
-        Some(_) => fs::File::options().write(true).open(path).map(drop).map_err(failed),
+        Some(metadata) if metadata.permissions().readonly() => Err(Code::FileUnwritable
+            .with("path", path.display())
+            .with_message("cause", Code::FileReadOnly)),
+        Some(_) => fs::File::options()
+            .write(true)
+            .open(path)
+            .map(drop)
+            .map_err(failed),
         None => Ok(()),
     }
 }

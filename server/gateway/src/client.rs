@@ -31,25 +31,42 @@ pub fn hash_key(key: &str) -> String {
 impl Identity {
     pub fn of_key_named(name: &str, settings: &Settings) -> Option<Self> {
         let stored = settings.keys.get(name)?;
-        Some(Self::Key { name: name.into(), sha256: stored.sha256.as_str().into() })
+        Some(Self::Key {
+            name: name.into(),
+            sha256: stored.sha256.as_str().into(),
+        })
     }
 
     pub fn of_key(key: &str, settings: &Settings) -> Option<Self> {
         let sha256 = (!settings.keys.is_empty()).then(|| hash_key(key))?;
-        let (name, _) = settings.keys.iter().find(|(_, stored)| stored.sha256 == sha256)?;
-        Some(Self::Key { name: name.as_str().into(), sha256: sha256.into() })
+        let (name, _) = settings
+            .keys
+            .iter()
+            .find(|(_, stored)| stored.sha256 == sha256)?;
+        Some(Self::Key {
+            name: name.as_str().into(),
+            sha256: sha256.into(),
+        })
     }
 }
 
 impl Client {
-    pub fn new(identity: Identity, group: Option<String>, settings: &Settings) -> Result<Self, Failure> {
+    pub fn new(
+        identity: Identity,
+        group: Option<String>,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
         let unknown = || Failure::new(401, Code::KeyRequired);
         let limit = match &identity {
             Identity::Anonymous if !settings.gateway.allow_anonymous => return Err(unknown()),
             Identity::Admin | Identity::Anonymous => None,
-            Identity::Key { name, sha256 } => {
-                settings.keys.get(&**name).filter(|key| key.sha256 == **sha256).ok_or_else(unknown)?.groups.as_deref()
-            }
+            Identity::Key { name, sha256 } => settings
+                .keys
+                .get(&**name)
+                .filter(|key| key.sha256 == **sha256)
+                .ok_or_else(unknown)?
+                .groups
+                .as_deref(),
         };
         let scope = match &group {
             None => limit.map(Arc::from),
@@ -61,7 +78,11 @@ impl Client {
             }
             Some(name) => Some(Arc::from([name.clone()])),
         };
-        Ok(Self { identity, group, scope })
+        Ok(Self {
+            identity,
+            group,
+            scope,
+        })
     }
 
     /// The same client under newer settings, unless they shut it out.
@@ -80,8 +101,12 @@ impl Client {
         let by_default = settings.discovery.enabled;
         let names = self.scope.as_deref().unwrap_or_default();
         let groups = names.iter().filter_map(|name| settings.groups.get(name));
-        let by_groups = groups.map(|group| group.discovery.unwrap_or(by_default)).reduce(|a, b| a || b);
-        by_groups.unwrap_or(by_default).then_some(&settings.discovery)
+        let by_groups = groups
+            .map(|group| group.discovery.unwrap_or(by_default))
+            .reduce(|a, b| a || b);
+        by_groups
+            .unwrap_or(by_default)
+            .then_some(&settings.discovery)
     }
 
     /// Sessions and held calls belong to whoever made them.
@@ -90,7 +115,8 @@ impl Client {
     }
 
     pub(crate) fn label(&self) -> Arc<str> {
-        static LABELS: LazyLock<[Arc<str>; 2]> = LazyLock::new(|| ["(admin)".into(), "(anonymous)".into()]);
+        static LABELS: LazyLock<[Arc<str>; 2]> =
+            LazyLock::new(|| ["(admin)".into(), "(anonymous)".into()]);
         match &self.identity {
             Identity::Admin => LABELS[0].clone(),
             Identity::Anonymous => LABELS[1].clone(),

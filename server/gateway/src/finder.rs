@@ -24,7 +24,10 @@ impl Finder {
     /// Over every tool entry, hidden ones too, so that a switch or an outage needs no new index.
     pub async fn index(&self, catalog: &Arc<Catalog>) -> Arc<Index> {
         let mut built = self.0.clone().lock_owned().await;
-        if let Some(own) = built.get(&catalog.scope).filter(|own| own.generation == catalog.generation) {
+        if let Some(own) = built
+            .get(&catalog.scope)
+            .filter(|own| own.generation == catalog.generation)
+        {
             return own.index.clone();
         }
         let catalog = catalog.clone();
@@ -36,22 +39,52 @@ impl Finder {
 
 fn rebuild(built: &mut HashMap<Scope, Built>, catalog: &Catalog) -> Arc<Index> {
     let entries = catalog.entries(Kind::Tool);
-    let keys: Vec<Key> =
-        entries.iter().map(|entry| (entry.service.name.clone(), entry.name.clone(), entry.item.hash)).collect();
+    let keys: Vec<Key> = entries
+        .iter()
+        .map(|entry| {
+            (
+                entry.service.name.clone(),
+                entry.name.clone(),
+                entry.item.hash,
+            )
+        })
+        .collect();
     if let Some(own) = built.get_mut(&catalog.scope).filter(|own| own.keys == keys) {
         own.generation = catalog.generation;
         return own.index.clone();
     }
-    let analysed: HashMap<_, _> = built.values().flat_map(|own| own.keys.iter().zip(&own.documents)).collect();
+    let analysed: HashMap<_, _> = built
+        .values()
+        .flat_map(|own| own.keys.iter().zip(&own.documents))
+        .collect();
     let document = |(key, entry): (&Key, &hub::Entry)| {
         // A prefix only repeats the service's name.
-        let name = if entry.name.starts_with("mcp_") { &entry.item.key } else { &entry.name };
-        let analyse = || Arc::new(Document::new(&key.0, name, &entry.item.definition.parse().unwrap_or_default()));
-        analysed.get(key).map_or_else(analyse, |&known| known.clone())
+        let name = if entry.name.starts_with("mcp_") {
+            &entry.item.key
+        } else {
+            &entry.name
+        };
+        let analyse = || {
+            Arc::new(Document::new(
+                &key.0,
+                name,
+                &entry.item.definition.parse().unwrap_or_default(),
+            ))
+        };
+        analysed
+            .get(key)
+            .map_or_else(analyse, |&known| known.clone())
     };
     let documents: Vec<_> = keys.iter().zip(entries).map(document).collect();
     let index = Arc::new(Index::new(documents.clone()));
-    built
-        .insert(catalog.scope.clone(), Built { generation: catalog.generation, keys, documents, index: index.clone() });
+    built.insert(
+        catalog.scope.clone(),
+        Built {
+            generation: catalog.generation,
+            keys,
+            documents,
+            index: index.clone(),
+        },
+    );
     index
 }

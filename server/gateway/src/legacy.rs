@@ -6,7 +6,8 @@ use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use hub::protocol::{
-    ErrorCode, Incoming, Json, LEGACY, headers, meta, notification, reply, request, rpc_error, severity,
+    ErrorCode, Incoming, Json, LEGACY, headers, meta, notification, reply, request, rpc_error,
+    severity,
 };
 use hub::{Abilities, Announcement, Ask, CallError, Caller, Exchange, Step, Subscription};
 use model::Code;
@@ -27,15 +28,29 @@ impl Gateway {
         if request.method == "initialize" {
             return self.initialize(&request);
         }
-        let Some(session) = self.session(&request.client, request.headers) else { return lost_session(&request.id) };
+        let Some(session) = self.session(&request.client, request.headers) else {
+            return lost_session(&request.id);
+        };
         if let Some(method) = request.relayed_method() {
-            let Request { client, headers, id, params, .. } = request;
+            let Request {
+                client,
+                headers,
+                id,
+                params,
+                ..
+            } = request;
             let mut caller = session.state.lock().caller.clone();
             if caller.abilities != Abilities::NONE && !respond::accepts_stream(headers) {
                 caller.abilities = Abilities::NONE;
             }
-            let exchange = self.call(&client, Some(&session), method, params, caller).await;
-            return respond::answer(headers, self.clone().parts(client, session, id, method, exchange)).await;
+            let exchange = self
+                .call(&client, Some(&session), method, params, caller)
+                .await;
+            return respond::answer(
+                headers,
+                self.clone().parts(client, session, id, method, exchange),
+            )
+            .await;
         }
         if let Some(list) = self.list(&request, Some(&session)) {
             return list;
@@ -44,8 +59,12 @@ impl Gateway {
         let outcome = match request.method.as_str() {
             "ping" => Ok(()),
             "logging/setLevel" => {
-                let level = request.params.text("level").and_then(|level| severity(&level));
-                let level = level.ok_or_else(|| rpc_error(ErrorCode::INVALID_PARAMS, "Unknown log level."));
+                let level = request
+                    .params
+                    .text("level")
+                    .and_then(|level| severity(&level));
+                let level =
+                    level.ok_or_else(|| rpc_error(ErrorCode::INVALID_PARAMS, "Unknown log level."));
                 level.map(|level| session.state.lock().caller.log_level = Some(level))
             }
             "resources/subscribe" => self.subscribe(&request.client, &session, uri).await,
@@ -55,17 +74,32 @@ impl Gateway {
             }
             _ => Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, "Method not found")),
         };
-        respond::json(StatusCode::OK, &request.id, &outcome.map(|()| Json::EMPTY_OBJECT))
+        respond::json(
+            StatusCode::OK,
+            &request.id,
+            &outcome.map(|()| Json::EMPTY_OBJECT),
+        )
     }
 
     /// A notification, or the answer to one of our requests.
-    pub(crate) fn take_legacy(&self, client: &Client, headers: &HeaderMap, message: Incoming) -> Response {
-        let Some(session) = self.session(client, headers) else { return lost_session(&Json::NULL) };
+    pub(crate) fn take_legacy(
+        &self,
+        client: &Client,
+        headers: &HeaderMap,
+        message: Incoming,
+    ) -> Response {
+        let Some(session) = self.session(client, headers) else {
+            return lost_session(&Json::NULL);
+        };
         let mut state = session.state.lock();
         match message {
-            Incoming::Reply { id, outcome } => drop(state.asked.remove(&id).map(|asked| asked.send(outcome))),
+            Incoming::Reply { id, outcome } => {
+                drop(state.asked.remove(&id).map(|asked| asked.send(outcome)))
+            }
             Incoming::Notification { method, params } if method == "notifications/cancelled" => {
-                params.get("requestId").and_then(|id| state.running.remove(id));
+                params
+                    .get("requestId")
+                    .and_then(|id| state.running.remove(id));
             }
             _ => {}
         }
@@ -74,10 +108,14 @@ impl Gateway {
 
     /// A new stream replaces the old one, whose client may be gone without our knowing.
     pub(crate) fn open_stream(self: &Arc<Self>, client: Client, headers: &HeaderMap) -> Response {
-        let Some(session) = self.session(&client, headers) else { return lost_session(&Json::NULL) };
+        let Some(session) = self.session(&client, headers) else {
+            return lost_session(&Json::NULL);
+        };
         let ended = CancellationToken::new();
         std::mem::replace(&mut session.state.lock().stream, ended.clone()).cancel();
-        let changes = self.changes(client, session).take_until(ended.cancelled_owned());
+        let changes = self
+            .changes(client, session)
+            .take_until(ended.cancelled_owned());
         respond::events(changes.map(|(method, mut params)| {
             if let Some(mut own) = params.object("_meta") {
                 own.remove(meta::SUBSCRIPTION);
@@ -98,12 +136,24 @@ impl Gateway {
     }
 
     fn initialize(&self, request: &Request<'_>) -> Response {
-        let Request { client, id, params, .. } = request;
+        let Request {
+            client, id, params, ..
+        } = request;
         let abilities = Abilities::declared(&params.parse("capabilities").unwrap_or_default());
-        let caller = Caller { abilities, ..Caller::new(client.label()) };
-        let session = Session::new(client.clone(), caller, self.fingerprints(client, &Found::default()));
+        let caller = Caller {
+            abilities,
+            ..Caller::new(client.label())
+        };
+        let session = Session::new(
+            client.clone(),
+            caller,
+            self.fingerprints(client, &Found::default()),
+        );
         let asked = params.text("protocolVersion").unwrap_or_default();
-        let version = LEGACY.into_iter().find(|known| *known == asked).unwrap_or(LEGACY[0]);
+        let version = LEGACY
+            .into_iter()
+            .find(|known| *known == asked)
+            .unwrap_or(LEGACY[0]);
         let result = json!({"protocolVersion": version, "capabilities": capabilities(), "serverInfo": server_info()});
         let mut response = respond::result(id, Json::of(&result));
         response.headers_mut().insert(
@@ -117,7 +167,11 @@ impl Gateway {
     fn session(&self, client: &Client, headers: &HeaderMap) -> Option<Arc<Session>> {
         match session_id(headers) {
             Some(id) => self.sessions.get(id, client),
-            None => Some(Session::new(client.clone(), Caller::new(client.label()), Fingerprints::default())),
+            None => Some(Session::new(
+                client.clone(),
+                Caller::new(client.label()),
+                Fingerprints::default(),
+            )),
         }
     }
 
@@ -150,20 +204,39 @@ impl Gateway {
         let (keep, cancelled) = oneshot::channel();
         // A client that reuses the id of a call in flight loses only the means to cancel the second.
         let mut state = session.state.lock();
-        let unregistered =
-            if state.running.contains_key(&id) { Some(keep) } else { state.running.insert(id.clone(), keep) };
+        let unregistered = if state.running.contains_key(&id) {
+            Some(keep)
+        } else {
+            state.running.insert(id.clone(), keep)
+        };
         drop(state);
-        let running = Running { session, id, unregistered };
-        self.while_admitted(client, exchange.take_until(cancelled)).map(move |step| match step {
-            Step::Notify { method, params } => Part::Interim(notification(&method, &params)),
-            Step::Ask(Ask { id, method, params, answer }) => {
-                running.session.state.lock().asked.insert(id.clone(), answer);
-                Part::Interim(request(&id, &method, &params))
-            }
-            Step::Done(outcome) => {
-                Part::Last(StatusCode::OK, reply(running.id(), &respond::outcome(method, false, outcome)))
-            }
-        })
+        let running = Running {
+            session,
+            id,
+            unregistered,
+        };
+        self.while_admitted(client, exchange.take_until(cancelled))
+            .map(move |step| match step {
+                Step::Notify { method, params } => Part::Interim(notification(&method, &params)),
+                Step::Ask(Ask {
+                    id,
+                    method,
+                    params,
+                    answer,
+                }) => {
+                    running
+                        .session
+                        .state
+                        .lock()
+                        .asked
+                        .insert(id.clone(), answer);
+                    Part::Interim(request(&id, &method, &params))
+                }
+                Step::Done(outcome) => Part::Last(
+                    StatusCode::OK,
+                    reply(running.id(), &respond::outcome(method, false, outcome)),
+                ),
+            })
     }
 }
 
@@ -179,10 +252,19 @@ impl Listener for Arc<Session> {
     fn wants(&self, announcement: &Announcement) -> bool {
         let state = self.state.lock();
         match announcement.method.as_str() {
-            "notifications/resources/updated" => state.subscriptions.values().any(|own| own.covers(announcement)),
+            "notifications/resources/updated" => state
+                .subscriptions
+                .values()
+                .any(|own| own.covers(announcement)),
             "notifications/message" => {
-                let level = announcement.params.text("level").and_then(|level| severity(&level));
-                state.caller.log_level.is_some_and(|least| level >= Some(least))
+                let level = announcement
+                    .params
+                    .text("level")
+                    .and_then(|level| severity(&level));
+                state
+                    .caller
+                    .log_level
+                    .is_some_and(|least| level >= Some(least))
             }
             _ => false,
         }
@@ -213,9 +295,16 @@ impl Drop for Running {
 }
 
 fn session_id(headers: &HeaderMap) -> Option<&str> {
-    headers.get(headers::SESSION).map(|id| id.to_str().unwrap_or_default())
+    headers
+        .get(headers::SESSION)
+        .map(|id| id.to_str().unwrap_or_default())
 }
 
 fn lost_session(id: &Json) -> Response {
-    refusal(StatusCode::NOT_FOUND, id, ErrorCode(-32001), "Session not found. Initialize again.")
+    refusal(
+        StatusCode::NOT_FOUND,
+        id,
+        ErrorCode(-32001),
+        "Session not found. Initialize again.",
+    )
 }

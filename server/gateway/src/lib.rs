@@ -22,7 +22,9 @@ pub use finder::Finder;
 use http::header::ALLOW;
 use http::{HeaderMap, Method, StatusCode};
 use hub::Hub;
-use hub::protocol::{ErrorCode, Incoming, Json, LEGACY, MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB, Object, headers, meta};
+use hub::protocol::{
+    ErrorCode, Incoming, Json, LEGACY, MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB, Object, headers, meta,
+};
 use model::Code;
 use serde_json::{Value, json};
 
@@ -31,7 +33,12 @@ use crate::respond::refusal;
 use crate::session::Sessions;
 
 /// The requests that go to a service.
-const RELAYED: [&str; 4] = ["tools/call", "prompts/get", "resources/read", "completion/complete"];
+const RELAYED: [&str; 4] = [
+    "tools/call",
+    "prompts/get",
+    "resources/read",
+    "completion/complete",
+];
 
 /// A client that stalls while sending is let go after this long.
 const BODY_WITHIN: Duration = Duration::from_secs(120);
@@ -54,7 +61,12 @@ struct Request<'h> {
 
 impl Gateway {
     pub fn new(hub: Arc<Hub>) -> Arc<Self> {
-        Arc::new(Self { hub, finder: Finder::default(), sessions: Sessions::default(), held: HeldCalls::default() })
+        Arc::new(Self {
+            hub,
+            finder: Finder::default(),
+            sessions: Sessions::default(),
+            held: HeldCalls::default(),
+        })
     }
 
     pub async fn handle(
@@ -66,8 +78,12 @@ impl Gateway {
     ) -> Response {
         match *method {
             Method::POST => self.post(client, headers, body).await,
-            Method::GET if headers.contains_key(headers::SESSION) => self.open_stream(client, headers),
-            Method::DELETE if headers.contains_key(headers::SESSION) => self.end_session(&client, headers),
+            Method::GET if headers.contains_key(headers::SESSION) => {
+                self.open_stream(client, headers)
+            }
+            Method::DELETE if headers.contains_key(headers::SESSION) => {
+                self.end_session(&client, headers)
+            }
             _ => (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST")]).into_response(),
         }
     }
@@ -83,18 +99,36 @@ impl Gateway {
 
     async fn post(self: &Arc<Self>, client: Client, headers: &HeaderMap, body: Body) -> Response {
         let announced = axum::body::HttpBody::size_hint(&body).lower();
-        let read = tokio::time::timeout(BODY_WITHIN, axum::body::to_bytes(body, MOST_MESSAGE_BYTES));
-        let text = match if announced > MOST_MESSAGE_BYTES as u64 { None } else { Some(read.await) } {
+        let read =
+            tokio::time::timeout(BODY_WITHIN, axum::body::to_bytes(body, MOST_MESSAGE_BYTES));
+        let text = match if announced > MOST_MESSAGE_BYTES as u64 {
+            None
+        } else {
+            Some(read.await)
+        } {
             Some(Ok(Ok(text))) => text,
             Some(Err(_)) => return StatusCode::REQUEST_TIMEOUT.into_response(),
             _ => {
-                let reason = Code::MessageTooLarge.with("most", MOST_MESSAGE_MIB).to_string();
-                return refusal(StatusCode::PAYLOAD_TOO_LARGE, &Json::NULL, ErrorCode::INVALID_REQUEST, &reason);
+                let reason = Code::MessageTooLarge
+                    .with("most", MOST_MESSAGE_MIB)
+                    .to_string();
+                return refusal(
+                    StatusCode::PAYLOAD_TOO_LARGE,
+                    &Json::NULL,
+                    ErrorCode::INVALID_REQUEST,
+                    &reason,
+                );
             }
         };
         match Incoming::parse(&text) {
             Ok(Incoming::Request { id, method, params }) => {
-                let request = Request { client, headers, id, method, params };
+                let request = Request {
+                    client,
+                    headers,
+                    id,
+                    method,
+                    params,
+                };
                 match request.modern_meta() {
                     Some(meta) => self.serve_modern(request, meta).await,
                     None => self.serve_legacy(request).await,
@@ -111,8 +145,11 @@ impl Request<'_> {
     fn modern_meta(&self) -> Option<Object> {
         let own = self.params.object("_meta").unwrap_or_default();
         let is_legacy = |version: &http::HeaderValue| LEGACY.iter().any(|known| version == known);
-        let by_header =
-            self.method != "initialize" && self.headers.get(headers::VERSION).is_some_and(|sent| !is_legacy(sent));
+        let by_header = self.method != "initialize"
+            && self
+                .headers
+                .get(headers::VERSION)
+                .is_some_and(|sent| !is_legacy(sent));
         (by_header || own.get(meta::VERSION).is_some()).then_some(own)
     }
 

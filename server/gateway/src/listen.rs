@@ -20,8 +20,11 @@ use crate::{Client, Gateway, discovery_list};
 /// Services connect in bursts; one notification does for them all.
 const GATHER: Duration = Duration::from_millis(25);
 
-pub const LIST_CHANGED: [&str; 3] =
-    ["notifications/tools/list_changed", "notifications/prompts/list_changed", "notifications/resources/list_changed"];
+pub const LIST_CHANGED: [&str; 3] = [
+    "notifications/tools/list_changed",
+    "notifications/prompts/list_changed",
+    "notifications/resources/list_changed",
+];
 
 /// One for each of [`LIST_CHANGED`].
 pub type Fingerprints = [u64; 3];
@@ -41,9 +44,11 @@ pub trait Listener: Send + 'static {
 impl Gateway {
     pub(crate) fn fingerprints(&self, client: &Client, found: &Found) -> Fingerprints {
         let catalog = self.hub.catalog(&client.scope);
-        let [mut tools, prompts, resources, templates] = Kind::ALL.map(|kind| catalog.fingerprint(kind));
+        let [mut tools, prompts, resources, templates] =
+            Kind::ALL.map(|kind| catalog.fingerprint(kind));
         if let Some(discovery) = client.discovery(&self.hub.settings()) {
-            tools = BuildHasherDefault::<DefaultHasher>::default().hash_one(discovery_list(&catalog, discovery, found));
+            tools = BuildHasherDefault::<DefaultHasher>::default()
+                .hash_one(discovery_list(&catalog, discovery, found));
         }
         [tools, prompts, resources ^ templates.rotate_left(1)]
     }
@@ -54,7 +59,8 @@ impl Gateway {
         client: Client,
         mut listener: L,
     ) -> impl Stream<Item = (String, Object)> + use<L> {
-        let (gateway, mut offers, mut announcements) = (self.clone(), self.hub.offers(), self.hub.announcements());
+        let (gateway, mut offers, mut announcements) =
+            (self.clone(), self.hub.offers(), self.hub.announcements());
         async_stream::stream! {
             let mut heard: Option<Arc<Announcement>> = None;
             while let Some(client) = client.renewed(&gateway.hub.settings()) {

@@ -7,7 +7,10 @@ use axum::response::Response;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt};
 use http::StatusCode;
-use hub::protocol::{ErrorCode, Json, LEGACY, MODERN, Object, headers, meta, notification, reply, rpc_error, severity};
+use hub::protocol::{
+    ErrorCode, Json, LEGACY, MODERN, Object, headers, meta, notification, reply, rpc_error,
+    severity,
+};
 use hub::{ANSWER_WITHIN, Abilities, Announcement, Ask, Caller, Kind, Step, Subscription};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -20,7 +23,11 @@ use crate::{Client, Gateway, Request, capabilities, server_info};
 /// Marks a `requestState` as ours; any other belongs to a modern service and is passed on.
 const HELD: &str = "mcp-console-held:";
 const QUESTION: &str = "input";
-const LIST_FILTERS: [&str; 3] = ["toolsListChanged", "promptsListChanged", "resourcesListChanged"];
+const LIST_FILTERS: [&str; 3] = [
+    "toolsListChanged",
+    "promptsListChanged",
+    "resourcesListChanged",
+];
 
 /// Calls that stay open at their service while the client fetches an answer, by their `requestState`.
 #[derive(Default)]
@@ -41,18 +48,38 @@ struct Origin {
 }
 
 impl Gateway {
-    pub(crate) async fn serve_modern(self: &Arc<Self>, request: Request<'_>, own: Object) -> Response {
+    pub(crate) async fn serve_modern(
+        self: &Arc<Self>,
+        request: Request<'_>,
+        own: Object,
+    ) -> Response {
         let catalog = self.hub.catalog(&request.client.scope);
-        let tool =
-            (request.method == "tools/call").then(|| catalog.find(Kind::Tool, &request.params.text("name")?)).flatten();
+        let tool = (request.method == "tools/call")
+            .then(|| catalog.find(Kind::Tool, &request.params.text("name")?))
+            .flatten();
         if let Err(error) = validate(&request, &own, tool.map_or(&[], |tool| &tool.item.mirrored)) {
             return respond::json(StatusCode::BAD_REQUEST, &request.id, &Err(error));
         }
-        let Some(method) = request.relayed_method() else { return self.serve_own(request).await };
+        let Some(method) = request.relayed_method() else {
+            return self.serve_own(request).await;
+        };
 
-        let Request { client, headers, id, params, .. } = request;
-        let origin = Origin { client, method, subject: params.get("name").or(params.get("uri")).cloned() };
-        let steps = match params.text("requestState").filter(|state| state.starts_with(HELD)) {
+        let Request {
+            client,
+            headers,
+            id,
+            params,
+            ..
+        } = request;
+        let origin = Origin {
+            client,
+            method,
+            subject: params.get("name").or(params.get("uri")).cloned(),
+        };
+        let steps = match params
+            .text("requestState")
+            .filter(|state| state.starts_with(HELD))
+        {
             Some(state) => match self.held.resume(&state, &origin, &params) {
                 Some(steps) => steps,
                 None => {
@@ -66,13 +93,19 @@ impl Gateway {
             },
             None => {
                 let caller = Caller {
-                    abilities: Abilities::declared(&own.parse(meta::CAPABILITIES).unwrap_or_default()),
+                    abilities: Abilities::declared(
+                        &own.parse(meta::CAPABILITIES).unwrap_or_default(),
+                    ),
                     modern: true,
                     log_level: own.text(meta::LOG_LEVEL).and_then(|level| severity(&level)),
                     ..Caller::new(origin.client.label())
                 };
-                let exchange = self.call(&origin.client, None, method, params, caller).await;
-                self.clone().while_admitted(origin.client.clone(), exchange).boxed()
+                let exchange = self
+                    .call(&origin.client, None, method, params, caller)
+                    .await;
+                self.clone()
+                    .while_admitted(origin.client.clone(), exchange)
+                    .boxed()
             }
         };
         drop(catalog);
@@ -87,7 +120,12 @@ impl Gateway {
             }
             "subscriptions/listen" => Box::pin(self.listen(request)).await,
             _ => self.list(&request, None).unwrap_or_else(|| {
-                refusal(StatusCode::NOT_FOUND, &request.id, ErrorCode::METHOD_NOT_FOUND, "Method not found")
+                refusal(
+                    StatusCode::NOT_FOUND,
+                    &request.id,
+                    ErrorCode::METHOD_NOT_FOUND,
+                    "Method not found",
+                )
             }),
         }
     }
@@ -120,15 +158,28 @@ impl Gateway {
     }
 
     async fn listen(self: &Arc<Self>, request: Request<'_>) -> Response {
-        let Request { client, id, params, .. } = request;
-        let (asked, catalog) =
-            (params.parse::<Value>("notifications").unwrap_or_default(), self.hub.catalog(&client.scope));
+        let Request {
+            client, id, params, ..
+        } = request;
+        let (asked, catalog) = (
+            params.parse::<Value>("notifications").unwrap_or_default(),
+            self.hub.catalog(&client.scope),
+        );
         let lists = LIST_FILTERS.map(|filter| asked[filter] == true);
-        let mut granted: Value =
-            LIST_FILTERS.into_iter().filter(|filter| asked[filter] == true).map(|filter| (filter, true)).collect();
-        let uris = asked["resourceSubscriptions"].as_array().into_iter().flatten().filter_map(Value::as_str).take(1000);
-        let (uris, subscriptions): (Vec<_>, Vec<_>) =
-            uris.filter_map(|uri| Some((uri, Subscription::new(catalog.service_for(uri)?, uri)))).unzip();
+        let mut granted: Value = LIST_FILTERS
+            .into_iter()
+            .filter(|filter| asked[filter] == true)
+            .map(|filter| (filter, true))
+            .collect();
+        let uris = asked["resourceSubscriptions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .take(1000);
+        let (uris, subscriptions): (Vec<_>, Vec<_>) = uris
+            .filter_map(|uri| Some((uri, Subscription::new(catalog.service_for(uri)?, uri))))
+            .unzip();
         if !uris.is_empty() {
             granted["resourceSubscriptions"] = json!(uris);
         }
@@ -139,44 +190,83 @@ impl Gateway {
             Object::default().with("notifications", Json::of(&granted)),
         );
         let seen = self.fingerprints(&client, &Default::default());
-        let changes = self.changes(client, Listening { seen, subscriptions });
+        let changes = self.changes(
+            client,
+            Listening {
+                seen,
+                subscriptions,
+            },
+        );
         let wanted = changes.filter(move |(method, _)| {
-            std::future::ready(LIST_CHANGED.iter().position(|changed| changed == method).is_none_or(|list| lists[list]))
+            std::future::ready(
+                LIST_CHANGED
+                    .iter()
+                    .position(|changed| changed == method)
+                    .is_none_or(|list| lists[list]),
+            )
         });
-        respond::events(futures::stream::iter([acknowledged]).chain(wanted).map(move |(method, params)| {
-            let tagged = params.object("_meta").unwrap_or_default().with(meta::SUBSCRIPTION, id.clone());
-            notification(&method, &params.with("_meta", tagged.to_json()))
-        }))
+        respond::events(futures::stream::iter([acknowledged]).chain(wanted).map(
+            move |(method, params)| {
+                let tagged = params
+                    .object("_meta")
+                    .unwrap_or_default()
+                    .with(meta::SUBSCRIPTION, id.clone());
+                notification(&method, &params.with("_meta", tagged.to_json()))
+            },
+        ))
     }
 }
 
 impl HeldCalls {
     pub fn expire(&self) {
-        self.0.lock().retain(|_, held| held.since.elapsed() < ANSWER_WITHIN);
+        self.0
+            .lock()
+            .retain(|_, held| held.since.elapsed() < ANSWER_WITHIN);
     }
 
     /// The `input_required` result that stands for it.
     fn hold(&self, held: Held) -> Json {
         let state = format!("{HELD}{}", hub::random_token());
         let Ask { method, params, .. } = &held.ask;
-        let question = Object::default().with("method", Json::of(method)).with("params", params.to_json());
+        let question = Object::default()
+            .with("method", Json::of(method))
+            .with("params", params.to_json());
         let result = (Object::default().with("resultType", Json::of("input_required")))
-            .with("inputRequests", Object::default().with(QUESTION, question.to_json()).to_json())
+            .with(
+                "inputRequests",
+                Object::default()
+                    .with(QUESTION, question.to_json())
+                    .to_json(),
+            )
             .with("requestState", Json::of(&state));
         self.0.lock().insert(state, held);
         result.to_json()
     }
 
     /// A state works once, and only for the client and the request that it was given to.
-    fn resume(&self, state: &str, retry: &Origin, params: &Object) -> Option<BoxStream<'static, Step>> {
+    fn resume(
+        &self,
+        state: &str,
+        retry: &Origin,
+        params: &Object,
+    ) -> Option<BoxStream<'static, Step>> {
         let mut calls = self.0.lock();
-        let Origin { client, method, subject } =
-            &calls.get(state).filter(|held| held.since.elapsed() < ANSWER_WITHIN)?.origin;
+        let Origin {
+            client,
+            method,
+            subject,
+        } = &calls
+            .get(state)
+            .filter(|held| held.since.elapsed() < ANSWER_WITHIN)?
+            .origin;
         if !client.is(&retry.client) || (method, subject) != (&retry.method, &retry.subject) {
             return None;
         }
         let Held { steps, ask, .. } = calls.remove(state)?;
-        match params.object("inputResponses").and_then(|answers| answers.get(QUESTION).cloned()) {
+        match params
+            .object("inputResponses")
+            .and_then(|answers| answers.get(QUESTION).cloned())
+        {
             Some(given) => {
                 // The service may have stopped waiting; the call's next step then says what became of it.
                 let _ = ask.answer.send(Ok(given));
@@ -199,13 +289,23 @@ impl Listener for Listening {
 
     fn wants(&self, announcement: &Announcement) -> bool {
         announcement.method == "notifications/resources/updated"
-            && self.subscriptions.iter().any(|own| own.covers(announcement))
+            && self
+                .subscriptions
+                .iter()
+                .any(|own| own.covers(announcement))
     }
 }
 
-fn validate(request: &Request<'_>, own: &Object, mirrored: &[headers::MirroredArgument]) -> Result<(), Json> {
+fn validate(
+    request: &Request<'_>,
+    own: &Object,
+    mirrored: &[headers::MirroredArgument],
+) -> Result<(), Json> {
     let mismatch = |name: &http::HeaderName| {
-        rpc_error(ErrorCode::HEADER_MISMATCH, &format!("The header {name} is missing or differs from the body."))
+        rpc_error(
+            ErrorCode::HEADER_MISMATCH,
+            &format!("The header {name} is missing or differs from the body."),
+        )
     };
     let (Some(version), Some(_)) = (own.text(meta::VERSION), own.object(meta::CAPABILITIES)) else {
         return Err(rpc_error(
@@ -235,10 +335,17 @@ fn versions() -> Vec<&'static str> {
 
 /// Adds what the modern era requires of a result, and a legacy service leaves out.
 fn completed(result: Json, cacheable: bool) -> Json {
-    let Some(mut fields) = result.object().filter(|fields| fields.get("resultType").is_none()) else { return result };
+    let Some(mut fields) = result
+        .object()
+        .filter(|fields| fields.get("resultType").is_none())
+    else {
+        return result;
+    };
     fields.set("resultType", Json::of("complete"));
     if cacheable && fields.get("ttlMs").is_none() {
-        fields = fields.with("ttlMs", Json::of(&0)).with("cacheScope", Json::of("private"));
+        fields = fields
+            .with("ttlMs", Json::of(&0))
+            .with("cacheScope", Json::of("private"));
     }
     fields.to_json()
 }
@@ -246,10 +353,15 @@ fn completed(result: Json, cacheable: bool) -> Json {
 fn modern_error(error: Json) -> (StatusCode, Result<Json, Json>) {
     let fields = error.object().unwrap_or_default();
     match fields.parse("code").map(ErrorCode) {
-        Some(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY) => (StatusCode::BAD_REQUEST, Err(error)),
-        Some(ErrorCode::RESOURCE_NOT_FOUND) => {
-            (StatusCode::OK, Err(fields.with("code", Json::of(&ErrorCode::INVALID_PARAMS.0)).to_json()))
+        Some(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY) => {
+            (StatusCode::BAD_REQUEST, Err(error))
         }
+        Some(ErrorCode::RESOURCE_NOT_FOUND) => (
+            StatusCode::OK,
+            Err(fields
+                .with("code", Json::of(&ErrorCode::INVALID_PARAMS.0))
+                .to_json()),
+        ),
         _ => (StatusCode::OK, Err(error)),
     }
 }

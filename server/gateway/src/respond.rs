@@ -39,20 +39,27 @@ pub fn refusal(status: StatusCode, id: &Json, code: ErrorCode, message: &str) ->
 /// A JSON body from pieces, so that a long list is shared and never copied.
 pub fn pieces(pieces: [Bytes; 3]) -> Response {
     let length: usize = pieces.iter().map(Bytes::len).sum();
-    let mut response =
-        json_body(StatusCode::OK, Body::from_stream(futures::stream::iter(pieces.map(Ok::<_, Infallible>))));
+    let mut response = json_body(
+        StatusCode::OK,
+        Body::from_stream(futures::stream::iter(pieces.map(Ok::<_, Infallible>))),
+    );
     response.headers_mut().insert(CONTENT_LENGTH, length.into());
     response
 }
 
 pub fn accepts_stream(headers: &HeaderMap) -> bool {
     let accepts = |value: &HeaderValue| {
-        value.to_str().is_ok_and(|text| text.contains("text/event-stream") || text.contains("*/*"))
+        value
+            .to_str()
+            .is_ok_and(|text| text.contains("text/event-stream") || text.contains("*/*"))
     };
     headers.get_all(ACCEPT).iter().any(accepts)
 }
 
-pub async fn answer(headers: &HeaderMap, parts: impl Stream<Item = Part> + Send + 'static) -> Response {
+pub async fn answer(
+    headers: &HeaderMap,
+    parts: impl Stream<Item = Part> + Send + 'static,
+) -> Response {
     let mut parts = Box::pin(parts);
     loop {
         let first = match timeout(KEEP_ALIVE, parts.next()).await {
@@ -92,15 +99,25 @@ pub fn outcome(method: &str, modern: bool, outcome: Result<Json, CallError>) -> 
     match outcome {
         Ok(result) => Ok(result),
         Err(CallError::Rpc(error)) => Err(error),
-        Err(CallError::Failed(reason)) if method == "tools/call" => Ok(tool_text(&reason.to_string(), true)),
-        Err(CallError::Failed(reason)) => Err(rpc_error(ErrorCode::INTERNAL_ERROR, &reason.to_string())),
+        Err(CallError::Failed(reason)) if method == "tools/call" => {
+            Ok(tool_text(&reason.to_string(), true))
+        }
+        Err(CallError::Failed(reason)) => {
+            Err(rpc_error(ErrorCode::INTERNAL_ERROR, &reason.to_string()))
+        }
         Err(CallError::NotOffered(reason)) if method.starts_with("resources/") => {
-            let code = if modern { ErrorCode::INVALID_PARAMS } else { ErrorCode::RESOURCE_NOT_FOUND };
+            let code = if modern {
+                ErrorCode::INVALID_PARAMS
+            } else {
+                ErrorCode::RESOURCE_NOT_FOUND
+            };
             Err(Json::of(
                 &json!({"code": code.0, "message": reason.to_string(), "data": {"uri": reason.params.get("name")}}),
             ))
         }
-        Err(CallError::NotOffered(reason)) => Err(rpc_error(ErrorCode::INVALID_PARAMS, &reason.to_string())),
+        Err(CallError::NotOffered(reason)) => {
+            Err(rpc_error(ErrorCode::INVALID_PARAMS, &reason.to_string()))
+        }
     }
 }
 
@@ -111,6 +128,8 @@ pub fn tool_text(text: &str, is_error: bool) -> Json {
 fn json_body(status: StatusCode, body: Body) -> Response {
     let mut response = Response::new(body);
     *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
 }

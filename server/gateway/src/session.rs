@@ -48,8 +48,21 @@ pub struct Sessions(RwLock<HashMap<String, Arc<Session>>>);
 impl Session {
     pub fn new(owner: Client, caller: Caller, seen: Fingerprints) -> Arc<Self> {
         let (found, subscriptions, running, asked, stream) = Default::default();
-        let state = State { caller, seen, found, subscriptions, running, asked, stream, used: Instant::now() };
-        Arc::new(Self { owner, state: Mutex::new(state), found_more: Arc::default() })
+        let state = State {
+            caller,
+            seen,
+            found,
+            subscriptions,
+            running,
+            asked,
+            stream,
+            used: Instant::now(),
+        };
+        Arc::new(Self {
+            owner,
+            state: Mutex::new(state),
+            found_more: Arc::default(),
+        })
     }
 
     pub fn found(&self) -> Found {
@@ -78,7 +91,10 @@ impl Sessions {
     pub fn add(&self, session: Arc<Session>) -> String {
         let (id, mut sessions) = (hub::random_token(), self.0.write());
         if sessions.len() >= MOST_SESSIONS {
-            let mut by_age: Vec<_> = sessions.iter().map(|(id, session)| (session.last_use(), id.clone())).collect();
+            let mut by_age: Vec<_> = sessions
+                .iter()
+                .map(|(id, session)| (session.last_use(), id.clone()))
+                .collect();
             by_age.sort_unstable();
             by_age
                 .iter()
@@ -91,17 +107,28 @@ impl Sessions {
     }
 
     pub fn get(&self, id: &str, client: &Client) -> Option<Arc<Session>> {
-        let session = self.0.read().get(id).filter(|session| session.owner.is(client))?.clone();
+        let session = self
+            .0
+            .read()
+            .get(id)
+            .filter(|session| session.owner.is(client))?
+            .clone();
         session.state.lock().used = Instant::now();
         Some(session)
     }
 
     pub fn remove(&self, id: &str) {
-        self.0.write().remove(id).iter().for_each(|session| session.close());
+        self.0
+            .write()
+            .remove(id)
+            .iter()
+            .for_each(|session| session.close());
     }
 
     pub fn expire(&self) {
-        self.0.write().retain(|_, session| session.last_use().elapsed() < IDLE_LIMIT);
+        self.0
+            .write()
+            .retain(|_, session| session.last_use().elapsed() < IDLE_LIMIT);
     }
 }
 
@@ -114,17 +141,28 @@ mod tests {
     async fn fault_02_abandoned_sessions_expire_or_make_room() {
         let client = Client::new(Identity::Admin, None, &model::Settings::default()).unwrap();
         let sessions = Sessions::default();
-        let open = || sessions.add(Session::new(client.clone(), Caller::new("".into()), Fingerprints::default()));
+        let open = || {
+            sessions.add(Session::new(
+                client.clone(),
+                Caller::new("".into()),
+                Fingerprints::default(),
+            ))
+        };
         let (abandoned, streaming) = (open(), open());
         let _stream = sessions.get(&streaming, &client);
         tokio::time::advance(IDLE_LIMIT).await;
         sessions.expire();
-        assert!(sessions.get(&abandoned, &client).is_none() && sessions.get(&streaming, &client).is_some());
+        assert!(
+            sessions.get(&abandoned, &client).is_none()
+                && sessions.get(&streaming, &client).is_some()
+        );
 
         for _ in 0..MOST_SESSIONS + 1 {
             open();
             tokio::time::advance(Duration::from_millis(1)).await;
         }
-        assert!(sessions.0.read().len() <= MOST_SESSIONS && sessions.get(&streaming, &client).is_some());
+        assert!(
+            sessions.0.read().len() <= MOST_SESSIONS && sessions.get(&streaming, &client).is_some()
+        );
     }
 }

@@ -10,7 +10,10 @@ use model::{Code, ExactJson, File, Message, Problem};
 type Check = Result<(), Message>;
 
 /// The answer with defaults for the fields that it leaves out, or one problem for each field that is wrong.
-pub fn complete(schema: &ExactJson, given: IndexMap<String, ExactJson>) -> Result<ExactJson, Vec<Problem>> {
+pub fn complete(
+    schema: &ExactJson,
+    given: IndexMap<String, ExactJson>,
+) -> Result<ExactJson, Vec<Problem>> {
     let fields = schema.get("properties");
     let mut content = IndexMap::new();
     for (name, field) in fields.members().into_iter().flatten() {
@@ -31,7 +34,12 @@ pub fn complete(schema: &ExactJson, given: IndexMap<String, ExactJson>) -> Resul
         }
         content.insert(name, value);
     }
-    for name in schema.get("required").items().iter().filter_map(ExactJson::as_str) {
+    for name in schema
+        .get("required")
+        .items()
+        .iter()
+        .filter_map(ExactJson::as_str)
+    {
         if !content.contains_key(name) {
             faults.insert(name.to_owned(), Code::AnswerRequired.into());
         }
@@ -40,7 +48,10 @@ pub fn complete(schema: &ExactJson, given: IndexMap<String, ExactJson>) -> Resul
     if faults.is_empty() {
         return Ok(ExactJson::Object(content));
     }
-    Err(faults.into_iter().map(|(name, reason)| Problem::new(File::default(), name, reason)).collect())
+    Err(faults
+        .into_iter()
+        .map(|(name, reason)| Problem::new(File::default(), name, reason))
+        .collect())
 }
 
 fn check(field: &ExactJson, value: &ExactJson) -> Check {
@@ -56,11 +67,17 @@ fn check(field: &ExactJson, value: &ExactJson) -> Check {
 
 /// `wanted` is one type's name, or a list of them.
 fn check_type(wanted: &ExactJson, value: &ExactJson) -> Check {
-    let names = wanted.as_str().into_iter().chain(wanted.items().iter().filter_map(ExactJson::as_str));
+    let names = wanted
+        .as_str()
+        .into_iter()
+        .chain(wanted.items().iter().filter_map(ExactJson::as_str));
     any_of(names.map(|name| match name {
         "string" => require(value.as_str().is_some(), Code::AnswerNotText),
         "number" => require(Number::of(value).is_some(), Code::AnswerNotNumber),
-        "integer" => require(Number::of(value).is_some_and(Number::is_whole), Code::AnswerNotInteger),
+        "integer" => require(
+            Number::of(value).is_some_and(Number::is_whole),
+            Code::AnswerNotInteger,
+        ),
         "boolean" => require(matches!(value, ExactJson::Bool(_)), Code::AnswerNotBoolean),
         "array" => require(matches!(value, ExactJson::List(_)), Code::AnswerNotList),
         "object" => require(value.members().is_some(), Code::AnswerWrongType),
@@ -78,8 +95,15 @@ fn check_choice(field: &ExactJson, value: &ExactJson) -> Check {
     if choices.is_empty() || choices.iter().any(is_chosen) {
         return Ok(());
     }
-    let shown = |choice: &&ExactJson| choice.as_str().map_or_else(|| choice.to_string(), str::to_owned);
-    Err(Code::AnswerNotChoice.with("choices", choices.iter().map(shown).collect::<Vec<_>>().join(", ")))
+    let shown = |choice: &&ExactJson| {
+        choice
+            .as_str()
+            .map_or_else(|| choice.to_string(), str::to_owned)
+    };
+    Err(Code::AnswerNotChoice.with(
+        "choices",
+        choices.iter().map(shown).collect::<Vec<_>>().join(", "),
+    ))
 }
 
 /// The only values that a field takes; empty if it takes others too.
@@ -88,7 +112,10 @@ fn choices(field: &ExactJson) -> Vec<&ExactJson> {
         return vec![only];
     }
     match field.get("enum").items() {
-        [] => alternatives(field).map(constant).collect::<Option<_>>().unwrap_or_default(),
+        [] => alternatives(field)
+            .map(constant)
+            .collect::<Option<_>>()
+            .unwrap_or_default(),
         listed => listed.iter().collect(),
     }
 }
@@ -98,7 +125,11 @@ fn constant(field: &ExactJson) -> Option<&ExactJson> {
 }
 
 fn alternatives(field: &ExactJson) -> impl Iterator<Item = &ExactJson> {
-    field.get("oneOf").items().iter().chain(field.get("anyOf").items())
+    field
+        .get("oneOf")
+        .items()
+        .iter()
+        .chain(field.get("anyOf").items())
 }
 
 fn check_alternatives(field: &ExactJson, value: &ExactJson) -> Check {
@@ -106,38 +137,91 @@ fn check_alternatives(field: &ExactJson, value: &ExactJson) -> Check {
 }
 
 fn check_number(field: &ExactJson, number: Number) -> Check {
-    check_limit(field.get("minimum"), number, Ordering::is_ge, Code::AnswerTooSmall)?;
-    check_limit(field.get("maximum"), number, Ordering::is_le, Code::AnswerTooLarge)?;
-    check_limit(field.get("exclusiveMinimum"), number, Ordering::is_gt, Code::AnswerNotAbove)?;
-    check_limit(field.get("exclusiveMaximum"), number, Ordering::is_lt, Code::AnswerNotBelow)
+    check_limit(
+        field.get("minimum"),
+        number,
+        Ordering::is_ge,
+        Code::AnswerTooSmall,
+    )?;
+    check_limit(
+        field.get("maximum"),
+        number,
+        Ordering::is_le,
+        Code::AnswerTooLarge,
+    )?;
+    check_limit(
+        field.get("exclusiveMinimum"),
+        number,
+        Ordering::is_gt,
+        Code::AnswerNotAbove,
+    )?;
+    check_limit(
+        field.get("exclusiveMaximum"),
+        number,
+        Ordering::is_lt,
+        Code::AnswerNotBelow,
+    )
 }
 
 fn check_list(field: &ExactJson, items: &[ExactJson]) -> Check {
     let count = Number::count(items.len());
-    check_limit(field.get("minItems"), count, Ordering::is_ge, Code::AnswerTooFew)?;
-    check_limit(field.get("maxItems"), count, Ordering::is_le, Code::AnswerTooMany)?;
-    items.iter().try_for_each(|item| check(field.get("items"), item))
+    check_limit(
+        field.get("minItems"),
+        count,
+        Ordering::is_ge,
+        Code::AnswerTooFew,
+    )?;
+    check_limit(
+        field.get("maxItems"),
+        count,
+        Ordering::is_le,
+        Code::AnswerTooMany,
+    )?;
+    items
+        .iter()
+        .try_for_each(|item| check(field.get("items"), item))
 }
 
 fn check_text(field: &ExactJson, text: &str) -> Check {
     let length = Number::count(text.chars().count());
-    check_limit(field.get("minLength"), length, Ordering::is_ge, Code::AnswerTooShort)?;
-    check_limit(field.get("maxLength"), length, Ordering::is_le, Code::AnswerTooLong)?;
+    check_limit(
+        field.get("minLength"),
+        length,
+        Ordering::is_ge,
+        Code::AnswerTooShort,
+    )?;
+    check_limit(
+        field.get("maxLength"),
+        length,
+        Ordering::is_le,
+        Code::AnswerTooLong,
+    )?;
     match field.get("format").as_str() {
         Some("email") => require(is_email(text), Code::AnswerNotEmail)?,
         Some("uri") => require(is_uri(text), Code::AnswerNotUri)?,
-        Some("date") => require(is_date_time(&format!("{text}T00:00:00Z")), Code::AnswerNotDate)?,
+        Some("date") => require(
+            is_date_time(&format!("{text}T00:00:00Z")),
+            Code::AnswerNotDate,
+        )?,
         Some("date-time") => require(is_date_time(text), Code::AnswerNotDateTime)?,
         _ => {}
     }
     match field.get("pattern").as_str().map(regex::Regex::new) {
-        Some(Ok(pattern)) => require(pattern.is_match(text), Code::AnswerNotMatching.with("pattern", &pattern)),
+        Some(Ok(pattern)) => require(
+            pattern.is_match(text),
+            Code::AnswerNotMatching.with("pattern", &pattern),
+        ),
         _ => Ok(()),
     }
 }
 
 /// `holds` is given how the number compares to the limit.
-fn check_limit(limit: &ExactJson, number: Number, holds: fn(Ordering) -> bool, code: Code) -> Check {
+fn check_limit(
+    limit: &ExactJson,
+    number: Number,
+    holds: fn(Ordering) -> bool,
+    code: Code,
+) -> Check {
     match Number::of(limit) {
         Some(bound) if !holds(number.compare(bound)) => Err(code.with("limit", limit)),
         _ => Ok(()),
@@ -146,7 +230,9 @@ fn check_limit(limit: &ExactJson, number: Number, holds: fn(Ordering) -> bool, c
 
 /// Passes if one of the checks does, or there is none. Otherwise the first one says why not.
 fn any_of(checks: impl Iterator<Item = Check>) -> Check {
-    checks.reduce(|first, next| if next.is_ok() { next } else { first }).unwrap_or(Ok(()))
+    checks
+        .reduce(|first, next| if next.is_ok() { next } else { first })
+        .unwrap_or(Ok(()))
 }
 
 fn require(holds: bool, reason: impl Into<Message>) -> Check {
@@ -154,7 +240,9 @@ fn require(holds: bool, reason: impl Into<Message>) -> Check {
 }
 
 fn is_email(text: &str) -> bool {
-    let Some((user, domain)) = text.split_once('@') else { return false };
+    let Some((user, domain)) = text.split_once('@') else {
+        return false;
+    };
     let has_domain = !domain.contains('@') && domain.split('.').all(|label| !label.is_empty());
     !user.is_empty() && has_domain && !text.contains(char::is_whitespace)
 }
@@ -177,12 +265,20 @@ struct Number {
 
 impl Number {
     fn of(value: &ExactJson) -> Option<Self> {
-        let ExactJson::Spelled(text) = value else { return None };
-        Some(Self { exact: text.parse().ok(), rounded: text.parse().ok()? })
+        let ExactJson::Spelled(text) = value else {
+            return None;
+        };
+        Some(Self {
+            exact: text.parse().ok(),
+            rounded: text.parse().ok()?,
+        })
     }
 
     fn count(count: usize) -> Self {
-        Self { exact: Some(count as i128), rounded: count as f64 }
+        Self {
+            exact: Some(count as i128),
+            rounded: count as f64,
+        }
     }
 
     fn is_whole(self) -> bool {
@@ -192,7 +288,10 @@ impl Number {
     fn compare(self, other: Self) -> Ordering {
         match (self.exact, other.exact) {
             (Some(own), Some(other)) => own.cmp(&other),
-            _ => self.rounded.partial_cmp(&other.rounded).expect("JSON has no NaN"),
+            _ => self
+                .rounded
+                .partial_cmp(&other.rounded)
+                .expect("JSON has no NaN"),
         }
     }
 }
@@ -205,7 +304,10 @@ mod tests {
         let given = ExactJson::parse(answer).unwrap().members().unwrap().clone();
         match complete(&ExactJson::parse(schema).unwrap(), given) {
             Ok(content) => Ok(content.to_string()),
-            Err(problems) => Err(problems.into_iter().map(|problem| (problem.path, problem.reason.code)).collect()),
+            Err(problems) => Err(problems
+                .into_iter()
+                .map(|problem| (problem.path, problem.reason.code))
+                .collect()),
         }
     }
 
@@ -213,52 +315,137 @@ mod tests {
     fn each_rule_passes_a_good_value_and_names_a_bad_one() {
         let cases = [
             (r#"{"type":"string"}"#, r#""""#, "null", Code::AnswerNotText),
-            (r#"{"type":"number"}"#, "48.85", r#""48,85""#, Code::AnswerNotNumber),
-            (r#"{"type":"integer"}"#, "2.0", "2.5", Code::AnswerNotInteger),
-            (r#"{"type":["boolean","null"]}"#, "null", "0", Code::AnswerNotBoolean),
+            (
+                r#"{"type":"number"}"#,
+                "48.85",
+                r#""48,85""#,
+                Code::AnswerNotNumber,
+            ),
+            (
+                r#"{"type":"integer"}"#,
+                "2.0",
+                "2.5",
+                Code::AnswerNotInteger,
+            ),
+            (
+                r#"{"type":["boolean","null"]}"#,
+                "null",
+                "0",
+                Code::AnswerNotBoolean,
+            ),
             (r#"{"type":"array"}"#, "[]", "1", Code::AnswerNotList),
             (r#"{"enum":[1,2]}"#, "2.0", "3", Code::AnswerNotChoice),
-            (r#"{"oneOf":[{"const":"a"},{"const":"b"}]}"#, r#""b""#, r#""c""#, Code::AnswerNotChoice),
-            (r#"{"items":{"anyOf":[{"const":"a"}]}}"#, r#"["a"]"#, r#"["a","c"]"#, Code::AnswerNotChoice),
-            (r#"{"anyOf":[{"type":"integer"},{"type":"null"}]}"#, "null", "true", Code::AnswerNotInteger),
+            (
+                r#"{"oneOf":[{"const":"a"},{"const":"b"}]}"#,
+                r#""b""#,
+                r#""c""#,
+                Code::AnswerNotChoice,
+            ),
+            (
+                r#"{"items":{"anyOf":[{"const":"a"}]}}"#,
+                r#"["a"]"#,
+                r#"["a","c"]"#,
+                Code::AnswerNotChoice,
+            ),
+            (
+                r#"{"anyOf":[{"type":"integer"},{"type":"null"}]}"#,
+                "null",
+                "true",
+                Code::AnswerNotInteger,
+            ),
             (r#"{"minimum":0}"#, "-0.0", "-0.5", Code::AnswerTooSmall),
-            (r#"{"maximum":9007199254740992}"#, "9007199254740992", "9007199254740993", Code::AnswerTooLarge),
+            (
+                r#"{"maximum":9007199254740992}"#,
+                "9007199254740992",
+                "9007199254740993",
+                Code::AnswerTooLarge,
+            ),
             (r#"{"exclusiveMinimum":1}"#, "2", "1", Code::AnswerNotAbove),
             (r#"{"exclusiveMaximum":1}"#, "0", "1", Code::AnswerNotBelow),
-            (r#"{"minLength":2}"#, r#""ab""#, r#""麦""#, Code::AnswerTooShort),
-            (r#"{"maxLength":2}"#, r#""麦麦""#, r#""abc""#, Code::AnswerTooLong),
+            (
+                r#"{"minLength":2}"#,
+                r#""ab""#,
+                r#""麦""#,
+                Code::AnswerTooShort,
+            ),
+            (
+                r#"{"maxLength":2}"#,
+                r#""麦麦""#,
+                r#""abc""#,
+                Code::AnswerTooLong,
+            ),
             (r#"{"minItems":1}"#, "[1]", "[]", Code::AnswerTooFew),
             (r#"{"maxItems":1}"#, "[1]", "[1,2]", Code::AnswerTooMany),
-            (r#"{"format":"email"}"#, r#""a@b.c""#, r#""a@""#, Code::AnswerNotEmail),
-            (r#"{"format":"uri"}"#, r#""urn:a""#, r#""example.com""#, Code::AnswerNotUri),
-            (r#"{"format":"date"}"#, r#""2028-02-29""#, r#""2027-02-29""#, Code::AnswerNotDate),
+            (
+                r#"{"format":"email"}"#,
+                r#""a@b.c""#,
+                r#""a@""#,
+                Code::AnswerNotEmail,
+            ),
+            (
+                r#"{"format":"uri"}"#,
+                r#""urn:a""#,
+                r#""example.com""#,
+                Code::AnswerNotUri,
+            ),
+            (
+                r#"{"format":"date"}"#,
+                r#""2028-02-29""#,
+                r#""2027-02-29""#,
+                Code::AnswerNotDate,
+            ),
             (
                 r#"{"format":"date-time"}"#,
                 r#""2030-01-31T09:00:00+08:00""#,
                 r#""2030-01-31T09:00""#,
                 Code::AnswerNotDateTime,
             ),
-            (r#"{"pattern":"^A"}"#, r#""Ada""#, r#""Bob""#, Code::AnswerNotMatching),
-            (r#"{"pattern":"(?=unknown here)","maxLength":1}"#, r#""a""#, r#""ab""#, Code::AnswerTooLong),
+            (
+                r#"{"pattern":"^A"}"#,
+                r#""Ada""#,
+                r#""Bob""#,
+                Code::AnswerNotMatching,
+            ),
+            (
+                r#"{"pattern":"(?=unknown here)","maxLength":1}"#,
+                r#""a""#,
+                r#""ab""#,
+                Code::AnswerTooLong,
+            ),
         ];
         for (field, good, bad, code) in cases {
             let schema = format!(r#"{{"properties":{{"x":{field}}}}}"#);
             let answer = |value| format!(r#"{{"x":{value}}}"#);
-            assert_eq!(completed(&schema, &answer(good)), Ok(answer(good)), "{field}");
-            assert_eq!(completed(&schema, &answer(bad)), Err(vec![("x".into(), code)]), "{field}");
+            assert_eq!(
+                completed(&schema, &answer(good)),
+                Ok(answer(good)),
+                "{field}"
+            );
+            assert_eq!(
+                completed(&schema, &answer(bad)),
+                Err(vec![("x".into(), code)]),
+                "{field}"
+            );
         }
     }
 
     #[test]
     fn defaults_fill_only_what_is_left_out() {
-        let schema = r#"{"properties":{"a":{"default":true},"b":{"default":1.10},"c":{}},"required":["b"]}"#;
-        assert_eq!(completed(schema, r#"{"a":false}"#).unwrap(), r#"{"a":false,"b":1.10}"#);
+        let schema =
+            r#"{"properties":{"a":{"default":true},"b":{"default":1.10},"c":{}},"required":["b"]}"#;
+        assert_eq!(
+            completed(schema, r#"{"a":false}"#).unwrap(),
+            r#"{"a":false,"b":1.10}"#
+        );
     }
 
     #[test]
     fn every_wrong_field_is_named_once() {
         let schema = r#"{"properties":{"a":{}},"required":["a","a"],"additionalProperties":false}"#;
-        let expected = vec![("z".into(), Code::AnswerNotAsked), ("a".into(), Code::AnswerRequired)];
+        let expected = vec![
+            ("z".into(), Code::AnswerNotAsked),
+            ("a".into(), Code::AnswerRequired),
+        ];
         assert_eq!(completed(schema, r#"{"z":1}"#), Err(expected));
     }
 }

@@ -48,16 +48,27 @@ struct Applied {
 impl Host {
     pub fn new(folder: PathBuf) -> Arc<Self> {
         let (questions, applied, sampler, generation) = Default::default();
-        Arc::new(Self { questions, folder, applied, sampler, generation })
+        Arc::new(Self {
+            questions,
+            folder,
+            applied,
+            sampler,
+            generation,
+        })
     }
 
     /// `read_models` gives MaiBot's `model_config.toml`. Returns whether anything changed.
-    pub fn apply(&self, config: &Config, read_models: impl FnOnce() -> Result<Option<Value>, Message>) -> bool {
+    pub fn apply(
+        &self,
+        config: &Config,
+        read_models: impl FnOnce() -> Result<Option<Value>, Message>,
+    ) -> bool {
         let (client, settings) = (&config.mcp.client, &config.settings);
         let models = match &settings.sampling.base_url {
             _ if !client.sampling.enable => Ok(Vec::new()),
             Some(url) => Model::own(url, &settings.sampling).map(|model| vec![model]),
-            None => read_models().and_then(|file| Model::of_task(file.as_ref(), &client.sampling.task_name)),
+            None => read_models()
+                .and_then(|file| Model::of_task(file.as_ref(), &client.sampling.task_name)),
         };
         let applied = Applied {
             roots: client.roots.offered(),
@@ -65,7 +76,9 @@ impl Host {
             models: models.unwrap_or_default(),
             limits: settings.sampling.clone(),
             answer_within: Duration::from_secs_f64(
-                settings.elicitation_timeout_seconds.unwrap_or(DEFAULT_ANSWER_SECONDS),
+                settings
+                    .elicitation_timeout_seconds
+                    .unwrap_or(DEFAULT_ANSWER_SECONDS),
             ),
         };
         let changed = **self.applied.load() != applied;
@@ -91,19 +104,36 @@ impl Host {
 
 impl hub::Host for Host {
     fn abilities(&self) -> Abilities {
-        let sampling = Abilities::SAMPLING | Abilities::SAMPLING_CONTEXT | Abilities::SAMPLING_TOOLS;
+        let sampling =
+            Abilities::SAMPLING | Abilities::SAMPLING_CONTEXT | Abilities::SAMPLING_TOOLS;
         let always = Abilities::ROOTS | Abilities::FORM | Abilities::URL;
-        if self.applied.load().models.is_empty() { always } else { always | sampling }
+        if self.applied.load().models.is_empty() {
+            always
+        } else {
+            always | sampling
+        }
     }
 
-    fn answer(&self, asker: Asker, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Refusal>> {
+    fn answer(
+        &self,
+        asker: Asker,
+        method: &str,
+        params: Object,
+    ) -> BoxFuture<'static, Result<Json, Refusal>> {
         let applied = self.applied.load_full();
         match method {
             SAMPLE => {
                 let params = params.to_json().parse().unwrap_or_default();
-                self.sampler.clone().sample(applied, asker.service, params).boxed()
+                self.sampler
+                    .clone()
+                    .sample(applied, asker.service, params)
+                    .boxed()
             }
-            ELICIT => self.questions.clone().ask(asker, params, applied.answer_within).boxed(),
+            ELICIT => self
+                .questions
+                .clone()
+                .ask(asker, params, applied.answer_within)
+                .boxed(),
             _ => std::future::ready(Ok(roots::list(&applied.roots, &self.folder))).boxed(),
         }
     }

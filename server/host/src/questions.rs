@@ -35,7 +35,11 @@ struct Waiting {
 
 impl Questions {
     pub fn waiting(&self) -> Vec<Question> {
-        self.waiting.lock().values().map(|waiting| waiting.question.clone()).collect()
+        self.waiting
+            .lock()
+            .values()
+            .map(|waiting| waiting.question.clone())
+            .collect()
     }
 
     /// The latest few that got no answer, oldest first.
@@ -45,11 +49,16 @@ impl Questions {
 
     /// An answer that does not fit the form leaves the question waiting.
     pub async fn answer(&self, id: &str, answer: Answer) -> Result<(), Failure> {
-        let question = self.waiting.lock().get(id).map(|waiting| waiting.question.clone());
+        let question = self
+            .waiting
+            .lock()
+            .get(id)
+            .map(|waiting| waiting.question.clone());
         let question = question.ok_or_else(|| self.gone(id))?;
         // The service's patterns may be slow to compile, and this thread relays every call.
         let checked = tokio::task::spawn_blocking(move || checked_result(&question, answer)).await;
-        let result = checked.map_err(|error| Failure::new(500, Code::Internal.with("cause", error)))??;
+        let result =
+            checked.map_err(|error| Failure::new(500, Code::Internal.with("cause", error)))??;
         let waiting = self.take(id).ok_or_else(|| self.gone(id))?;
         waiting.result.send(result).map_err(|_| self.gone(id))
     }
@@ -59,38 +68,65 @@ impl Questions {
     }
 
     /// A question that nobody answers in time is cancelled.
-    pub(crate) async fn ask(self: Arc<Self>, asker: Asker, params: Object, within: Duration) -> Result<Json, Refusal> {
+    pub(crate) async fn ask(
+        self: Arc<Self>,
+        asker: Asker,
+        params: Object,
+        within: Duration,
+    ) -> Result<Json, Refusal> {
         let admitted = self.admit(&asker.service, &params);
-        let question = admitted.map_err(|reason| Refusal::Console(ErrorCode::INVALID_PARAMS, reason))?;
+        let question =
+            admitted.map_err(|reason| Refusal::Console(ErrorCode::INVALID_PARAMS, reason))?;
         let id = question.id.clone();
         let (result, answered) = oneshot::channel();
-        self.waiting.lock().insert(id.clone(), Waiting { question, result });
+        self.waiting
+            .lock()
+            .insert(id.clone(), Waiting { question, result });
         self.generation.fetch_add(1, SeqCst);
 
-        let _withdraw = WithdrawOnDrop { questions: &self, id: &id, asker: &asker };
+        let _withdraw = WithdrawOnDrop {
+            questions: &self,
+            id: &id,
+            asker: &asker,
+        };
         if let Ok(Ok(result)) = timeout(within, answered).await {
             return Ok(result);
         }
-        self.withdraw(&id, Code::QuestionTimedOut.with("seconds", within.as_secs_f64()));
+        self.withdraw(
+            &id,
+            Code::QuestionTimedOut.with("seconds", within.as_secs_f64()),
+        );
         Ok(bare_result(Action::Cancel).to_json())
     }
 
     fn admit(&self, service: &Service, params: &Object) -> Result<Question, Message> {
-        let url = (params.text("mode").as_deref() == Some("url")).then(|| params.text("url").unwrap_or_default());
+        let url = (params.text("mode").as_deref() == Some("url"))
+            .then(|| params.text("url").unwrap_or_default());
         if url.as_ref().is_some_and(|url| !net::is_secure(url)) {
             return Err(Code::UrlNotSecure.into());
         }
-        let asked = self.waiting.lock().values().filter(|other| other.question.service == *service.name).count();
+        let asked = self
+            .waiting
+            .lock()
+            .values()
+            .filter(|other| other.question.service == *service.name)
+            .count();
         if asked >= MOST_PER_SERVICE || params.to_json().as_bytes().len() > MOST_BYTES {
-            return Err(Code::QuestionsTooMany.with("most", MOST_PER_SERVICE).with("size", MOST_BYTES >> 10));
+            return Err(Code::QuestionsTooMany
+                .with("most", MOST_PER_SERVICE)
+                .with("size", MOST_BYTES >> 10));
         }
         Ok(Question {
             id: hub::random_token(),
             service: service.name.to_string(),
-            message: service.log.excerpt(&params.text("message").unwrap_or_default(), MOST_BYTES),
+            message: service
+                .log
+                .excerpt(&params.text("message").unwrap_or_default(), MOST_BYTES),
             schema: params.parse("requestedSchema").unwrap_or_default(),
             // As the browser will read it, so that look-alike letters show as punycode.
-            url: url.and_then(|url| url::Url::parse(&url).ok()).map(String::from),
+            url: url
+                .and_then(|url| url::Url::parse(&url).ok())
+                .map(String::from),
         })
     }
 
@@ -104,15 +140,26 @@ impl Questions {
     fn withdraw(&self, id: &str, reason: Message) {
         // Locked first, so that whoever finds the question gone also finds why.
         let mut ended = self.ended.lock();
-        let Some(Waiting { question, .. }) = self.take(id) else { return };
+        let Some(Waiting { question, .. }) = self.take(id) else {
+            return;
+        };
         if ended.len() == MOST_ENDED {
             ended.pop_front();
         }
-        ended.push_back(EndedQuestion { id: question.id, service: question.service, reason });
+        ended.push_back(EndedQuestion {
+            id: question.id,
+            service: question.service,
+            reason,
+        });
     }
 
     fn gone(&self, id: &str) -> Failure {
-        let reason = self.ended.lock().iter().find(|ended| ended.id == id).map(|ended| ended.reason.clone());
+        let reason = self
+            .ended
+            .lock()
+            .iter()
+            .find(|ended| ended.id == id)
+            .map(|ended| ended.reason.clone());
         Failure::new(404, reason.unwrap_or_else(|| Code::QuestionGone.into()))
     }
 }
@@ -122,14 +169,20 @@ fn checked_result(question: &Question, answer: Answer) -> Result<Json, Failure> 
     if answer.action != Action::Accept || question.url.is_some() {
         return Ok(result.to_json());
     }
-    let not_object = || Failure::new(422, Code::BadRequest.with_message("cause", Code::AnswerWrongType));
+    let not_object = || {
+        Failure::new(
+            422,
+            Code::BadRequest.with_message("cause", Code::AnswerWrongType),
+        )
+    };
     let given = match answer.content {
         Some(ExactJson::Object(fields)) => fields,
         Some(_) => return Err(not_object()),
         None => IndexMap::new(),
     };
     let content = form::complete(&question.schema, given);
-    let content = content.map_err(|problems| Failure::new(422, Code::AnswerInvalid).with(problems))?;
+    let content =
+        content.map_err(|problems| Failure::new(422, Code::AnswerInvalid).with(problems))?;
     let content = Json::from_text(&content.to_string()).ok_or_else(not_object)?;
     Ok(result.with("content", content).to_json())
 }

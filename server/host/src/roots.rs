@@ -10,7 +10,10 @@ use url::Url;
 
 /// The result of `roots/list`.
 pub fn list(roots: &[Root], folder: &Path) -> Json {
-    let roots: Vec<_> = roots.iter().map(|root| json!({"uri": uri(&root.uri, folder), "name": root.name})).collect();
+    let roots: Vec<_> = roots
+        .iter()
+        .map(|root| json!({"uri": uri(&root.uri, folder), "name": root.name}))
+        .collect();
     Json::of(&json!({"roots": roots}))
 }
 
@@ -26,12 +29,17 @@ pub fn uri(given: &str, folder: &Path) -> String {
 }
 
 fn of_path(path: &str, folder: &Path) -> Option<String> {
-    Url::from_file_path(full_path(path, folder)).ok().map(String::from)
+    Url::from_file_path(full_path(path, folder))
+        .ok()
+        .map(String::from)
 }
 
 /// `rest` is what follows `file:`. It is already percent-encoded.
 fn of_file_uri(rest: &str, folder: &Path) -> Option<String> {
-    if let Some(in_home) = rest.strip_prefix("//~").filter(|after| after.is_empty() || after.starts_with('/')) {
+    if let Some(in_home) = rest
+        .strip_prefix("//~")
+        .filter(|after| after.is_empty() || after.starts_with('/'))
+    {
         return Some(of_path("~", folder)? + in_home);
     }
     match rest {

@@ -35,15 +35,24 @@ impl Sampler {
     ) -> Result<Json, Refusal> {
         let note = |message: Message| {
             let text = service.log.excerpt(&message.to_string(), 500);
-            tracing::info!("MCP server '{}' {}", printable(&service.name), printable(&text));
+            tracing::info!(
+                "MCP server '{}' {}",
+                printable(&service.name),
+                printable(&text)
+            );
             service.log.note(message);
         };
         let most = params["maxTokens"]
             .as_u64()
             .unwrap_or(u64::MAX)
             .min(applied.limits.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as u64);
-        let reserved =
-            self.reserve(&service.name, &applied.limits, prompt_estimate(&params) + most).map_err(|capped| {
+        let reserved = self
+            .reserve(
+                &service.name,
+                &applied.limits,
+                prompt_estimate(&params) + most,
+            )
+            .map_err(|capped| {
                 note(Code::LogSamplingRefused.with_message("cause", capped.clone()));
                 Refusal::Console(ErrorCode::INTERNAL_ERROR, capped)
             })?;
@@ -52,33 +61,59 @@ impl Sampler {
             service.log.add_secrets(std::slice::from_ref(&model.key));
             match complete(model, &params, most, &service).await {
                 Ok((result, usage)) => {
-                    let [prompt, answer] = ["prompt_tokens", "completion_tokens"].map(|key| usage[key].as_u64());
-                    let shown = |tokens: Option<u64>| tokens.map_or("?".into(), |tokens| tokens.to_string());
-                    let used = Code::LogSampled.with("prompt", shown(prompt)).with("answer", shown(answer));
+                    let [prompt, answer] =
+                        ["prompt_tokens", "completion_tokens"].map(|key| usage[key].as_u64());
+                    let shown = |tokens: Option<u64>| {
+                        tokens.map_or("?".into(), |tokens| tokens.to_string())
+                    };
+                    let used = Code::LogSampled
+                        .with("prompt", shown(prompt))
+                        .with("answer", shown(answer));
                     note(used.with("model", &model.name));
                     prompt.zip(answer).into_iter().for_each(|(prompt, answer)| {
                         self.settle(&service.name, reserved, prompt.saturating_add(answer))
                     });
                     return Ok(Json::of(&result));
                 }
-                Err(cause) => note(Code::LogSamplingFailed.with("model", &model.name).with_message("cause", cause)),
+                Err(cause) => note(
+                    Code::LogSamplingFailed
+                        .with("model", &model.name)
+                        .with_message("cause", cause),
+                ),
             }
         }
         self.settle(&service.name, reserved, 0);
         // What the provider said is for the admin, not for the service.
-        Err(Refusal::Console(ErrorCode::INTERNAL_ERROR, Code::NoModelAnswered.into()))
+        Err(Refusal::Console(
+            ErrorCode::INTERNAL_ERROR,
+            Code::NoModelAnswered.into(),
+        ))
     }
 
     /// Counts the most that a request can cost before it is sent, so that parallel ones cannot pass the cap together.
-    fn reserve(&self, service: &Arc<str>, limits: &SamplingSettings, tokens: u64) -> Result<Instant, Message> {
+    fn reserve(
+        &self,
+        service: &Arc<str>,
+        limits: &SamplingSettings,
+        tokens: u64,
+    ) -> Result<Instant, Message> {
         let mut all = self.0.lock();
         let spent = all.entry(service.clone()).or_default();
         spent.retain(|earlier| earlier.at.elapsed() < Duration::from_secs(3600));
-        let recent = spent.iter().filter(|earlier| earlier.at.elapsed() < Duration::from_secs(60)).count();
-        if recent >= limits.requests_per_minute.unwrap_or(DEFAULT_REQUESTS_PER_MINUTE) {
+        let recent = spent
+            .iter()
+            .filter(|earlier| earlier.at.elapsed() < Duration::from_secs(60))
+            .count();
+        if recent
+            >= limits
+                .requests_per_minute
+                .unwrap_or(DEFAULT_REQUESTS_PER_MINUTE)
+        {
             return Err(Code::SamplingCapped.with("what", "requests_per_minute"));
         }
-        if spent.iter().fold(tokens, |sum, earlier| sum.saturating_add(earlier.tokens))
+        if spent
+            .iter()
+            .fold(tokens, |sum, earlier| sum.saturating_add(earlier.tokens))
             > limits.tokens_per_hour.unwrap_or(DEFAULT_TOKENS_PER_HOUR) as u64
         {
             return Err(Code::SamplingCapped.with("what", "tokens_per_hour"));
@@ -110,11 +145,17 @@ fn prompt_estimate(value: &Value) -> u64 {
 }
 
 /// The MCP result, and the usage that the provider reports.
-async fn complete(model: &Model, params: &Value, most: u64, service: &Service) -> Result<(Value, Value), Message> {
+async fn complete(
+    model: &Model,
+    params: &Value,
+    most: u64,
+    service: &Service,
+) -> Result<(Value, Value), Message> {
     let mut body = chat::request(model.body.clone(), params);
     body["max_tokens"] = most.min(model.max_tokens.unwrap_or(most)).into();
-    let request =
-        net::client_for(&model.url, Duration::from_secs(10))?.post(model.url.clone()).headers(model.headers.clone());
+    let request = net::client_for(&model.url, Duration::from_secs(10))?
+        .post(model.url.clone())
+        .headers(model.headers.clone());
     let response = request
         .timeout(model.timeout)
         .json(&body)
@@ -124,6 +165,11 @@ async fn complete(model: &Model, params: &Value, most: u64, service: &Service) -
     let (status, text) = (response.status(), net::read_body(response).await?);
     let completion: Value = serde_json::from_slice(&text).unwrap_or_default();
     let result = chat::result(&completion, &model.name).filter(|_| status.is_success());
-    let refusal = || net::status_failure(status, &service.log.excerpt(&String::from_utf8_lossy(&text), 300));
+    let refusal = || {
+        net::status_failure(
+            status,
+            &service.log.excerpt(&String::from_utf8_lossy(&text), 300),
+        )
+    };
     Ok((result.ok_or_else(refusal)?, completion["usage"].clone()))
 }

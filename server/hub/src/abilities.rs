@@ -16,7 +16,12 @@ pub trait Host: Send + Sync {
     fn abilities(&self) -> Abilities;
 
     /// The future is dropped when the answer is no longer wanted.
-    fn answer(&self, asker: Asker, method: &str, params: Object) -> BoxFuture<'static, Result<Json, Refusal>>;
+    fn answer(
+        &self,
+        asker: Asker,
+        method: &str,
+        params: Object,
+    ) -> BoxFuture<'static, Result<Json, Refusal>>;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +38,12 @@ impl Abilities {
 
     /// What `[mcp.client]` has switched on.
     pub fn switched_on(client: &Client) -> Self {
-        let Client { roots, sampling, elicitation, .. } = client;
+        let Client {
+            roots,
+            sampling,
+            elicitation,
+            ..
+        } = client;
         Self::of([
             roots.enable,
             sampling.enable,
@@ -52,7 +62,8 @@ impl Abilities {
             sampling.is_object(),
             sampling["context"].is_object(),
             sampling["tools"].is_object(),
-            elicitation["form"].is_object() || elicitation.is_object() && !elicitation["url"].is_object(),
+            elicitation["form"].is_object()
+                || elicitation.is_object() && !elicitation["url"].is_object(),
             elicitation["url"].is_object(),
         ])
     }
@@ -78,7 +89,11 @@ impl Abilities {
     pub fn capabilities(self, modern: bool) -> Value {
         let mut declared = json!({});
         if self.has(Self::ROOTS) {
-            declared["roots"] = if modern { json!({}) } else { json!({"listChanged": true}) };
+            declared["roots"] = if modern {
+                json!({})
+            } else {
+                json!({"listChanged": true})
+            };
         }
         if self.has(Self::SAMPLING) {
             declared["sampling"] = json!({});
@@ -96,7 +111,13 @@ impl Abilities {
     }
 
     fn of(switches: [bool; 6]) -> Self {
-        Self(switches.into_iter().enumerate().map(|(bit, on)| u8::from(on) << bit).sum())
+        Self(
+            switches
+                .into_iter()
+                .enumerate()
+                .map(|(bit, on)| u8::from(on) << bit)
+                .sum(),
+        )
     }
 }
 

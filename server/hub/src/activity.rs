@@ -17,7 +17,9 @@ const MOST_PAYLOAD_BYTES: usize = 2000;
 const MINUTES: usize = 60;
 
 /// In microseconds.
-pub const DURATION_BOUNDS: [u64; 7] = [1_000, 10_000, 100_000, 500_000, 2_000_000, 10_000_000, 60_000_000];
+pub const DURATION_BOUNDS: [u64; 7] = [
+    1_000, 10_000, 100_000, 500_000, 2_000_000, 10_000_000, 60_000_000,
+];
 
 #[derive(Default)]
 pub struct Journal {
@@ -80,10 +82,29 @@ impl Recording {
         caller: &Caller,
         params: &Object,
     ) -> Self {
-        let (key, name) = (caller.label.clone(), service.map(|service| service.name.clone()));
-        let call = Call { at: 0, key, service: name, tool, micros: 0, outcome: Outcome::Cancelled, details: None };
-        let mut recording = Self { hub: hub.clone(), service: service.cloned(), began: Instant::now(), call };
-        if let Some(arguments) = params.get("arguments").and_then(|arguments| recording.excerpt(arguments)) {
+        let (key, name) = (
+            caller.label.clone(),
+            service.map(|service| service.name.clone()),
+        );
+        let call = Call {
+            at: 0,
+            key,
+            service: name,
+            tool,
+            micros: 0,
+            outcome: Outcome::Cancelled,
+            details: None,
+        };
+        let mut recording = Self {
+            hub: hub.clone(),
+            service: service.cloned(),
+            began: Instant::now(),
+            call,
+        };
+        if let Some(arguments) = params
+            .get("arguments")
+            .and_then(|arguments| recording.excerpt(arguments))
+        {
             recording.details().arguments = Some(arguments);
         }
         recording
@@ -111,16 +132,33 @@ impl Recording {
     }
 
     fn excerpt(&self, payload: &Json) -> Option<String> {
-        let service = self.service.as_ref().filter(|_| self.hub.journal.keeps_payloads.load(Relaxed))?;
-        Some(service.log.excerpt(&payload.to_string(), MOST_PAYLOAD_BYTES))
+        let service = self
+            .service
+            .as_ref()
+            .filter(|_| self.hub.journal.keeps_payloads.load(Relaxed))?;
+        Some(
+            service
+                .log
+                .excerpt(&payload.to_string(), MOST_PAYLOAD_BYTES),
+        )
     }
 }
 
 impl Drop for Recording {
     fn drop(&mut self) {
-        let (micros, details) = (self.began.elapsed().as_micros() as u64, self.call.details.take());
-        let call = Call { at: now_ms(), micros, details, ..self.call.clone() };
-        self.service.iter().for_each(|service| service.usage.lock().count(&call));
+        let (micros, details) = (
+            self.began.elapsed().as_micros() as u64,
+            self.call.details.take(),
+        );
+        let call = Call {
+            at: now_ms(),
+            micros,
+            details,
+            ..self.call.clone()
+        };
+        self.service
+            .iter()
+            .for_each(|service| service.usage.lock().count(&call));
         let mut calls = self.hub.journal.calls.lock();
         calls.truncate(MOST_CALLS - 1);
         calls.push_front(call);
@@ -131,7 +169,12 @@ impl Journal {
     /// Switching it off also forgets what was kept.
     pub fn keep_payloads(&self, on: bool) {
         if self.keeps_payloads.swap(on, Relaxed) && !on {
-            for details in self.calls.lock().iter_mut().filter_map(|call| call.details.as_mut()) {
+            for details in self
+                .calls
+                .lock()
+                .iter_mut()
+                .filter_map(|call| call.details.as_mut())
+            {
                 (details.arguments, details.result) = (None, None);
             }
         }
@@ -142,19 +185,49 @@ impl Hub {
     /// Newest first.
     pub fn recent_calls(&self, filter: &CallFilter<'_>) -> Vec<CallRecord> {
         let wanted = |call: &&Call| {
-            filter.service.is_none_or(|service| call.service.as_deref() == Some(service))
+            filter
+                .service
+                .is_none_or(|service| call.service.as_deref() == Some(service))
                 && filter.key.is_none_or(|key| *call.key == *key)
-                && filter.outcome.is_none_or(|outcome| call.outcome.word() == outcome)
+                && filter
+                    .outcome
+                    .is_none_or(|outcome| call.outcome.word() == outcome)
                 && call.tool.to_lowercase().contains(filter.tool)
         };
         let record = |call: &Call| {
-            let Details { reason, arguments, result } = *call.details.clone().unwrap_or_default();
-            let Call { at, micros, outcome, .. } = *call;
+            let Details {
+                reason,
+                arguments,
+                result,
+            } = *call.details.clone().unwrap_or_default();
+            let Call {
+                at,
+                micros,
+                outcome,
+                ..
+            } = *call;
             let (key, tool) = (call.key.to_string(), call.tool.to_string());
             let service = call.service.as_deref().unwrap_or_default().to_owned();
-            CallRecord { at, key, service, tool, micros, outcome, reason, arguments, result }
+            CallRecord {
+                at,
+                key,
+                service,
+                tool,
+                micros,
+                outcome,
+                reason,
+                arguments,
+                result,
+            }
         };
-        self.journal.calls.lock().iter().filter(wanted).take(filter.limit).map(record).collect()
+        self.journal
+            .calls
+            .lock()
+            .iter()
+            .filter(wanted)
+            .take(filter.limit)
+            .map(record)
+            .collect()
     }
 }
 
@@ -176,11 +249,20 @@ impl Usage {
     fn count(&mut self, call: &Call) {
         self.outcomes[call.outcome as usize] += 1;
         self.micros += call.micros;
-        if let Some(bucket) = DURATION_BOUNDS.iter().position(|bound| call.micros <= *bound) {
+        if let Some(bucket) = DURATION_BOUNDS
+            .iter()
+            .position(|bound| call.micros <= *bound)
+        {
             self.durations[bucket] += 1;
         }
-        let (number, one) =
-            (call.at / 60_000, Minute { calls: 1, errors: call.outcome.is_error().into(), micros: call.micros });
+        let (number, one) = (
+            call.at / 60_000,
+            Minute {
+                calls: 1,
+                errors: call.outcome.is_error().into(),
+                micros: call.micros,
+            },
+        );
         match self.minutes.front_mut() {
             Some((latest, sum)) if *latest == number => add(sum, one),
             _ => {
@@ -192,5 +274,9 @@ impl Usage {
 }
 
 fn add(sum: &mut Minute, more: Minute) {
-    *sum = Minute { calls: sum.calls + more.calls, errors: sum.errors + more.errors, micros: sum.micros + more.micros };
+    *sum = Minute {
+        calls: sum.calls + more.calls,
+        errors: sum.errors + more.errors,
+        micros: sum.micros + more.micros,
+    };
 }

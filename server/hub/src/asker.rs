@@ -25,7 +25,11 @@ pub enum Refusal {
 
 impl Asker {
     pub(crate) fn new(service: &Arc<Service>, link: &Arc<Link>, request: Json) -> Self {
-        Self { service: service.clone(), link: link.clone(), request }
+        Self {
+            service: service.clone(),
+            link: link.clone(),
+            request,
+        }
     }
 
     /// Why the answer is no longer wanted. Only meaningful once the wait for it has been dropped.
@@ -34,7 +38,9 @@ impl Asker {
             return Code::QuestionCancelled.into();
         }
         match self.link.inbox.cause() {
-            Some(cause) => Code::QuestionDisconnected.with_message("cause", self.service.log.cleaned(cause)),
+            Some(cause) => {
+                Code::QuestionDisconnected.with_message("cause", self.service.log.cleaned(cause))
+            }
             None => Code::QuestionCallEnded.into(),
         }
     }
@@ -51,16 +57,27 @@ impl Asker {
 
     pub(crate) async fn ask_host(&self, method: &str, params: Object) -> Result<Json, Refusal> {
         let shared = &self.service.shared;
-        let servable = Abilities::needed_for(method, &params).is_some_and(|needed| shared.servable().has(needed));
+        let servable = Abilities::needed_for(method, &params)
+            .is_some_and(|needed| shared.servable().has(needed));
         if !servable {
-            return Err(Refusal::Console(ErrorCode::METHOD_NOT_FOUND, Code::InputRefused.with("method", method)));
+            return Err(Refusal::Console(
+                ErrorCode::METHOD_NOT_FOUND,
+                Code::InputRefused.with("method", method),
+            ));
         }
-        shared.options.host.answer(self.clone(), method, params).await
+        shared
+            .options
+            .host
+            .answer(self.clone(), method, params)
+            .await
     }
 
     /// Replies to the service's own request. It gets a reply even if this future is dropped, unless it cancelled.
     pub(crate) async fn reply_with(&self, answer: impl Future<Output = Result<Json, Refusal>>) {
-        let mut owed = Owed { asker: self, outcome: Err(Refusal::unanswered().into_json()) };
+        let mut owed = Owed {
+            asker: self,
+            outcome: Err(Refusal::unanswered().into_json()),
+        };
         if let Some(outcome) = self.unless_gone(answer).await {
             owed.outcome = outcome.map_err(Refusal::into_json);
         }

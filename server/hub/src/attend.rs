@@ -44,7 +44,9 @@ pub async fn attend(
 
 pub fn take_unclaimed(service: &Arc<Service>, link: &Arc<Link>, message: Incoming) {
     match message {
-        Incoming::Request { id, method, .. } if method == "ping" => link.wire.post(reply(&id, &Ok(Json::EMPTY_OBJECT))),
+        Incoming::Request { id, method, .. } if method == "ping" => {
+            link.wire.post(reply(&id, &Ok(Json::EMPTY_OBJECT)))
+        }
         Incoming::Request { id, method, params } => {
             let asker = Asker::new(service, link, id);
             tokio::spawn(async move { asker.reply_with(asker.ask_host(&method, params)).await });
@@ -60,14 +62,20 @@ pub fn take_unclaimed(service: &Arc<Service>, link: &Arc<Link>, message: Incomin
     }
 }
 
-async fn follow_lists(service: &Service, link: &Arc<Link>, relisted: &(dyn Fn(Lists) + Sync)) -> Infallible {
+async fn follow_lists(
+    service: &Service,
+    link: &Arc<Link>,
+    relisted: &(dyn Fn(Lists) + Sync),
+) -> Infallible {
     loop {
         link.inbox.lists_changed.notified().await;
         let limit = service.policy.load().startup_timeout;
         match Box::pin(Lists::fetch(link, limit)).await {
             Ok(lists) if lists != *service.status().lists => relisted(lists),
             Ok(_) => {}
-            Err(cause) => service.log.note(Code::LogRelistFailed.with_message("cause", cause)),
+            Err(cause) => service
+                .log
+                .note(Code::LogRelistFailed.with_message("cause", cause)),
         }
         sleep(RELIST_PAUSE).await;
     }
@@ -78,7 +86,11 @@ async fn check_alive(service: &Service, link: &Arc<Link>) -> Message {
     if let Wire::Stdio(_) = *link.wire {
         return std::future::pending().await;
     }
-    let method = if link.modern { "server/discover" } else { "ping" };
+    let method = if link.modern {
+        "server/discover"
+    } else {
+        "ping"
+    };
     loop {
         sleep(PING_EVERY).await;
         let limit = service.policy.load().startup_timeout.min(3 * PING_EVERY);

@@ -63,14 +63,31 @@ impl Catalog {
     ) -> Self {
         let members: Option<HashSet<_>> = scope.as_ref().map(|groups| {
             let groups = groups.iter().filter_map(|name| settings.groups.get(name));
-            groups.flat_map(|group| &group.services).map(|name| name.trim()).collect()
+            groups
+                .flat_map(|group| &group.services)
+                .map(|name| name.trim())
+                .collect()
         });
-        let in_scope =
-            |service: &&Arc<Service>| members.as_ref().is_none_or(|members| members.contains(&*service.name));
-        let services: Vec<_> = all.filter(in_scope).filter(|service| service.policy.load().enabled).cloned().collect();
+        let in_scope = |service: &&Arc<Service>| {
+            members
+                .as_ref()
+                .is_none_or(|members| members.contains(&*service.name))
+        };
+        let services: Vec<_> = all
+            .filter(in_scope)
+            .filter(|service| service.policy.load().enabled)
+            .cloned()
+            .collect();
         let shelves = Kind::ALL.map(|kind| Shelf::build(kind, &services, settings));
-        let exposing = services.into_iter().filter(|service| !service.is_withheld());
-        Self { generation, scope: scope.clone(), services: exposing.collect(), shelves }
+        let exposing = services
+            .into_iter()
+            .filter(|service| !service.is_withheld());
+        Self {
+            generation,
+            scope: scope.clone(),
+            services: exposing.collect(),
+            shelves,
+        }
     }
 
     /// Hidden ones too.
@@ -90,9 +107,9 @@ impl Catalog {
 
     /// The array of listed definitions.
     pub fn json(&self, kind: Kind) -> &Json {
-        self.shelves[kind as usize]
-            .json
-            .get_or_init(|| Json::array(&self.listed(kind).map(Entry::definition).collect::<Vec<_>>()))
+        self.shelves[kind as usize].json.get_or_init(|| {
+            Json::array(&self.listed(kind).map(Entry::definition).collect::<Vec<_>>())
+        })
     }
 
     /// Differs whenever `json` does.
@@ -104,36 +121,58 @@ impl Catalog {
     /// go to the one service that they can be from.
     pub fn service_for(&self, uri: &str) -> Option<&Arc<Service>> {
         let open = |kind| self.entries(kind).iter().filter(|entry| entry.is_open());
-        let listed = self.find(Kind::Resource, uri).or_else(|| self.find(Kind::Template, uri));
-        if let Some(entry) = listed.or_else(|| open(Kind::Template).find(|entry| fits(&entry.name, uri))) {
+        let listed = self
+            .find(Kind::Resource, uri)
+            .or_else(|| self.find(Kind::Template, uri));
+        if let Some(entry) =
+            listed.or_else(|| open(Kind::Template).find(|entry| fits(&entry.name, uri)))
+        {
             return Some(&entry.service);
         }
         let scheme = |uri: &str| uri.split(':').next().map(str::to_owned);
-        let same_scheme =
-            open(Kind::Resource).chain(open(Kind::Template)).filter(|entry| scheme(&entry.name) == scheme(uri));
-        let has_resources =
-            |service: &&Arc<Service>| service.status().peer().is_some_and(|peer| peer.capabilities.resources.is_some());
-        only(same_scheme.map(|entry| &entry.service)).or_else(|| only(self.services.iter().filter(has_resources)))
+        let same_scheme = open(Kind::Resource)
+            .chain(open(Kind::Template))
+            .filter(|entry| scheme(&entry.name) == scheme(uri));
+        let has_resources = |service: &&Arc<Service>| {
+            service
+                .status()
+                .peer()
+                .is_some_and(|peer| peer.capabilities.resources.is_some())
+        };
+        only(same_scheme.map(|entry| &entry.service))
+            .or_else(|| only(self.services.iter().filter(has_resources)))
     }
 }
 
 impl Shelf {
     fn build(kind: Kind, services: &[Arc<Service>], settings: &Settings) -> Self {
         let (mut shelf, mut hash) = (Self::default(), DefaultHasher::new());
-        let prefixes = settings.gateway.tool_names == ToolNames::Prefixed && matches!(kind, Kind::Tool | Kind::Prompt);
+        let prefixes = settings.gateway.tool_names == ToolNames::Prefixed
+            && matches!(kind, Kind::Tool | Kind::Prompt);
         for service in services {
             let (policy, status) = (service.policy.load(), service.status());
             let pinned = kind == Kind::Tool && policy.settings.pinned;
-            let unapproved = if pinned { service.unapproved_of(&status.lists) } else { Vec::new() };
+            let unapproved = if pinned {
+                service.unapproved_of(&status.lists)
+            } else {
+                Vec::new()
+            };
             let unapproved: HashSet<_> = unapproved.iter().map(|change| &change.tool.key).collect();
             for item in status.lists.of(kind) {
-                let renamed = policy.settings.rename_tools.get(&*item.key).filter(|_| kind == Kind::Tool);
-                let mut name = renamed.map_or_else(|| item.key.clone(), |name| name.as_str().into());
+                let renamed = policy
+                    .settings
+                    .rename_tools
+                    .get(&*item.key)
+                    .filter(|_| kind == Kind::Tool);
+                let mut name =
+                    renamed.map_or_else(|| item.key.clone(), |name| name.as_str().into());
                 if prefixes {
                     // Service "a_b" with tool "c", and "a" with "b_c".
                     let plain = Some(names::prefixed(&service.name, &name))
                         .filter(|plain| !shelf.owners.contains_key(plain.as_str()));
-                    name = plain.unwrap_or_else(|| names::hashed(&service.name, &name)).into();
+                    name = plain
+                        .unwrap_or_else(|| names::hashed(&service.name, &name))
+                        .into();
                 }
                 // Names are given out before filters apply: switching a tool off never hands its name to another.
                 let conflict = shelf.conflict(kind, &name, settings);
@@ -154,7 +193,11 @@ impl Shelf {
                 } else {
                     None
                 };
-                let always_listed = policy.settings.always_listed.iter().any(|tool| **tool == *item.key);
+                let always_listed = policy
+                    .settings
+                    .always_listed
+                    .iter()
+                    .any(|tool| **tool == *item.key);
                 if obstacle.is_none() {
                     (&name, item.hash).hash(&mut hash);
                 }
@@ -169,14 +212,23 @@ impl Shelf {
                 });
             }
         }
-        Self { fingerprint: hash.finish(), ..shelf }
+        Self {
+            fingerprint: hash.finish(),
+            ..shelf
+        }
     }
 
     /// MaiBot's three layers.
     fn conflict(&self, kind: Kind, name: &str, settings: &Settings) -> Option<Message> {
         let conflict = match self.owners.get(name) {
             _ if kind == Kind::Tool && BUILT_IN_TOOLS.contains(&name) => Code::NameBuiltIn.into(),
-            _ if kind == Kind::Tool && settings.gateway.reserved_tools.iter().any(|taken| taken == name) => {
+            _ if kind == Kind::Tool
+                && settings
+                    .gateway
+                    .reserved_tools
+                    .iter()
+                    .any(|taken| taken == name) =>
+            {
                 Code::NameReserved.into()
             }
             owner => Code::NameOwned.with("owner", &self.entries[*owner?].service.name),
@@ -211,19 +263,36 @@ impl Entry {
 
     /// As the service sent it, but for the name.
     pub fn definition(&self) -> Json {
-        let renamed = || Some(self.item.definition.object()?.with("name", Json::of(&*self.name)).to_json());
-        (self.name != self.item.key).then(renamed).flatten().unwrap_or_else(|| self.item.definition.clone())
+        let renamed = || {
+            Some(
+                self.item
+                    .definition
+                    .object()?
+                    .with("name", Json::of(&*self.name))
+                    .to_json(),
+            )
+        };
+        (self.name != self.item.key)
+            .then(renamed)
+            .flatten()
+            .unwrap_or_else(|| self.item.definition.clone())
     }
 }
 
 /// Whether the URI has the template's fixed parts, in order. The service does the real matching.
 fn fits(template: &str, uri: &str) -> bool {
-    let mut parts = template.split('{').map(|part| part.split_once('}').map_or(part, |(_, fixed)| fixed));
+    let mut parts = template
+        .split('{')
+        .map(|part| part.split_once('}').map_or(part, |(_, fixed)| fixed));
     let start = parts.next().and_then(|first| uri.strip_prefix(first));
-    start.and_then(|rest| parts.try_fold(rest, |rest, fixed| Some(rest.split_once(fixed)?.1))).is_some()
+    start
+        .and_then(|rest| parts.try_fold(rest, |rest, fixed| Some(rest.split_once(fixed)?.1)))
+        .is_some()
 }
 
 fn only<'s>(mut services: impl Iterator<Item = &'s Arc<Service>>) -> Option<&'s Arc<Service>> {
     let first = services.next()?;
-    services.all(|other| Arc::ptr_eq(other, first)).then_some(first)
+    services
+        .all(|other| Arc::ptr_eq(other, first))
+        .then_some(first)
 }

@@ -52,7 +52,14 @@ pub struct Connector {
 impl Connector {
     pub fn new(launch: Arc<Launch>, service: &Service) -> Self {
         let (log, shared) = (service.log.clone(), service.shared.clone());
-        Self { launch, log, shared, grant: service.grant.clone(), wire: Mutex::default(), worked: Mutex::default() }
+        Self {
+            launch,
+            log,
+            shared,
+            grant: service.grant.clone(),
+            wire: Mutex::default(),
+            worked: Mutex::default(),
+        }
     }
 
     /// `answer` takes the requests that a service makes before its lists are read.
@@ -62,11 +69,13 @@ impl Connector {
         answer: &(dyn Fn(&Arc<Link>, Incoming) + Sync),
     ) -> Result<Connected, Message> {
         let first_line = self.log.last_number();
-        let connected = timeout(limit, self.try_each_way(limit, answer)).await.unwrap_or_else(|_| {
-            Err(Code::StartupTimeout
-                .with("seconds", limit.as_secs_f64())
-                .with("stderr", self.log.last_words(first_line)))
-        });
+        let connected = timeout(limit, self.try_each_way(limit, answer))
+            .await
+            .unwrap_or_else(|_| {
+                Err(Code::StartupTimeout
+                    .with("seconds", limit.as_secs_f64())
+                    .with("stderr", self.log.last_words(first_line)))
+            });
         connected.map_err(|cause| self.log.cleaned(cause))
     }
 
@@ -91,20 +100,34 @@ impl Connector {
             if (self.shared.options.is_own_url)(remote.url.as_str()) {
                 return Err(Code::UrlIsConsole.into());
             }
-            remote.grant = (!remote.headers.contains_key(http::header::AUTHORIZATION)).then(|| self.grant.clone());
+            remote.grant = (!remote.headers.contains_key(http::header::AUTHORIZATION))
+                .then(|| self.grant.clone());
         }
-        self.grant.bind(if let Target::Remote(remote @ Remote { grant: Some(_), .. }) = &target {
-            Some(&remote.url)
-        } else {
-            None
-        });
+        self.grant.bind(
+            if let Target::Remote(remote @ Remote { grant: Some(_), .. }) = &target {
+                Some(&remote.url)
+            } else {
+                None
+            },
+        );
 
         let mut failures = Vec::new();
         for (transport, probe) in self.ways() {
-            let limit = if let Target::Remote(remote) = &target { limit.min(remote.timeout) } else { limit };
-            let opening = if probe { Opening::Probe(limit / 2) } else { Opening::Legacy };
+            let limit = if let Target::Remote(remote) = &target {
+                limit.min(remote.timeout)
+            } else {
+                limit
+            };
+            let opening = if probe {
+                Opening::Probe(limit / 2)
+            } else {
+                Opening::Legacy
+            };
             self.close().await;
-            let cause = match self.attempt(&target, transport, opening, limit, answer).await {
+            let cause = match self
+                .attempt(&target, transport, opening, limit, answer)
+                .await
+            {
                 Ok(connected) => {
                     *self.worked.lock() = Some((transport, connected.link.modern));
                     return Ok(connected);
@@ -126,7 +149,11 @@ impl Connector {
         use Transport::{Sse, Stdio, StreamableHttp};
         let mut ways = match self.launch.transport() {
             Stdio => vec![(Stdio, true), (Stdio, false)],
-            StreamableHttp => vec![(StreamableHttp, true), (StreamableHttp, false), (Sse, false)],
+            StreamableHttp => vec![
+                (StreamableHttp, true),
+                (StreamableHttp, false),
+                (Sse, false),
+            ],
             Sse => vec![(Sse, false), (StreamableHttp, true)],
         };
         ways.sort_by_key(|way| Some(*way) != *self.worked.lock());
@@ -142,7 +169,15 @@ impl Connector {
         answer: &(dyn Fn(&Arc<Link>, Incoming) + Sync),
     ) -> Result<Connected, Message> {
         let (inbox, mut unclaimed) = Inbox::new(self.log.clone());
-        let wire = Arc::new(Wire::open(target, transport, inbox.clone(), self.shared.options.reaper.clone()).await?);
+        let wire = Arc::new(
+            Wire::open(
+                target,
+                transport,
+                inbox.clone(),
+                self.shared.options.reaper.clone(),
+            )
+            .await?,
+        );
         *self.wire.lock() = Some(wire.clone());
         let handshake = handshake(&wire, &inbox, &self.launch, opening);
         let peer = match target {
@@ -161,20 +196,28 @@ impl Connector {
                 }
             }
         };
-        Ok(Connected { link, lists, unclaimed })
+        Ok(Connected {
+            link,
+            lists,
+            unclaimed,
+        })
     }
 }
 
 /// Of the failures of each way that was tried, the one that says what to change.
 fn most_telling(mut failures: Vec<Message>, target: &Target) -> Message {
     // A way that got as far as the credentials was the right one. Otherwise the configured way counts.
-    let denied = failures.iter().position(|failure| matches!(failure.code, Code::HttpDenied | Code::SignInNeeded));
+    let denied = failures
+        .iter()
+        .position(|failure| matches!(failure.code, Code::HttpDenied | Code::SignInNeeded));
     let failure = failures.swap_remove(denied.unwrap_or(0));
     match target {
         // There never was a connection to lose: whatever listens there does not speak HTTP.
-        Target::Remote(remote) if failure.code == Code::ConnectionLost => {
-            Message { code: Code::Unreachable, ..failure }.with("host", net::host_and_port(&remote.url))
+        Target::Remote(remote) if failure.code == Code::ConnectionLost => Message {
+            code: Code::Unreachable,
+            ..failure
         }
+        .with("host", net::host_and_port(&remote.url)),
         _ => failure,
     }
 }

@@ -49,8 +49,14 @@ impl Service {
     pub(crate) async fn until_idle(&self) {
         loop {
             let seconds = self.policy.load().settings.idle_timeout_seconds;
-            let limit = Duration::from_secs_f64(seconds.unwrap_or(model::DEFAULT_IDLE_TIMEOUT_SECONDS));
-            let left = self.demand.needs.lock().1.map_or(Duration::ZERO, |last| limit.saturating_sub(last.elapsed()));
+            let limit =
+                Duration::from_secs_f64(seconds.unwrap_or(model::DEFAULT_IDLE_TIMEOUT_SECONDS));
+            let left = self
+                .demand
+                .needs
+                .lock()
+                .1
+                .map_or(Duration::ZERO, |last| limit.saturating_sub(last.elapsed()));
             match self.is_unwanted() {
                 true if left.is_zero() => return,
                 true => drop(timeout(left, self.demand.stirred.notified()).await),

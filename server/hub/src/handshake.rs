@@ -8,7 +8,8 @@ use model::{Code, Message};
 use parking_lot::Mutex;
 use rmcp::RoleClient;
 use rmcp::model::{
-    ClientConfig, ClientJsonRpcMessage, ErrorCode, ProtocolVersion, ServerJsonRpcMessage, ServerPeerInfo,
+    ClientConfig, ClientJsonRpcMessage, ErrorCode, ProtocolVersion, ServerJsonRpcMessage,
+    ServerPeerInfo,
 };
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, serve_client_with_lifecycle};
 use rmcp::transport::Transport;
@@ -37,13 +38,16 @@ pub async fn handshake(
     launch: &Launch,
     opening: Opening,
 ) -> Result<ServerPeerInfo, Message> {
-    let version = |name| serde_json::from_value::<ProtocolVersion>(json!(name)).expect("any text is a version");
+    let version = |name| {
+        serde_json::from_value::<ProtocolVersion>(json!(name)).expect("any text is a version")
+    };
     let info = json!({
         "protocolVersion": LEGACY[0],
         "capabilities": launch.abilities.capabilities(false),
         "clientInfo": {"name": launch.client_name, "version": launch.client_version},
     });
-    let info: ClientConfig = serde_json::from_value(info).expect("this is the shape of an initialize request");
+    let info: ClientConfig =
+        serde_json::from_value(info).expect("this is the shape of an initialize request");
     let lifecycle = match opening {
         Opening::Legacy => ClientLifecycleMode::Initialize,
         Opening::Probe(_) => ClientLifecycleMode::Auto {
@@ -53,12 +57,25 @@ pub async fn handshake(
     };
     let failure = Arc::new(Mutex::new(None));
     let (wire, replies) = (wire.clone(), inbox.expect_handshake());
-    let adapter = Adapter { wire, inbox: inbox.clone(), replies, opening, asked: None, failure: failure.clone() };
+    let adapter = Adapter {
+        wire,
+        inbox: inbox.clone(),
+        replies,
+        opening,
+        asked: None,
+        failure: failure.clone(),
+    };
 
     // The running service is dropped: from here on, messages are relayed undecoded.
     match serve_client_with_lifecycle(info, adapter, lifecycle).await {
-        Ok(running) => running.peer_info().map(|info| (*info).clone()).ok_or_else(|| Code::StreamEnded.into()),
-        Err(error) => Err(failure.lock().take().unwrap_or_else(|| Code::HandshakeFailed.with("cause", cause(&error)))),
+        Ok(running) => running
+            .peer_info()
+            .map(|info| (*info).clone())
+            .ok_or_else(|| Code::StreamEnded.into()),
+        Err(error) => Err(failure
+            .lock()
+            .take()
+            .unwrap_or_else(|| Code::HandshakeFailed.with("cause", cause(&error)))),
     }
 }
 
@@ -93,19 +110,40 @@ impl Adapter {
             return self.wire.send(outgoing).ok().flatten();
         };
         outgoing.id = id.parse();
-        if let Some(version) = params.object("_meta").and_then(|found| found.text(meta::VERSION)) {
+        if let Some(version) = params
+            .object("_meta")
+            .and_then(|found| found.text(meta::VERSION))
+        {
             let mirrored = headers::mirrored(&method, &params, &[]);
-            outgoing.headers = headers::encoded([mirrored, vec![(headers::VERSION, version)]].concat());
+            outgoing.headers =
+                headers::encoded([mirrored, vec![(headers::VERSION, version)]].concat());
         }
-        self.asked = Some(Asked { id, is_probe: method == PROBE, _sending: self.wire.send(outgoing).ok().flatten() });
+        self.asked = Some(Asked {
+            id,
+            is_probe: method == PROBE,
+            _sending: self.wire.send(outgoing).ok().flatten(),
+        });
         None
     }
 
     async fn reply(&mut self) -> Result<Bytes, Message> {
-        let Some(Asked { id, is_probe, .. }) = &self.asked else { return Err(self.inbox.closed().await) };
-        let is_legacy = || reply(id, &Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, "no answer to the probe")));
-        let patience =
-            if let (Opening::Probe(patience), true) = (self.opening, is_probe) { patience } else { Duration::MAX };
+        let Some(Asked { id, is_probe, .. }) = &self.asked else {
+            return Err(self.inbox.closed().await);
+        };
+        let is_legacy = || {
+            reply(
+                id,
+                &Err(rpc_error(
+                    ErrorCode::METHOD_NOT_FOUND,
+                    "no answer to the probe",
+                )),
+            )
+        };
+        let patience = if let (Opening::Probe(patience), true) = (self.opening, is_probe) {
+            patience
+        } else {
+            Duration::MAX
+        };
         loop {
             let text = tokio::select! {
                 biased;
@@ -118,16 +156,30 @@ impl Adapter {
                 () = sleep(patience) => return Ok(is_legacy()),
             };
             // A late answer to the probe is passed over.
-            if let Ok(Incoming::Reply { id: answered, outcome }) = Incoming::parse(&text)
+            if let Ok(Incoming::Reply {
+                id: answered,
+                outcome,
+            }) = Incoming::parse(&text)
                 && (answered == *id || answered == Json::NULL)
             {
-                let result = outcome.as_ref().ok().and_then(Json::object).unwrap_or_default();
-                if let (Wire::Streamable(http), Some(version)) = (&*self.wire, result.text("protocolVersion")) {
+                let result = outcome
+                    .as_ref()
+                    .ok()
+                    .and_then(Json::object)
+                    .unwrap_or_default();
+                if let (Wire::Streamable(http), Some(version)) =
+                    (&*self.wire, result.text("protocolVersion"))
+                {
                     http.agree_on(&version);
                 }
                 // Some legacy servers answer any unknown method with an empty result.
-                let is_hollow = *is_probe && outcome.is_ok() && result.get("supportedVersions").is_none();
-                return Ok(if is_hollow { is_legacy() } else { reply(id, &outcome) });
+                let is_hollow =
+                    *is_probe && outcome.is_ok() && result.get("supportedVersions").is_none();
+                return Ok(if is_hollow {
+                    is_legacy()
+                } else {
+                    reply(id, &outcome)
+                });
             }
         }
     }
@@ -151,12 +203,14 @@ impl Transport<RoleClient> for Adapter {
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        let decoded = self
-            .reply()
-            .await
-            .and_then(|text| serde_json::from_slice(&text).map_err(|error| Code::HandshakeFailed.with("cause", error)));
+        let decoded = self.reply().await.and_then(|text| {
+            serde_json::from_slice(&text)
+                .map_err(|error| Code::HandshakeFailed.with("cause", error))
+        });
         self.asked = None;
-        decoded.map_err(|cause| *self.failure.lock() = Some(cause)).ok()
+        decoded
+            .map_err(|cause| *self.failure.lock() = Some(cause))
+            .ok()
     }
 
     async fn close(&mut self) -> Result<(), Self::Error> {

@@ -21,7 +21,9 @@ use crate::memory::Memory;
 use crate::protocol::{Object, notification};
 use crate::reaper::Reaper;
 use crate::service::{Order, Policy};
-use crate::{Abilities, Announcement, Catalog, Host, Kind, Scope, Service, Shelf, attend, plan, supervisor};
+use crate::{
+    Abilities, Announcement, Catalog, Host, Kind, Scope, Service, Shelf, attend, plan, supervisor,
+};
 
 const STARTING_AT_ONCE: usize = 32;
 
@@ -85,8 +87,18 @@ impl Hub {
     pub fn new(options: Options) -> Arc<Self> {
         let memory = Memory::new(options.shelf.clone());
         let (switched_on, generation, offers) = Default::default();
-        let (starting, announcements) = (Semaphore::new(STARTING_AT_ONCE), broadcast::Sender::new(256));
-        let shared = Arc::new(Shared { options, starting, announcements, switched_on, generation, offers });
+        let (starting, announcements) = (
+            Semaphore::new(STARTING_AT_ONCE),
+            broadcast::Sender::new(256),
+        );
+        let shared = Arc::new(Shared {
+            options,
+            starting,
+            announcements,
+            switched_on,
+            generation,
+            offers,
+        });
         Arc::new(Self {
             shared,
             memory,
@@ -101,17 +113,29 @@ impl Hub {
     pub fn apply(&self, config: &Config) {
         *self.shared.switched_on.lock() = Abilities::switched_on(&config.mcp.client);
         let wanted = plan::wanted(config, self.shared.servable(), &self.shared.options.folder);
-        let vouch = || self.memory.vouch(|before| plan::vouched_for(config, before));
-        let vouched_for = (!config.settings.unreadable).then(vouch).unwrap_or_default();
+        let vouch = || {
+            self.memory
+                .vouch(|before| plan::vouched_for(config, before))
+        };
+        let vouched_for = (!config.settings.unreadable)
+            .then(vouch)
+            .unwrap_or_default();
         let old = self.applied.load_full();
-        let gone: Vec<_> = old.services.values().filter(|service| !wanted.contains_key(&*service.name)).collect();
+        let gone: Vec<_> = old
+            .services
+            .values()
+            .filter(|service| !wanted.contains_key(&*service.name))
+            .collect();
         let old_launch = gone.first().and_then(|service| service.launch());
         gone.iter().for_each(|service| service.end());
 
         let roots = config.mcp.client.roots.offered();
         let mut services = IndexMap::new();
         for (name, plan::Wanted { launch, policy }) in wanted {
-            let policy = Policy { withheld: !vouched_for.contains(name), ..policy };
+            let policy = Policy {
+                withheld: !vouched_for.contains(name),
+                ..policy
+            };
             let service = old.services.get(name).cloned().unwrap_or_else(|| {
                 if let [renamed] = gone[..]
                     && launch.is_some()
@@ -119,8 +143,16 @@ impl Hub {
                 {
                     self.memory.inherit(&renamed.name, name);
                 }
-                let service = Service::new(name, policy.clone(), self.memory.recall(name), self.shared.clone());
-                self.supervisors.spawn(supervisor::supervise(service.clone(), service.order.subscribe()));
+                let service = Service::new(
+                    name,
+                    policy.clone(),
+                    self.memory.recall(name),
+                    self.shared.clone(),
+                );
+                self.supervisors.spawn(supervisor::supervise(
+                    service.clone(),
+                    service.order.subscribe(),
+                ));
                 service
             });
             service.policy.store(Arc::new(policy));
@@ -132,8 +164,13 @@ impl Hub {
             }
             services.insert(service.name.clone(), service);
         }
-        self.journal.keep_payloads(config.settings.activity.record_payloads);
-        self.applied.store(Arc::new(Applied { services, settings: Arc::new(config.settings.clone()), roots }));
+        self.journal
+            .keep_payloads(config.settings.activity.record_payloads);
+        self.applied.store(Arc::new(Applied {
+            services,
+            settings: Arc::new(config.settings.clone()),
+            roots,
+        }));
         self.shared.changed(true);
     }
 
@@ -152,11 +189,19 @@ impl Hub {
     pub fn catalog(&self, scope: &Scope) -> Arc<Catalog> {
         let generation = self.offer_generation();
         let mut catalogs = self.catalogs.lock();
-        if let Some(catalog) = catalogs.get(scope).filter(|catalog| catalog.generation >= generation) {
+        if let Some(catalog) = catalogs
+            .get(scope)
+            .filter(|catalog| catalog.generation >= generation)
+        {
             return catalog.clone();
         }
         let applied = self.applied.load();
-        let catalog = Arc::new(Catalog::build(applied.services.values(), &applied.settings, scope, generation));
+        let catalog = Arc::new(Catalog::build(
+            applied.services.values(),
+            &applied.settings,
+            scope,
+            generation,
+        ));
         catalogs.retain(|_, other| other.generation >= generation);
         catalogs.insert(scope.clone(), catalog.clone());
         catalog
@@ -200,22 +245,43 @@ impl Hub {
         settings: ServiceSettings,
         client: &Client,
     ) -> TestResult {
-        let launch = Launch::new(service, &settings, client, self.shared.servable(), &self.shared.options.folder);
-        let draft =
-            Service::new(service.key(), Policy::new(service, settings), Default::default(), self.shared.clone());
+        let launch = Launch::new(
+            service,
+            &settings,
+            client,
+            self.shared.servable(),
+            &self.shared.options.folder,
+        );
+        let draft = Service::new(
+            service.key(),
+            Policy::new(service, settings),
+            Default::default(),
+            self.shared.clone(),
+        );
         let connector = Connector::new(Arc::new(launch), &draft);
         let limit = draft.policy.load().startup_timeout;
-        let connected = connector.connect(limit, &|link, message| attend::take_unclaimed(&draft, link, message)).await;
+        let connected = connector
+            .connect(limit, &|link, message| {
+                attend::take_unclaimed(&draft, link, message)
+            })
+            .await;
         connector.close().await;
         match connected {
             Ok(connected) => TestResult {
                 failure: None,
                 tools: (connected.lists.of(Kind::Tool).iter())
-                    .map(|tool| ToolSummary { name: tool.key.to_string(), description: tool.description() })
+                    .map(|tool| ToolSummary {
+                        name: tool.key.to_string(),
+                        description: tool.description(),
+                    })
                     .collect(),
-                working_transport: Some(connected.link.transport).filter(|used| *used != service.transport),
+                working_transport: Some(connected.link.transport)
+                    .filter(|used| *used != service.transport),
             },
-            Err(cause) => TestResult { failure: Some(cause), ..TestResult::default() },
+            Err(cause) => TestResult {
+                failure: Some(cause),
+                ..TestResult::default()
+            },
         }
     }
 
@@ -230,27 +296,45 @@ impl Hub {
 
     /// Returns once every service has ended.
     pub async fn stop(self: &Arc<Self>) {
-        self.applied.load().services.values().for_each(|service| service.end());
+        self.applied
+            .load()
+            .services
+            .values()
+            .for_each(|service| service.end());
         self.supervisors.close();
         tokio::join!(self.supervisors.wait(), self.store_lists());
     }
 
     pub(crate) async fn store_lists(self: &Arc<Self>) {
         let hub = self.clone();
-        let store = move || hub.applied.load_full().services.values().for_each(|service| hub.memory.keep(service));
+        let store = move || {
+            hub.applied
+                .load_full()
+                .services
+                .values()
+                .for_each(|service| hub.memory.keep(service))
+        };
         let _ = tokio::task::spawn_blocking(store).await;
     }
 
     fn log_conflicts(&self, logged: &HashSet<(Arc<str>, String)>) -> HashSet<(Arc<str>, String)> {
         let catalog = self.catalog(&None);
-        let entries = [Kind::Tool, Kind::Prompt].into_iter().flat_map(|kind| catalog.entries(kind));
+        let entries = [Kind::Tool, Kind::Prompt]
+            .into_iter()
+            .flat_map(|kind| catalog.entries(kind));
         let mut current = HashSet::new();
         for entry in entries {
-            let Some(conflict) = &entry.conflict else { continue };
+            let Some(conflict) = &entry.conflict else {
+                continue;
+            };
             let note = Code::LogConflict.with_message("cause", conflict.clone());
             let line = (entry.service.name.clone(), note.to_string());
             if !logged.contains(&line) {
-                tracing::warn!("⚠️ MCP server '{}' {}", printable(&entry.service.name), printable(&note.to_string()));
+                tracing::warn!(
+                    "⚠️ MCP server '{}' {}",
+                    printable(&entry.service.name),
+                    printable(&note.to_string())
+                );
                 entry.service.log.note(note);
             }
             current.insert(line);
@@ -270,7 +354,10 @@ impl Service {
             }
         } else if let Some(link) = status.link.as_ref().filter(|link| !link.modern) {
             // A modern service asks for the roots whenever it needs them.
-            link.wire.post(notification("notifications/roots/list_changed", &Object::default()));
+            link.wire.post(notification(
+                "notifications/roots/list_changed",
+                &Object::default(),
+            ));
         }
     }
 

@@ -62,7 +62,9 @@ impl Link {
             modern: peer.protocol_version.as_str() >= MODERN,
             log_level: AtomicUsize::new(usize::MAX),
             abilities: launch.abilities,
-            client_info: Json::of(&json!({"name": launch.client_name, "version": launch.client_version})),
+            client_info: Json::of(
+                &json!({"name": launch.client_name, "version": launch.client_version}),
+            ),
             next_id: AtomicU64::new(FIRST_CALL_ID),
             wire,
             inbox,
@@ -71,9 +73,20 @@ impl Link {
         }
     }
 
-    pub fn start(self: &Arc<Self>, method: &str, params: &Object, origin: Origin<'_>) -> Result<Call, Fault> {
+    pub fn start(
+        self: &Arc<Self>,
+        method: &str,
+        params: &Object,
+        origin: Origin<'_>,
+    ) -> Result<Call, Fault> {
         let id = self.next_id.fetch_add(1, Relaxed);
-        let Origin { caller, meta: mut extra, abilities, wants_progress, mirrored } = origin;
+        let Origin {
+            caller,
+            meta: mut extra,
+            abilities,
+            wants_progress,
+            mirrored,
+        } = origin;
         let mut headers = http::HeaderMap::new();
         if wants_progress {
             extra.set("progressToken", Json::of(&id));
@@ -81,7 +94,10 @@ impl Link {
         if self.modern {
             extra.set(meta::VERSION, Json::of(MODERN));
             extra.set(meta::CLIENT, self.client_info.clone());
-            extra.set(meta::CAPABILITIES, Json::of(&abilities.unwrap_or(self.abilities).capabilities(true)));
+            extra.set(
+                meta::CAPABILITIES,
+                Json::of(&abilities.unwrap_or(self.abilities).capabilities(true)),
+            );
             if self.transport == Transport::StreamableHttp {
                 headers = headers::encoded(headers::mirrored(method, params, mirrored));
                 headers.insert(headers::VERSION, http::HeaderValue::from_static(MODERN));
@@ -90,12 +106,25 @@ impl Link {
         let body = if extra.is_empty() {
             request(&Json::of(&id), method, params)
         } else {
-            request(&Json::of(&id), method, &params.clone().with("_meta", extra.to_json()))
+            request(
+                &Json::of(&id),
+                method,
+                &params.clone().with("_meta", extra.to_json()),
+            )
         };
 
         self.inbox.open(id, caller, MOST_CALLS_IN_FLIGHT)?;
-        let mut call = Call { link: self.clone(), id, over: true, sending: None };
-        call.sending = self.wire.send(Outgoing { body, id: Some(id), headers })?;
+        let mut call = Call {
+            link: self.clone(),
+            id,
+            over: true,
+            sending: None,
+        };
+        call.sending = self.wire.send(Outgoing {
+            body,
+            id: Some(id),
+            headers,
+        })?;
         call.over = false;
         Ok(call)
     }
@@ -116,7 +145,10 @@ impl Link {
 impl Call {
     pub async fn next(&mut self) -> Result<Incoming, Fault> {
         let event = std::future::poll_fn(|context| self.link.inbox.poll(self.id, context)).await;
-        self.over |= matches!(event, Event::Failed(_) | Event::Message(Incoming::Reply { .. }));
+        self.over |= matches!(
+            event,
+            Event::Failed(_) | Event::Message(Incoming::Reply { .. })
+        );
         match event {
             Event::Message(message) => Ok(message),
             Event::Failed(fault) => Err(fault),
@@ -139,7 +171,9 @@ impl Drop for Call {
         let hangs_up = self.link.modern && self.link.transport == Transport::StreamableHttp;
         if !self.over && !hangs_up && self.link.inbox.cause().is_none() {
             let params = Object::default().with("requestId", Json::of(&self.id));
-            self.link.wire.post(notification("notifications/cancelled", &params));
+            self.link
+                .wire
+                .post(notification("notifications/cancelled", &params));
         }
     }
 }

@@ -29,7 +29,12 @@ impl Kind {
     pub const ALL: [Self; 4] = [Self::Tool, Self::Prompt, Self::Resource, Self::Template];
 
     pub fn list_method(self) -> &'static str {
-        ["tools/list", "prompts/list", "resources/list", "resources/templates/list"][self as usize]
+        [
+            "tools/list",
+            "prompts/list",
+            "resources/list",
+            "resources/templates/list",
+        ][self as usize]
     }
 
     /// The key of the list in that method's result.
@@ -65,7 +70,8 @@ impl Lists {
     }
 
     pub(crate) async fn fetch(link: &Arc<Link>, limit: Duration) -> Result<Self, Message> {
-        let lists = futures::future::try_join_all(Kind::ALL.map(|kind| fetch(link, kind, limit))).await?;
+        let lists =
+            futures::future::try_join_all(Kind::ALL.map(|kind| fetch(link, kind, limit))).await?;
         Ok(Self(lists.try_into().expect("one list for each kind")))
     }
 }
@@ -74,17 +80,27 @@ impl Item {
     /// `None` for a definition that would make a strict client reject the whole list.
     pub fn read(kind: Kind, definition: &Json) -> Option<Self> {
         if kind != Kind::Tool {
-            let fields = definition.object().filter(|fields| fields.text("name").is_some())?;
-            return Some(Self::new(&fields.text(kind.key())?, definition.detached(), Vec::new()));
+            let fields = definition
+                .object()
+                .filter(|fields| fields.text("name").is_some())?;
+            return Some(Self::new(
+                &fields.text(kind.key())?,
+                definition.detached(),
+                Vec::new(),
+            ));
         }
-        let tool: ToolShape<'_> = definition.parse().filter(|tool: &ToolShape<'_>| !tool.name.is_empty())?;
+        let tool: ToolShape<'_> = definition
+            .parse()
+            .filter(|tool: &ToolShape<'_>| !tool.name.is_empty())?;
         let definition = match tool.input_schema.r#type.as_deref() {
             Some("object") => definition.detached(),
             Some(_) => return None,
             // `{}` is common for a tool without arguments, and the TypeScript client refuses it.
             None => {
                 let fields = definition.object()?;
-                let schema = fields.object("inputSchema")?.with("type", Json::of("object"));
+                let schema = fields
+                    .object("inputSchema")?
+                    .with("type", Json::of("object"));
                 fields.with("inputSchema", schema.to_json()).to_json()
             }
         };
@@ -94,11 +110,19 @@ impl Item {
 
     fn new(key: &str, definition: Json, mirrored: Vec<MirroredArgument>) -> Self {
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&definition);
-        Self { key: key.into(), definition, mirrored, hash }
+        Self {
+            key: key.into(),
+            definition,
+            mirrored,
+            hash,
+        }
     }
 
     pub fn description(&self) -> String {
-        self.definition.object().and_then(|fields| fields.text("description")).unwrap_or_default()
+        self.definition
+            .object()
+            .and_then(|fields| fields.text("description"))
+            .unwrap_or_default()
     }
 }
 
@@ -125,7 +149,9 @@ async fn fetch(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<Vec<Arc<
     let offers = &link.peer.capabilities;
     let offered = match kind {
         // Some servers declare nothing at all, and have tools.
-        Kind::Tool => offers.tools.is_some() || offers.prompts.is_none() && offers.resources.is_none(),
+        Kind::Tool => {
+            offers.tools.is_some() || offers.prompts.is_none() && offers.resources.is_none()
+        }
         Kind::Prompt => offers.prompts.is_some(),
         Kind::Resource | Kind::Template => offers.resources.is_some(),
     };
@@ -140,32 +166,59 @@ async fn fetch(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<Vec<Arc<
             Ok(Err(error)) => {
                 let error = error.object().unwrap_or_default();
                 let cause = error.text("message").unwrap_or_default();
-                if kind == Kind::Tool && items.is_empty() && error.parse("code") != Some(ErrorCode::METHOD_NOT_FOUND.0)
+                if kind == Kind::Tool
+                    && items.is_empty()
+                    && error.parse("code") != Some(ErrorCode::METHOD_NOT_FOUND.0)
                 {
-                    return Err(Code::ServiceRefused.with("method", method).with("cause", cause));
+                    return Err(Code::ServiceRefused
+                        .with("method", method)
+                        .with("cause", cause));
                 }
-                log.note(Code::LogRequestFailed.with("request", method).with("cause", cause));
+                log.note(
+                    Code::LogRequestFailed
+                        .with("request", method)
+                        .with("cause", cause),
+                );
                 break;
             }
             Err(fault) if kind == Kind::Tool => return Err(fault.reason),
             Err(fault) => {
-                log.note(Code::LogRequestFailed.with("request", method).with_message("cause", fault.reason));
+                log.note(
+                    Code::LogRequestFailed
+                        .with("request", method)
+                        .with_message("cause", fault.reason),
+                );
                 break;
             }
         };
-        for definition in page.get(kind.plural()).and_then(Json::items).unwrap_or_default() {
+        for definition in page
+            .get(kind.plural())
+            .and_then(Json::items)
+            .unwrap_or_default()
+        {
             match Item::read(kind, &definition) {
                 Some(item) if keys.insert(item.key.clone()) => items.push(Arc::new(item)),
                 Some(_) => {}
-                None => log.note(Code::LogMalformed.with("method", method).with("definition", definition)),
+                None => log.note(
+                    Code::LogMalformed
+                        .with("method", method)
+                        .with("definition", definition),
+                ),
             }
         }
         if items.len() > MOST_ITEMS || cursors.len() >= MOST_PAGES {
-            log.note(Code::LogListCut.with("method", method).with("items", MOST_ITEMS).with("pages", MOST_PAGES));
+            log.note(
+                Code::LogListCut
+                    .with("method", method)
+                    .with("items", MOST_ITEMS)
+                    .with("pages", MOST_PAGES),
+            );
             items.truncate(MOST_ITEMS);
             break;
         }
-        let cursor = page.text("nextCursor").filter(|cursor| !cursor.is_empty() && cursors.insert(cursor.clone()));
+        let cursor = page
+            .text("nextCursor")
+            .filter(|cursor| !cursor.is_empty() && cursors.insert(cursor.clone()));
         params = cursor.map(|cursor| Object::default().with("cursor", Json::of(&cursor)));
     }
     Ok(items)

@@ -28,7 +28,11 @@ impl Log {
 
     /// Adds one of the console's own lines.
     pub fn note(&self, message: Message) {
-        self.append(LogSource::Console, &message.to_string(), Some(self.cleaned(message)));
+        self.append(
+            LogSource::Console,
+            &message.to_string(),
+            Some(self.cleaned(message)),
+        );
     }
 
     fn append(&self, source: LogSource, text: &str, message: Option<Message>) {
@@ -38,11 +42,22 @@ impl Log {
         if lines.len() == MOST_LINES {
             lines.pop_front();
         }
-        lines.push_back(LogLine { number, at: now_ms(), source, text, message });
+        lines.push_back(LogLine {
+            number,
+            at: now_ms(),
+            source,
+            text,
+            message,
+        });
     }
 
     pub fn after(&self, number: u64) -> Vec<LogLine> {
-        self.lines.lock().iter().filter(|line| line.number > number).cloned().collect()
+        self.lines
+            .lock()
+            .iter()
+            .filter(|line| line.number > number)
+            .cloned()
+            .collect()
     }
 
     pub fn last_number(&self) -> u64 {
@@ -53,9 +68,15 @@ impl Log {
     pub fn last_words(&self, number: u64) -> String {
         let lines = self.lines.lock();
         let printed = lines.iter().rev().take_while(|line| line.number > number);
-        let printed = printed.filter(|line| matches!(line.source, LogSource::Stderr | LogSource::Stdout));
-        let telling = printed.map(|line| line.text.trim()).filter(|text| text.len() > 1 && !text.starts_with("at "));
-        let mut last: Vec<_> = telling.take(5).map(|text| &text[..text.floor_char_boundary(300)]).collect();
+        let printed =
+            printed.filter(|line| matches!(line.source, LogSource::Stderr | LogSource::Stdout));
+        let telling = printed
+            .map(|line| line.text.trim())
+            .filter(|text| text.len() > 1 && !text.starts_with("at "));
+        let mut last: Vec<_> = telling
+            .take(5)
+            .map(|text| &text[..text.floor_char_boundary(300)])
+            .collect();
         last.reverse();
         last.join("\n")
     }
@@ -63,7 +84,8 @@ impl Log {
     pub fn add_secrets(&self, secrets: &[Secret]) {
         // `Bearer abc` may be echoed as `abc`, and a key of several lines is printed line by line.
         let whole = secrets.iter().map(Secret::expose);
-        let parts = whole.flat_map(|text| text.lines().map(str::trim).chain(text.rsplit(' ').next()));
+        let parts =
+            whole.flat_map(|text| text.lines().map(str::trim).chain(text.rsplit(' ').next()));
         let mut known = self.secrets.write();
         for part in parts.filter(|part| part.len() >= SHORTEST_SECRET) {
             known.extend([part.to_owned(), part.escape_debug().to_string()]);
@@ -74,9 +96,17 @@ impl Log {
 
     /// Cleans before it cuts, so that no part of a secret is left at the end.
     pub fn excerpt(&self, text: &str, most_bytes: usize) -> String {
-        let mut text = self.secrets.read().iter().fold(text.to_owned(), |text, secret| {
-            if text.contains(secret) { text.replace(secret, HIDDEN) } else { text }
-        });
+        let mut text = self
+            .secrets
+            .read()
+            .iter()
+            .fold(text.to_owned(), |text, secret| {
+                if text.contains(secret) {
+                    text.replace(secret, HIDDEN)
+                } else {
+                    text
+                }
+            });
         if text.len() > most_bytes {
             text = format!("{}…", &text[..text.floor_char_boundary(most_bytes)]);
         }
@@ -85,7 +115,11 @@ impl Log {
 
     pub fn cleaned(&self, mut message: Message) -> Message {
         // The PATH searched is the point of the message, even when `env` sets it.
-        for (_, value) in message.params.iter_mut().filter(|(name, _)| *name != "path") {
+        for (_, value) in message
+            .params
+            .iter_mut()
+            .filter(|(name, _)| *name != "path")
+        {
             *value = self.excerpt(value, MOST_LINE_BYTES);
         }
         for nested in message.nested.values_mut() {
@@ -96,7 +130,9 @@ impl Log {
 }
 
 pub fn now_ms() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_millis() as u64)
 }
 
 #[cfg(test)]
@@ -109,10 +145,19 @@ mod tests {
     fn a_secret_is_hidden_at_every_depth_of_a_note() {
         let log = Log::default();
         log.add_secrets(&["CANARY-token".to_owned().into()]);
-        let denied = Code::HttpDenied.with("status", 401).with("body", "bad CANARY-token");
-        log.note(Code::LogFailed.with_message("cause", Code::SignInFailed.with_message("cause", denied)));
+        let denied = Code::HttpDenied
+            .with("status", 401)
+            .with("body", "bad CANARY-token");
+        log.note(
+            Code::LogFailed.with_message("cause", Code::SignInFailed.with_message("cause", denied)),
+        );
         let line = log.after(0).remove(0);
         assert!(!serde_json::to_string(&line).unwrap().contains("CANARY"));
-        assert!(line.message.unwrap().text(Language::Chinese).starts_with("连接失败：登录失败：服务返回 HTTP 401"));
+        assert!(
+            line.message
+                .unwrap()
+                .text(Language::Chinese)
+                .starts_with("连接失败：登录失败：服务返回 HTTP 401")
+        );
     }
 }

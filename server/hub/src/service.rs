@@ -80,11 +80,15 @@ pub struct Status {
 
 impl Policy {
     pub fn new(service: &model::Service<Secret>, settings: ServiceSettings) -> Self {
-        let startup = settings.startup_timeout_seconds.unwrap_or(model::DEFAULT_STARTUP_TIMEOUT_SECONDS);
+        let startup = settings
+            .startup_timeout_seconds
+            .unwrap_or(model::DEFAULT_STARTUP_TIMEOUT_SECONDS);
         Self {
             startup_timeout: Duration::from_secs_f64(startup),
             tool_timeout: Duration::from_secs_f64(
-                settings.tool_timeout_seconds.unwrap_or(service.read_timeout_seconds),
+                settings
+                    .tool_timeout_seconds
+                    .unwrap_or(service.read_timeout_seconds),
             ),
             filter: ToolFilter::new(&settings),
             enabled: service.enabled,
@@ -98,7 +102,11 @@ impl Service {
     pub(crate) fn new(
         name: &str,
         policy: Policy,
-        Remembered { lists, approved, listed_by }: Remembered,
+        Remembered {
+            lists,
+            approved,
+            listed_by,
+        }: Remembered,
         shared: Arc<Shared>,
     ) -> Arc<Self> {
         let log = Arc::<Log>::default();
@@ -109,7 +117,11 @@ impl Service {
             shared,
             policy: ArcSwap::from_pointee(policy),
             order: watch::Sender::new(Order::Rest),
-            status: watch::Sender::new(Arc::new(Status { state: ServiceState::Disabled, lists, ..Status::default() })),
+            status: watch::Sender::new(Arc::new(Status {
+                state: ServiceState::Disabled,
+                lists,
+                ..Status::default()
+            })),
             subscriptions: Subscriptions::default(),
             demand: Demand::default(),
             usage: Mutex::default(),
@@ -149,7 +161,11 @@ impl Service {
     }
 
     pub(crate) fn launch(&self) -> Option<Arc<Launch>> {
-        if let Order::Run(launch) = &*self.order.borrow() { Some(launch.clone()) } else { None }
+        if let Order::Run(launch) = &*self.order.borrow() {
+            Some(launch.clone())
+        } else {
+            None
+        }
     }
 
     /// The status changes before the supervisor has acted, so that no poll or call meets the old connection.
@@ -160,7 +176,12 @@ impl Service {
         };
         self.order.send_modify(|order| {
             *order = launch.map_or(Order::Rest, Order::Run);
-            self.publish(|old| Status { state, reason, lists: old.lists.clone(), ..Status::default() });
+            self.publish(|old| Status {
+                state,
+                reason,
+                lists: old.lists.clone(),
+                ..Status::default()
+            });
         });
     }
 
@@ -168,13 +189,18 @@ impl Service {
         let mut offer_changed = false;
         self.status.send_modify(|status| {
             let mut next = next(status);
-            offer_changed = next.is_listed() != status.is_listed() || !Arc::ptr_eq(&next.lists, &status.lists);
+            offer_changed =
+                next.is_listed() != status.is_listed() || !Arc::ptr_eq(&next.lists, &status.lists);
             let changed = (next.state, &next.reason) != (status.state, &status.reason);
             next.since = if changed { now_ms() } else { status.since };
             if changed {
                 let mut changes = self.changes.lock();
                 changes.truncate(MOST_CHANGES - 1);
-                changes.push_front(StateChange { at: next.since, state: next.state, reason: next.reason.clone() });
+                changes.push_front(StateChange {
+                    at: next.since,
+                    state: next.state,
+                    reason: next.reason.clone(),
+                });
             }
             *status = Arc::new(next);
         });
@@ -185,7 +211,10 @@ impl Service {
 impl Status {
     /// Its tools are offered while it is connected or about to be; calls wait for it.
     pub fn is_listed(&self) -> bool {
-        matches!(self.state, ServiceState::Connected | ServiceState::NotConnected)
+        matches!(
+            self.state,
+            ServiceState::Connected | ServiceState::NotConnected
+        )
     }
 
     /// It is connected or connecting, and not idle.

@@ -43,9 +43,18 @@ pub struct Subscription {
 
 impl Subscription {
     pub fn new(service: &Arc<Service>, uri: &str) -> Self {
-        *service.subscriptions.wanted.lock().entry(uri.to_owned()).or_default() += 1;
+        *service
+            .subscriptions
+            .wanted
+            .lock()
+            .entry(uri.to_owned())
+            .or_default() += 1;
         service.subscriptions.changed.notify_one();
-        Self { service: service.clone(), uri: uri.to_owned(), _need: service.need() }
+        Self {
+            service: service.clone(),
+            uri: uri.to_owned(),
+            _need: service.need(),
+        }
     }
 
     /// Waits, for a while, until the service knows. One that is down is told when it is back.
@@ -56,8 +65,13 @@ impl Subscription {
 
     /// An update may be about a part of the resource.
     pub fn covers(&self, announcement: &Announcement) -> bool {
-        let rest = announcement.params.text("uri").and_then(|uri| uri.strip_prefix(&self.uri).map(str::to_owned));
-        let inside = |rest: String| rest.is_empty() || rest.starts_with(['/', '#', '?']) || self.uri.ends_with('/');
+        let rest = announcement
+            .params
+            .text("uri")
+            .and_then(|uri| uri.strip_prefix(&self.uri).map(str::to_owned));
+        let inside = |rest: String| {
+            rest.is_empty() || rest.starts_with(['/', '#', '?']) || self.uri.ends_with('/')
+        };
         announcement.service == self.service.name && rest.is_some_and(inside)
     }
 }
@@ -84,7 +98,9 @@ pub(crate) async fn listen(service: &Service, link: &Arc<Link>) -> Infallible {
     service.subscriptions.told.send_replace(BTreeSet::new());
     match (&*link.wire, link.modern) {
         (_, true) => listen_modern(&service.subscriptions, link).await,
-        (Wire::Streamable(http), _) => tokio::join!(http.clone().listen(), subscribe_legacy(service, link)).1,
+        (Wire::Streamable(http), _) => {
+            tokio::join!(http.clone().listen(), subscribe_legacy(service, link)).1
+        }
         _ => subscribe_legacy(service, link).await,
     }
 }
@@ -94,11 +110,24 @@ async fn subscribe_legacy(service: &Service, link: &Arc<Link>) -> Infallible {
     loop {
         let (told, wanted) = (own.told.borrow().clone(), own.uris());
         for uri in told.symmetric_difference(&wanted) {
-            let method = if wanted.contains(uri) { "resources/subscribe" } else { "resources/unsubscribe" };
-            if let Ok(Err(error)) = link.ask(method, &Object::default().with("uri", Json::of(uri)), PATIENCE).await {
-                service
-                    .log
-                    .note(Code::LogRequestFailed.with("request", format!("{method} {uri}")).with("cause", error));
+            let method = if wanted.contains(uri) {
+                "resources/subscribe"
+            } else {
+                "resources/unsubscribe"
+            };
+            if let Ok(Err(error)) = link
+                .ask(
+                    method,
+                    &Object::default().with("uri", Json::of(uri)),
+                    PATIENCE,
+                )
+                .await
+            {
+                service.log.note(
+                    Code::LogRequestFailed
+                        .with("request", format!("{method} {uri}"))
+                        .with("cause", error),
+                );
             }
         }
         own.told.send_replace(wanted);

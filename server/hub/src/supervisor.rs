@@ -33,7 +33,11 @@ pub async fn supervise(service: Arc<Service>, mut orders: watch::Receiver<Order>
             Order::Rest => drop(orders.changed().await),
             Order::Run(launch) => {
                 let connector = Connector::new(launch, &service);
-                let supervisor = Supervisor { service: &service, connector: &connector, orders: orders.clone() };
+                let supervisor = Supervisor {
+                    service: &service,
+                    connector: &connector,
+                    orders: orders.clone(),
+                };
                 tokio::select! {
                     biased;
                     _ = orders.changed() => {}
@@ -84,10 +88,18 @@ impl Supervisor<'_> {
 
     async fn rest(&self) {
         let (state, reason) = (ServiceState::NotConnected, |code: Code| Some(code.into()));
-        self.publish(|old| Status { state, reason: reason(Code::Idle), lists: old.lists.clone(), ..Status::default() });
+        self.publish(|old| Status {
+            state,
+            reason: reason(Code::Idle),
+            lists: old.lists.clone(),
+            ..Status::default()
+        });
         self.connector.close().await;
         self.service.until_wanted().await;
-        self.publish(|old| Status { reason: reason(Code::Connecting), ..old.clone() });
+        self.publish(|old| Status {
+            reason: reason(Code::Connecting),
+            ..old.clone()
+        });
     }
 
     /// Waiting for a turn does not count against the startup timeout.
@@ -105,7 +117,11 @@ impl Supervisor<'_> {
     }
 
     async fn serve(&self, connected: Connected) -> Message {
-        let Connected { link, lists, unclaimed } = connected;
+        let Connected {
+            link,
+            lists,
+            unclaimed,
+        } = connected;
         let [tools, prompts, resources, templates] = Kind::ALL.map(|kind| lists.of(kind).len());
         let note = Code::LogConnected
             .with("tools", tools)
@@ -115,9 +131,16 @@ impl Supervisor<'_> {
         tracing::info!("✓ MCP server '{}' {note}", printable(&self.service.name));
         self.service.log.note(note);
         let known = self.service.status().lists.clone();
-        let lists = if *known == lists { known } else { Arc::new(lists) };
+        let lists = if *known == lists {
+            known
+        } else {
+            Arc::new(lists)
+        };
         *self.service.listed_by.lock() = self.connector.launch.fingerprint();
-        self.service.approved.lock().get_or_insert_with(|| lists.clone());
+        self.service
+            .approved
+            .lock()
+            .get_or_insert_with(|| lists.clone());
         self.publish(|old| Status {
             state: ServiceState::Connected,
             recovered_from: (old.state == ServiceState::Error).then(|| StateChange {
@@ -126,19 +149,31 @@ impl Supervisor<'_> {
                 reason: old.reason.clone(),
             }),
             lists,
-            working_transport: Some(link.transport).filter(|used| *used != self.connector.launch.transport()),
+            working_transport: Some(link.transport)
+                .filter(|used| *used != self.connector.launch.transport()),
             link: Some(link.clone()),
             ..Status::default()
         });
-        let relisted = |lists| self.publish(|old| Status { lists: Arc::new(lists), ..old.clone() });
-        self.service.log.cleaned(Box::pin(attend(self.service, &link, unclaimed, &relisted)).await)
+        let relisted = |lists| {
+            self.publish(|old| Status {
+                lists: Arc::new(lists),
+                ..old.clone()
+            })
+        };
+        self.service
+            .log
+            .cleaned(Box::pin(attend(self.service, &link, unclaimed, &relisted)).await)
     }
 
     fn failed(&self, cause: Message, pause: Duration) {
         // The same failure again is no news.
         if self.service.status().reason.as_ref() != Some(&cause) {
             let note = Code::LogFailed.with_message("cause", cause.clone());
-            tracing::warn!("⚠️ MCP server '{}' {}", printable(&self.service.name), printable(&note.to_string()));
+            tracing::warn!(
+                "⚠️ MCP server '{}' {}",
+                printable(&self.service.name),
+                printable(&note.to_string())
+            );
             self.service.log.note(note);
         }
         self.publish(|old| Status {

@@ -14,7 +14,11 @@ pub fn read_any(source: &str, bytes: &[u8], inside: &str) -> Result<Found, Messa
     if !bytes.starts_with(&[0x1f, 0x8b]) {
         return crate::read(source, bytes);
     }
-    let too_large = || Code::FileTooLarge.with("path", source).with("most", MOST_UNPACKED_MIB);
+    let too_large = || {
+        Code::FileTooLarge
+            .with("path", source)
+            .with("most", MOST_UNPACKED_MIB)
+    };
     let mut archive = tar::Archive::new(GzDecoder::new(bytes).take(MOST_UNPACKED_MIB << 20));
     let (mut search, failed) = (Search::default(), |error| unreadable(source, &error));
     for entry in archive.entries().map_err(failed)? {
@@ -25,8 +29,14 @@ pub fn read_any(source: &str, bytes: &[u8], inside: &str) -> Result<Found, Messa
         }
         let whole = entry.path().map_err(failed)?.into_owned();
         // A repository's archive has one folder at the top, named after the commit.
-        let path: PathBuf = whole.components().skip(usize::from(whole.components().count() > 1)).collect();
-        if let Some(path) = path.strip_prefix(Path::new(inside)).ok().filter(|_| entry.header().entry_type().is_file())
+        let path: PathBuf = whole
+            .components()
+            .skip(usize::from(whole.components().count() > 1))
+            .collect();
+        if let Some(path) = path
+            .strip_prefix(Path::new(inside))
+            .ok()
+            .filter(|_| entry.header().entry_type().is_file())
         {
             search.visit(source, path, || read_bounded(&mut entry, MOST_FILE_MIB))?;
         }

@@ -39,8 +39,12 @@ impl Importer {
         let url = parse_url(custom.unwrap_or(&self.endpoints.registry))?;
         match self.load(&url, search.trim(), cursor).await {
             Err(why) if custom.is_none() && cursor.is_none() => {
-                let bundled = serde_json::from_str(BUNDLED).map_err(|error| Code::Internal.with("cause", error))?;
-                Ok(CatalogPage { fallback: Some(why), ..self.page(&bundled, "the bundled catalog", None, search)? })
+                let bundled = serde_json::from_str(BUNDLED)
+                    .map_err(|error| Code::Internal.with("cause", error))?;
+                Ok(CatalogPage {
+                    fallback: Some(why),
+                    ..self.page(&bundled, "the bundled catalog", None, search)?
+                })
             }
             loaded => loaded,
         }
@@ -49,7 +53,12 @@ impl Importer {
     pub(crate) async fn read_offers(&self, ids: &[String]) -> Found {
         let mut found = Found::default();
         for id in ids {
-            let offer = self.offers.lock().unwrap_or_else(PoisonError::into_inner).get(id).cloned();
+            let offer = self
+                .offers
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get(id)
+                .cloned();
             match offer {
                 Some(offer) => found.add(&offer.name, self.read_offer(&offer).await),
                 None => found.add(id, Err(Code::PreviewExpired.into())),
@@ -59,7 +68,13 @@ impl Importer {
     }
 
     async fn read_offer(&self, offer: &Offer) -> Result<Found, Message> {
-        let (entry, document) = (&offer.entry, Document { source: &offer.source, loose: true });
+        let (entry, document) = (
+            &offer.entry,
+            Document {
+                source: &offer.source,
+                loose: true,
+            },
+        );
         let filled = |key: &str| entry[key].as_str().filter(|text| !text.trim().is_empty());
         let github = filled("github").map(|given| {
             if given.contains(['.', ':']) && given.matches('/').count() > 1 {
@@ -77,13 +92,25 @@ impl Importer {
                 }
                 document.value(&config.into())
             }
-            (_, Some(url)) => self.read_url(&parse_url(url)?, offer.host.as_deref()).await?,
+            (_, Some(url)) => {
+                self.read_url(&parse_url(url)?, offer.host.as_deref())
+                    .await?
+            }
             _ => document.value(entry),
         };
-        if found.drafts.is_empty() && found.skipped.is_empty() { Err(Code::NothingToRun.into()) } else { Ok(found) }
+        if found.drafts.is_empty() && found.skipped.is_empty() {
+            Err(Code::NothingToRun.into())
+        } else {
+            Ok(found)
+        }
     }
 
-    async fn load(&self, url: &Url, search: &str, cursor: Option<&str>) -> Result<CatalogPage, Message> {
+    async fn load(
+        &self,
+        url: &Url,
+        search: &str,
+        cursor: Option<&str>,
+    ) -> Result<CatalogPage, Message> {
         let (mut url, mut filter) = (url.clone(), search);
         if url.path() == "/" {
             url.set_path("/v0.1/servers");
@@ -104,14 +131,30 @@ impl Importer {
         self.page(&root, &source, url.host_str(), filter)
     }
 
-    fn page(&self, root: &Value, source: &str, host: Option<&str>, search: &str) -> Result<CatalogPage, Message> {
-        let rows = [&root["connectors"], &root["servers"], root].into_iter().find_map(Value::as_array);
-        let rows = rows.ok_or_else(|| Code::NotCatalog.with("path", source))?.iter();
-        let rows = rows.filter(|row| row["_meta"]["io.modelcontextprotocol.registry/official"]["status"] != "deleted");
+    fn page(
+        &self,
+        root: &Value,
+        source: &str,
+        host: Option<&str>,
+        search: &str,
+    ) -> Result<CatalogPage, Message> {
+        let rows = [&root["connectors"], &root["servers"], root]
+            .into_iter()
+            .find_map(Value::as_array);
+        let rows = rows
+            .ok_or_else(|| Code::NotCatalog.with("path", source))?
+            .iter();
+        let rows = rows.filter(|row| {
+            row["_meta"]["io.modelcontextprotocol.registry/official"]["status"] != "deleted"
+        });
         let search = search.trim().to_lowercase();
-        let described = rows.map(|row| row.get("server").unwrap_or(row)).map(|entry| (describe(entry, source), entry));
+        let described = rows
+            .map(|row| row.get("server").unwrap_or(row))
+            .map(|entry| (describe(entry, source), entry));
         let matching = described.filter(|(about, _)| {
-            [&about.name, &about.description, &about.publisher].iter().any(|text| text.to_lowercase().contains(&search))
+            [&about.name, &about.description, &about.publisher]
+                .iter()
+                .any(|text| text.to_lowercase().contains(&search))
         });
 
         let mut offers = self.offers.lock().unwrap_or_else(PoisonError::into_inner);
@@ -128,18 +171,29 @@ impl Importer {
             offers.insert(about.id.clone(), offer);
             about
         };
-        let next_cursor =
-            root["metadata"]["nextCursor"].as_str().filter(|cursor| !cursor.is_empty()).map(str::to_owned);
-        Ok(CatalogPage { entries: matching.take(MOST_SHOWN).map(remember).collect(), next_cursor, fallback: None })
+        let next_cursor = root["metadata"]["nextCursor"]
+            .as_str()
+            .filter(|cursor| !cursor.is_empty())
+            .map(str::to_owned);
+        Ok(CatalogPage {
+            entries: matching.take(MOST_SHOWN).map(remember).collect(),
+            next_cursor,
+            fallback: None,
+        })
     }
 }
 
 fn describe(entry: &Value, source: &str) -> CatalogEntry {
-    let text = |keys: &[&str]| keys.iter().find_map(|key| entry[key].as_str().filter(|text| !text.is_empty()));
+    let text = |keys: &[&str]| {
+        keys.iter()
+            .find_map(|key| entry[key].as_str().filter(|text| !text.is_empty()))
+    };
     let name = text(&["name"]).unwrap_or_default();
     CatalogEntry {
         id: hex::encode(&Sha256::digest(format!("{source}{entry}"))[..8]),
-        name: text(&["display_name", "title"]).unwrap_or(registry::short_name(name)).to_owned(),
+        name: text(&["display_name", "title"])
+            .unwrap_or(registry::short_name(name))
+            .to_owned(),
         description: text(&["description"]).unwrap_or_default().to_owned(),
         publisher: text(&["publisher"])
             .or(name.split_once('/').map(|(publisher, _)| publisher))

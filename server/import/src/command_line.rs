@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 /// Any line would split into words, so only those that start with a known launcher or a path count.
 const LAUNCHERS: [&str; 16] = [
-    "npx", "uvx", "uv", "node", "python", "python3", "docker", "podman", "bunx", "bun", "deno", "pipx", "pnpm", "java",
-    "dotnet", "cmd",
+    "npx", "uvx", "uv", "node", "python", "python3", "docker", "podman", "bunx", "bun", "deno",
+    "pipx", "pnpm", "java", "dotnet", "cmd",
 ];
 
 /// The name, if the line gives one, and the entry.
@@ -15,17 +15,25 @@ pub fn entry(text: &str) -> Option<(String, Value)> {
         return None;
     }
     // On Windows a backslash is part of a path, not an escape.
-    let line = if line.contains(":\\") && !line.contains('\'') { line.replace('\\', "\\\\") } else { line };
+    let line = if line.contains(":\\") && !line.contains('\'') {
+        line.replace('\\', "\\\\")
+    } else {
+        line
+    };
     match &shlex::split(&line)?[..] {
         [_client, mcp, add, rest @ ..] if mcp == "mcp" && add == "add" => added(rest),
         [url] if is_url(url) => Some((String::new(), json!({"url": url}))),
         words => {
-            let (assignments, words) = words.split_at(words.iter().position(|word| !word.contains('='))?);
+            let (assignments, words) =
+                words.split_at(words.iter().position(|word| !word.contains('='))?);
             let program = words[0].as_str();
             let is_program = LAUNCHERS.contains(&program)
                 || program.contains(['/', '\\'])
                 || program.contains("mcp") && program.contains('-');
-            let env: Value = assignments.iter().filter_map(|assignment| assignment.split_once('=')).collect();
+            let env: Value = assignments
+                .iter()
+                .filter_map(|assignment| assignment.split_once('='))
+                .collect();
             (is_program && !program.contains(['{', '[', '#']) && !program.starts_with("//"))
                 .then(|| (String::new(), json!({"command": words, "env": env})))
         }
@@ -42,20 +50,28 @@ fn added(words: &[String]) -> Option<(String, Value)> {
             .map_or((word, None), |(flag, value)| (flag, Some(value)));
         let mut value = || attached.or_else(|| words.next());
         match flag {
-            "-e" | "--env" => value()?.split_once('=').map(|(key, value)| entry["env"][key] = value.into())?,
-            "-H" | "--header" => {
-                value()?.split_once(':').map(|(key, value)| entry["headers"][key] = value.trim().into())?
-            }
+            "-e" | "--env" => value()?
+                .split_once('=')
+                .map(|(key, value)| entry["env"][key] = value.into())?,
+            "-H" | "--header" => value()?
+                .split_once(':')
+                .map(|(key, value)| entry["headers"][key] = value.trim().into())?,
             "-t" | "--transport" => entry["type"] = value()?.into(),
             "--url" => entry["url"] = value()?.into(),
             "--bearer-token-env-var" => entry["bearer_token_env_var"] = value()?.into(),
-            "--include-tools" | "--exclude-tools" => entry[&flag[2..]] = value()?.split(',').collect(),
+            "--include-tools" | "--exclude-tools" => {
+                entry[&flag[2..]] = value()?.split(',').collect()
+            }
             "--" => entry["command"] = words.by_ref().collect(),
             _ if flag.starts_with('-') && flag != "--trust" => entry[flag] = value()?.into(),
             _ if flag.starts_with('-') => {}
             _ if name.is_none() => name = Some(word),
             _ if is_url(word) => entry["url"] = word.into(),
-            _ => entry["command"] = std::iter::once(word).chain(words.by_ref().filter(|word| *word != "--")).collect(),
+            _ => {
+                entry["command"] = std::iter::once(word)
+                    .chain(words.by_ref().filter(|word| *word != "--"))
+                    .collect()
+            }
         }
     }
     Some((name?.to_owned(), entry))
@@ -63,15 +79,25 @@ fn added(words: &[String]) -> Option<(String, Value)> {
 
 /// For an entry that has no name: its host, package or program.
 pub fn suggested_name(entry: &Value) -> String {
-    if let Some(host) = entry["url"].as_str().and_then(|url| Some(url::Url::parse(url).ok()?.host_str()?.to_owned())) {
+    if let Some(host) = entry["url"]
+        .as_str()
+        .and_then(|url| Some(url::Url::parse(url).ok()?.host_str()?.to_owned()))
+    {
         return host;
     }
-    let parts = [&entry["command"], &entry["args"]]
-        .map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
-    let words: Vec<_> = parts.into_iter().flatten().filter_map(Value::as_str).collect();
+    let parts = [&entry["command"], &entry["args"]].map(|part| {
+        part.as_array()
+            .map_or(std::slice::from_ref(part), Vec::as_slice)
+    });
+    let words: Vec<_> = parts
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+        .collect();
     // What follows a flag may be its value, and so a secret.
-    let harmless =
-        |previous: &str| !previous.starts_with('-') || matches!(previous, "-y" | "--yes" | "-m" | "--rm" | "-i");
+    let harmless = |previous: &str| {
+        !previous.starts_with('-') || matches!(previous, "-y" | "--yes" | "-m" | "--rm" | "-i")
+    };
     let is_subject = |word: &str| {
         !LAUNCHERS.contains(&word)
             && !["run", "dlx", "x", "/c"].contains(&word)
@@ -80,10 +106,14 @@ pub fn suggested_name(entry: &Value) -> String {
             && !word.contains("://")
     };
     let mut pairs = std::iter::once("").chain(words.iter().copied()).zip(&words);
-    let subject =
-        pairs.find(|(previous, word)| harmless(previous) && is_subject(word)).map_or("service", |(_, word)| word);
+    let subject = pairs
+        .find(|(previous, word)| harmless(previous) && is_subject(word))
+        .map_or("service", |(_, word)| word);
     let last = subject.rsplit(['/', '\\']).next().unwrap_or_default();
-    last.split(['@', ':']).find(|part| !part.is_empty()).unwrap_or("service").to_owned()
+    last.split(['@', ':'])
+        .find(|part| !part.is_empty())
+        .unwrap_or("service")
+        .to_owned()
 }
 
 fn is_url(word: &str) -> bool {

@@ -33,18 +33,58 @@ pub const GENERIC: Dialect = Dialect {
     empty_allow_means_all: false,
 };
 const SSE: Option<Transport> = Some(Transport::Sse);
-const CLAUDE_CODE: Dialect = Dialect { timeout: Timeout::Tool(1000.0), ..GENERIC };
-const CLINE: Dialect = Dialect { url_transport: SSE, ..ROO };
-const CODEX: Dialect = Dialect { url_transport: Some(Transport::StreamableHttp), ..GENERIC };
-const GEMINI: Dialect = Dialect { timeout: Timeout::Tool(1000.0), bare_variables: true, ..GENERIC };
-const GOOSE: Dialect = Dialect { timeout: Timeout::Tool(1.0), empty_allow_means_all: true, ..GENERIC };
-const LIBRECHAT: Dialect = Dialect { url_transport: SSE, timeout: Timeout::Tool(1000.0), ..GENERIC };
-const MCPORTER: Dialect = Dialect { splits_command: true, ..GENERIC };
-const NANOBOT: Dialect = Dialect { default_tool_timeout: Some(30.0), ..GENERIC };
-const OPENCLAW: Dialect = Dialect { url_transport: SSE, timeout: Timeout::Tool(1.0), ..GENERIC };
-const OPENCODE: Dialect = Dialect { timeout: Timeout::Startup(1000.0), ..GENERIC };
-const ROO: Dialect = Dialect { timeout: Timeout::Tool(1.0), ..GENERIC };
-const SUPRCLAW: Dialect = Dialect { url_transport: SSE, ..GENERIC };
+const CLAUDE_CODE: Dialect = Dialect {
+    timeout: Timeout::Tool(1000.0),
+    ..GENERIC
+};
+const CLINE: Dialect = Dialect {
+    url_transport: SSE,
+    ..ROO
+};
+const CODEX: Dialect = Dialect {
+    url_transport: Some(Transport::StreamableHttp),
+    ..GENERIC
+};
+const GEMINI: Dialect = Dialect {
+    timeout: Timeout::Tool(1000.0),
+    bare_variables: true,
+    ..GENERIC
+};
+const GOOSE: Dialect = Dialect {
+    timeout: Timeout::Tool(1.0),
+    empty_allow_means_all: true,
+    ..GENERIC
+};
+const LIBRECHAT: Dialect = Dialect {
+    url_transport: SSE,
+    timeout: Timeout::Tool(1000.0),
+    ..GENERIC
+};
+const MCPORTER: Dialect = Dialect {
+    splits_command: true,
+    ..GENERIC
+};
+const NANOBOT: Dialect = Dialect {
+    default_tool_timeout: Some(30.0),
+    ..GENERIC
+};
+const OPENCLAW: Dialect = Dialect {
+    url_transport: SSE,
+    timeout: Timeout::Tool(1.0),
+    ..GENERIC
+};
+const OPENCODE: Dialect = Dialect {
+    timeout: Timeout::Startup(1000.0),
+    ..GENERIC
+};
+const ROO: Dialect = Dialect {
+    timeout: Timeout::Tool(1.0),
+    ..GENERIC
+};
+const SUPRCLAW: Dialect = Dialect {
+    url_transport: SSE,
+    ..GENERIC
+};
 
 /// Where servers sit (`*` is any key), and the client that this shape gives away, if it does.
 pub const PLACES: [(&[&str], Option<Dialect>); 15] = [
@@ -103,8 +143,13 @@ impl Dialect {
     /// For a shape that several clients share.
     pub fn of(file_name: &str, place: &[&str], entry: &Value) -> Self {
         let file_name = file_name.to_ascii_lowercase();
-        match BY_FILE_NAME.iter().find(|(start, _)| file_name.starts_with(start)) {
-            _ if place.first() == Some(&"mcp") && matches!(entry["type"].as_str(), Some("local" | "remote")) => {
+        match BY_FILE_NAME
+            .iter()
+            .find(|(start, _)| file_name.starts_with(start))
+        {
+            _ if place.first() == Some(&"mcp")
+                && matches!(entry["type"].as_str(), Some("local" | "remote")) =>
+            {
                 OPENCODE
             }
             Some((_, dialect)) => *dialect,

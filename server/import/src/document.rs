@@ -11,7 +11,11 @@ use crate::{Found, MOST_FILE_MIB, command_line, registry};
 
 /// `source` is a path, a URL or a description; its last part is taken for the file's name.
 pub fn read(source: &str, bytes: &[u8]) -> Result<Found, Message> {
-    Document { source, loose: true }.read(bytes)
+    Document {
+        source,
+        loose: true,
+    }
+    .read(bytes)
 }
 
 #[derive(Clone, Copy)]
@@ -35,23 +39,30 @@ impl Document<'_> {
             return whole();
         }
         // A configuration may quote Markdown in a string, and prose may look like the start of YAML.
-        Ok(whole().ok().filter(|found| !found.drafts.is_empty()).unwrap_or_else(|| self.blocks(&blocks)))
+        Ok(whole()
+            .ok()
+            .filter(|found| !found.drafts.is_empty())
+            .unwrap_or_else(|| self.blocks(&blocks)))
     }
 
     pub fn value(self, root: &Value) -> Found {
         if let Some(server) = registry::entry(root) {
             return match server {
-                Ok((name, entry, placeholders)) => self.entries([(&[][..], None, name, entry)], &placeholders),
-                Err(why) => {
-                    Found { skipped: vec![Skipped::new(self.file_name(), self.source, why)], ..Found::default() }
+                Ok((name, entry, placeholders)) => {
+                    self.entries([(&[][..], None, name, entry)], &placeholders)
                 }
+                Err(why) => Found {
+                    skipped: vec![Skipped::new(self.file_name(), self.source, why)],
+                    ..Found::default()
+                },
             };
         }
         let mut places = Vec::new();
         find_places(root, &mut Vec::new(), &mut places);
-        let is_map_of_tables = root
-            .as_object()
-            .is_some_and(|map| map.iter().all(|(key, value)| value.is_object() || key.starts_with('$')));
+        let is_map_of_tables = root.as_object().is_some_and(|map| {
+            map.iter()
+                .all(|(key, value)| value.is_object() || key.starts_with('$'))
+        });
         let single = json!([root]);
         match places.is_empty() && self.loose {
             true if is_server(root) => places.push((&[], None, &single)),
@@ -59,9 +70,14 @@ impl Document<'_> {
             _ => {}
         }
         let entries = places.into_iter().flat_map(|(place, dialect, servers)| {
-            named(servers)
-                .into_iter()
-                .map(move |(name, entry)| (place, dialect, name.clone(), with_outer_filter(root, &name, entry)))
+            named(servers).into_iter().map(move |(name, entry)| {
+                (
+                    place,
+                    dialect,
+                    name.clone(),
+                    with_outer_filter(root, &name, entry),
+                )
+            })
         });
         self.entries(entries, &inputs(root))
     }
@@ -69,14 +85,22 @@ impl Document<'_> {
     /// Blocks that do not parse or hold no servers are passed over. `… mcp add` lines count if nothing else does.
     fn blocks(self, blocks: &[String]) -> Found {
         let mut found = Found::default();
-        let values = blocks.iter().filter_map(|block| Syntax::of("", block)?.parse(block, self.source).ok());
-        values.map(|value| self.value(&value)).filter(|own| !own.drafts.is_empty()).for_each(|own| found.extend(own));
+        let values = blocks
+            .iter()
+            .filter_map(|block| Syntax::of("", block)?.parse(block, self.source).ok());
+        values
+            .map(|value| self.value(&value))
+            .filter(|own| !own.drafts.is_empty())
+            .for_each(|own| found.extend(own));
         if found.drafts.is_empty() {
             let commands = blocks
                 .iter()
                 .filter(|block| block.contains(" mcp add "))
                 .filter_map(|block| command_line::entry(block));
-            found = self.entries(commands.map(|(name, entry)| (&[][..], None, name, entry)), &[]);
+            found = self.entries(
+                commands.map(|(name, entry)| (&[][..], None, name, entry)),
+                &[],
+            );
         }
         found
     }
@@ -89,8 +113,20 @@ impl Document<'_> {
         let mut found = Found::default();
         for (place, dialect, name, entry) in entries {
             let dialect = dialect.unwrap_or_else(|| Dialect::of(self.file_name(), place, &entry));
-            let name = if name.trim().is_empty() { command_line::suggested_name(&entry) } else { name };
-            match draft(&name, &entry, &Origin { source: self.source, dialect, placeholders }) {
+            let name = if name.trim().is_empty() {
+                command_line::suggested_name(&entry)
+            } else {
+                name
+            };
+            match draft(
+                &name,
+                &entry,
+                &Origin {
+                    source: self.source,
+                    dialect,
+                    placeholders,
+                },
+            ) {
                 Ok(draft) => found.drafts.push(draft),
                 Err(why) => found.skipped.push(Skipped::new(&name, self.source, why)),
             }
@@ -105,10 +141,14 @@ impl Document<'_> {
 
 pub fn decode(source: &str, bytes: &[u8]) -> Result<String, Message> {
     if bytes.len() as u64 > MOST_FILE_MIB << 20 {
-        return Err(Code::FileTooLarge.with("path", source).with("most", MOST_FILE_MIB));
+        return Err(Code::FileTooLarge
+            .with("path", source)
+            .with("most", MOST_FILE_MIB));
     }
     match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+        (text, _, false) if !text.contains('\0') => {
+            Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+        }
         _ => Err(Code::SourceEncoding.with("path", source)),
     }
 }
@@ -120,12 +160,22 @@ fn find_places<'v>(value: &'v Value, path: &mut Vec<&'v str>, found: &mut Vec<Pl
     for (key, inner) in value.as_object().into_iter().flatten() {
         path.push(key);
         let starts_with = |place: &[&str]| {
-            place.len() >= path.len() && place.iter().zip(&*path).all(|(step, key)| *step == "*" || step == key)
+            place.len() >= path.len()
+                && place
+                    .iter()
+                    .zip(&*path)
+                    .all(|(step, key)| *step == "*" || step == key)
         };
-        let here = PLACES.iter().find(|(place, _)| place.len() == path.len() && starts_with(place));
-        let leads_on = PLACES.iter().any(|(place, _)| place.len() > path.len() && starts_with(place));
+        let here = PLACES
+            .iter()
+            .find(|(place, _)| place.len() == path.len() && starts_with(place));
+        let leads_on = PLACES
+            .iter()
+            .any(|(place, _)| place.len() > path.len() && starts_with(place));
         match here {
-            Some((place, dialect)) if holds_servers(place, inner) => found.push((place, *dialect, inner)),
+            Some((place, dialect)) if holds_servers(place, inner) => {
+                found.push((place, *dialect, inner))
+            }
             _ if leads_on => find_places(inner, path, found),
             _ => {}
         }
@@ -138,7 +188,9 @@ fn holds_servers(place: &[&str], value: &Value) -> bool {
     match place {
         ["mcp"] => {
             value.get("servers").is_none_or(is_server)
-                && value.as_object().is_some_and(|map| map.values().any(is_server))
+                && value
+                    .as_object()
+                    .is_some_and(|map| map.values().any(is_server))
         }
         ["servers" | "extensions"] => value.is_object() && !is_server(value),
         _ => (value.is_object() || value.is_array()) && !is_server(value),
@@ -147,27 +199,63 @@ fn holds_servers(place: &[&str], value: &Value) -> bool {
 
 fn is_server(value: &Value) -> bool {
     let says = |key: &&str| value[key].is_string() || value[key].is_array();
-    ["command", "url", "serverUrl", "baseUrl", "httpUrl", "cmd", "uri"].iter().any(says)
+    [
+        "command",
+        "url",
+        "serverUrl",
+        "baseUrl",
+        "httpUrl",
+        "cmd",
+        "uri",
+    ]
+    .iter()
+    .any(says)
 }
 
 fn named(servers: &Value) -> Vec<(String, &Value)> {
     match servers {
-        Value::Object(map) => {
-            map.iter().filter(|(key, _)| *key != "$schema").map(|(name, entry)| (name.clone(), entry)).collect()
-        }
+        Value::Object(map) => map
+            .iter()
+            .filter(|(key, _)| *key != "$schema")
+            .map(|(name, entry)| (name.clone(), entry))
+            .collect(),
         list => {
-            let name = |entry: &Value| entry["name"].as_str().or(entry["uses"].as_str()).unwrap_or_default().to_owned();
-            list.as_array().into_iter().flatten().map(|entry| (name(entry), entry)).collect()
+            let name = |entry: &Value| {
+                entry["name"]
+                    .as_str()
+                    .or(entry["uses"].as_str())
+                    .unwrap_or_default()
+                    .to_owned()
+            };
+            list.as_array()
+                .into_iter()
+                .flatten()
+                .map(|entry| (name(entry), entry))
+                .collect()
         }
     }
 }
 
 /// OpenCode switches tools off outside the server's entry: `"tools": {"<server>_<tool>": false}`.
 fn with_outer_filter(root: &Value, name: &str, entry: &Value) -> Value {
-    let off = root["tools"].as_object().into_iter().flatten().filter(|(_, on)| **on == false);
-    let own = off.filter_map(|(pattern, _)| match pattern.strip_prefix(name).and_then(|rest| rest.strip_prefix('_')) {
-        None if pattern.strip_suffix('*').is_some_and(|start| name.starts_with(start)) => Some("*"),
-        tool => tool,
+    let off = root["tools"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, on)| **on == false);
+    let own = off.filter_map(|(pattern, _)| {
+        match pattern
+            .strip_prefix(name)
+            .and_then(|rest| rest.strip_prefix('_'))
+        {
+            None if pattern
+                .strip_suffix('*')
+                .is_some_and(|start| name.starts_with(start)) =>
+            {
+                Some("*")
+            }
+            tool => tool,
+        }
     });
     let (denied, mut entry) = (own.collect::<Vec<_>>(), entry.clone());
     if !denied.is_empty() && entry.is_object() {
@@ -178,14 +266,21 @@ fn with_outer_filter(root: &Value, name: &str, entry: &Value) -> Value {
 
 /// VS Code's descriptions of its `${input:id}` placeholders.
 fn inputs(root: &Value) -> Vec<Placeholder> {
-    let declared = [&root["inputs"], &root["mcp"]["inputs"]].into_iter().filter_map(Value::as_array).flatten();
+    let declared = [&root["inputs"], &root["mcp"]["inputs"]]
+        .into_iter()
+        .filter_map(Value::as_array)
+        .flatten();
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let placeholder = |input: &Value| Placeholder {
         text: format!("${{input:{}}}", text(&input["id"])),
         description: text(&input["description"]),
         secret: input["password"] == true,
         required: false,
-        default: if input["password"] == true { String::new() } else { text(&input["default"]) },
+        default: if input["password"] == true {
+            String::new()
+        } else {
+            text(&input["default"])
+        },
     };
     declared.map(placeholder).collect()
 }
@@ -195,9 +290,19 @@ fn fenced_blocks(text: &str) -> Vec<String> {
     let (mut blocks, mut lines) = (Vec::new(), text.lines());
     while let Some(line) = lines.next() {
         let indent = &line[..line.len() - line.trim_start_matches([' ', '\t', '>']).len()];
-        if let Some(fence) = ["```", "~~~"].into_iter().find(|fence| line[indent.len()..].starts_with(fence)) {
-            let inside = lines.by_ref().map(|line| line.strip_prefix(indent).unwrap_or(line));
-            blocks.push(inside.take_while(|line| !line.trim_start().starts_with(fence)).collect::<Vec<_>>().join("\n"));
+        if let Some(fence) = ["```", "~~~"]
+            .into_iter()
+            .find(|fence| line[indent.len()..].starts_with(fence))
+        {
+            let inside = lines
+                .by_ref()
+                .map(|line| line.strip_prefix(indent).unwrap_or(line));
+            blocks.push(
+                inside
+                    .take_while(|line| !line.trim_start().starts_with(fence))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            );
         }
     }
     blocks

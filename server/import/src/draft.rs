@@ -40,10 +40,18 @@ impl Draft {
         vendor: Map<String, Value>,
         declared: &[Placeholder],
     ) -> Self {
-        let mut texts: Vec<String> = settings.cwd.iter().chain(&settings.env_file).cloned().collect();
+        let mut texts: Vec<String> = settings
+            .cwd
+            .iter()
+            .chain(&settings.env_file)
+            .cloned()
+            .collect();
         service.map_texts(&mut |text, _| texts.push(text.to_owned()));
-        let found: indexmap::IndexSet<_> =
-            texts.iter().flat_map(|text| PLACEHOLDER.find_iter(text)).map(|found| found.as_str()).collect();
+        let found: indexmap::IndexSet<_> = texts
+            .iter()
+            .flat_map(|text| PLACEHOLDER.find_iter(text))
+            .map(|found| found.as_str())
+            .collect();
         let describe = |text: &str| {
             let known = declared.iter().find(|known| known.text == text).cloned();
             known.unwrap_or_else(|| Placeholder {
@@ -53,28 +61,53 @@ impl Draft {
             })
         };
         let placeholders = found.into_iter().map(describe).collect();
-        let outline = serde_json::to_vec(&service.hidden(&mut |_| String::new())).unwrap_or_default();
-        let settings =
-            ServiceSettings { pinned: true, import_id: Some(hex::encode(&Sha256::digest(outline)[..8])), ..settings };
-        Self { service, settings, vendor, placeholders }
+        let outline =
+            serde_json::to_vec(&service.hidden(&mut |_| String::new())).unwrap_or_default();
+        let settings = ServiceSettings {
+            pinned: true,
+            import_id: Some(hex::encode(&Sha256::digest(outline)[..8])),
+            ..settings
+        };
+        Self {
+            service,
+            settings,
+            vendor,
+            placeholders,
+        }
     }
 
     /// A placeholder without a value stays, to be filled in before the service is enabled.
-    pub fn filled(&self, values: &IndexMap<String, String>) -> Result<(Service<String>, ServiceSettings), Message> {
+    pub fn filled(
+        &self,
+        values: &IndexMap<String, String>,
+    ) -> Result<(Service<String>, ServiceSettings), Message> {
         let value = |text: &str| values.get(text).filter(|value| !value.is_empty());
-        if let Some(missing) = self.placeholders.iter().find(|known| known.required && value(&known.text).is_none()) {
+        if let Some(missing) = self
+            .placeholders
+            .iter()
+            .find(|known| known.required && value(&known.text).is_none())
+        {
             return Err(Code::ValueRequired.with("name", &missing.text));
         }
         let fill = |text: &str| {
             let filled = PLACEHOLDER.replace_all(text, |found: &regex::Captures<'_>| {
-                value(&found[0]).map_or(&found[0], String::as_str).to_owned()
+                value(&found[0])
+                    .map_or(&found[0], String::as_str)
+                    .to_owned()
             });
             filled.into_owned()
         };
-        let (cwd, env_file) = (self.settings.cwd.as_deref().map(fill), self.settings.env_file.as_deref().map(fill));
+        let (cwd, env_file) = (
+            self.settings.cwd.as_deref().map(fill),
+            self.settings.env_file.as_deref().map(fill),
+        );
         Ok((
             self.service.map_texts(&mut |text, _| fill(text)),
-            ServiceSettings { cwd, env_file, ..self.settings.clone() },
+            ServiceSettings {
+                cwd,
+                env_file,
+                ..self.settings.clone()
+            },
         ))
     }
 }
@@ -96,7 +129,10 @@ impl Found {
 
 fn usual_value(placeholder: &str) -> String {
     match placeholder {
-        "${userHome}" => std::env::home_dir().unwrap_or_default().display().to_string(),
+        "${userHome}" => std::env::home_dir()
+            .unwrap_or_default()
+            .display()
+            .to_string(),
         "${/}" | "${pathSeparator}" => std::path::MAIN_SEPARATOR.into(),
         _ => String::new(),
     }

@@ -19,12 +19,28 @@ const ENV: &[&str] = &["env", "environment", "envs"];
 const ENV_NAMES: &[&str] = &["envvars", "envkeys"];
 const HEADERS: &[&str] = &["headers", "httpheaders", "requestoptions.headers"];
 const TOKEN_NAME: &[&str] = &["bearertokenenvvar", "bearertokenenv"];
-const ALLOW: &[&str] =
-    &["enabledtools", "allowedtools", "allowtools", "includetools", "availabletools", "toolfilter.include"];
-const DENY: &[&str] = &["disabledtools", "blockedtools", "denytools", "excludetools", "toolfilter.exclude"];
+const ALLOW: &[&str] = &[
+    "enabledtools",
+    "allowedtools",
+    "allowtools",
+    "includetools",
+    "availabletools",
+    "toolfilter.include",
+];
+const DENY: &[&str] = &[
+    "disabledtools",
+    "blockedtools",
+    "denytools",
+    "excludetools",
+    "toolfilter.exclude",
+];
 /// With units per second.
-const TOOL_TIMEOUT: &[(&str, f64)] =
-    &[("tooltimeoutseconds", 1.0), ("tooltimeoutsec", 1.0), ("tooltimeout", 1.0), ("requesttimeoutms", 1000.0)];
+const TOOL_TIMEOUT: &[(&str, f64)] = &[
+    ("tooltimeoutseconds", 1.0),
+    ("tooltimeoutsec", 1.0),
+    ("tooltimeout", 1.0),
+    ("requesttimeoutms", 1000.0),
+];
 const STARTUP_TIMEOUT: &[(&str, f64)] = &[
     ("startuptimeoutseconds", 1.0),
     ("startuptimeoutsec", 1.0),
@@ -56,7 +72,12 @@ pub fn draft(name: &str, entry: &Value, origin: &Origin<'_>) -> Result<Draft, Me
     if let Some(problem) = problems.first() {
         return Err(unusable(&problem.path, problem.reason.clone()));
     }
-    Ok(Draft::new(service, settings, entry.rest.into_values().collect(), origin.placeholders))
+    Ok(Draft::new(
+        service,
+        settings,
+        entry.rest.into_values().collect(),
+        origin.placeholders,
+    ))
 }
 
 /// An entry from which each field is taken as it is understood. What is left is the vendor's.
@@ -73,22 +94,41 @@ impl Entry {
             match (key.as_str(), value.as_object()) {
                 // Older Zed: `command: {path, args, env}`. Newer Cline: `transport: {type, url}`.
                 ("command" | "transport", Some(inner)) => {
+                    flat.extend(inner.iter().map(|(key, value)| {
+                        (
+                            if key == "path" {
+                                "command".into()
+                            } else {
+                                key.clone()
+                            },
+                            value,
+                        )
+                    }));
+                }
+                (
+                    "toolFilter" | "tool_filter" | "requestOptions" | "authorization",
+                    Some(inner),
+                ) => {
                     flat.extend(
                         inner
                             .iter()
-                            .map(|(key, value)| (if key == "path" { "command".into() } else { key.clone() }, value)),
+                            .map(|(inner, value)| (format!("{key}.{inner}"), value)),
                     );
-                }
-                ("toolFilter" | "tool_filter" | "requestOptions" | "authorization", Some(inner)) => {
-                    flat.extend(inner.iter().map(|(inner, value)| (format!("{key}.{inner}"), value)));
                 }
                 _ => flat.push((key.clone(), value)),
             }
         }
         let mut rest = IndexMap::new();
-        for (key, value) in flat.into_iter().filter(|(_, value)| !value.is_null() && *value != "") {
+        for (key, value) in flat
+            .into_iter()
+            .filter(|(_, value)| !value.is_null() && *value != "")
+        {
             let spelling = key.to_lowercase().replace(['_', '-'], "");
-            let unique = if rest.contains_key(&spelling) { format!("{spelling} {key}") } else { spelling };
+            let unique = if rest.contains_key(&spelling) {
+                format!("{spelling} {key}")
+            } else {
+                spelling
+            };
             rest.insert(unique, (key, value.clone()));
         }
         Self { rest, dialect }
@@ -102,7 +142,11 @@ impl Entry {
             kind = self.text(KIND)?.or(kind);
         }
         let kind = kind.map(|kind| kind.to_lowercase().replace(['_', '-', ' '], ""));
-        let has_command = COMMAND.iter().any(|key| self.rest.get(*key).is_some_and(|(_, value)| *value != json!([])));
+        let has_command = COMMAND.iter().any(|key| {
+            self.rest
+                .get(*key)
+                .is_some_and(|(_, value)| *value != json!([]))
+        });
         let stated = match kind.as_deref() {
             _ if is_http_url => Some(Transport::StreamableHttp),
             Some("stdio" | "local") => Some(Transport::Stdio),
@@ -115,10 +159,18 @@ impl Entry {
             }
             Some(other) => return Err(Code::TransportUnsupported.with("name", other)),
         };
-        let mut form = if stated == Some(Transport::Stdio) { self.local()? } else { self.remote(stated)? };
+        let mut form = if stated == Some(Transport::Stdio) {
+            self.local()?
+        } else {
+            self.remote(stated)?
+        };
 
-        let mut env: Map<_, _> =
-            self.list(ENV_NAMES)?.into_iter().flatten().map(|name| (name.clone(), reference(&name))).collect();
+        let mut env: Map<_, _> = self
+            .list(ENV_NAMES)?
+            .into_iter()
+            .flatten()
+            .map(|name| (name.clone(), reference(&name)))
+            .collect();
         env.extend(self.table(ENV)?);
         form["env"] = env.into();
         Ok(form)
@@ -126,23 +178,42 @@ impl Entry {
 
     fn local(&mut self) -> Result<Value, Message> {
         let is_line = self.dialect.splits_command
-            && !COMMAND.iter().any(|key| self.rest.get(*key).is_some_and(|(_, value)| value.is_array()));
-        let (mut words, args) = (self.list(COMMAND)?.unwrap_or_default(), self.list(&["args"])?.unwrap_or_default());
+            && !COMMAND.iter().any(|key| {
+                self.rest
+                    .get(*key)
+                    .is_some_and(|(_, value)| value.is_array())
+            });
+        let (mut words, args) = (
+            self.list(COMMAND)?.unwrap_or_default(),
+            self.list(&["args"])?.unwrap_or_default(),
+        );
         if let ([line], [], true) = (&words[..], &args[..], is_line) {
             words = shlex::split(line).ok_or_else(|| unusable("command", Code::QuoteUnclosed))?;
         }
         let (command, first_args) = words.split_first().ok_or(Code::NothingToRun)?;
-        Ok(json!({"transport": Transport::Stdio, "command": command.trim(), "args": ([first_args, &args].concat())}))
+        Ok(
+            json!({"transport": Transport::Stdio, "command": command.trim(), "args": ([first_args, &args].concat())}),
+        )
     }
 
     fn remote(&mut self, stated: Option<Transport>) -> Result<Value, Message> {
         let url = self.text(URL)?.ok_or(Code::NothingToRun)?.trim().to_owned();
-        if ["ws://", "wss://"].iter().any(|scheme| url.to_lowercase().starts_with(scheme)) {
+        if ["ws://", "wss://"]
+            .iter()
+            .any(|scheme| url.to_lowercase().starts_with(scheme))
+        {
             return Err(Code::TransportUnsupported.with("name", "WebSocket"));
         }
-        let path = url.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/');
-        let by_path =
-            if path.ends_with("/sse") && !path.ends_with("//sse") { Transport::Sse } else { Transport::StreamableHttp };
+        let path = url
+            .split(['?', '#'])
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches('/');
+        let by_path = if path.ends_with("/sse") && !path.ends_with("//sse") {
+            Transport::Sse
+        } else {
+            Transport::StreamableHttp
+        };
 
         let mut headers = self.table(HEADERS)?;
         headers.extend(
@@ -151,8 +222,13 @@ impl Entry {
                 .map(|(header, name)| (header, reference(name.as_str().unwrap_or_default()))),
         );
         let is_bearer = self.text(&["authorization.mode"])?.as_deref() == Some("bearer");
-        let token =
-            self.text(if is_bearer { &["authorization.bearertoken"] } else { &["bearertoken"] })?.map(Value::String);
+        let token = self
+            .text(if is_bearer {
+                &["authorization.bearertoken"]
+            } else {
+                &["bearertoken"]
+            })?
+            .map(Value::String);
         let token = token.or(self.text(TOKEN_NAME)?.map(|name| reference(&name)));
         Ok(json!({
             "transport": stated.or(self.dialect.url_transport).unwrap_or(by_path),
@@ -173,17 +249,23 @@ impl Entry {
 
         // Several lists can only narrow each other.
         let mut allow = None::<Vec<String>>;
-        let plain_list = self
-            .rest
-            .get("tools")
-            .is_some_and(|(_, tools)| tools.as_array().is_some_and(|all| all.iter().all(Value::is_string)));
-        while let Some(list) = self.list(&[ALLOW, if plain_list { &["tools"] } else { &[] }].concat())? {
-            let means_all =
-                list.iter().any(|tool| tool == "*") || list.is_empty() && self.dialect.empty_allow_means_all;
+        let plain_list = self.rest.get("tools").is_some_and(|(_, tools)| {
+            tools
+                .as_array()
+                .is_some_and(|all| all.iter().all(Value::is_string))
+        });
+        while let Some(list) =
+            self.list(&[ALLOW, if plain_list { &["tools"] } else { &[] }].concat())?
+        {
+            let means_all = list.iter().any(|tool| tool == "*")
+                || list.is_empty() && self.dialect.empty_allow_means_all;
             if !means_all {
-                allow = Some(
-                    allow.map_or(list.clone(), |other| other.into_iter().filter(|tool| list.contains(tool)).collect()),
-                );
+                allow = Some(allow.map_or(list.clone(), |other| {
+                    other
+                        .into_iter()
+                        .filter(|tool| list.contains(tool))
+                        .collect()
+                }));
             }
         }
         let mut deny = Vec::new();
@@ -202,30 +284,55 @@ impl Entry {
 
     /// Removes every one of these fields.
     fn take(&mut self, spellings: &[&str]) {
-        self.rest.retain(|spelling, _| !spellings.contains(&spelling.as_str()));
+        self.rest
+            .retain(|spelling, _| !spellings.contains(&spelling.as_str()));
     }
 
     fn first(&mut self, spellings: &[&str]) -> Option<(String, Value)> {
-        let position = |wanted: &&str| self.rest.keys().position(|key| key.split(' ').next() == Some(wanted));
-        Some(self.rest.shift_remove_index(spellings.iter().find_map(position)?)?.1)
+        let position = |wanted: &&str| {
+            self.rest
+                .keys()
+                .position(|key| key.split(' ').next() == Some(wanted))
+        };
+        Some(
+            self.rest
+                .shift_remove_index(spellings.iter().find_map(position)?)?
+                .1,
+        )
     }
 
     fn text(&mut self, spellings: &[&str]) -> Result<Option<String>, Message> {
-        self.first(spellings).map(|(key, value)| self.word(&key, &value)).transpose()
+        self.first(spellings)
+            .map(|(key, value)| self.word(&key, &value))
+            .transpose()
     }
 
     /// One text is a list of one.
     fn list(&mut self, spellings: &[&str]) -> Result<Option<Vec<String>>, Message> {
-        let Some((key, value)) = self.first(spellings) else { return Ok(None) };
-        let items =
-            value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice).iter().filter(|item| !item.is_null());
-        items.map(|item| self.word(&key, item.get("name").unwrap_or(item))).collect::<Result<_, _>>().map(Some)
+        let Some((key, value)) = self.first(spellings) else {
+            return Ok(None);
+        };
+        let items = value
+            .as_array()
+            .map_or(std::slice::from_ref(&value), Vec::as_slice)
+            .iter()
+            .filter(|item| !item.is_null());
+        items
+            .map(|item| self.word(&key, item.get("name").unwrap_or(item)))
+            .collect::<Result<_, _>>()
+            .map(Some)
     }
 
     fn table(&mut self, spellings: &[&str]) -> Result<Map<String, Value>, Message> {
         let mut merged = Map::new();
-        while let Some((key, value)) = self.first(spellings).filter(|(_, value)| *value != json!([])) {
-            for (name, value) in value.as_object().ok_or_else(|| unusable(&key, Code::NotTable))? {
+        while let Some((key, value)) = self
+            .first(spellings)
+            .filter(|(_, value)| *value != json!([]))
+        {
+            for (name, value) in value
+                .as_object()
+                .ok_or_else(|| unusable(&key, Code::NotTable))?
+            {
                 if !value.is_null() {
                     merged.insert(name.clone(), self.word(&key, value)?.into());
                 }
@@ -250,11 +357,16 @@ impl Entry {
     /// A scalar as text, with each client's way of naming a variable turned into `${NAME}`.
     fn word(&self, key: &str, value: &Value) -> Result<String, Message> {
         static VARIABLE: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            [r"\$?\{env:([A-Za-z_]\w*(?::-[^}]*)?)\}|\$env:([A-Za-z_][A-Za-z0-9_]*)", r"\$([A-Za-z_][A-Za-z0-9_]*)"]
-                .map(|pattern| Regex::new(pattern).expect("the pattern is fixed"))
+            [
+                r"\$?\{env:([A-Za-z_]\w*(?::-[^}]*)?)\}|\$env:([A-Za-z_][A-Za-z0-9_]*)",
+                r"\$([A-Za-z_][A-Za-z0-9_]*)",
+            ]
+            .map(|pattern| Regex::new(pattern).expect("the pattern is fixed"))
         });
         let text = match value {
-            Value::String(text) if text.contains(['$', '{']) => VARIABLE[0].replace_all(text, "$${$1$2}"),
+            Value::String(text) if text.contains(['$', '{']) => {
+                VARIABLE[0].replace_all(text, "$${$1$2}")
+            }
             Value::String(text) => return Ok(text.clone()),
             Value::Number(_) | Value::Bool(_) => return Ok(value.to_string()),
             _ => return Err(unusable(key, Code::NotText)),
@@ -272,5 +384,7 @@ fn reference(name: &str) -> Value {
 }
 
 fn unusable(key: &str, cause: impl Into<Message>) -> Message {
-    Code::FieldUnusable.with("name", key).with_message("cause", cause)
+    Code::FieldUnusable
+        .with("name", key)
+        .with_message("cause", cause)
 }

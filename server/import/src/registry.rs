@@ -8,21 +8,38 @@ type Converted = (String, Value, Vec<Placeholder>);
 
 /// `None` if this is no such description. A remote is preferred, since it runs nothing here.
 pub fn entry(server: &Value) -> Option<Result<Converted, Message>> {
-    let name = server["name"]
-        .as_str()
-        .filter(|name| name.contains('/') && (server["remotes"].is_array() || server["packages"].is_array()))?;
+    let name = server["name"].as_str().filter(|name| {
+        name.contains('/') && (server["remotes"].is_array() || server["packages"].is_array())
+    })?;
     let mut inputs = Inputs::default();
-    let remote = items(&server["remotes"]).next().map(|remote| inputs.remote(remote));
-    let entry = remote.or_else(|| items(&server["packages"]).find_map(|package| inputs.package(package)));
-    let unsupported =
-        || Code::TransportUnsupported.with("name", server["packages"][0]["registryType"].as_str().unwrap_or_default());
-    Some(entry.map(|entry| (short_name(name).to_owned(), entry, inputs.0)).ok_or_else(unsupported))
+    let remote = items(&server["remotes"])
+        .next()
+        .map(|remote| inputs.remote(remote));
+    let entry =
+        remote.or_else(|| items(&server["packages"]).find_map(|package| inputs.package(package)));
+    let unsupported = || {
+        Code::TransportUnsupported.with(
+            "name",
+            server["packages"][0]["registryType"]
+                .as_str()
+                .unwrap_or_default(),
+        )
+    };
+    Some(
+        entry
+            .map(|entry| (short_name(name).to_owned(), entry, inputs.0))
+            .ok_or_else(unsupported),
+    )
 }
 
 /// `io.github.me/weather` is "weather", but `com.acme/mcp` is "acme".
 pub fn short_name(name: &str) -> &str {
     let (publisher, last) = name.rsplit_once('/').unwrap_or(("", name));
-    if matches!(last, "mcp" | "mcp-server" | "server") { publisher.rsplit('.').next().unwrap_or(last) } else { last }
+    if matches!(last, "mcp" | "mcp-server" | "server") {
+        publisher.rsplit('.').next().unwrap_or(last)
+    } else {
+        last
+    }
 }
 
 /// The values that must be asked for.
@@ -31,12 +48,17 @@ struct Inputs(Vec<Placeholder>);
 
 impl Inputs {
     fn remote(&mut self, remote: &Value) -> Value {
-        let url = self.value("url", &json!({"value": remote["url"], "variables": remote["variables"]}));
+        let url = self.value(
+            "url",
+            &json!({"value": remote["url"], "variables": remote["variables"]}),
+        );
         json!({"type": remote["type"], "url": url, "headers": self.named(&remote["headers"])})
     }
 
     fn package(&mut self, package: &Value) -> Option<Value> {
-        let id = package["identifier"].as_str().filter(|id| !id.starts_with('-'))?;
+        let id = package["identifier"]
+            .as_str()
+            .filter(|id| !id.starts_with('-'))?;
         let pinned = |joint| {
             package["version"]
                 .as_str()
@@ -45,29 +67,57 @@ impl Inputs {
         };
         // `runtimeHint` is not followed: it could name any program.
         let (start, target): (&[&str], _) = match package["registryType"].as_str()? {
-            _ if package["transport"]["type"].as_str().is_some_and(|kind| kind != "stdio") => return None,
+            _ if package["transport"]["type"]
+                .as_str()
+                .is_some_and(|kind| kind != "stdio") =>
+            {
+                return None;
+            }
             "npm" => (&["npx", "-y"], vec![pinned("@")]),
             "pypi" => (&["uvx"], vec![pinned("@")]),
             "nuget" => (&["dnx"], vec![pinned("@"), "--yes".into(), "--".into()]),
-            "oci" => {
-                (&["docker", "run", "-i", "--rm"], vec![if id.contains([':', '@']) { id.into() } else { pinned(":") }])
-            }
+            "oci" => (
+                &["docker", "run", "-i", "--rm"],
+                vec![if id.contains([':', '@']) {
+                    id.into()
+                } else {
+                    pinned(":")
+                }],
+            ),
             _ => return None,
         };
         let env = self.named(&package["environmentVariables"]);
         let mut words: Vec<_> = start.iter().map(|&word| word.to_owned()).collect();
         words.extend(
-            self.arguments(&package["runtimeArguments"]).into_iter().filter(|word| !start.contains(&word.as_str())),
+            self.arguments(&package["runtimeArguments"])
+                .into_iter()
+                .filter(|word| !start.contains(&word.as_str())),
         );
-        words.extend(env.keys().filter(|_| start[0] == "docker").flat_map(|name| ["-e".into(), name.clone()]));
-        words.extend(target.into_iter().chain(self.arguments(&package["packageArguments"])));
+        words.extend(
+            env.keys()
+                .filter(|_| start[0] == "docker")
+                .flat_map(|name| ["-e".into(), name.clone()]),
+        );
+        words.extend(
+            target
+                .into_iter()
+                .chain(self.arguments(&package["packageArguments"])),
+        );
         Some(json!({"command": words, "env": env}))
     }
 
     fn arguments(&mut self, arguments: &Value) -> Vec<String> {
         let words = |argument: &Value| {
-            let flag = argument["name"].as_str().filter(|_| argument["type"] == "named");
-            let value = self.value(argument["valueHint"].as_str().or(flag).unwrap_or("argument"), argument);
+            let flag = argument["name"]
+                .as_str()
+                .filter(|_| argument["type"] == "named");
+            let value = self.value(
+                argument["valueHint"]
+                    .as_str()
+                    .or(flag)
+                    .unwrap_or("argument"),
+                argument,
+            );
             value.map(|value| flag.map(str::to_owned).into_iter().chain([value]))
         };
         items(arguments).filter_map(words).flatten().collect()
@@ -75,7 +125,9 @@ impl Inputs {
 
     fn named(&mut self, inputs: &Value) -> Map<String, Value> {
         let pair = |input: &Value| {
-            input["name"].as_str().and_then(|name| Some((name.to_owned(), self.value(name, input)?.into())))
+            input["name"]
+                .as_str()
+                .and_then(|name| Some((name.to_owned(), self.value(name, input)?.into())))
         };
         items(inputs).filter_map(pair).collect()
     }
@@ -93,10 +145,15 @@ impl Inputs {
         let mut value = pieces.next()?.to_owned();
         for piece in pieces {
             match piece.split_once('}').filter(|(name, _)| {
-                !value.ends_with('$') && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+                !value.ends_with('$')
+                    && name
+                        .chars()
+                        .all(|c| c.is_alphanumeric() || "_-".contains(c))
             }) {
                 Some((variable, rest)) => {
-                    value += &(self.ask(variable, input["variables"].get(variable).unwrap_or(input)) + rest)
+                    value += &(self
+                        .ask(variable, input["variables"].get(variable).unwrap_or(input))
+                        + rest)
                 }
                 None => value += &format!("{{{piece}"),
             }
@@ -106,7 +163,10 @@ impl Inputs {
 
     fn ask(&mut self, name: &str, input: &Value) -> String {
         let text = |key: &str| input[key].as_str().unwrap_or_default().to_owned();
-        let placeholder = format!("${{input:{}}}", name.trim_start_matches('-').replace(['{', '}'], ""));
+        let placeholder = format!(
+            "${{input:{}}}",
+            name.trim_start_matches('-').replace(['{', '}'], "")
+        );
         self.0.push(Placeholder {
             text: placeholder.clone(),
             description: text("description"),

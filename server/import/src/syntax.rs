@@ -28,19 +28,32 @@ impl Syntax {
         static STARTS: LazyLock<[(Regex, Syntax); 4]> = LazyLock::new(|| {
             let starts = [
                 (r#"^(\{|/\*|\[\s*(\{|$))"#, Syntax::Json),
-                (r#"^("[^"]*"\s*:|'[^']*'\s*:\s*\{|[\w$]+\s*:\s*\{\s*$)"#, Syntax::Fragment),
+                (
+                    r#"^("[^"]*"\s*:|'[^']*'\s*:\s*\{|[\w$]+\s*:\s*\{\s*$)"#,
+                    Syntax::Fragment,
+                ),
                 (r#"^(\[.+\]\s*(#.*)?$|[\w."'-]+\s*=)"#, Syntax::Toml),
                 (r"^(---|%YAML|- |[^:]+:(\s|$))", Syntax::Yaml),
             ];
-            starts.map(|(pattern, syntax)| (Regex::new(pattern).expect("the pattern is fixed"), syntax))
+            starts.map(|(pattern, syntax)| {
+                (Regex::new(pattern).expect("the pattern is fixed"), syntax)
+            })
         });
         let first = text
             .lines()
             .map(str::trim)
             .find(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"));
-        let by_content =
-            STARTS.iter().find(|(start, _)| start.is_match(first.unwrap_or_default())).map(|(_, syntax)| *syntax);
-        match name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase().as_str() {
+        let by_content = STARTS
+            .iter()
+            .find(|(start, _)| start.is_match(first.unwrap_or_default()))
+            .map(|(_, syntax)| *syntax);
+        match name
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+            .as_str()
+        {
             "yaml" | "yml" if by_content != Some(Self::Json) => Some(Self::Yaml),
             "toml" if by_content != Some(Self::Json) => Some(Self::Toml),
             "json" | "jsonc" | "json5" if by_content != Some(Self::Fragment) => Some(Self::Json),
@@ -66,8 +79,12 @@ impl Syntax {
 }
 
 fn toml(text: &str) -> Result<Value, Fault> {
-    let table: toml::Table = toml::from_str(text)
-        .map_err(|error| (line_at(text, error.span().map_or(0, |span| span.start)), error.message().to_owned()))?;
+    let table: toml::Table = toml::from_str(text).map_err(|error| {
+        (
+            line_at(text, error.span().map_or(0, |span| span.start)),
+            error.message().to_owned(),
+        )
+    })?;
     serde_json::to_value(table).map_err(|error| (1, error.to_string()))
 }
 
@@ -75,39 +92,65 @@ fn toml(text: &str) -> Result<Value, Fault> {
 fn yaml(text: &str) -> Result<Value, Fault> {
     let mut options = serde_saphyr::Options::default();
     // `yes` and `0123` in an env table are meant as they are written.
-    (options.strict_booleans, options.leading_zero_numbers_as_strings, options.with_snippet) = (true, true, false);
-    options.budget.iter_mut().for_each(|budget| budget.enforce_alias_anchor_ratio = false);
-    serde_saphyr::from_str_with_options(text, options)
-        .map_err(|error| (error.location().map_or(1, |at| at.line() as usize), error.to_string()))
+    (
+        options.strict_booleans,
+        options.leading_zero_numbers_as_strings,
+        options.with_snippet,
+    ) = (true, true, false);
+    options
+        .budget
+        .iter_mut()
+        .for_each(|budget| budget.enforce_alias_anchor_ratio = false);
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        (
+            error.location().map_or(1, |at| at.line() as usize),
+            error.to_string(),
+        )
+    })
 }
 
 fn json(text: &str) -> Result<Value, Fault> {
-    let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
+    let options = jsonc_parser::ParseOptions {
+        allow_missing_commas: false,
+        ..Default::default()
+    };
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &options);
     let parsed = parsed.map_err(|error| (error.line_display(), error.kind().to_string()))?;
-    parsed.value.map_or(Ok(Value::Null), |root| plain(root, text, 0))
+    parsed
+        .value
+        .map_or(Ok(Value::Null), |root| plain(root, text, 0))
 }
 
 fn plain(node: ast::Value<'_>, text: &str, depth: usize) -> Result<Value, Fault> {
     let start = node.start();
     let fault = |position, cause: &str| (line_at(text, position), cause.to_owned());
     Ok(match node {
-        _ if depth > MOST_NESTING => return Err(fault(start, &format!("nested deeper than {MOST_NESTING} levels"))),
+        _ if depth > MOST_NESTING => {
+            return Err(fault(
+                start,
+                &format!("nested deeper than {MOST_NESTING} levels"),
+            ));
+        }
         ast::Value::StringLit(string) if has_stray_backslash(string.text(text)) => {
             return Err(fault(start, "a Windows path needs each backslash doubled"));
         }
         ast::Value::StringLit(string) => string.value.into(),
         // `1.10` and long ids stay as they are written.
         ast::Value::NumberLit(number) => {
-            let exact =
-                number.value.parse::<serde_json::Number>().ok().filter(|parsed| parsed.to_string() == number.value);
+            let exact = number
+                .value
+                .parse::<serde_json::Number>()
+                .ok()
+                .filter(|parsed| parsed.to_string() == number.value);
             exact.map_or_else(|| number.value.into(), Value::Number)
         }
         ast::Value::BooleanLit(switch) => switch.value.into(),
         ast::Value::NullKeyword(_) => Value::Null,
-        ast::Value::Array(array) => {
-            array.elements.into_iter().map(|item| plain(item, text, depth + 1)).collect::<Result<_, _>>()?
-        }
+        ast::Value::Array(array) => array
+            .elements
+            .into_iter()
+            .map(|item| plain(item, text, depth + 1))
+            .collect::<Result<_, _>>()?,
         ast::Value::Object(object) => {
             let mut members = Map::new();
             for member in object.properties {
@@ -115,9 +158,14 @@ fn plain(node: ast::Value<'_>, text: &str, depth: usize) -> Result<Value, Fault>
                 let value = plain(member.value, text, depth + 1)?;
                 // Editors' settings repeat keys harmlessly; a repeated server or filter would be lost.
                 let matters = |old: &Value| {
-                    old.get("command").or(old.get("url")).is_some() || key.ends_with("ervers") || key.ends_with("ools")
+                    old.get("command").or(old.get("url")).is_some()
+                        || key.ends_with("ervers")
+                        || key.ends_with("ools")
                 };
-                if members.get(&key).is_some_and(|old| *old != value && matters(old)) {
+                if members
+                    .get(&key)
+                    .is_some_and(|old| *old != value && matters(old))
+                {
                     return Err(fault(start, &format!("“{key}” is there twice")));
                 }
                 members.insert(key, value);
@@ -129,11 +177,16 @@ fn plain(node: ast::Value<'_>, text: &str, depth: usize) -> Result<Value, Fault>
 
 /// JSON5 reads `\U` as `U`, and in `C:\temp` the backslash even makes a valid escape.
 fn has_stray_backslash(literal: &str) -> bool {
-    static STRAY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"\\[^bfnrtuvx0/"'\n]|["'\s=][A-Za-z]:\\\w"#).expect("the pattern is fixed"));
+    static STRAY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\\[^bfnrtuvx0/"'\n]|["'\s=][A-Za-z]:\\\w"#).expect("the pattern is fixed")
+    });
     literal.contains('\\') && STRAY.is_match(&literal.replace(r"\\", "/"))
 }
 
 fn line_at(text: &str, position: usize) -> usize {
-    1 + text.bytes().take(position).filter(|&byte| byte == b'\n').count()
+    1 + text
+        .bytes()
+        .take(position)
+        .filter(|&byte| byte == b'\n')
+        .count()
 }

@@ -32,7 +32,10 @@ impl Events {
             }
             Ok::<_, io::Error>(chunk)
         });
-        Self { stream: SseStream::from_bytes_stream(chunks).boxed(), pending }
+        Self {
+            stream: SseStream::from_bytes_stream(chunks).boxed(),
+            pending,
+        }
     }
 
     /// Fails at the end of the stream too.
@@ -48,7 +51,11 @@ impl Events {
 
 pub async fn read_body(mut response: Response) -> Result<Bytes, Message> {
     let mut body = BytesMut::new();
-    while let Some(chunk) = response.chunk().await.map_err(|error| failure(response.url(), &error).reason)? {
+    while let Some(chunk) = response
+        .chunk()
+        .await
+        .map_err(|error| failure(response.url(), &error).reason)?
+    {
         if body.len() + chunk.len() > MOST_MESSAGE_BYTES {
             return Err(too_large());
         }

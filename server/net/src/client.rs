@@ -24,25 +24,46 @@ pub fn client_for(url: &Url, connect_timeout: Duration) -> Result<Client, Messag
         return Ok(client.clone());
     }
     let same_origin = Policy::custom(|attempt| {
-        let stays = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-        let keeps_body = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-        if stays && keeps_body && attempt.previous().len() < 5 { attempt.follow() } else { attempt.stop() }
+        let stays = attempt
+            .previous()
+            .first()
+            .is_some_and(|first| first.origin() == attempt.url().origin());
+        let keeps_body = matches!(
+            attempt.status(),
+            StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT
+        );
+        if stays && keeps_body && attempt.previous().len() < 5 {
+            attempt.follow()
+        } else {
+            attempt.stop()
+        }
     });
-    let builder = builder_for(url).connect_timeout(connect_timeout).redirect(same_origin);
+    let builder = builder_for(url)
+        .connect_timeout(connect_timeout)
+        .redirect(same_origin);
     // Shorter than Node's and uvicorn's five seconds: a call sent as they hang up could not be repeated.
-    let client =
-        builder.pool_idle_timeout(Duration::from_secs(4)).build().map_err(|error| failure(url, &error).reason)?;
+    let client = builder
+        .pool_idle_timeout(Duration::from_secs(4))
+        .build()
+        .map_err(|error| failure(url, &error).reason)?;
     Ok(clients.entry(key).or_insert(client).clone())
 }
 
 pub fn builder_for(url: &Url) -> ClientBuilder {
-    let builder = Client::builder().user_agent(concat!("mcp-console/", env!("CARGO_PKG_VERSION"))).referer(false);
-    if is_loopback(url) { builder.no_proxy() } else { builder }
+    let builder = Client::builder()
+        .user_agent(concat!("mcp-console/", env!("CARGO_PKG_VERSION")))
+        .referer(false);
+    if is_loopback(url) {
+        builder.no_proxy()
+    } else {
+        builder
+    }
 }
 
 /// What a URL that a service supplies must be: https, or http on this machine.
 pub fn is_secure(url: &str) -> bool {
-    Url::parse(url).is_ok_and(|url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(&url))
+    Url::parse(url)
+        .is_ok_and(|url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(&url))
 }
 
 pub fn is_loopback(url: &Url) -> bool {
@@ -55,10 +76,13 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 pub fn failure(url: &Url, error: &reqwest::Error) -> Fault {
-    let chain: Vec<&(dyn Error + 'static)> = std::iter::successors(error.source(), |&error| error.source()).collect();
+    let chain: Vec<&(dyn Error + 'static)> =
+        std::iter::successors(error.source(), |&error| error.source()).collect();
     // reqwest's own text holds the whole URL; the innermost error is the one that says what happened.
     let with_cause = |message: Message| match chain.last() {
-        Some(cause) if error.is_timeout() => message.with_meaning("cause", cause, Some(Code::TimedOut.into())),
+        Some(cause) if error.is_timeout() => {
+            message.with_meaning("cause", cause, Some(Code::TimedOut.into()))
+        }
         Some(cause) => message.with_meaning("cause", cause, meaning(*cause).map(Message::from)),
         None => message.with_message("cause", Code::RequestFailed),
     };
@@ -66,12 +90,20 @@ pub fn failure(url: &Url, error: &reqwest::Error) -> Fault {
         return Fault::unknown(with_cause(Code::ConnectionLost.into()));
     }
     let is_tls = chain.iter().any(|cause| tls_error(*cause).is_some());
-    let code = if is_tls { Code::TlsFailed } else { Code::Unreachable };
+    let code = if is_tls {
+        Code::TlsFailed
+    } else {
+        Code::Unreachable
+    };
     Fault::unsent(with_cause(code.with("host", host_and_port(url))))
 }
 
 pub fn host_and_port(url: &Url) -> String {
-    format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
+    format!(
+        "{}:{}",
+        url.host_str().unwrap_or_default(),
+        url.port_or_known_default().unwrap_or_default()
+    )
 }
 
 fn meaning(cause: &(dyn Error + 'static)) -> Option<Code> {
@@ -82,7 +114,10 @@ fn meaning(cause: &(dyn Error + 'static)) -> Option<Code> {
         return Code::of_io_error(error);
     }
     // hyper's error type is not ours to name, so this one is known by its words.
-    cause.to_string().starts_with("connection closed").then_some(Code::ConnectionClosed)
+    cause
+        .to_string()
+        .starts_with("connection closed")
+        .then_some(Code::ConnectionClosed)
 }
 
 /// `io::Error::source` skips the error that it wraps, so that one is asked for.
@@ -95,8 +130,18 @@ fn tls_error<'e>(error: &'e (dyn Error + 'static)) -> Option<&'e rustls::Error> 
 
 pub fn status_failure(status: StatusCode, body: &str) -> Message {
     let denied = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
-    let body = if body.trim_start().starts_with('<') { "" } else { body.trim() };
-    (if denied { Code::HttpDenied } else { Code::HttpStatus }).with("status", status).with("body", body)
+    let body = if body.trim_start().starts_with('<') {
+        ""
+    } else {
+        body.trim()
+    };
+    (if denied {
+        Code::HttpDenied
+    } else {
+        Code::HttpStatus
+    })
+    .with("status", status)
+    .with("body", body)
 }
 
 /// `found` is a response's content type.
@@ -109,6 +154,13 @@ pub fn not_mcp(found: &str) -> Message {
 
 /// Empty if there is none.
 pub fn content_type(response: &Response) -> String {
-    let header = response.headers().get(http::header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    header.and_then(|value| value.split(';').next()).unwrap_or_default().trim().to_ascii_lowercase()
+    let header = response
+        .headers()
+        .get(http::header::CONTENT_TYPE)
+        .and_then(|value| value.to_str().ok());
+    header
+        .and_then(|value| value.split(';').next())
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase()
 }

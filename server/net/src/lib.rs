@@ -22,10 +22,16 @@ pub struct Fault {
 
 impl Fault {
     pub fn unsent(reason: impl Into<Message>) -> Self {
-        Self { reason: reason.into(), may_have_run: false }
+        Self {
+            reason: reason.into(),
+            may_have_run: false,
+        }
     }
 
     pub fn unknown(reason: impl Into<Message>) -> Self {
-        Self { reason: reason.into(), may_have_run: true }
+        Self {
+            reason: reason.into(),
+            may_have_run: true,
+        }
     }
 }

@@ -12,7 +12,9 @@ use serde_json::Value;
 const MANY_TOOLS: usize = 10_000;
 
 fn main() -> Result<()> {
-    let folder = env::args().nth(1).context("give the folder that holds the data sets")?;
+    let folder = env::args()
+        .nth(1)
+        .context("give the folder that holds the data sets")?;
     let mut sets: Vec<_> = fs::read_dir(folder)?
         .flatten()
         .map(|entry| entry.path())
@@ -27,11 +29,21 @@ fn main() -> Result<()> {
 
 fn measure(set: &Path) -> Result<()> {
     let tools: Vec<Value> = serde_json::from_slice(&fs::read(set.join("tools.json"))?)?;
-    let queries: Vec<Value> =
-        fs::read_to_string(set.join("queries.jsonl"))?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+    let queries: Vec<Value> = fs::read_to_string(set.join("queries.jsonl"))?
+        .lines()
+        .map(serde_json::from_str)
+        .collect::<Result<_, _>>()?;
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let documents: Vec<_> =
-        tools.iter().map(|tool| Arc::new(Document::new(&text(&tool["server"]), &text(&tool["name"]), tool))).collect();
+    let documents: Vec<_> = tools
+        .iter()
+        .map(|tool| {
+            Arc::new(Document::new(
+                &text(&tool["server"]),
+                &text(&tool["name"]),
+                tool,
+            ))
+        })
+        .collect();
 
     let index = Index::new(documents.clone());
     let rank = |query: &Value| {
@@ -42,16 +54,26 @@ fn measure(set: &Path) -> Result<()> {
                 .flatten()
                 .any(|known| known["server"] == tool["server"] && known["name"] == tool["name"])
         };
-        index.search(&text(&query["query"]), 5, |_| true).iter().position(|&found| relevant(&tools[found]))
+        index
+            .search(&text(&query["query"]), 5, |_| true)
+            .iter()
+            .position(|&found| relevant(&tools[found]))
     };
     let ranks: Vec<_> = queries.iter().filter_map(rank).collect();
-    let [first, five] =
-        [1, 5].map(|top| 100.0 * ranks.iter().filter(|&&rank| rank < top).count() as f64 / queries.len() as f64);
+    let [first, five] = [1, 5].map(|top| {
+        100.0 * ranks.iter().filter(|&&rank| rank < top).count() as f64 / queries.len() as f64
+    });
 
     let began = Instant::now();
     let large = Index::new(documents.into_iter().cycle().take(MANY_TOOLS).collect());
     let indexing = began.elapsed();
-    queries.iter().for_each(|query| drop(std::hint::black_box(large.search(&text(&query["query"]), 5, |_| true))));
+    queries.iter().for_each(|query| {
+        drop(std::hint::black_box(large.search(
+            &text(&query["query"]),
+            5,
+            |_| true,
+        )))
+    });
     let each = (began.elapsed() - indexing) / queries.len() as u32;
     let name = set.file_name().unwrap_or_default().display();
     println!(

@@ -32,15 +32,27 @@ impl Document {
         let (mut parameters, mut parameter_text) = (String::new(), String::new());
         describe_parameters(&tool["inputSchema"], &mut parameters, &mut parameter_text);
         let description = text(&tool["description"]);
-        let about = format!("{} {description}", text(tool.get("title").unwrap_or(&tool["annotations"]["title"])));
+        let about = format!(
+            "{} {description}",
+            text(tool.get("title").unwrap_or(&tool["annotations"]["title"]))
+        );
 
         let (mut counts, mut lengths) = (HashMap::<Term, [u8; FIELDS]>::new(), [0.0; FIELDS]);
-        for (field, text) in [name, service, &about, &parameters, &parameter_text].into_iter().enumerate() {
+        for (field, text) in [name, service, &about, &parameters, &parameter_text]
+            .into_iter()
+            .enumerate()
+        {
             let text = &text[..text.floor_char_boundary(MOST_TEXT_BYTES)];
             let own = terms(text);
             lengths[field] = own.len() as f32;
             let phrases = pairs(&own).filter(|_| field < PROSE_FIELDS);
-            for term in own.iter().copied().chain(phrases).chain(compounds(text)).chain(characters(text)) {
+            for term in own
+                .iter()
+                .copied()
+                .chain(phrases)
+                .chain(compounds(text))
+                .chain(characters(text))
+            {
                 let count = &mut counts.entry(term).or_default()[field];
                 *count = count.saturating_add(1);
             }

@@ -39,26 +39,43 @@ struct Posting {
 impl Index {
     pub fn new(documents: Vec<Arc<Document>>) -> Self {
         let total = documents.len() as f32;
-        let average: [f32; FIELDS] =
-            std::array::from_fn(|field| (documents.iter().map(|own| own.lengths[field]).sum::<f32>() / total).max(1.0));
+        let average: [f32; FIELDS] = std::array::from_fn(|field| {
+            (documents.iter().map(|own| own.lengths[field]).sum::<f32>() / total).max(1.0)
+        });
         let mut frequency = HashMap::<Term, f32>::new();
-        documents.iter().flat_map(|own| &own.counts).for_each(|(term, _)| *frequency.entry(*term).or_default() += 1.0);
+        documents
+            .iter()
+            .flat_map(|own| &own.counts)
+            .for_each(|(term, _)| *frequency.entry(*term).or_default() += 1.0);
         let rarity = |term: &Term| {
-            frequency.get(term).map_or(0.0, |having| (1.0 + (total - having + 0.5) / (having + 0.5)).ln())
+            frequency.get(term).map_or(0.0, |having| {
+                (1.0 + (total - having + 0.5) / (having + 0.5)).ln()
+            })
         };
 
         let mut postings = HashMap::<Term, Vec<Posting>>::new();
         for (position, own) in documents.iter().enumerate() {
-            let scale: [f32; FIELDS] =
-                std::array::from_fn(|field| FIELD_WEIGHTS[field] / (1.0 - B + B * own.lengths[field] / average[field]));
-            let [name, service] =
-                [&own.name_terms, &own.service_terms].map(|terms| (terms, terms.iter().map(rarity).sum::<f32>()));
+            let scale: [f32; FIELDS] = std::array::from_fn(|field| {
+                FIELD_WEIGHTS[field] / (1.0 - B + B * own.lengths[field] / average[field])
+            });
+            let [name, service] = [&own.name_terms, &own.service_terms]
+                .map(|terms| (terms, terms.iter().map(rarity).sum::<f32>()));
             for (term, counts) in &own.counts {
                 let (rare, count) = (
                     rarity(term),
-                    counts.iter().zip(scale).map(|(&count, scale)| f32::from(count) * scale).sum::<f32>(),
+                    counts
+                        .iter()
+                        .zip(scale)
+                        .map(|(&count, scale)| f32::from(count) * scale)
+                        .sum::<f32>(),
                 );
-                let share = |(terms, whole): (&Vec<Term>, f32)| if terms.contains(term) { rare / whole } else { 0.0 };
+                let share = |(terms, whole): (&Vec<Term>, f32)| {
+                    if terms.contains(term) {
+                        rare / whole
+                    } else {
+                        0.0
+                    }
+                };
                 let score = ANY_MATCH + rare * count * (K1 + 1.0) / (count + K1);
                 let posting = Posting {
                     document: position as u32,
@@ -69,7 +86,10 @@ impl Index {
                 postings.entry(*term).or_default().push(posting);
             }
         }
-        Self { documents, postings }
+        Self {
+            documents,
+            postings,
+        }
     }
 
     /// Best first. A tool that shares no term with the query is never among them.
@@ -87,14 +107,20 @@ impl Index {
                 *service += weight * posting.service_share;
             }
         }
-        let scored =
-            sums.iter().zip(&self.documents).enumerate().filter_map(|(position, ([score, name, service], own))| {
+        let scored = sums.iter().zip(&self.documents).enumerate().filter_map(
+            |(position, ([score, name, service], own))| {
                 let is_named = own.name.eq_ignore_ascii_case(query);
-                let total = if is_named { f32::MAX } else { score + FULL_COVER * (name * name + service * service) };
+                let total = if is_named {
+                    f32::MAX
+                } else {
+                    score + FULL_COVER * (name * name + service * service)
+                };
                 (total > 0.0 && keep(position)).then_some((total, position))
-            });
+            },
+        );
         let mut found: Vec<_> = scored.collect();
-        let best_first = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+        let best_first =
+            |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
         if found.len() > limit {
             found.select_nth_unstable_by(limit, best_first);
             found.truncate(limit);
@@ -104,16 +130,36 @@ impl Index {
     }
 
     /// Tools whose name matches, ignoring case, then those whose description does. Fails with what is wrong.
-    pub fn matching(&self, pattern: &str, limit: usize, keep: impl Fn(usize) -> bool) -> Result<Vec<usize>, String> {
+    pub fn matching(
+        &self,
+        pattern: &str,
+        limit: usize,
+        keep: impl Fn(usize) -> bool,
+    ) -> Result<Vec<usize>, String> {
         if pattern.chars().count() > MOST_PATTERN_CHARACTERS {
-            return Err(format!("it is longer than {MOST_PATTERN_CHARACTERS} characters"));
+            return Err(format!(
+                "it is longer than {MOST_PATTERN_CHARACTERS} characters"
+            ));
         }
-        let built = RegexBuilder::new(pattern).case_insensitive(true).size_limit(MOST_COMPILED_BYTES).build();
+        let built = RegexBuilder::new(pattern)
+            .case_insensitive(true)
+            .size_limit(MOST_COMPILED_BYTES)
+            .build();
         let regex = built.map_err(|error| error.to_string())?;
-        let kept = || self.documents.iter().enumerate().filter(|(position, _)| keep(*position));
+        let kept = || {
+            self.documents
+                .iter()
+                .enumerate()
+                .filter(|(position, _)| keep(*position))
+        };
         let by_name = kept().filter(|(_, own)| regex.is_match(&own.name));
-        let by_description = kept().filter(|(_, own)| regex.is_match(&own.description) && !regex.is_match(&own.name));
-        Ok(by_name.chain(by_description).take(limit).map(|(position, _)| position).collect())
+        let by_description = kept()
+            .filter(|(_, own)| regex.is_match(&own.description) && !regex.is_match(&own.name));
+        Ok(by_name
+            .chain(by_description)
+            .take(limit)
+            .map(|(position, _)| position)
+            .collect())
     }
 }
 
@@ -134,7 +180,9 @@ mod tests {
         ];
         Index::new(
             tools
-                .map(|(service, name, about)| Arc::new(Document::new(service, name, &json!({"description": about}))))
+                .map(|(service, name, about)| {
+                    Arc::new(Document::new(service, name, &json!({"description": about})))
+                })
                 .into(),
         )
     }
@@ -157,11 +205,22 @@ mod tests {
 
     #[test]
     fn a_pattern_matches_names_first_or_says_what_is_wrong() {
-        assert_eq!(index().matching("^READ|for good", 5, |_| true).unwrap(), [3, 2]);
-        for (pattern, cause) in
-            [("(", "unclosed group"), ("(a{999}){999}", "size limit"), (&"a".repeat(201), "longer than")]
-        {
-            assert!(index().matching(pattern, 5, |_| true).unwrap_err().contains(cause), "{pattern}");
+        assert_eq!(
+            index().matching("^READ|for good", 5, |_| true).unwrap(),
+            [3, 2]
+        );
+        for (pattern, cause) in [
+            ("(", "unclosed group"),
+            ("(a{999}){999}", "size limit"),
+            (&"a".repeat(201), "longer than"),
+        ] {
+            assert!(
+                index()
+                    .matching(pattern, 5, |_| true)
+                    .unwrap_err()
+                    .contains(cause),
+                "{pattern}"
+            );
         }
     }
 }

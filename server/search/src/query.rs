@@ -30,7 +30,8 @@ const SYNONYMS: [&str; 8] = [
 pub fn weights(query: &str) -> HashMap<Term, f32> {
     // What is quoted, and URLs and paths, are mostly the arguments of the call rather than a description of the tool.
     static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""[^"]*"|“[^”]*”|\B'[^']*'\B|`[^`]*`|\w+://\S+|\B/\S+/\S+"#).expect("the pattern is fixed")
+        Regex::new(r#""[^"]*"|“[^”]*”|\B'[^']*'\B|`[^`]*`|\w+://\S+|\B/\S+/\S+"#)
+            .expect("the pattern is fixed")
     });
     static GROUPS: LazyLock<[Vec<Term>; 8]> = LazyLock::new(|| SYNONYMS.map(terms));
 
@@ -42,16 +43,25 @@ pub fn weights(query: &str) -> HashMap<Term, f32> {
     let prose = VALUE.replace_all(query, " ");
     let words = terms(&prose);
     // People say what they want first, and the details after.
-    let by_position = |position: usize| LATE_WORD + (1.0 - LATE_WORD) * (-(position as f32) / 20.0).exp();
+    let by_position =
+        |position: usize| LATE_WORD + (1.0 - LATE_WORD) * (-(position as f32) / 20.0).exp();
     for (position, &word) in words.iter().enumerate() {
         raise(word, by_position(position));
-        let alike = GROUPS.iter().filter(|group| group.contains(&word)).flatten();
+        let alike = GROUPS
+            .iter()
+            .filter(|group| group.contains(&word))
+            .flatten();
         alike.for_each(|&other| raise(other, SYNONYM * by_position(position)));
     }
-    pairs(&words).enumerate().for_each(|(position, pair)| raise(pair, PAIR * by_position(position)));
+    pairs(&words)
+        .enumerate()
+        .for_each(|(position, pair)| raise(pair, PAIR * by_position(position)));
     compounds(&prose).for_each(|whole| raise(whole, COMPOUND));
     identifiers(&prose).for_each(|whole| raise(whole, 1.0));
     let value_weight = if words.is_empty() { 1.0 } else { ARGUMENT };
-    VALUE.find_iter(query).flat_map(|value| terms(value.as_str())).for_each(|word| raise(word, value_weight));
+    VALUE
+        .find_iter(query)
+        .flat_map(|value| terms(value.as_str()))
+        .for_each(|word| raise(word, value_weight));
     weights
 }

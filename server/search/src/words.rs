@@ -26,7 +26,13 @@ pub fn terms(text: &str) -> Vec<Term> {
             if is_unspaced(run[0]) {
                 terms.extend(run.windows(2.min(run.len())).map(term));
             } else {
-                terms.extend(run.iter().collect::<String>().to_snake_case().split('_').filter_map(stem));
+                terms.extend(
+                    run.iter()
+                        .collect::<String>()
+                        .to_snake_case()
+                        .split('_')
+                        .filter_map(stem),
+                );
             }
         }
     }
@@ -35,20 +41,29 @@ pub fn terms(text: &str) -> Vec<Term> {
 
 /// The mixed-case words whole, so that "github" finds "GitHub".
 pub fn compounds(text: &str) -> impl Iterator<Item = Term> {
-    let is_compound =
-        |word: &&str| word.chars().skip(1).any(char::is_uppercase) && word.chars().any(char::is_lowercase);
-    words(text).filter(is_compound).filter_map(|word| stem(&word.to_lowercase()))
+    let is_compound = |word: &&str| {
+        word.chars().skip(1).any(char::is_uppercase) && word.chars().any(char::is_lowercase)
+    };
+    words(text)
+        .filter(is_compound)
+        .filter_map(|word| stem(&word.to_lowercase()))
 }
 
 /// Single characters of unspaced scripts, so that a query of one finds something.
 pub fn characters(text: &str) -> impl Iterator<Item = Term> {
-    text.chars().filter(|&character| is_unspaced(character)).map(|character| term(&[character][..]))
+    text.chars()
+        .filter(|&character| is_unspaced(character))
+        .map(|character| term(&[character][..]))
 }
 
 /// Identifiers of several parts, whole, so that a query that names a tool finds that one.
 pub fn identifiers(text: &str) -> impl Iterator<Item = Term> {
-    let tokens = text.split(|character: char| !character.is_alphanumeric() && !"_-".contains(character));
-    tokens.map(ToSnakeCase::to_snake_case).filter(|token| token.contains('_')).map(term)
+    let tokens =
+        text.split(|character: char| !character.is_alphanumeric() && !"_-".contains(character));
+    tokens
+        .map(ToSnakeCase::to_snake_case)
+        .filter(|token| token.contains('_'))
+        .map(term)
 }
 
 pub fn pairs(terms: &[Term]) -> impl Iterator<Item = Term> {
@@ -56,12 +71,14 @@ pub fn pairs(terms: &[Term]) -> impl Iterator<Item = Term> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty())
+    text.split(|character: char| !character.is_alphanumeric())
+        .filter(|word| !word.is_empty())
 }
 
 fn stem(word: &str) -> Option<Term> {
     static ENGLISH: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
-    static STOP: LazyLock<std::collections::HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split_whitespace().collect());
+    static STOP: LazyLock<std::collections::HashSet<&str>> =
+        LazyLock::new(|| STOP_WORDS.split_whitespace().collect());
     (!word.is_empty() && !STOP.contains(word)).then(|| term(ENGLISH.stem(word)))
 }
 

@@ -6,9 +6,16 @@ use crate::cli::Files;
 
 pub fn run(files: &Files) -> Result<ExitCode> {
     let paths = files.paths()?;
-    ensure!(paths.config.exists(), "{} does not exist", paths.config.display());
+    ensure!(
+        paths.config.exists(),
+        "{} does not exist",
+        paths.config.display()
+    );
     let snapshot = paths.read();
-    let mut problems = snapshot.broken().map(|broken| broken.problems).unwrap_or_default();
+    let mut problems = snapshot
+        .broken()
+        .map(|broken| broken.problems)
+        .unwrap_or_default();
     problems.extend(snapshot.config.problems);
     if problems.is_empty() {
         let services = &snapshot.config.services;

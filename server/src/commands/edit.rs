@@ -74,9 +74,29 @@ pub struct History {
     json: bool,
 }
 
-pub fn add(Add { name, url, transport, env, header, disabled, saving, command }: Add) -> Result<()> {
-    let transport = transport.unwrap_or_else(|| if url.is_some() { "streamable_http" } else { "stdio" }.into());
-    let (program, args) = command.split_first().map_or(("", &[][..]), |(program, args)| (program, args));
+pub fn add(
+    Add {
+        name,
+        url,
+        transport,
+        env,
+        header,
+        disabled,
+        saving,
+        command,
+    }: Add,
+) -> Result<()> {
+    let transport = transport.unwrap_or_else(|| {
+        if url.is_some() {
+            "streamable_http"
+        } else {
+            "stdio"
+        }
+        .into()
+    });
+    let (program, args) = command
+        .split_first()
+        .map_or(("", &[][..]), |(program, args)| (program, args));
     let service = json!({
         "name": name, "enabled": !disabled, "transport": transport, "command": program, "args": args,
         "env": Value::from_iter(env), "url": url.unwrap_or_default(), "headers": Value::from_iter(header),
@@ -86,19 +106,27 @@ pub fn add(Add { name, url, transport, env, header, disabled, saving, command }:
 
 pub fn switch(Named { name, saving }: Named, enabled: bool) -> Result<()> {
     saving.run(async |console, write| {
-        Ok(console.patch_service(Pick::Name(name), json!({"enabled": enabled}), write).await?)
+        Ok(console
+            .patch_service(Pick::Name(name), json!({"enabled": enabled}), write)
+            .await?)
     })
 }
 
 pub fn remove(Named { name, saving }: Named) -> Result<()> {
-    saving.run(async |console, write| Ok(console.remove_service(Pick::Name(name), false, write).await?))
+    saving.run(async |console, write| {
+        Ok(console
+            .remove_service(Pick::Name(name), false, write)
+            .await?)
+    })
 }
 
 pub fn undo(Undo { version, saving }: Undo) -> Result<()> {
     saving.run(async |console, write| {
         let id = match version {
             Some(id) => id,
-            None => last_different(console).await?.context("there is nothing to undo")?,
+            None => last_different(console)
+                .await?
+                .context("there is nothing to undo")?,
         };
         Ok(console.restore(id, write).await?)
     })
@@ -109,7 +137,11 @@ pub fn history(options: &History) -> Result<()> {
     block_on(async {
         match options.version {
             Some(id) if options.json => print_json(&console.version_diff(id).await?),
-            Some(id) => console.version_diff(id).await?.iter().for_each(|diff| print_text(&diff.text)),
+            Some(id) => console
+                .version_diff(id)
+                .await?
+                .iter()
+                .for_each(|diff| print_text(&diff.text)),
             None if options.json => print_json(&console.history().await?),
             None => print_table(console.history().await?.versions.iter().map(row)),
         }
@@ -119,13 +151,27 @@ pub fn history(options: &History) -> Result<()> {
 
 fn row(version: &Version) -> [String; 4] {
     let summary: Vec<_> = version.summary.iter().map(ToString::to_string).collect();
-    [version.id.to_string(), super::print::time(version.at), version.origin.word().into(), summary.join("; ")]
+    [
+        version.id.to_string(),
+        super::print::time(version.at),
+        version.origin.word().into(),
+        summary.join("; "),
+    ]
 }
 
 /// Versions that differ only in keys or outside `[mcp]` have nothing to restore.
 async fn last_different(console: &Arc<Console>) -> Result<Option<u64>, Failure> {
     for version in console.history().await?.versions {
-        match console.restore(version.id, Write { dry_run: true, ..from_terminal() }).await {
+        match console
+            .restore(
+                version.id,
+                Write {
+                    dry_run: true,
+                    ..from_terminal()
+                },
+            )
+            .await
+        {
             Ok(saved) if saved.diff.is_empty() => {}
             Ok(_) => return Ok(Some(version.id)),
             Err(failure) if failure.reason.code == Code::VersionNotRestorable => {}
@@ -136,14 +182,23 @@ async fn last_different(console: &Arc<Console>) -> Result<Option<u64>, Failure> 
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
+    text.split_once('=')
+        .map(|(name, value)| (name.into(), value.into()))
+        .ok_or("expected NAME=VALUE")
 }
 
 impl Saving {
     fn run(&self, save: impl AsyncFnOnce(&Arc<Console>, Write) -> Result<Saved>) -> Result<()> {
         let console = self.files.editor()?;
         block_on(async {
-            let saved = save(&console, Write { dry_run: self.dry_run, ..from_terminal() }).await?;
+            let saved = save(
+                &console,
+                Write {
+                    dry_run: self.dry_run,
+                    ..from_terminal()
+                },
+            )
+            .await?;
             match &saved.diff[..] {
                 _ if self.json => print_json(&saved),
                 [] => println!("Nothing changed."),

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 pub fn run() -> io::Result<()> {
     for line in io::stdin().lock().split(b'\n') {
         if let Ok(Incoming::Request { id, method, params }) = Incoming::parse(&line?.into()) {
-            io::stdout().write_all(&[&reply(&id, &answer(&method, &params))[..], b"\n"].concat())?;
+            io::stdout()
+                .write_all(&[&reply(&id, &answer(&method, &params))[..], b"\n"].concat())?;
         }
     }
     Ok(())
@@ -28,7 +29,10 @@ fn answer(method: &str, params: &Object) -> Result<Json, Json> {
             tool("count_words", "Counts the words and characters of a text.", &[("text", "string")]),
         ]}),
         "tools/call" => {
-            let text = call(&params.text("name").unwrap_or_default(), &params.parse("arguments").unwrap_or_default());
+            let text = call(
+                &params.text("name").unwrap_or_default(),
+                &params.parse("arguments").unwrap_or_default(),
+            );
             let failed = text.is_none();
             let text = text.unwrap_or_else(|| "Unknown tool, or an argument is missing.".into());
             json!({"content": [{"type": "text", "text": text}], "isError": failed})
@@ -39,7 +43,10 @@ fn answer(method: &str, params: &Object) -> Result<Json, Json> {
 }
 
 fn tool(name: &str, description: &str, arguments: &[(&str, &str)]) -> Value {
-    let properties: Value = arguments.iter().map(|(name, kind)| (*name, json!({"type": kind}))).collect();
+    let properties: Value = arguments
+        .iter()
+        .map(|(name, kind)| (*name, json!({"type": kind})))
+        .collect();
     let required: Vec<_> = arguments.iter().map(|(name, _)| name).collect();
     let schema = json!({"type": "object", "properties": properties, "required": required});
     json!({"name": name, "description": description, "inputSchema": schema, "annotations": {"readOnlyHint": true}})
@@ -50,9 +57,11 @@ fn call(tool: &str, arguments: &Value) -> Option<String> {
     match tool {
         "echo_text" => text.map(str::to_owned),
         "add_numbers" => Some((arguments["a"].as_f64()? + arguments["b"].as_f64()?).to_string()),
-        "count_words" => {
-            Some(format!("{} words, {} characters", text?.split_whitespace().count(), text?.chars().count()))
-        }
+        "count_words" => Some(format!(
+            "{} words, {} characters",
+            text?.split_whitespace().count(),
+            text?.chars().count()
+        )),
         _ => None,
     }
 }

@@ -26,7 +26,10 @@ pub fn run(options: &Options) -> Result<()> {
         format: options.format,
         secrets: options.show_secrets,
     })?;
-    export.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(&warning.to_string())));
+    export
+        .warnings
+        .iter()
+        .for_each(|warning| eprintln!("warning: {}", printable(&warning.to_string())));
     print!("{}", export.text);
     Ok(())
 }

@@ -41,38 +41,80 @@ pub struct Options {
 pub fn run(mut options: Options) -> Result<()> {
     // A dry run leaves not even a data folder behind.
     let scratch = options.dry_run.then(tempfile::tempdir).transpose()?;
-    options.files.data_dir = scratch.as_ref().map(|scratch| scratch.path().into()).or(options.files.data_dir.take());
+    options.files.data_dir = scratch
+        .as_ref()
+        .map(|scratch| scratch.path().into())
+        .or(options.files.data_dir.take());
     let console = options.files.editor()?;
     let (added, skipped) = super::block_on(import(&console, &options))?;
 
     if options.json {
-        super::print_json(&json!({"servers": added.iter().map(flat).collect::<Value>(), "skipped": skipped}));
+        super::print_json(
+            &json!({"servers": added.iter().map(flat).collect::<Value>(), "skipped": skipped}),
+        );
         return Ok(());
     }
-    for Candidate { name, form: ServiceForm { service, .. }, placeholders, variables, .. } in &added {
-        let line = shlex::try_join(std::iter::once(&service.command).chain(&service.args).map(String::as_str))
-            .unwrap_or_default();
-        let target = if service.transport == Transport::Stdio { &line } else { &service.url };
+    for Candidate {
+        name,
+        form: ServiceForm { service, .. },
+        placeholders,
+        variables,
+        ..
+    } in &added
+    {
+        let line = shlex::try_join(
+            std::iter::once(&service.command)
+                .chain(&service.args)
+                .map(String::as_str),
+        )
+        .unwrap_or_default();
+        let target = if service.transport == Transport::Stdio {
+            &line
+        } else {
+            &service.url
+        };
         println!("{}", printable(&format!("+ {name}: {target}")));
-        variables
-            .iter()
-            .for_each(|used| println!("{}", printable(&format!("    sends ${} to {}", used.name, used.sent_to))));
-        placeholders
-            .iter()
-            .for_each(|left| println!("{}", printable(&format!("    has the placeholder {}", left.text))));
+        variables.iter().for_each(|used| {
+            println!(
+                "{}",
+                printable(&format!("    sends ${} to {}", used.name, used.sent_to))
+            )
+        });
+        placeholders.iter().for_each(|left| {
+            println!(
+                "{}",
+                printable(&format!("    has the placeholder {}", left.text))
+            )
+        });
     }
-    skipped.iter().for_each(|entry| println!("{}", printable(&format!("- {}: {}", entry.name, entry.reason))));
+    skipped.iter().for_each(|entry| {
+        println!(
+            "{}",
+            printable(&format!("- {}: {}", entry.name, entry.reason))
+        )
+    });
     println!(
         "{} {}, disabled; skipped {}.",
-        if options.dry_run { "Would add" } else { "Added" },
+        if options.dry_run {
+            "Would add"
+        } else {
+            "Added"
+        },
         added.len(),
         skipped.len()
     );
     Ok(())
 }
 
-async fn import(console: &std::sync::Arc<Console>, options: &Options) -> Result<(Vec<Candidate>, Vec<Skipped>)> {
-    let Preview { id, services, mut skipped } = tokio::select! {
+async fn import(
+    console: &std::sync::Arc<Console>,
+    options: &Options,
+) -> Result<(Vec<Candidate>, Vec<Skipped>)> {
+    let Preview {
+        id,
+        services,
+        mut skipped,
+    } = tokio::select! {
         preview = console.preview_import(source(options)?, options.show_secrets) => preview?,
         never = show_progress(console) => match never {},
     };
@@ -93,14 +135,31 @@ async fn import(console: &std::sync::Arc<Console>, options: &Options) -> Result<
                 if standing == Standing::New {
                     candidate.name.clone_from(&service.name);
                 }
-                accepted.push(Accepted { index, name: candidate.name.clone(), values: values.clone() });
+                accepted.push(Accepted {
+                    index,
+                    name: candidate.name.clone(),
+                    values: values.clone(),
+                });
                 added.push(candidate);
                 continue;
             }
         };
-        skipped.push(Skipped::new(&service.name, settings.source.as_deref().unwrap_or_default(), why));
+        skipped.push(Skipped::new(
+            &service.name,
+            settings.source.as_deref().unwrap_or_default(),
+            why,
+        ));
     }
-    console.confirm_import(&id, accepted, Write { dry_run: options.dry_run, ..super::from_terminal() }).await?;
+    console
+        .confirm_import(
+            &id,
+            accepted,
+            Write {
+                dry_run: options.dry_run,
+                ..super::from_terminal()
+            },
+        )
+        .await?;
     Ok((added, skipped))
 }
 
@@ -114,10 +173,19 @@ fn source(options: &Options) -> Result<Source> {
                 &mut std::io::Read::take(std::io::stdin(), net::MOST_MESSAGE_BYTES as u64),
                 &mut bytes,
             )?;
-            Source::File { name: "standard input".into(), base64: base64::prelude::BASE64_STANDARD.encode(bytes) }
+            Source::File {
+                name: "standard input".into(),
+                base64: base64::prelude::BASE64_STANDARD.encode(bytes),
+            }
         }
-        Some(path) if Path::new(&path).exists() => Source::Path(std::path::absolute(path)?.display().to_string()),
-        Some(url) if ["http://", "https://", "github.com/"].iter().any(|start| url.starts_with(start)) => {
+        Some(path) if Path::new(&path).exists() => {
+            Source::Path(std::path::absolute(path)?.display().to_string())
+        }
+        Some(url)
+            if ["http://", "https://", "github.com/"]
+                .iter()
+                .any(|start| url.starts_with(start)) =>
+        {
             Source::Url(url)
         }
         Some(text) if text.contains([' ', '\n', '{']) => Source::Text(text),
@@ -128,7 +196,10 @@ fn source(options: &Options) -> Result<Source> {
 async fn show_progress(console: &Console) -> std::convert::Infallible {
     loop {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        if let (bytes @ 1.., true) = (console.importer.bytes_downloaded(), std::io::stderr().is_terminal()) {
+        if let (bytes @ 1.., true) = (
+            console.importer.bytes_downloaded(),
+            std::io::stderr().is_terminal(),
+        ) {
             eprint!("Downloaded {} kB\r", bytes / 1000);
         }
     }
@@ -139,8 +210,16 @@ fn flat(candidate: &Candidate) -> Value {
     let service = &candidate.form.service;
     let settings = &candidate.form.settings.plain;
     let mut flat = json!(service);
-    (flat["name"], flat["bearer_token"]) = (json!(candidate.name), json!(service.authorization.bearer_token));
-    for (key, value) in json!(settings).as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+    (flat["name"], flat["bearer_token"]) = (
+        json!(candidate.name),
+        json!(service.authorization.bearer_token),
+    );
+    for (key, value) in json!(settings)
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null())
+    {
         flat[key] = value.clone();
     }
     flat

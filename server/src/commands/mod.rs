@@ -13,7 +13,9 @@ use print::{print_json, print_table, print_text};
 
 /// One thread: relaying is mostly waiting, and handing each call between threads costs more than the work does.
 fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let result = runtime.block_on(work);
     // Waiting would hang on a read of stdin.
     runtime.shutdown_background();
@@ -21,5 +23,8 @@ fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<
 }
 
 fn from_terminal() -> api::Write {
-    api::Write { origin: model::api::Origin::Terminal, ..api::Write::default() }
+    api::Write {
+        origin: model::api::Origin::Terminal,
+        ..api::Write::default()
+    }
 }

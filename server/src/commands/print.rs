@@ -7,7 +7,13 @@ use serde::Serialize;
 
 pub fn print_text(text: &str) {
     for line in text.lines() {
-        print_line(&line.split('\t').map(printable).collect::<Vec<_>>().join("\t"));
+        print_line(
+            &line
+                .split('\t')
+                .map(printable)
+                .collect::<Vec<_>>()
+                .join("\t"),
+        );
     }
 }
 
@@ -21,23 +27,40 @@ pub fn json_line(value: &impl Serialize) {
 
 /// In UTC, as the console's own log has it.
 pub fn time(milliseconds: u64) -> String {
-    humantime::format_rfc3339_seconds(std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds))
-        .to_string()
+    humantime::format_rfc3339_seconds(
+        std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds),
+    )
+    .to_string()
 }
 
 /// JSON escapes only the first 32 control characters, and some terminals act on the later ones too.
 fn print_escaped(json: &str) {
-    let escaped = |c: char| if ('\u{7f}'..='\u{9f}').contains(&c) { format!("\\u{:04x}", c as u32) } else { c.into() };
+    let escaped = |c: char| {
+        if ('\u{7f}'..='\u{9f}').contains(&c) {
+            format!("\\u{:04x}", c as u32)
+        } else {
+            c.into()
+        }
+    };
     print_line(&json.chars().map(escaped).collect::<String>());
 }
 
 pub fn print_table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COLUMNS]>) {
     let rows: Vec<_> = rows.map(|row| row.map(|cell| printable(&cell))).collect();
-    let widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60));
+    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(60)
+    });
     for row in rows {
         print_line(
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end(),
+            row.iter()
+                .zip(widths)
+                .map(|(cell, width)| format!("{cell:width$}  "))
+                .collect::<String>()
+                .trim_end(),
         );
     }
 }

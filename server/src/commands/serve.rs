@@ -33,25 +33,55 @@ pub fn run(options: Serve) -> Result<()> {
 }
 
 async fn serve(options: Serve) -> Result<()> {
-    let Serve { files, listen, public_url, trusted_host } = options;
+    let Serve {
+        files,
+        listen,
+        public_url,
+        trusted_host,
+    } = options;
     let stop = stop_requested()?;
-    let listener = TcpListener::bind(listen).await.with_context(|| format!("cannot listen on {listen}"))?;
-    let site = Site { listen: listener.local_addr()?, public_url, trusted_hosts: trusted_host };
+    let listener = TcpListener::bind(listen)
+        .await
+        .with_context(|| format!("cannot listen on {listen}"))?;
+    let site = Site {
+        listen: listener.local_addr()?,
+        public_url,
+        trusted_hosts: trusted_host,
+    };
     let (paths, data) = (files.paths()?, files.data_folder()?);
-    let access = Arc::new(Access::new(site.clone(), std::env::var(TOKEN_VARIABLE).ok(), &data)?);
+    let access = Arc::new(Access::new(
+        site.clone(),
+        std::env::var(TOKEN_VARIABLE).ok(),
+        &data,
+    )?);
 
     crate::remote::leave_address(&data, &site);
-    let greeting = format!("Configuration: {}\nSign in: {}", paths.config.display(), access.sign_in_link());
+    let greeting = format!(
+        "Configuration: {}\nSign in: {}",
+        paths.config.display(),
+        access.sign_in_link()
+    );
     if listen.ip().is_unspecified() && site.public_url.is_none() && site.trusted_hosts.is_empty() {
-        tracing::warn!("only requests for localhost are served; name this machine with --trusted-host or --public-url");
+        tracing::warn!(
+            "only requests for localhost are served; name this machine with --trusted-host or --public-url"
+        );
     }
-    let console = Console::open(api::Options { paths, data, reaper: start_reaper(), site: Some(site) })?;
+    let console = Console::open(api::Options {
+        paths,
+        data,
+        reaper: start_reaper(),
+        site: Some(site),
+    })?;
     println!("{greeting}");
     tokio::spawn(console.clone().watch());
 
     let gateway = gateway::Gateway::new(console.hub.clone());
     tokio::spawn(gateway.clone().expire());
-    let app = App { console: console.clone(), access, gateway };
+    let app = App {
+        console: console.clone(),
+        access,
+        gateway,
+    };
     #[cfg(feature = "ui")]
     let pages = crate::ui::pages(&app);
     #[cfg(not(feature = "ui"))]
@@ -77,13 +107,18 @@ fn start_reaper() -> Option<Reaper> {
         command.arg("reaper");
         Reaper::start(command)
     });
-    started.inspect_err(|error| tracing::warn!("services may outlive a killed console: {error}")).ok()
+    started
+        .inspect_err(|error| tracing::warn!("services may outlive a killed console: {error}"))
+        .ok()
 }
 
 #[cfg(unix)]
 fn stop_requested() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    );
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

@@ -36,7 +36,10 @@ pub fn run(mut url: Url) -> Result<()> {
     if url.path() == "/" {
         url.set_path("/mcp");
     }
-    let (client, key) = (net::client_for(&url, Duration::from_secs(10))?, std::env::var(TOKEN_VARIABLE).ok());
+    let (client, key) = (
+        net::client_for(&url, Duration::from_secs(10))?,
+        std::env::var(TOKEN_VARIABLE).ok(),
+    );
     let (session, greeting, mirrored) = Default::default();
     let (sender, lines) = mpsc::channel(64);
     std::thread::spawn(move || {
@@ -46,7 +49,17 @@ pub fn run(mut url: Url) -> Result<()> {
             .map_while(Result::ok)
             .try_for_each(|line| sender.blocking_send(Bytes::from(line)))
     });
-    super::block_on(Arc::new(Bridge { client, url, key, session, greeting, mirrored }).serve(lines))
+    super::block_on(
+        Arc::new(Bridge {
+            client,
+            url,
+            key,
+            session,
+            greeting,
+            mirrored,
+        })
+        .serve(lines),
+    )
 }
 
 impl Bridge {
@@ -67,19 +80,36 @@ impl Bridge {
                     streams.spawn(self.clone().listen());
                 }
                 Ok(Incoming::Request { id, method, params }) => {
-                    let tasks = if method == "subscriptions/listen" { &mut streams } else { &mut requests };
-                    running.insert(id.clone(), tasks.spawn(self.clone().request(line, id, method, params)));
+                    let tasks = if method == "subscriptions/listen" {
+                        &mut streams
+                    } else {
+                        &mut requests
+                    };
+                    running.insert(
+                        id.clone(),
+                        tasks.spawn(self.clone().request(line, id, method, params)),
+                    );
                 }
                 // Hanging up cancels a call in both eras.
-                Ok(Incoming::Notification { method, params }) if method == "notifications/cancelled" => {
-                    params.get("requestId").and_then(|id| running.remove(id)).iter().for_each(AbortHandle::abort);
+                Ok(Incoming::Notification { method, params })
+                    if method == "notifications/cancelled" =>
+                {
+                    params
+                        .get("requestId")
+                        .and_then(|id| running.remove(id))
+                        .iter()
+                        .for_each(AbortHandle::abort);
                 }
                 Ok(_) => drop(self.post(&line, HeaderMap::new()).await),
             }
         }
         // A script that pipes its requests in has closed stdin long before the answers come.
         let _ = timeout(Duration::from_secs(30), requests.join_all()).await;
-        let _ = timeout(Duration::from_secs(1), self.to_console(Method::DELETE).send()).await;
+        let _ = timeout(
+            Duration::from_secs(1),
+            self.to_console(Method::DELETE).send(),
+        )
+        .await;
         Ok(())
     }
 
@@ -87,7 +117,10 @@ impl Bridge {
         if let Err(error) = self.relay(&line, &id, &method, &params).await {
             let text = format!("mcp-console: {error}");
             eprintln!("{}", model::printable(&text));
-            emit(&reply(&id, &Err(rpc_error(ErrorCode::INTERNAL_ERROR, &text))));
+            emit(&reply(
+                &id,
+                &Err(rpc_error(ErrorCode::INTERNAL_ERROR, &text)),
+            ));
         }
     }
 
@@ -105,7 +138,8 @@ impl Bridge {
         }
         let (status, body) = (response.status(), read_body(response).await?);
         let Ok(Incoming::Reply { outcome, .. }) = Incoming::parse(&body) else {
-            let failure = serde_json::from_slice::<model::api::Failure>(&body).map(|failure| failure.title);
+            let failure =
+                serde_json::from_slice::<model::api::Failure>(&body).map(|failure| failure.title);
             bail!(
                 "{} answered HTTP {status}. {}",
                 self.url.origin().ascii_serialization(),
@@ -122,7 +156,9 @@ impl Bridge {
     /// A 404 for the session means that the message was not acted on, so it is sent again in a new one.
     async fn post(&self, line: &Bytes, headers: HeaderMap) -> Result<Response> {
         let used = self.session.lock().clone();
-        let response = self.post_once(self.to_console(Method::POST).headers(headers), line).await?;
+        let response = self
+            .post_once(self.to_console(Method::POST).headers(headers), line)
+            .await?;
         if response.status() != StatusCode::NOT_FOUND || used.is_empty() {
             return Ok(response);
         }
@@ -131,10 +167,16 @@ impl Bridge {
     }
 
     async fn post_once(&self, request: RequestBuilder, line: &Bytes) -> Result<Response> {
-        let sent = request.header(CONTENT_TYPE, "application/json").body(line.clone()).send().await;
+        let sent = request
+            .header(CONTENT_TYPE, "application/json")
+            .body(line.clone())
+            .send()
+            .await;
         let response = sent.map_err(|error| net::failure(&self.url, &error).reason)?;
         if let Some(session) = response.headers().get(headers::SESSION) {
-            self.session.lock().insert(headers::SESSION, session.clone());
+            self.session
+                .lock()
+                .insert(headers::SESSION, session.clone());
         }
         Ok(response)
     }
@@ -142,7 +184,8 @@ impl Bridge {
     async fn renew(&self, lost: &HeaderMap) -> Result<()> {
         let greeting = self.greeting.lock().await;
         if let Some(greeting) = greeting.as_ref().filter(|_| *self.session.lock() == *lost) {
-            self.post_once(self.to_console(Method::POST), greeting).await?;
+            self.post_once(self.to_console(Method::POST), greeting)
+                .await?;
         }
         Ok(())
     }
@@ -157,8 +200,14 @@ impl Bridge {
                         emit(event.data.unwrap_or_default().as_bytes());
                     }
                 }
-                Ok(response) if response.status() == StatusCode::NOT_FOUND && self.renew(&used).await.is_ok() => {
-                    emit(&hub::protocol::notification("notifications/tools/list_changed", &Object::default()));
+                Ok(response)
+                    if response.status() == StatusCode::NOT_FOUND
+                        && self.renew(&used).await.is_ok() =>
+                {
+                    emit(&hub::protocol::notification(
+                        "notifications/tools/list_changed",
+                        &Object::default(),
+                    ));
                 }
                 Ok(response) if response.status().is_client_error() => return,
                 _ => {}
@@ -168,35 +217,61 @@ impl Bridge {
     }
 
     fn to_console(&self, method: Method) -> RequestBuilder {
-        let request =
-            self.client.request(method, self.url.clone()).header(ACCEPT, "application/json, text/event-stream");
-        self.key
-            .iter()
-            .fold(request.headers(self.session.lock().clone()), |request, key| request.bearer_auth(key.trim()))
+        let request = self
+            .client
+            .request(method, self.url.clone())
+            .header(ACCEPT, "application/json, text/event-stream");
+        self.key.iter().fold(
+            request.headers(self.session.lock().clone()),
+            |request, key| request.bearer_auth(key.trim()),
+        )
     }
 
     fn modern_headers(&self, method: &str, params: &Object) -> HeaderMap {
-        let Some(version) = params.object("_meta").and_then(|own| own.text(meta::VERSION)) else {
+        let Some(version) = params
+            .object("_meta")
+            .and_then(|own| own.text(meta::VERSION))
+        else {
             return HeaderMap::new();
         };
         let known = self.mirrored.lock();
-        let arguments = params.text("name").and_then(|name| known.get(&name)).map_or(&[][..], Vec::as_slice);
-        headers::encoded([headers::mirrored(method, params, arguments), vec![(headers::VERSION, version)]].concat())
+        let arguments = params
+            .text("name")
+            .and_then(|name| known.get(&name))
+            .map_or(&[][..], Vec::as_slice);
+        headers::encoded(
+            [
+                headers::mirrored(method, params, arguments),
+                vec![(headers::VERSION, version)],
+            ]
+            .concat(),
+        )
     }
 
     fn learn(&self, method: &str, result: &Json) {
         if method == "tools/list" && result.contains("x-mcp-header") {
-            let tools = result.object().and_then(|result| result.get("tools")?.items()).unwrap_or_default();
-            let mirrored = tools
-                .iter()
-                .filter_map(|tool| Some((tool.object()?.text("name")?, headers::mirrored_arguments(tool)?)));
+            let tools = result
+                .object()
+                .and_then(|result| result.get("tools")?.items())
+                .unwrap_or_default();
+            let mirrored = tools.iter().filter_map(|tool| {
+                Some((
+                    tool.object()?.text("name")?,
+                    headers::mirrored_arguments(tool)?,
+                ))
+            });
             *self.mirrored.lock() = mirrored.collect();
         }
     }
 }
 
 fn emit(message: &[u8]) {
-    if !message.is_empty() && std::io::stdout().lock().write_all(&[message, b"\n"].concat()).is_err() {
+    if !message.is_empty()
+        && std::io::stdout()
+            .lock()
+            .write_all(&[message, b"\n"].concat())
+            .is_err()
+    {
         std::process::exit(0);
     }
 }

@@ -41,10 +41,15 @@ const PROMPTS: [&str; 5] = [
     "test_prompt_with_image",
     "test_input_required_result_prompt",
 ];
-const RESOURCES: [&str; 3] = ["test://static-text", "test://static-binary", "test://watched-resource"];
+const RESOURCES: [&str; 3] = [
+    "test://static-text",
+    "test://static-binary",
+    "test://watched-resource",
+];
 
 /// One grey pixel, and a WAV header with no samples.
-const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==";
+const PNG: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==";
 const WAV: &str = "UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAAAAA=";
 
 pub async fn call(context: &Context, name: &str) -> Answer {
@@ -53,12 +58,18 @@ pub async fn call(context: &Context, name: &str) -> Answer {
     match name.trim_start_matches("test_") {
         "simple_text" => text("Plain text."),
         "image_content" => content(&[image()]),
-        "audio_content" => content(&[json!({"type": "audio", "data": WAV, "mimeType": "audio/wav"})]),
-        "embedded_resource" => content(&[embedded("test://embedded-resource")]),
-        "multiple_content_types" => {
-            content(&[words("Three kinds:"), image(), embedded("test://mixed-content-resource")])
+        "audio_content" => {
+            content(&[json!({"type": "audio", "data": WAV, "mimeType": "audio/wav"})])
         }
-        "error_handling" => Ok(json!({"isError": true, "content": [words("This tool always fails.")]})),
+        "embedded_resource" => content(&[embedded("test://embedded-resource")]),
+        "multiple_content_types" => content(&[
+            words("Three kinds:"),
+            image(),
+            embedded("test://mixed-content-resource"),
+        ]),
+        "error_handling" => {
+            Ok(json!({"isError": true, "content": [words("This tool always fails.")]}))
+        }
         "tool_with_logging" | "logging_tool" | "tool_with_progress" | "streaming_elicitation" => {
             for step in [0, 50, 100] {
                 if name.contains("logging") {
@@ -70,22 +81,45 @@ pub async fn call(context: &Context, name: &str) -> Answer {
             }
             text("Finished.")
         }
-        "sampling" => text(context.ask(json!({"sample": sample(context.text_argument("prompt"))}), None).await?),
-        "elicitation" => {
-            text(context.ask(json!({"form": question(context.text_argument("message"), "username")}), None).await?)
-        }
-        "elicitation_sep1034_defaults" => {
-            text(context.ask(json!({"form": form("Defaults", &defaults())}), None).await?)
-        }
-        "elicitation_sep1330_enums" => text(context.ask(json!({"form": form("Choices", &choices())}), None).await?),
+        "sampling" => text(
+            context
+                .ask(
+                    json!({"sample": sample(context.text_argument("prompt"))}),
+                    None,
+                )
+                .await?,
+        ),
+        "elicitation" => text(
+            context
+                .ask(
+                    json!({"form": question(context.text_argument("message"), "username")}),
+                    None,
+                )
+                .await?,
+        ),
+        "elicitation_sep1034_defaults" => text(
+            context
+                .ask(json!({"form": form("Defaults", &defaults())}), None)
+                .await?,
+        ),
+        "elicitation_sep1330_enums" => text(
+            context
+                .ask(json!({"form": form("Choices", &choices())}), None)
+                .await?,
+        ),
         "missing_capability" if context.capabilities()["sampling"].is_null() => {
             let data = json!({"requiredCapabilities": {"sampling": {}}});
-            Err(Stop::Error(json!({"code": -32021, "message": "Sampling is required", "data": data})))
+            Err(Stop::Error(
+                json!({"code": -32021, "message": "Sampling is required", "data": data}),
+            ))
         }
         "missing_capability" => text("Sampling is declared."),
         "trigger_tool_change" | "trigger_prompt_change" => {
-            let (added, kind) =
-                if name.contains("tool") { (&server.added_tools, "tools") } else { (&server.added_prompts, "prompts") };
+            let (added, kind) = if name.contains("tool") {
+                (&server.added_tools, "tools")
+            } else {
+                (&server.added_prompts, "prompts")
+            };
             let name = format!("added_{}", added.lock().len());
             added.lock().push(name.into());
             server.announce(&format!("notifications/{kind}/list_changed"), &json!({}));
@@ -105,22 +139,39 @@ async fn input_required(context: &Context, case: &str) -> Answer {
         "tampered_state" if state.is_some_and(|state| state != "sealed") => {
             return Err(error(-32602, "The state was altered"));
         }
-        "request_state" | "tampered_state" => {
-            (json!({"confirm": form("Sure?", &json!({"ok": {"type": "boolean"}}))}), Some("sealed"))
-        }
+        "request_state" | "tampered_state" => (
+            json!({"confirm": form("Sure?", &json!({"ok": {"type": "boolean"}}))}),
+            Some("sealed"),
+        ),
         "multiple_inputs" => (
             json!({"user_name": question("Who are you?", "name"), "greeting": sample("Greet."), "client_roots": roots}),
             Some("three"),
         ),
         "multi_round" => {
             if state != Some("second") {
-                context.ask(json!({"step1": question("Who are you?", "name")}), Some("first")).await?;
+                context
+                    .ask(
+                        json!({"step1": question("Who are you?", "name")}),
+                        Some("first"),
+                    )
+                    .await?;
             }
-            (json!({"step2": question("Which colour?", "color")}), Some("second"))
+            (
+                json!({"step2": question("Which colour?", "color")}),
+                Some("second"),
+            )
         }
         _ => {
-            let all = [("elicitation", question("Anything?", "value")), ("sampling", sample("Anything."))];
-            (all.into_iter().filter(|(capability, _)| context.capabilities()[capability].is_object()).collect(), None)
+            let all = [
+                ("elicitation", question("Anything?", "value")),
+                ("sampling", sample("Anything.")),
+            ];
+            (
+                all.into_iter()
+                    .filter(|(capability, _)| context.capabilities()[capability].is_object())
+                    .collect(),
+                None,
+            )
         }
     };
     text(format!("state-ok {}", context.ask(requests, state).await?))
@@ -130,7 +181,10 @@ pub async fn answer(context: &Context, method: &str) -> Answer {
     let uri = context.params["uri"].as_str().unwrap_or_default();
     match method {
         "prompts/list" => {
-            let names = PROMPTS.iter().map(|name| json!(name)).chain(context.server.added_prompts.lock().clone());
+            let names = PROMPTS
+                .iter()
+                .map(|name| json!(name))
+                .chain(context.server.added_prompts.lock().clone());
             let arguments = |name: &Value| match name.as_str() {
                 Some("test_prompt_with_arguments") => {
                     json!([{"name": "arg1", "required": true}, {"name": "arg2", "required": true}])
@@ -145,21 +199,21 @@ pub async fn answer(context: &Context, method: &str) -> Answer {
         "resources/list" => Ok(
             json!({"resources": RESOURCES.map(|uri| json!({"uri": uri, "name": uri, "description": "A resource."}))}),
         ),
-        "resources/templates/list" => {
-            Ok(json!({"resourceTemplates": [{"uriTemplate": "test://template/{id}/data", "name": "data"}]}))
-        }
+        "resources/templates/list" => Ok(
+            json!({"resourceTemplates": [{"uriTemplate": "test://template/{id}/data", "name": "data"}]}),
+        ),
         "resources/read" if uri == "test://static-binary" => {
             Ok(json!({"contents": [{"uri": uri, "mimeType": "image/png", "blob": PNG}]}))
         }
         "resources/read" if RESOURCES.contains(&uri) || uri.starts_with("test://template/") => {
             Ok(json!({"contents": [embedded(uri)["resource"]]}))
         }
-        "resources/read" => {
-            Err(Stop::Error(json!({"code": -32602, "message": "No such resource", "data": {"uri": uri}})))
-        }
-        "completion/complete" => {
-            Ok(json!({"completion": {"values": [context.params["ref"].to_string()], "hasMore": false}}))
-        }
+        "resources/read" => Err(Stop::Error(
+            json!({"code": -32602, "message": "No such resource", "data": {"uri": uri}}),
+        )),
+        "completion/complete" => Ok(
+            json!({"completion": {"values": [context.params["ref"].to_string()], "hasMore": false}}),
+        ),
         _ => Err(error(-32601, "Method not found")),
     }
 }
@@ -167,13 +221,26 @@ pub async fn answer(context: &Context, method: &str) -> Answer {
 async fn prompt(context: &Context) -> Answer {
     let blocks = match context.params["name"].as_str().unwrap_or_default() {
         "test_prompt_with_arguments" => {
-            vec![words(&format!("{} and {}", context.text_argument("arg1"), context.text_argument("arg2")))]
+            vec![words(&format!(
+                "{} and {}",
+                context.text_argument("arg1"),
+                context.text_argument("arg2")
+            ))]
         }
-        "test_prompt_with_embedded_resource" => vec![embedded(context.text_argument("resourceUri")), words("Read it.")],
+        "test_prompt_with_embedded_resource" => vec![
+            embedded(context.text_argument("resourceUri")),
+            words("Read it."),
+        ],
         "test_prompt_with_image" => vec![image(), words("Describe it.")],
         "test_input_required_result_prompt" => {
             vec![words(
-                &context.ask(json!({"user_context": question("Which context?", "context")}), None).await?.to_string(),
+                &context
+                    .ask(
+                        json!({"user_context": question("Which context?", "context")}),
+                        None,
+                    )
+                    .await?
+                    .to_string(),
             )]
         }
         _ => vec![words("A plain prompt.")],

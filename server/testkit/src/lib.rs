@@ -51,11 +51,14 @@ pub struct Script {
 }
 
 pub fn run() -> std::io::Result<()> {
-    let script: Script = serde_json::from_str(&std::env::args().nth(1).unwrap_or_else(|| "{}".into()))?;
+    let script: Script =
+        serde_json::from_str(&std::env::args().nth(1).unwrap_or_else(|| "{}".into()))?;
     append(&script.starts_file, &std::process::id().to_string());
     std::thread::sleep(std::time::Duration::from_millis(script.start_delay_ms));
     let (port, server) = (script.port, server::Server::new(script));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     match port {
         Some(port) => runtime.block_on(http::serve(server, port)),
         None => runtime.block_on(stdio::serve(server)),
@@ -64,8 +67,12 @@ pub fn run() -> std::io::Result<()> {
 
 fn append(file: &Option<PathBuf>, line: &str) {
     if let Some(path) = file {
-        let mut file =
-            std::fs::File::options().append(true).create(true).open(path).expect("the test made this folder");
-        file.write_all(format!("{line}\n").as_bytes()).expect("the disk has room");
+        let mut file = std::fs::File::options()
+            .append(true)
+            .create(true)
+            .open(path)
+            .expect("the test made this folder");
+        file.write_all(format!("{line}\n").as_bytes())
+            .expect("the disk has room");
     }
 }

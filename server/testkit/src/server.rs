@@ -64,33 +64,61 @@ pub fn text(text: impl ToString) -> Answer {
 
 impl Server {
     pub fn new(script: Script) -> Arc<Self> {
-        Arc::new(Self { script, ..Self::default() })
+        Arc::new(Self {
+            script,
+            ..Self::default()
+        })
     }
 
     /// Returns the task that answers, if the message is a request.
-    pub fn receive(self: &Arc<Self>, message: &Value, headers: Value, out: Out) -> Option<AbortHandle> {
+    pub fn receive(
+        self: &Arc<Self>,
+        message: &Value,
+        headers: Value,
+        out: Out,
+    ) -> Option<AbortHandle> {
         let (id, params) = (message["id"].clone(), message["params"].clone());
         let Some(method) = message["method"].as_str().map(str::to_owned) else {
-            let _ = self.asked.lock().remove(&id.to_string())?.send(message.clone());
+            let _ = self
+                .asked
+                .lock()
+                .remove(&id.to_string())?
+                .send(message.clone());
             return None;
         };
         self.heard.lock().push(method.clone());
         match (method.as_str(), self.script.on_probe.as_str()) {
             ("server/discover", "exit") => std::process::exit(3),
             ("server/discover", "ignore") => return None,
-            ("notifications/cancelled", _) => self.running.lock().remove(&params["requestId"].to_string())?.abort(),
+            ("notifications/cancelled", _) => self
+                .running
+                .lock()
+                .remove(&params["requestId"].to_string())?
+                .abort(),
             _ => {}
         }
         if id.is_null() {
             return None;
         }
         if method == "subscriptions/listen" && self.script.modern {
-            let params = json!({"_meta": {SUBSCRIPTION: id}, "notifications": params["notifications"]});
-            let _ = out.send(notification("notifications/subscriptions/acknowledged", &params));
+            let params =
+                json!({"_meta": {SUBSCRIPTION: id}, "notifications": params["notifications"]});
+            let _ = out.send(notification(
+                "notifications/subscriptions/acknowledged",
+                &params,
+            ));
             self.listeners.lock().push((out, message.clone()));
             return None;
         }
-        let (key, context) = (id.to_string(), Context { server: self.clone(), params, headers, out });
+        let (key, context) = (
+            id.to_string(),
+            Context {
+                server: self.clone(),
+                params,
+                headers,
+                out,
+            },
+        );
         let task = tokio::spawn(async move {
             let body = match context.answer(&method).await {
                 Ok(result) => format!("\"result\":{}", context.completed(result, &method)),
@@ -102,7 +130,9 @@ impl Server {
                 Err(Stop::Error(error)) => format!("\"error\":{error}"),
             };
             context.server.running.lock().remove(&id.to_string());
-            let _ = context.out.send(format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},{body}}}"));
+            let _ = context
+                .out
+                .send(format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},{body}}}"));
         });
         self.running.lock().insert(key, task.abort_handle());
         Some(task.abort_handle())
@@ -113,9 +143,11 @@ impl Server {
             let mut params = params.clone();
             let wanted = match (listen.get("id"), &params["uri"]) {
                 (None, Value::String(uri)) => self.subscribed.lock().contains(uri),
-                (Some(_), uri @ Value::String(_)) => listen["params"]["notifications"]["resourceSubscriptions"]
-                    .as_array()
-                    .is_some_and(|all| all.contains(uri)),
+                (Some(_), uri @ Value::String(_)) => {
+                    listen["params"]["notifications"]["resourceSubscriptions"]
+                        .as_array()
+                        .is_some_and(|all| all.contains(uri))
+                }
                 _ => true,
             };
             if let Some(id) = listen.get("id") {
@@ -139,19 +171,29 @@ impl Context {
 
     pub fn capabilities(&self) -> Value {
         let own = self.params["_meta"].get("io.modelcontextprotocol/clientCapabilities");
-        own.cloned().unwrap_or_else(|| self.server.client.lock()["capabilities"].clone())
+        own.cloned()
+            .unwrap_or_else(|| self.server.client.lock()["capabilities"].clone())
     }
 
     pub fn progress(&self, progress: u64, total: u64) {
         if let Some(token) = self.params["_meta"].get("progressToken") {
             let params = json!({"progressToken": token, "progress": progress, "total": total});
-            let _ = self.out.send(notification("notifications/progress", &params));
+            let _ = self
+                .out
+                .send(notification("notifications/progress", &params));
         }
     }
 
     pub fn log(&self, level: &str, data: &str) {
-        if !self.server.script.modern || self.params["_meta"].get("io.modelcontextprotocol/logLevel").is_some() {
-            let _ = self.out.send(notification("notifications/message", &json!({"level": level, "data": data})));
+        if !self.server.script.modern
+            || self.params["_meta"]
+                .get("io.modelcontextprotocol/logLevel")
+                .is_some()
+        {
+            let _ = self.out.send(notification(
+                "notifications/message",
+                &json!({"level": level, "data": data}),
+            ));
         }
     }
 
@@ -160,11 +202,15 @@ impl Context {
         let entries = requests.as_object().expect("requests are keyed");
         if self.server.script.modern {
             let given = &self.params["inputResponses"];
-            if entries.keys().all(|key| given[key].is_object()) && self.params["requestState"].as_str() == state {
+            if entries.keys().all(|key| given[key].is_object())
+                && self.params["requestState"].as_str() == state
+            {
                 return Ok(given.clone());
             }
             let mut result = json!({"resultType": "input_required", "inputRequests": requests});
-            state.into_iter().for_each(|state| result["requestState"] = state.into());
+            state
+                .into_iter()
+                .for_each(|state| result["requestState"] = state.into());
             return Err(Stop::InputRequired(result));
         }
         let mut answers = json!({});
@@ -176,7 +222,10 @@ impl Context {
             let request = json!({"jsonrpc": "2.0", "id": id, "method": request["method"], "params": request["params"]});
             let _ = self.out.send(request.to_string());
             let reply = receiver.await.unwrap_or_default();
-            answers[key] = reply.get("result").cloned().ok_or_else(|| Stop::Error(reply["error"].clone()))?;
+            answers[key] = reply
+                .get("result")
+                .cloned()
+                .ok_or_else(|| Stop::Error(reply["error"].clone()))?;
         }
         Ok(answers)
     }
@@ -184,7 +233,10 @@ impl Context {
     /// A legacy call that asked goes on waiting, so a test sees the cancellation alone.
     pub fn cancel_questions(&self) {
         for id in self.server.questions.lock().drain(..) {
-            let _ = self.out.send(notification("notifications/cancelled", &json!({"requestId": id})));
+            let _ = self.out.send(notification(
+                "notifications/cancelled",
+                &json!({"requestId": id}),
+            ));
         }
     }
 
@@ -197,14 +249,18 @@ impl Context {
             capabilities["resources"] = json!({"subscribe": true, "listChanged": true});
             capabilities["completions"] = json!({});
         }
-        if script.modern && self.params["_meta"]["io.modelcontextprotocol/protocolVersion"] != MODERN {
+        if script.modern
+            && self.params["_meta"]["io.modelcontextprotocol/protocolVersion"] != MODERN
+        {
             return Err(error(-32602, "this server speaks only 2026-07-28"));
         }
         let uri = || self.params["uri"].as_str().unwrap_or_default().to_owned();
         match (method, script.modern) {
             ("server/discover", true) => {
                 let meta = json!({"io.modelcontextprotocol/serverInfo": info});
-                Ok(json!({"supportedVersions": [MODERN], "capabilities": capabilities, "_meta": meta}))
+                Ok(
+                    json!({"supportedVersions": [MODERN], "capabilities": capabilities, "_meta": meta}),
+                )
             }
             ("initialize", false) => {
                 *server.client.lock() = self.params.clone();
@@ -229,8 +285,13 @@ impl Context {
 
     fn page(&self, tools: Vec<Value>) -> Value {
         let script = &self.server.script;
-        let start = self.params["cursor"].as_str().and_then(|cursor| cursor.parse().ok()).unwrap_or(0);
-        let end = script.page_size.map_or(tools.len(), |size| tools.len().min(start + size));
+        let start = self.params["cursor"]
+            .as_str()
+            .and_then(|cursor| cursor.parse().ok())
+            .unwrap_or(0);
+        let end = script
+            .page_size
+            .map_or(tools.len(), |size| tools.len().min(start + size));
         let mut page = json!({"tools": tools[start..end]});
         if end < tools.len() || script.repeat_cursor {
             page["nextCursor"] = (end % tools.len()).to_string().into();

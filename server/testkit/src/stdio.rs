@@ -10,8 +10,10 @@ use crate::server::Server;
 
 pub async fn serve(server: Arc<Server>) -> io::Result<()> {
     #[cfg(unix)]
-    let _ignored =
-        server.script.stubborn.then(|| tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()));
+    let _ignored = server
+        .script
+        .stubborn
+        .then(|| tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()));
     if let Some(banner) = &server.script.banner {
         println!("{banner}");
     }

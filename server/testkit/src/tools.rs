@@ -9,8 +9,19 @@ use tokio::time::sleep;
 use crate::server::{Answer, Context, Server, Stop, error, text};
 use crate::{append, conformance};
 
-const BUILT_IN: [&str; 11] =
-    ["echo", "inspect", "sleep", "raw", "ask", "log", "add_tool", "touch", "print", "crash", "misbehave"];
+const BUILT_IN: [&str; 11] = [
+    "echo",
+    "inspect",
+    "sleep",
+    "raw",
+    "ask",
+    "log",
+    "add_tool",
+    "touch",
+    "print",
+    "crash",
+    "misbehave",
+];
 
 pub fn definition(name: &str) -> Value {
     json!({"name": name, "description": format!("The {name} tool."), "inputSchema": {"type": "object"}})
@@ -18,12 +29,30 @@ pub fn definition(name: &str) -> Value {
 
 pub fn list(server: &Server) -> Vec<Value> {
     let script = &server.script;
-    let from_file = script.tools_file.as_ref().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
-    let built_in = || BUILT_IN.iter().map(|name| json!(format!("{}{name}", script.prefix))).collect();
-    let mut tools: Vec<Value> = from_file.or_else(|| script.tools.clone()).unwrap_or_else(built_in);
-    tools.extend(conformance::TOOLS.iter().filter(|_| script.conformance).map(|name| json!(name)));
+    let from_file = script
+        .tools_file
+        .as_ref()
+        .and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
+    let built_in = || {
+        BUILT_IN
+            .iter()
+            .map(|name| json!(format!("{}{name}", script.prefix)))
+            .collect()
+    };
+    let mut tools: Vec<Value> = from_file
+        .or_else(|| script.tools.clone())
+        .unwrap_or_else(built_in);
+    tools.extend(
+        conformance::TOOLS
+            .iter()
+            .filter(|_| script.conformance)
+            .map(|name| json!(name)),
+    );
     tools.extend(server.added_tools.lock().clone());
-    tools.into_iter().map(|tool| tool.as_str().map_or_else(|| tool.clone(), definition)).collect()
+    tools
+        .into_iter()
+        .map(|tool| tool.as_str().map_or_else(|| tool.clone(), definition))
+        .collect()
 }
 
 pub async fn call(context: &Context) -> Answer {
@@ -57,20 +86,34 @@ pub async fn call(context: &Context) -> Answer {
         "raw" => Err(Stop::Raw(context.text_argument("result").to_owned())),
         "ask" => {
             sleep(Duration::from_millis(number("after_ms"))).await;
-            let request = json!({"method": context.argument("method"), "params": context.argument("params")});
-            text(&context.ask(json!({"question": request}), Some("asked")).await?["question"])
+            let request =
+                json!({"method": context.argument("method"), "params": context.argument("params")});
+            text(
+                &context
+                    .ask(json!({"question": request}), Some("asked"))
+                    .await?["question"],
+            )
         }
         "log" => {
-            context.log(context.text_argument("level"), context.text_argument("text"));
+            context.log(
+                context.text_argument("level"),
+                context.text_argument("text"),
+            );
             text("logged")
         }
         "add_tool" => {
-            server.added_tools.lock().push(context.argument("tool").clone());
+            server
+                .added_tools
+                .lock()
+                .push(context.argument("tool").clone());
             server.announce("notifications/tools/list_changed", &json!({}));
             text("added")
         }
         "touch" => {
-            server.announce("notifications/resources/updated", &json!({"uri": context.argument("uri")}));
+            server.announce(
+                "notifications/resources/updated",
+                &json!({"uri": context.argument("uri")}),
+            );
             text("touched")
         }
         "print" => {
@@ -82,24 +125,37 @@ pub async fn call(context: &Context) -> Answer {
             std::process::exit(7)
         }
         "misbehave" => misbehave(context).await,
-        _ if script.conformance && conformance::TOOLS.contains(&name) => conformance::call(context, name).await,
-        _ if list(server).iter().any(|tool| tool["name"] == name) => text(format!("{}:{name}", script.label)),
+        _ if script.conformance && conformance::TOOLS.contains(&name) => {
+            conformance::call(context, name).await
+        }
+        _ if list(server).iter().any(|tool| tool["name"] == name) => {
+            text(format!("{}:{name}", script.label))
+        }
         _ => Err(error(-32602, "Unknown tool")),
     }
 }
 
 /// Each flood is bounded, and ends sooner when its pipe is closed.
 async fn misbehave(context: &Context) -> Answer {
-    let flood = |out: &mut dyn Write, chunk: &[u8], times| (0..times).try_for_each(|_| out.write_all(chunk)).is_ok();
+    let flood = |out: &mut dyn Write, chunk: &[u8], times| {
+        (0..times).try_for_each(|_| out.write_all(chunk)).is_ok()
+    };
     let changed = b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/tools/list_changed\"}\n";
     match context.text_argument("how") {
         "cancel_questions" => context.cancel_questions(),
         "never_answer" => std::future::pending().await,
         "stop_reading" => std::thread::sleep(Duration::from_secs(600)),
-        "flood_stderr" => _ = flood(&mut std::io::stderr(), &b"noise, noise, noise\n".repeat(1000), 200),
+        "flood_stderr" => {
+            _ = flood(
+                &mut std::io::stderr(),
+                &b"noise, noise, noise\n".repeat(1000),
+                200,
+            )
+        }
         "flood_notifications" => _ = flood(&mut std::io::stdout(), &changed.repeat(1000), 50),
         "not_utf8" => {
-            _ = flood(&mut std::io::stdout(), b"\xff\xfe\xc2\n", 1) && flood(&mut std::io::stderr(), b"\xff\n", 1)
+            _ = flood(&mut std::io::stdout(), b"\xff\xfe\xc2\n", 1)
+                && flood(&mut std::io::stderr(), b"\xff\n", 1)
         }
         "endless_line" => _ = flood(&mut std::io::stdout(), &vec![b'x'; 1 << 20], 200),
         _ => return Err(error(-32602, "Unknown way to misbehave")),
@@ -111,6 +167,8 @@ struct Unfinished<'s>(Option<&'s Server>);
 
 impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
-        self.0.iter().for_each(|server| server.heard.lock().push("abandoned".into()));
+        self.0
+            .iter()
+            .for_each(|server| server.heard.lock().push("abandoned".into()));
     }
 }

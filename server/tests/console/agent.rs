@@ -28,30 +28,56 @@ impl TestApp {
     /// One of each era.
     pub async fn agents(&self, capabilities: Value) -> [Agent; 2] {
         [
-            self.agent_at("/mcp", TOKEN, false, capabilities.clone()).await,
+            self.agent_at("/mcp", TOKEN, false, capabilities.clone())
+                .await,
             self.agent_at("/mcp", TOKEN, true, capabilities).await,
         ]
     }
 
-    pub async fn agent_at(&self, path: &str, key: &str, modern: bool, capabilities: Value) -> Agent {
-        let (http, url, key) = (self.http.clone(), format!("{}{path}", self.url), key.to_owned());
-        let mut agent = Agent { http, url, key, session: None, capabilities, next_id: AtomicU64::new(1) };
+    pub async fn agent_at(
+        &self,
+        path: &str,
+        key: &str,
+        modern: bool,
+        capabilities: Value,
+    ) -> Agent {
+        let (http, url, key) = (
+            self.http.clone(),
+            format!("{}{path}", self.url),
+            key.to_owned(),
+        );
+        let mut agent = Agent {
+            http,
+            url,
+            key,
+            session: None,
+            capabilities,
+            next_id: AtomicU64::new(1),
+        };
         if !modern {
             let params = json!({"protocolVersion": "2025-11-25", "capabilities": agent.capabilities, "clientInfo": {"name": "t", "version": "1"}});
-            let answer = send(
-                agent
-                    .bare(Method::POST)
-                    .json(&json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params})),
-            )
+            let answer = send(agent.bare(Method::POST).json(
+                &json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}),
+            ))
             .await;
-            agent.session = Some(answer.headers["mcp-session-id"].to_str().unwrap().to_owned());
+            agent.session = Some(
+                answer.headers["mcp-session-id"]
+                    .to_str()
+                    .unwrap()
+                    .to_owned(),
+            );
         }
         agent
     }
 
     pub async fn all_connected(&self) {
-        let waiting =
-            |state: &Value| state["services"].as_array().unwrap().iter().any(|row| row["state"] != "connected");
+        let waiting = |state: &Value| {
+            state["services"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|row| row["state"] != "connected")
+        };
         until(async || self.get("/state").await, |state| !waiting(state)).await;
     }
 }
@@ -63,15 +89,20 @@ impl Agent {
             .request(method, &self.url)
             .bearer_auth(&self.key)
             .header("accept", "application/json, text/event-stream");
-        self.session.iter().fold(request, |request, session| request.header("mcp-session-id", session))
+        self.session.iter().fold(request, |request, session| {
+            request.header("mcp-session-id", session)
+        })
     }
 
     pub fn prepare(&self, method: &str, mut params: Value) -> RequestBuilder {
         let mut request = self.bare(Method::POST);
         if self.session.is_none() {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
-            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = self.capabilities.clone();
-            request = request.header("mcp-protocol-version", "2026-07-28").header("mcp-method", method);
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] =
+                self.capabilities.clone();
+            request = request
+                .header("mcp-protocol-version", "2026-07-28")
+                .header("mcp-method", method);
             request = params["name"]
                 .as_str()
                 .or(params["uri"].as_str())
@@ -97,7 +128,8 @@ impl Agent {
     }
 
     pub async fn call(&self, tool: &str, arguments: Value) -> Value {
-        self.request("tools/call", json!({"name": tool, "arguments": arguments})).await
+        self.request("tools/call", json!({"name": tool, "arguments": arguments}))
+            .await
     }
 
     /// The text of a call's result, or of its error.
@@ -122,20 +154,31 @@ impl Agent {
 
     pub async fn post(&self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        assert_eq!(send(self.bare(Method::POST).json(&message)).await.status, 202);
+        assert_eq!(
+            send(self.bare(Method::POST).json(&message)).await.status,
+            202
+        );
     }
 
     /// The stream of list changes and of these resources' updates.
     pub async fn listen(&self, uris: &[&str]) -> Messages {
         if self.session.is_some() {
             for uri in uris {
-                assert_eq!(self.request("resources/subscribe", json!({"uri": uri})).await["result"], json!({}));
+                assert_eq!(
+                    self.request("resources/subscribe", json!({"uri": uri}))
+                        .await["result"],
+                    json!({})
+                );
             }
             return Messages::of(self.bare(Method::GET)).await;
         }
-        let wanted = json!({"notifications": {"toolsListChanged": true, "resourceSubscriptions": uris}});
+        let wanted =
+            json!({"notifications": {"toolsListChanged": true, "resourceSubscriptions": uris}});
         let mut stream = self.start("subscriptions/listen", wanted).await;
-        assert_eq!(stream.next().await["method"], "notifications/subscriptions/acknowledged");
+        assert_eq!(
+            stream.next().await["method"],
+            "notifications/subscriptions/acknowledged"
+        );
         stream
     }
 }
@@ -159,7 +202,8 @@ impl Messages {
                 .and_then(|event| event.data),
             Err(only) => only.take(),
         };
-        text.map(|text| serde_json::from_str(&text).unwrap()).unwrap_or_default()
+        text.map(|text| serde_json::from_str(&text).unwrap())
+            .unwrap_or_default()
     }
 
     pub async fn reply(&mut self) -> Value {
@@ -174,8 +218,11 @@ impl Messages {
 
 #[track_caller]
 pub fn text_of(reply: &Value) -> String {
-    let text = reply["result"]["content"][0]["text"].as_str().or(reply["error"]["message"].as_str());
-    text.unwrap_or_else(|| panic!("no text in {reply}")).to_owned()
+    let text = reply["result"]["content"][0]["text"]
+        .as_str()
+        .or(reply["error"]["message"].as_str());
+    text.unwrap_or_else(|| panic!("no text in {reply}"))
+        .to_owned()
 }
 
 /// A console in front of the testkit on each transport and in each era. Each name is also its tools' prefix.

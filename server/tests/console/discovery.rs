@@ -4,22 +4,29 @@ use crate::harness::*;
 const SETTINGS: &str = "[discovery]\nenabled = true\nttl = 5\nuse_regex = true\nmax_search_results = 2\n\
     [services.a]\ndeny_tools = ['get_secret']\nalways_listed = ['add_tool']\n\
     [groups.only-b]\nservices = ['b']\n[groups.plain]\nservices = ['b']\ndiscovery = false\n";
-const OWN: [&str; 3] = ["tool_search_tool_bm25", "tool_search_tool_regex", "tool_call"];
+const OWN: [&str; 3] = [
+    "tool_search_tool_bm25",
+    "tool_search_tool_regex",
+    "tool_call",
+];
 
 fn weather() -> Value {
     json!({"name": "get_weather", "description": "查询天气预报", "inputSchema": {"type": "object"}, "outputSchema": {"type": "object"}, "x": [1]})
 }
 
 async fn start() -> TestApp {
-    let a =
-        local("a", json!({"label": "a", "tools": [weather(), "get_secret", "get_one", "get_two", "add_tool", "echo"]}));
+    let a = local(
+        "a",
+        json!({"label": "a", "tools": [weather(), "get_secret", "get_one", "get_two", "add_tool", "echo"]}),
+    );
     let app = TestApp::with_settings(&(a + &local("b", json!({"tools": ["other"]}))), SETTINGS);
     app.all_connected().await;
     app
 }
 
 async fn search(agent: &Agent, query: &str) -> Value {
-    let bundle: Value = serde_json::from_str(&agent.text(OWN[0], json!({"query": query})).await).unwrap();
+    let bundle: Value =
+        serde_json::from_str(&agent.text(OWN[0], json!({"query": query})).await).unwrap();
     assert_eq!(bundle["type"], "tool_reference_bundle");
     bundle["tools"].clone()
 }
@@ -32,27 +39,67 @@ async fn found_tools_are_whole_and_join_only_that_legacy_clients_list() {
     for agent in [&legacy, &modern] {
         assert_eq!(agent.tools().await, shown);
         assert_eq!(search(agent, "明天的天气").await, json!([weather()]));
-        assert_eq!(agent.text("tool_call", json!({"name": "echo", "arguments": {"text": "hi"}})).await, "hi");
+        assert_eq!(
+            agent
+                .text(
+                    "tool_call",
+                    json!({"name": "echo", "arguments": {"text": "hi"}})
+                )
+                .await,
+            "hi"
+        );
     }
-    assert_eq!(stream.next().await["method"], "notifications/tools/list_changed");
+    assert_eq!(
+        stream.next().await["method"],
+        "notifications/tools/list_changed"
+    );
     assert!(legacy.tools().await.contains(&"get_weather".into()));
-    assert_eq!((modern.tools().await == shown, app.agent().await.tools().await == shown), (true, true));
+    assert_eq!(
+        (
+            modern.tools().await == shown,
+            app.agent().await.tools().await == shown
+        ),
+        (true, true)
+    );
 
     assert_eq!(search(&modern, "get").await.as_array().unwrap().len(), 2);
-    modern.call("add_tool", json!({"tool": "brew_coffee"})).await;
-    until(async || search(&modern, "coffee").await, |found| found[0]["name"] == "brew_coffee").await;
+    modern
+        .call("add_tool", json!({"tool": "brew_coffee"}))
+        .await;
+    until(
+        async || search(&modern, "coffee").await,
+        |found| found[0]["name"] == "brew_coffee",
+    )
+    .await;
 }
 
 #[tokio::test]
 async fn search_and_call_respect_filters_and_groups() {
     let app = start().await;
-    let (all, limited) = (app.agent().await, app.agent_at("/mcp/only-b", TOKEN, true, json!({})).await);
+    let (all, limited) = (
+        app.agent().await,
+        app.agent_at("/mcp/only-b", TOKEN, true, json!({})).await,
+    );
     for (agent, hidden) in [(&all, "get_secret"), (&limited, "get_one")] {
         assert!(!search(agent, hidden).await.to_string().contains(hidden));
-        assert!(!agent.text(OWN[1], json!({"pattern": hidden})).await.contains(hidden));
-        assert_eq!(agent.call("tool_call", json!({"name": hidden})).await["error"]["code"], -32602);
+        assert!(
+            !agent
+                .text(OWN[1], json!({"pattern": hidden}))
+                .await
+                .contains(hidden)
+        );
+        assert_eq!(
+            agent.call("tool_call", json!({"name": hidden})).await["error"]["code"],
+            -32602
+        );
     }
-    assert_eq!(app.agent_at("/mcp/plain", TOKEN, true, json!({})).await.tools().await, ["other"]);
+    assert_eq!(
+        app.agent_at("/mcp/plain", TOKEN, true, json!({}))
+            .await
+            .tools()
+            .await,
+        ["other"]
+    );
 }
 
 #[tokio::test]
@@ -67,22 +114,37 @@ async fn bad_searches_are_tool_errors_and_no_engine_is_invalid() {
     ] {
         assert_eq!(agent.call(tool, arguments).await["result"]["isError"], true);
     }
-    let refused = app.patch("/settings", json!({"discovery": {"use_bm25": false, "use_regex": false}})).await;
-    assert_eq!(refused.problems(), [("discovery.use_bm25", "engine_required")]);
+    let refused = app
+        .patch(
+            "/settings",
+            json!({"discovery": {"use_bm25": false, "use_regex": false}}),
+        )
+        .await;
+    assert_eq!(
+        refused.problems(),
+        [("discovery.use_bm25", "engine_required")]
+    );
 }
 
 #[tokio::test]
 async fn tools_are_searched_and_called_from_a_terminal() {
     let app = start().await;
-    let listed: Value = serde_json::from_str(&run(&app.dir, &["tools", "weather", "--json"]).1).unwrap();
+    let listed: Value =
+        serde_json::from_str(&run(&app.dir, &["tools", "weather", "--json"]).1).unwrap();
     assert_eq!(listed["tools"][0]["exposed_name"], "get_weather");
     assert_eq!(
         run(&app.dir, &["call", "echo", r#"{"text": "a\u001b[2Jb"}"#]),
         (0, "a\\u{1b}[2Jb\n".into(), String::new())
     );
-    assert_has(&run(&app.dir, &["call", "get_one", "--json"]).1, r#""text":"a:get_one""#);
+    assert_has(
+        &run(&app.dir, &["call", "get_one", "--json"]).1,
+        r#""text":"a:get_one""#,
+    );
     let (code, _, error) = run(&app.dir, &["call", "get_secret"]);
-    assert_eq!((code, error.as_str()), (1, "error: Nothing named “get_secret” is offered here.\n"));
+    assert_eq!(
+        (code, error.as_str()),
+        (1, "error: Nothing named “get_secret” is offered here.\n")
+    );
 }
 
 #[tokio::test]
@@ -98,15 +160,28 @@ async fn numbers_keep_their_spelling_in_quoted_arguments_and_schemas() {
         };
         (
             [("content-type", "application/json")],
-            format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, request["id"]),
+            format!(
+                r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#,
+                request["id"]
+            ),
         )
     };
     let url = mock(axum::Router::new().route("/", axum::routing::post(serve))).await;
-    let app = TestApp::with_settings(&remote("a", "streamable_http", &url), "[discovery]\nenabled = true\n");
+    let app = TestApp::with_settings(
+        &remote("a", "streamable_http", &url),
+        "[discovery]\nenabled = true\n",
+    );
     app.connected("a").await;
 
     let quoted = format!("\n{{\"n\":\n{NUMBERS}}}\n");
-    let received = app.agent().await.text("tool_call", json!({"name": "t", "arguments": quoted})).await;
+    let received = app
+        .agent()
+        .await
+        .text("tool_call", json!({"name": "t", "arguments": quoted}))
+        .await;
     assert_has(&received, &format!("\"arguments\":{{\"n\": {NUMBERS}}}"));
-    assert_has(&send(app.api(Method::GET, "/tools?name=t")).await.text, NUMBERS);
+    assert_has(
+        &send(app.api(Method::GET, "/tools?name=t")).await.text,
+        NUMBERS,
+    );
 }

@@ -51,19 +51,34 @@ impl TestApp {
 
     /// Through a wrapper, which is given the binary's path as its last argument.
     pub fn wrapped(dir: TempDir, wrapper: &[&str]) -> Self {
-        let started = until_listening(&dir, isolated(wrapper[0], &dir).args(&wrapper[1..]).arg(BINARY));
+        let started = until_listening(
+            &dir,
+            isolated(wrapper[0], &dir).args(&wrapper[1..]).arg(BINARY),
+        );
         Self::of(dir, started)
     }
 
     /// A number from the process's status, such as `VmRSS` in KiB. Linux only.
     pub fn process_status(&self, field: &str) -> u64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
-        status.split_whitespace().skip_while(|word| *word != format!("{field}:")).nth(1).unwrap().parse().unwrap()
+        status
+            .split_whitespace()
+            .skip_while(|word| *word != format!("{field}:"))
+            .nth(1)
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     fn of(dir: TempDir, (process, link): (Child, String)) -> Self {
         let url = link.split("/login").next().unwrap().to_owned();
-        Self { dir, url, link, process, http: client() }
+        Self {
+            dir,
+            url,
+            link,
+            process,
+            http: client(),
+        }
     }
 
     pub fn restart(&mut self, signal: Signal) {
@@ -108,7 +123,8 @@ impl TestApp {
     }
 
     pub fn api(&self, method: Method, path: &str) -> RequestBuilder {
-        self.anonymous(method, &format!("/api/v1{path}")).bearer_auth(TOKEN)
+        self.anonymous(method, &format!("/api/v1{path}"))
+            .bearer_auth(TOKEN)
     }
 
     pub async fn get(&self, path: &str) -> Value {
@@ -129,7 +145,13 @@ impl TestApp {
 
     pub async fn row(&self, name: &str) -> Value {
         let state = self.get("/state").await;
-        state["services"].as_array().unwrap().iter().find(|row| row["name"] == name).cloned().unwrap_or_default()
+        state["services"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|row| row["name"] == name)
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub async fn until_row(&self, name: &str, holds: impl Fn(&Value) -> bool) -> Value {
@@ -137,17 +159,24 @@ impl TestApp {
     }
 
     pub async fn connected(&self, name: &str) -> Value {
-        self.until_row(name, |row| row["state"] == "connected").await
+        self.until_row(name, |row| row["state"] == "connected")
+            .await
     }
 
     /// The service's error.
     pub async fn failed(&self, name: &str) -> String {
-        self.until_row(name, |row| row["state"] == "error").await["error"].as_str().unwrap().to_owned()
+        self.until_row(name, |row| row["state"] == "error").await["error"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// The process ids that a testkit wrote to its `starts_file`.
     pub fn starts(&self, file: &str) -> Vec<u32> {
-        self.read(file).lines().map(|pid| pid.parse().unwrap()).collect()
+        self.read(file)
+            .lines()
+            .map(|pid| pid.parse().unwrap())
+            .collect()
     }
 }
 
@@ -163,7 +192,12 @@ impl Drop for TestApp {
 impl Answer {
     #[track_caller]
     pub fn ok(self) -> Value {
-        assert!((200..300).contains(&self.status), "{}: {}", self.status, self.text);
+        assert!(
+            (200..300).contains(&self.status),
+            "{}: {}",
+            self.status,
+            self.text
+        );
         self.json
     }
 
@@ -173,13 +207,21 @@ impl Answer {
         assert_eq!(self.status, 422, "{}", self.text);
         let problems = self.json["problems"].as_array().unwrap().iter();
         problems
-            .map(|problem| (problem["path"].as_str().unwrap(), problem["reason"]["code"].as_str().unwrap()))
+            .map(|problem| {
+                (
+                    problem["path"].as_str().unwrap(),
+                    problem["reason"]["code"].as_str().unwrap(),
+                )
+            })
             .collect()
     }
 }
 
 pub fn client() -> Client {
-    let builder = Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
+    let builder = Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .redirect(reqwest::redirect::Policy::none());
     builder.build().unwrap()
 }
 
@@ -187,7 +229,12 @@ pub async fn send(request: RequestBuilder) -> Answer {
     let response = request.send().await.unwrap();
     let (status, headers) = (response.status().as_u16(), response.headers().clone());
     let text = response.text().await.unwrap();
-    Answer { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text }
+    Answer {
+        status,
+        headers,
+        json: serde_json::from_str(&text).unwrap_or_default(),
+        text,
+    }
 }
 
 /// Looks until the value is as wanted. The deadline only ends a hang; it measures nothing.
@@ -219,10 +266,18 @@ pub fn command(dir: &TempDir) -> Command {
 
 fn isolated(program: &str, dir: &TempDir) -> Command {
     let mut command = Command::new(program);
-    command.current_dir(dir).env_clear().env("PATH", env::var_os("PATH").unwrap()).env("HOME", dir.path());
+    command
+        .current_dir(dir)
+        .env_clear()
+        .env("PATH", env::var_os("PATH").unwrap())
+        .env("HOME", dir.path());
     command.env("MCP_CONSOLE_TOKEN", TOKEN).stdin(Stdio::null());
     // No test may reach the real ones, whichever route it calls.
-    for variable in ["MCP_CONSOLE_REGISTRY", "MCP_CONSOLE_GITHUB_API", "MCP_CONSOLE_GITHUB_RAW"] {
+    for variable in [
+        "MCP_CONSOLE_REGISTRY",
+        "MCP_CONSOLE_GITHUB_API",
+        "MCP_CONSOLE_GITHUB_RAW",
+    ] {
         command.env(variable, &*NOWHERE);
     }
     command
@@ -230,8 +285,16 @@ fn isolated(program: &str, dir: &TempDir) -> Command {
 
 /// Runs a command to its end: exit code, stdout and stderr.
 pub fn run(dir: &TempDir, args: &[&str]) -> (i32, String, String) {
-    let Output { status, stdout, stderr } = command(dir).args(args).output().unwrap();
-    (status.code().unwrap(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command(dir).args(args).output().unwrap();
+    (
+        status.code().unwrap(),
+        String::from_utf8(stdout).unwrap(),
+        String::from_utf8(stderr).unwrap(),
+    )
 }
 
 /// The process and its sign-in link.
@@ -245,15 +308,27 @@ pub fn serve(dir: &TempDir, args: &[&str], env: &[(&str, &str)]) -> (Child, Stri
 }
 
 fn until_listening(dir: &TempDir, command: &mut Command) -> (Child, String) {
-    let log = fs::File::options().create(true).append(true).open(dir.path().join("log")).unwrap();
+    let log = fs::File::options()
+        .create(true)
+        .append(true)
+        .open(dir.path().join("log"))
+        .unwrap();
     let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
-    let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let mut lines = BufReader::new(process.stdout.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
     let link = lines.find_map(|line| line.strip_prefix("Sign in: ").map(str::to_owned));
-    (process, link.unwrap_or_else(|| panic!("{}", fs::read_to_string(dir.path().join("log")).unwrap())))
+    (
+        process,
+        link.unwrap_or_else(|| panic!("{}", fs::read_to_string(dir.path().join("log")).unwrap())),
+    )
 }
 
 pub fn testkit() -> String {
-    PathBuf::from(BINARY).with_file_name("examples/testkit").display().to_string()
+    PathBuf::from(BINARY)
+        .with_file_name("examples/testkit")
+        .display()
+        .to_string()
 }
 
 /// A `[[mcp.servers]]` entry that runs the testkit on stdio.
@@ -267,7 +342,12 @@ pub fn local(name: &str, script: Value) -> String {
 }
 
 pub fn remote(name: &str, transport: &str, url: &str) -> String {
-    format!("[[mcp.servers]]\nname = {}\ntransport = {}\nurl = {}\n", json!(name), json!(transport), json!(url))
+    format!(
+        "[[mcp.servers]]\nname = {}\ntransport = {}\nurl = {}\n",
+        json!(name),
+        json!(transport),
+        json!(url)
+    )
 }
 
 /// The testkit on a port.
@@ -283,8 +363,18 @@ impl HttpKit {
 
     pub fn on(port: u16, mut script: Value) -> Self {
         script["port"] = port.into();
-        let mut process = Command::new(testkit()).arg(script.to_string()).stdout(Stdio::piped()).spawn().unwrap();
-        let port = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap().parse().unwrap();
+        let mut process = Command::new(testkit())
+            .arg(script.to_string())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let port = BufReader::new(process.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap()
+            .parse()
+            .unwrap();
         Self { process, port }
     }
 
@@ -323,7 +413,11 @@ pub fn send_signal(pid: u32, signal: Signal) {
 
 /// A zombie counts as gone: an orphan is reaped by init, which is not ours to test.
 pub fn is_running(pid: u32) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
+    let state = Command::new("ps")
+        .args(["-o", "stat=", "-p", &pid.to_string()])
+        .output()
+        .unwrap()
+        .stdout;
     !state.trim_ascii().is_empty() && !state.trim_ascii().starts_with(b"Z")
 }
 

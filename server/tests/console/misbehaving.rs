@@ -15,30 +15,46 @@ async fn each_misbehaviour_harms_only_its_own_service_in_bounded_memory() {
         ("not_utf8", "done"),
         ("endless_line", "64 MiB"),
     ];
-    let config: String = ways.iter().map(|(how, _)| local(how, json!({"prefix": format!("{how}_")}))).collect();
-    let settings =
-        "[services.never_answer]\ntool_timeout_seconds = 1\n[services.stop_reading]\ntool_timeout_seconds = 1\n";
+    let config: String = ways
+        .iter()
+        .map(|(how, _)| local(how, json!({"prefix": format!("{how}_")})))
+        .collect();
+    let settings = "[services.never_answer]\ntool_timeout_seconds = 1\n[services.stop_reading]\ntool_timeout_seconds = 1\n";
     let app = TestApp::with_settings(&(config + &local("good", json!({}))), settings);
     app.all_connected().await;
     let agent = app.agent().await;
     let (listed, pid) = (agent.tools().await, agent.inspect("").await["pid"].clone());
     for (how, outcome) in ways {
         let tool = format!("{how}_misbehave");
-        let (bad, good) =
-            tokio::join!(agent.text(&tool, json!({"how": how})), agent.text("echo", json!({"text": how})));
+        let (bad, good) = tokio::join!(
+            agent.text(&tool, json!({"how": how})),
+            agent.text("echo", json!({"text": how}))
+        );
         assert_has(&bad, outcome);
         assert_eq!(good, how);
     }
     app.all_connected().await;
-    assert_eq!((agent.tools().await, &agent.inspect("").await["pid"]), (listed, &pid));
-    assert_eq!(app.get("/services/flood_stderr/log").await["lines"].as_array().unwrap().len(), 1000);
+    assert_eq!(
+        (agent.tools().await, &agent.inspect("").await["pid"]),
+        (listed, &pid)
+    );
+    assert_eq!(
+        app.get("/services/flood_stderr/log").await["lines"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1000
+    );
     assert!(app.process_status("VmHWM") < 300_000);
 }
 
 #[tokio::test]
 async fn a_repeating_cursor_or_a_malformed_tool_leaves_the_good_ones_listed_once() {
     let tools = json!(["a", {"name": 7}, "b", {"name": "c", "inputSchema": []}, "a", null, "d"]);
-    let app = TestApp::start(&local("kit", json!({"tools": tools, "page_size": 2, "repeat_cursor": true})));
+    let app = TestApp::start(&local(
+        "kit",
+        json!({"tools": tools, "page_size": 2, "repeat_cursor": true}),
+    ));
     app.all_connected().await;
     assert_eq!(app.agent().await.tools().await, ["a", "b", "d"]);
 }
@@ -56,7 +72,10 @@ async fn clients_that_stall_or_vanish_hold_up_nobody() {
         json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}})
             .to_string()
     };
-    let (unread, endless) = (call("echo", json!({"text": "x".repeat(8 << 20)})), call("sleep", json!({"ms": 600_000})));
+    let (unread, endless) = (
+        call("echo", json!({"text": "x".repeat(8 << 20)})),
+        call("sleep", json!({"ms": 600_000})),
+    );
     let mut sockets = Vec::new();
     for sent in [
         "POST /mc".into(),
@@ -65,7 +84,9 @@ async fn clients_that_stall_or_vanish_hold_up_nobody() {
         post(&endless, endless.len()),
         post("", 1 << 30),
     ] {
-        let mut socket = TcpStream::connect(app.url.trim_start_matches("http://")).await.unwrap();
+        let mut socket = TcpStream::connect(app.url.trim_start_matches("http://"))
+            .await
+            .unwrap();
         socket.write_all(sent.as_bytes()).await.unwrap();
         sockets.push(socket);
     }
@@ -75,9 +96,16 @@ async fn clients_that_stall_or_vanish_hold_up_nobody() {
 
     let agent = app.agent().await;
     until(async || app.read("calls"), |calls| calls.contains("sleep")).await;
-    assert_eq!(agent.text("echo", json!({"text": "served"})).await, "served");
+    assert_eq!(
+        agent.text("echo", json!({"text": "served"})).await,
+        "served"
+    );
     sockets.clear();
-    until(async || agent.inspect("").await["heard"].to_string(), |heard| heard.contains("abandoned")).await;
+    until(
+        async || agent.inspect("").await["heard"].to_string(),
+        |heard| heard.contains("abandoned"),
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -85,16 +113,38 @@ async fn a_large_image_passes_and_what_is_past_a_limit_is_refused_with_its_cause
     let app = TestApp::start(&local("kit", json!({})));
     app.all_connected().await;
     let image = json!({"content": [{"type": "image", "mimeType": "image/png", "data": "A".repeat(14_000_000)}]});
-    assert!(app.agent().await.call("raw", json!({"result": image.to_string()})).await["result"] == image);
+    assert!(
+        app.agent()
+            .await
+            .call("raw", json!({"result": image.to_string()}))
+            .await["result"]
+            == image
+    );
 
     let deep = "[".repeat(100_000);
     assert_eq!(
-        send(app.anonymous(Method::POST, "/mcp").bearer_auth(TOKEN).body(format!("{{\"params\":{deep}"))).await.status,
+        send(
+            app.anonymous(Method::POST, "/mcp")
+                .bearer_auth(TOKEN)
+                .body(format!("{{\"params\":{deep}"))
+        )
+        .await
+        .status,
         400
     );
-    assert_has(&send(app.api(Method::POST, "/services").body(deep.clone())).await.text, "recursion limit");
-    let put = async |text: String| send(app.api(Method::PUT, "/toml").json(&json!({"text": text}))).await;
-    assert_eq!(put(format!("[mcp]\na = {deep}")).await.problems()[0].1, "typed_syntax");
-    let many = (0..2001).map(|number| format!("[[mcp.servers]]\nname = \"{number}\"\nenabled = false\n"));
+    assert_has(
+        &send(app.api(Method::POST, "/services").body(deep.clone()))
+            .await
+            .text,
+        "recursion limit",
+    );
+    let put =
+        async |text: String| send(app.api(Method::PUT, "/toml").json(&json!({"text": text}))).await;
+    assert_eq!(
+        put(format!("[mcp]\na = {deep}")).await.problems()[0].1,
+        "typed_syntax"
+    );
+    let many =
+        (0..2001).map(|number| format!("[[mcp.servers]]\nname = \"{number}\"\nenabled = false\n"));
     assert_has(&put(many.collect()).await.text, "2000");
 }

@@ -8,7 +8,10 @@ fn offering(name: &str, tools: Value) -> String {
 
 #[tokio::test]
 async fn three_layers_decide_who_keeps_a_name() {
-    let slow_first = local("a", json!({"label": "a", "tools": ["shared", "reply"], "start_delay_ms": 500}));
+    let slow_first = local(
+        "a",
+        json!({"label": "a", "tools": ["shared", "reply"], "start_delay_ms": 500}),
+    );
     let config = slow_first + &offering("b", json!(["shared", "plugin", "own"]));
     let app = TestApp::with_settings(&config, "[gateway]\nreserved_tools = ['plugin']\n");
     app.all_connected().await;
@@ -17,14 +20,37 @@ async fn three_layers_decide_who_keeps_a_name() {
         (agent.tools().await, agent.text("shared", json!({})).await),
         (vec!["shared".into(), "own".into()], "a:shared".into())
     );
-    assert_eq!(app.get("/tools?service=b").await["tools"][0]["conflict"]["params"]["owner"], "a");
-    assert_eq!((&app.row("b").await["conflicts"], &app.row("b").await["tool_count"]), (&json!(2), &json!(3)));
-    let log = until(async || app.log(), |log| log.matches("name conflict").count() == 3).await;
-    assert_has(&log, "'b' name conflict, skipped: “shared” belongs to the service “a”");
+    assert_eq!(
+        app.get("/tools?service=b").await["tools"][0]["conflict"]["params"]["owner"],
+        "a"
+    );
+    assert_eq!(
+        (
+            &app.row("b").await["conflicts"],
+            &app.row("b").await["tool_count"]
+        ),
+        (&json!(2), &json!(3))
+    );
+    let log = until(
+        async || app.log(),
+        |log| log.matches("name conflict").count() == 3,
+    )
+    .await;
+    assert_has(
+        &log,
+        "'b' name conflict, skipped: “shared” belongs to the service “a”",
+    );
 
-    app.patch("/services/b", json!({"settings": {"rename_tools": {"shared": "b_shared"}}})).await.ok();
+    app.patch(
+        "/services/b",
+        json!({"settings": {"rename_tools": {"shared": "b_shared"}}}),
+    )
+    .await
+    .ok();
     assert_eq!(agent.text("b_shared", json!({})).await, "b:shared");
-    app.patch("/services/b", json!({"settings": {"rename_tools": null}})).await.ok();
+    app.patch("/services/b", json!({"settings": {"rename_tools": null}}))
+        .await
+        .ok();
     app.post("/services/b/move", json!({"to": 0})).await.ok();
     assert_eq!(agent.text("shared", json!({})).await, "b:shared");
 }
@@ -32,7 +58,9 @@ async fn three_layers_decide_who_keeps_a_name() {
 #[tokio::test]
 async fn a_name_stays_with_an_owner_that_is_down_even_across_a_restart() {
     let kit = HttpKit::start(json!({"label": "a", "tools": ["shared"]}));
-    let mut app = TestApp::start(&(remote("a", "sse", &kit.url("/sse")) + &offering("b", json!(["shared", "own"]))));
+    let mut app = TestApp::start(
+        &(remote("a", "sse", &kit.url("/sse")) + &offering("b", json!(["shared", "own"]))),
+    );
     app.all_connected().await;
     drop(kit);
     app.restart(Signal::TERM);
@@ -40,9 +68,14 @@ async fn a_name_stays_with_an_owner_that_is_down_even_across_a_restart() {
     app.connected("b").await;
     let agent = app.agent().await;
     assert_eq!(agent.tools().await, ["own"]);
-    assert_has(&agent.text("shared", json!({})).await, "The service “a” could not take the call");
+    assert_has(
+        &agent.text("shared", json!({})).await,
+        "The service “a” could not take the call",
+    );
 
-    app.patch("/services/a", json!({"enabled": false})).await.ok();
+    app.patch("/services/a", json!({"enabled": false}))
+        .await
+        .ok();
     assert_eq!(agent.text("shared", json!({})).await, "b:shared");
 }
 
@@ -58,14 +91,24 @@ async fn fault_21_prefixed_names_are_legal_distinct_and_stable() {
         ("a_b", json!(["c"])),
         ("a", json!(["b_c"])),
     ];
-    let config: String = services.iter().map(|(name, tools)| offering(name, tools.clone())).collect();
+    let config: String = services
+        .iter()
+        .map(|(name, tools)| offering(name, tools.clone()))
+        .collect();
     let mut app = TestApp::with_settings(&config, "[gateway]\ntool_names = 'prefixed'\n");
     app.all_connected().await;
     let agent = app.agent().await;
     let names = agent.tools().await;
-    assert_eq!((names[0].as_str(), names.len()), ("mcp_files_read_file", 11));
+    assert_eq!(
+        (names[0].as_str(), names.len()),
+        ("mcp_files_read_file", 11)
+    );
     let expected = services.iter().flat_map(|(service, tools)| {
-        tools.as_array().unwrap().iter().map(move |tool| format!("{service}:{}", tool.as_str().unwrap()))
+        tools
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(move |tool| format!("{service}:{}", tool.as_str().unwrap()))
     });
     for (name, expected) in names.iter().zip(expected) {
         assert!(model::is_plain_name(name), "{name}");
@@ -75,19 +118,32 @@ async fn fault_21_prefixed_names_are_legal_distinct_and_stable() {
     app.delete("/services/天气").await.ok();
     app.restart(Signal::TERM);
     app.all_connected().await;
-    assert_eq!(app.agent().await.tools().await, [&names[..4], &names[6..]].concat());
+    assert_eq!(
+        app.agent().await.tools().await,
+        [&names[..4], &names[6..]].concat()
+    );
 }
 
 #[tokio::test]
 async fn prompts_and_completions_follow_the_prefix() {
-    let app = TestApp::with_settings(&local("a", json!({"conformance": true})), "[gateway]\ntool_names = 'prefixed'\n");
+    let app = TestApp::with_settings(
+        &local("a", json!({"conformance": true})),
+        "[gateway]\ntool_names = 'prefixed'\n",
+    );
     app.connected("a").await;
     let agent = app.agent().await;
     assert!(
-        agent.request("prompts/get", json!({"name": "mcp_a_test_simple_prompt"})).await["result"]["messages"]
+        agent
+            .request("prompts/get", json!({"name": "mcp_a_test_simple_prompt"}))
+            .await["result"]["messages"]
             .is_array()
     );
     let asked = json!({"ref": {"type": "ref/prompt", "name": "mcp_a_test_simple_prompt"}, "argument": {"name": "x", "value": ""}});
     let completed = agent.request("completion/complete", asked).await;
-    assert_has(completed["result"]["completion"]["values"][0].as_str().unwrap(), "\"name\":\"test_simple_prompt\"");
+    assert_has(
+        completed["result"]["completion"]["values"][0]
+            .as_str()
+            .unwrap(),
+        "\"name\":\"test_simple_prompt\"",
+    );
 }

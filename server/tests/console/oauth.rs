@@ -37,28 +37,43 @@ async fn metadata(headers: HeaderMap) -> Json<Value> {
     }))
 }
 
-async fn token(State(issuer): State<Shared>, Form(form): Form<HashMap<String, String>>) -> Response {
+async fn token(
+    State(issuer): State<Shared>,
+    Form(form): Form<HashMap<String, String>>,
+) -> Response {
     let mut issuer = issuer.lock();
     let refreshes = form["grant_type"] == "refresh_token";
     issuer.refreshes += usize::from(refreshes);
     let valid = if refreshes {
-        !issuer.refuses_refresh && form["refresh_token"] == format!("CANARY-refresh-{}", issuer.issued)
+        !issuer.refuses_refresh
+            && form["refresh_token"] == format!("CANARY-refresh-{}", issuer.issued)
     } else {
         form.contains_key("code_verifier")
     };
     if !valid || form["client_secret"] != "CANARY-client" {
-        return (StatusCode::BAD_REQUEST, Json(json!({"error": "invalid_grant"}))).into_response();
+        return (
+            StatusCode::BAD_REQUEST,
+            Json(json!({"error": "invalid_grant"})),
+        )
+            .into_response();
     }
     (issuer.issued, issuer.expired) = (issuer.issued + 1, false);
-    let [access, refresh] = ["access", "refresh"].map(|kind| format!("CANARY-{kind}-{}", issuer.issued));
+    let [access, refresh] =
+        ["access", "refresh"].map(|kind| format!("CANARY-{kind}-{}", issuer.issued));
     Json(json!({"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": 3600}))
         .into_response()
 }
 
-async fn service(State(issuer): State<Shared>, headers: HeaderMap, Json(request): Json<Value>) -> Response {
+async fn service(
+    State(issuer): State<Shared>,
+    headers: HeaderMap,
+    Json(request): Json<Value>,
+) -> Response {
     let issuer = issuer.lock();
     if issuer.expired
-        || headers.get("authorization").is_none_or(|sent| *sent != format!("Bearer CANARY-access-{}", issuer.issued))
+        || headers
+            .get("authorization")
+            .is_none_or(|sent| *sent != format!("Bearer CANARY-access-{}", issuer.issued))
     {
         return (StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")]).into_response();
     }
@@ -72,10 +87,16 @@ async fn service(State(issuer): State<Shared>, headers: HeaderMap, Json(request)
 async fn start() -> (TestApp, Shared, String) {
     let issuer = Shared::default();
     let authorize = async |Query(query): Query<HashMap<String, String>>| {
-        Redirect::to(&format!("{}?code=c&state={}", query["redirect_uri"], query["state"]))
+        Redirect::to(&format!(
+            "{}?code=c&state={}",
+            query["redirect_uri"], query["state"]
+        ))
     };
     let other = async |State(issuer): State<Shared>, headers: HeaderMap| {
-        issuer.lock().seen_elsewhere.push(headers.get("authorization").map(|sent| format!("{sent:?}")));
+        issuer
+            .lock()
+            .seen_elsewhere
+            .push(headers.get("authorization").map(|sent| format!("{sent:?}")));
         StatusCode::NOT_FOUND
     };
     let router = Router::new()
@@ -91,14 +112,27 @@ async fn start() -> (TestApp, Shared, String) {
     let url = mock(router.with_state(issuer.clone())).await;
     let app = TestApp::start(&remote("a", "streamable_http", &format!("{url}/mcp")));
     assert_eq!(
-        (app.failed("a").await.as_str(), &app.row("a").await["sign_in"]),
+        (
+            app.failed("a").await.as_str(),
+            &app.row("a").await["sign_in"]
+        ),
         ("The service asks you to sign in.", &json!("needed"))
     );
 
     let page = app.post("/services/a/sign-in", json!({})).await.ok();
-    let callback =
-        send(app.http.get(page["url"].as_str().unwrap())).await.headers["location"].to_str().unwrap().to_owned();
-    assert_eq!((send(app.http.get(&callback)).await.status, send(app.http.get(&callback)).await.status), (303, 400));
+    let callback = send(app.http.get(page["url"].as_str().unwrap()))
+        .await
+        .headers["location"]
+        .to_str()
+        .unwrap()
+        .to_owned();
+    assert_eq!(
+        (
+            send(app.http.get(&callback)).await.status,
+            send(app.http.get(&callback)).await.status
+        ),
+        (303, 400)
+    );
     app.connected("a").await;
     (app, issuer, url)
 }
@@ -111,17 +145,33 @@ async fn fault_17_a_token_is_refreshed_once_or_else_a_sign_in_is_asked_for() {
     app.connected("a").await;
     let agent = app.agent().await;
     issuer.lock().expired = true;
-    assert_eq!(futures::future::join_all((0..5).map(|_| agent.text("hello", json!({})))).await, ["hi"; 5]);
+    assert_eq!(
+        futures::future::join_all((0..5).map(|_| agent.text("hello", json!({})))).await,
+        ["hi"; 5]
+    );
     assert_eq!(issuer.lock().refreshes, 1);
 
-    let stored = std::fs::read_dir(app.path(".mcp-console/oauth")).unwrap().next().unwrap().unwrap();
-    assert_eq!(stored.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    assert_has(&std::fs::read_to_string(stored.path()).unwrap(), "CANARY-refresh-2");
+    let stored = std::fs::read_dir(app.path(".mcp-console/oauth"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
+    assert_eq!(
+        stored.metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    assert_has(
+        &std::fs::read_to_string(stored.path()).unwrap(),
+        "CANARY-refresh-2",
+    );
 
     issuer.lock().refuses_refresh = true;
     issuer.lock().expired = true;
     assert_has(&agent.text("hello", json!({})).await, "sign in");
-    assert_eq!((&app.row("a").await["sign_in"], issuer.lock().refreshes), (&json!("needed"), 2));
+    assert_eq!(
+        (&app.row("a").await["sign_in"], issuer.lock().refreshes),
+        (&json!("needed"), 2)
+    );
     assert!(!app.log().contains("CANARY") && app.config() == config);
 }
 
@@ -130,13 +180,22 @@ async fn tokens_follow_a_rename_but_never_go_to_another_url_and_can_be_removed()
     let (app, issuer, url) = start().await;
     app.patch("/services/a", json!({"name": "b"})).await.ok();
     app.connected("b").await;
-    app.patch("/services/b", json!({"url": format!("{url}/other")})).await.ok();
+    app.patch("/services/b", json!({"url": format!("{url}/other")}))
+        .await
+        .ok();
     app.failed("b").await;
     assert_eq!(issuer.lock().seen_elsewhere.iter().max(), Some(&None));
 
-    app.patch("/services/b", json!({"url": format!("{url}/mcp")})).await.ok();
+    app.patch("/services/b", json!({"url": format!("{url}/mcp")}))
+        .await
+        .ok();
     assert_eq!(app.connected("b").await["sign_in"], "done");
     app.delete("/services/b/sign-in").await.ok();
     assert_has(&app.failed("b").await, "sign in");
-    assert_eq!(std::fs::read_dir(app.path(".mcp-console/oauth")).unwrap().count(), 0);
+    assert_eq!(
+        std::fs::read_dir(app.path(".mcp-console/oauth"))
+            .unwrap()
+            .count(),
+        0
+    );
 }

@@ -20,17 +20,28 @@ async fn fault_19_definitions_and_results_arrive_unchanged() {
     let result = r#"{"z":1,"content":[{"type":"image","data":"AA==","mimeType":"image/png","odd":1.10}],"big":123456789012345678901234567890,"resultType":"complete"}"#;
     for agent in app.agents(json!({})).await {
         for prefix in EveryKind::PREFIXES {
-            let call =
-                agent.prepare("tools/call", json!({"name": format!("{prefix}raw"), "arguments": {"result": result}}));
+            let call = agent.prepare(
+                "tools/call",
+                json!({"name": format!("{prefix}raw"), "arguments": {"result": result}}),
+            );
             assert_has(&send(call).await.text, &format!(r#""result":{result}}}"#));
         }
     }
 
-    let app =
-        TestApp::with_settings(&local("a", json!({"tools": [rich_tool()]})), "[gateway]\ntool_names = 'prefixed'\n");
+    let app = TestApp::with_settings(
+        &local("a", json!({"tools": [rich_tool()]})),
+        "[gateway]\ntool_names = 'prefixed'\n",
+    );
     app.connected("a").await;
-    let listed = send(app.agent().await.prepare("tools/list", json!({}))).await.text;
-    assert_has(&listed, &rich_tool().to_string().replace("\"rich\"", "\"mcp_a_rich\""));
+    let listed = send(app.agent().await.prepare("tools/list", json!({})))
+        .await
+        .text;
+    assert_has(
+        &listed,
+        &rich_tool()
+            .to_string()
+            .replace("\"rich\"", "\"mcp_a_rich\""),
+    );
 }
 
 #[tokio::test]
@@ -38,16 +49,25 @@ async fn params_cross_whole_but_the_key_and_line_breaks_do_not() {
     let EveryKind { app, .. } = &EveryKind::start("").await;
     let agent = app.agent().await;
     for prefix in EveryKind::PREFIXES {
-        let params =
-            json!({"name": format!("{prefix}inspect"), "arguments": {"a": "x\ny"}, "odd": 1, "_meta": {"trace": "t"}});
-        let pretty = format!("{:#}", json!({"jsonrpc": "2.0", "id": "x", "method": "tools/call", "params": params}));
+        let params = json!({"name": format!("{prefix}inspect"), "arguments": {"a": "x\ny"}, "odd": 1, "_meta": {"trace": "t"}});
+        let pretty = format!(
+            "{:#}",
+            json!({"jsonrpc": "2.0", "id": "x", "method": "tools/call", "params": params})
+        );
         let seen = text_of(&send(agent.bare(Method::POST).body(pretty)).await.json);
         let arrived = &serde_json::from_str::<Value>(&seen).unwrap()["params"];
         assert_eq!(
-            (&arrived["arguments"], &arrived["odd"], &arrived["_meta"]["trace"]),
+            (
+                &arrived["arguments"],
+                &arrived["odd"],
+                &arrived["_meta"]["trace"]
+            ),
             (&params["arguments"], &json!(1), &json!("t"))
         );
-        assert!(!seen.contains(TOKEN) && !seen.contains(agent.session.as_ref().unwrap()), "{seen}");
+        assert!(
+            !seen.contains(TOKEN) && !seen.contains(agent.session.as_ref().unwrap()),
+            "{seen}"
+        );
     }
 }
 
@@ -57,9 +77,21 @@ async fn concurrent_large_calls_do_not_deadlock_or_cross() {
     let agent = app.agent().await;
     let call = async |(number, prefix): (usize, &str)| {
         let text = number.to_string().repeat(200_000);
-        assert!(agent.text(&format!("{prefix}echo"), json!({"text": text})).await == text);
+        assert!(
+            agent
+                .text(&format!("{prefix}echo"), json!({"text": text}))
+                .await
+                == text
+        );
     };
-    futures::future::join_all(EveryKind::PREFIXES.repeat(4).into_iter().enumerate().map(call)).await;
+    futures::future::join_all(
+        EveryKind::PREFIXES
+            .repeat(4)
+            .into_iter()
+            .enumerate()
+            .map(call),
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -90,13 +122,25 @@ async fn cancellation_reaches_the_service() {
 async fn log_messages_cross_at_the_level_asked_for() {
     let EveryKind { app, .. } = &EveryKind::start("").await;
     let [legacy, modern] = app.agents(json!({})).await;
-    legacy.request("logging/setLevel", json!({"level": "warning"})).await;
+    legacy
+        .request("logging/setLevel", json!({"level": "warning"}))
+        .await;
     for prefix in EveryKind::PREFIXES {
-        for (agent, meta) in [(&legacy, json!({})), (&modern, json!({"io.modelcontextprotocol/logLevel": "warning"}))] {
+        for (agent, meta) in [
+            (&legacy, json!({})),
+            (
+                &modern,
+                json!({"io.modelcontextprotocol/logLevel": "warning"}),
+            ),
+        ] {
             for (level, expected) in [("info", Value::Null), ("error", json!("said"))] {
                 let params = json!({"name": format!("{prefix}log"), "arguments": {"level": level, "text": "said"}, "_meta": meta});
                 let mut messages = agent.start("tools/call", params).await;
-                assert_eq!(messages.next().await["params"]["data"], expected, "{prefix}");
+                assert_eq!(
+                    messages.next().await["params"]["data"],
+                    expected,
+                    "{prefix}"
+                );
                 // Hanging up would cancel the call, and leave the cause of the next message uncertain.
                 if !expected.is_null() {
                     messages.reply().await;
@@ -113,9 +157,14 @@ async fn fault_20_an_added_tool_is_listed_and_clients_are_told() {
     let mut streams = [agents[0].listen(&[]).await, agents[1].listen(&[]).await];
     for prefix in EveryKind::PREFIXES {
         let name = format!("{prefix}new");
-        agents[0].call(&format!("{prefix}add_tool"), json!({"tool": name})).await;
+        agents[0]
+            .call(&format!("{prefix}add_tool"), json!({"tool": name}))
+            .await;
         for (agent, stream) in agents.iter().zip(&mut streams) {
-            assert_eq!(stream.next().await["method"], "notifications/tools/list_changed");
+            assert_eq!(
+                stream.next().await["method"],
+                "notifications/tools/list_changed"
+            );
             assert!(agent.tools().await.contains(&name));
         }
     }
@@ -128,9 +177,16 @@ async fn subscriptions_are_shared_and_survive_a_restart() {
         let app = TestApp::start(&local("a", json!({"conformance": true, "modern": modern})));
         app.connected("a").await;
         let agents = app.agents(json!({})).await;
-        let mut streams = [agents[0].listen(&[URI]).await, agents[1].listen(&[URI]).await];
+        let mut streams = [
+            agents[0].listen(&[URI]).await,
+            agents[1].listen(&[URI]).await,
+        ];
         app.post("/services/a/restart", json!({})).await.ok();
-        until(async || agents[0].inspect("").await["heard"].to_string(), |heard| heard.contains("subscri")).await;
+        until(
+            async || agents[0].inspect("").await["heard"].to_string(),
+            |heard| heard.contains("subscri"),
+        )
+        .await;
         for uri in ["test://static-text", URI] {
             agents[0].call("touch", json!({"uri": uri})).await;
         }
@@ -138,29 +194,56 @@ async fn subscriptions_are_shared_and_survive_a_restart() {
             assert_eq!(stream.next().await["params"]["uri"], URI);
         }
         drop(streams);
-        agents[0].request("resources/unsubscribe", json!({"uri": URI})).await;
-        until(async || agents[0].inspect("").await["subscribed"].clone(), |left| *left == json!([])).await;
+        agents[0]
+            .request("resources/unsubscribe", json!({"uri": URI}))
+            .await;
+        until(
+            async || agents[0].inspect("").await["subscribed"].clone(),
+            |left| *left == json!([]),
+        )
+        .await;
     }
 }
 
 #[tokio::test]
 async fn mirrored_arguments_are_checked_and_sent_on() {
     let schema = json!({"type": "object", "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}});
-    let kit = HttpKit::start(json!({"modern": true, "tools": [{"name": "inspect", "inputSchema": schema}]}));
+    let kit = HttpKit::start(
+        json!({"modern": true, "tools": [{"name": "inspect", "inputSchema": schema}]}),
+    );
     let app = TestApp::start(&remote("a", "streamable_http", &kit.url("/mcp")));
     app.connected("a").await;
     let [legacy, modern] = app.agents(json!({})).await;
-    assert_has(&legacy.text("inspect", json!({"region": "北"})).await, r#""mcp-param-region":"=?base64?5YyX?=""#);
-    assert_eq!(modern.call("inspect", json!({"region": "north"})).await["error"]["code"], -32020);
+    assert_has(
+        &legacy.text("inspect", json!({"region": "北"})).await,
+        r#""mcp-param-region":"=?base64?5YyX?=""#,
+    );
+    assert_eq!(
+        modern.call("inspect", json!({"region": "north"})).await["error"]["code"],
+        -32020
+    );
 }
 
 #[tokio::test]
 async fn fault_13_a_dead_service_hides_no_other_and_fault_18_all_pages_are_read() {
     let (_held, port) = reserved_port();
-    let dead = remote("dead", "streamable_http", &format!("http://127.0.0.1:{port}/mcp"));
+    let dead = remote(
+        "dead",
+        "streamable_http",
+        &format!("http://127.0.0.1:{port}/mcp"),
+    );
     let slow = local("slow", json!({"start_delay_ms": 50_000}));
-    let app =
-        TestApp::start(&[dead, slow, local("a", json!({"tools": ["1", "2", "3", "4", "5"], "page_size": 2}))].concat());
+    let app = TestApp::start(
+        &[
+            dead,
+            slow,
+            local(
+                "a",
+                json!({"tools": ["1", "2", "3", "4", "5"], "page_size": 2}),
+            ),
+        ]
+        .concat(),
+    );
     app.connected("a").await;
     assert_eq!(app.agent().await.tools().await, ["1", "2", "3", "4", "5"]);
     assert_eq!(app.row("slow").await["state"], "not_connected");
@@ -168,7 +251,10 @@ async fn fault_13_a_dead_service_hides_no_other_and_fault_18_all_pages_are_read(
 
 #[tokio::test]
 async fn fault_14_progress_renews_the_timer() {
-    let app = TestApp::with_settings(&local("a", json!({})), "[services.a]\ntool_timeout_seconds = 1.5\n");
+    let app = TestApp::with_settings(
+        &local("a", json!({})),
+        "[services.a]\ntool_timeout_seconds = 1.5\n",
+    );
     app.connected("a").await;
     let agent = app.agent().await;
     let mut call = agent
@@ -177,7 +263,10 @@ async fn fault_14_progress_renews_the_timer() {
             json!({"name": "sleep", "arguments": {"ms": 3000, "steps": 30}, "_meta": {"progressToken": 7}}),
         )
         .await;
-    assert_eq!(call.next().await["params"], json!({"progressToken": 7, "progress": 1, "total": 30}));
+    assert_eq!(
+        call.next().await["params"],
+        json!({"progressToken": 7, "progress": 1, "total": 30})
+    );
     assert_eq!(text_of(&call.reply().await), "slept");
     assert_has(
         &agent.text("sleep", json!({"ms": 60_000})).await,
@@ -188,16 +277,26 @@ async fn fault_14_progress_renews_the_timer() {
 #[tokio::test]
 async fn fault_15_the_http_timeout_does_not_cut_a_call_short() {
     let kit = HttpKit::start(json!({}));
-    let app = TestApp::start(&(remote("a", "streamable_http", &kit.url("/mcp")) + "http_timeout_seconds = 1\n"));
+    let app = TestApp::start(
+        &(remote("a", "streamable_http", &kit.url("/mcp")) + "http_timeout_seconds = 1\n"),
+    );
     app.connected("a").await;
-    assert_eq!(app.agent().await.text("sleep", json!({"ms": 2000})).await, "slept");
+    assert_eq!(
+        app.agent().await.text("sleep", json!({"ms": 2000})).await,
+        "slept"
+    );
 }
 
 #[tokio::test]
 async fn fault_16_a_call_that_may_have_run_is_never_replayed() {
     let app = TestApp::start(&local("a", json!({"calls_file": "calls"})));
     let kit = HttpKit::start(json!({"prefix": "h_", "calls_file": app.path("calls")}));
-    app.post("/services", json!({"name": "h", "transport": "streamable_http", "url": kit.url("/mcp")})).await.ok();
+    app.post(
+        "/services",
+        json!({"name": "h", "transport": "streamable_http", "url": kit.url("/mcp")}),
+    )
+    .await
+    .ok();
     app.all_connected().await;
     let agent = app.agent().await;
     for tool in ["crash", "h_crash"] {
@@ -207,7 +306,10 @@ async fn fault_16_a_call_that_may_have_run_is_never_replayed() {
     }
     assert_eq!(agent.text("echo", json!({"text": "back"})).await, "back");
     assert_eq!(app.read("calls"), "crash\nh_crash\necho\n");
-    assert_has(&agent.text("h_echo", json!({})).await, "The service “h” could not take the call: Cannot reach");
+    assert_has(
+        &agent.text("h_echo", json!({})).await,
+        "The service “h” could not take the call: Cannot reach",
+    );
 }
 
 #[tokio::test]
@@ -228,9 +330,18 @@ async fn fault_11_a_lost_session_is_renewed_under_the_call() {
 async fn bad_messages_get_a_clear_refusal() {
     let app = TestApp::start("");
     let agent = app.agent().await;
-    for (body, code) in [("{", -32700), ("[]", -32600), ("{}", -32600), (r#"{"id":{},"method":"ping"}"#, -32600)] {
+    for (body, code) in [
+        ("{", -32700),
+        ("[]", -32600),
+        ("{}", -32600),
+        (r#"{"id":{},"method":"ping"}"#, -32600),
+    ] {
         let answer = send(agent.bare(Method::POST).body(body)).await;
-        assert_eq!((answer.status, &answer.json["error"]["code"]), (400, &json!(code)), "{body}");
+        assert_eq!(
+            (answer.status, &answer.json["error"]["code"]),
+            (400, &json!(code)),
+            "{body}"
+        );
     }
     assert_eq!(send(agent.bare(Method::DELETE)).await.status, 204);
     assert_eq!(send(agent.prepare("ping", json!({}))).await.status, 404);
@@ -248,7 +359,10 @@ async fn the_stdio_bridge_outlives_a_restart_of_the_console() {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut input, mut output) = (bridge.stdin.take().unwrap(), BufReader::new(bridge.stdout.take().unwrap()).lines());
+    let (mut input, mut output) = (
+        bridge.stdin.take().unwrap(),
+        BufReader::new(bridge.stdout.take().unwrap()).lines(),
+    );
     let mut ask = move |method: &str| {
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": {"name": "echo", "arguments": {"text": "hi"}}})).unwrap();
         output
@@ -257,7 +371,10 @@ async fn the_stdio_bridge_outlives_a_restart_of_the_console() {
             .find(|message| message["id"] == 1)
             .unwrap()
     };
-    assert_eq!(ask("initialize")["result"]["serverInfo"]["name"], "mcp-console");
+    assert_eq!(
+        ask("initialize")["result"]["serverInfo"]["name"],
+        "mcp-console"
+    );
     app.stop(Signal::TERM);
     assert_has(&text_of(&ask("tools/call")), "Cannot reach 127.0.0.1");
     (app.process, _) = serve(&app.dir, &listen, &[]);

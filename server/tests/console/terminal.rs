@@ -6,8 +6,23 @@ use crate::harness::*;
 fn edits_and_undo_need_no_console() {
     let dir = folder("# mine\n[mcp]\nenable = true\n", "");
     let config = || std::fs::read_to_string(dir.path().join("bot_config.toml")).unwrap();
-    let (code, diff, _) = run(&dir, &["add", "one", "--env", "KEY=hunter2-secret", "--", "npx", "-y", "thing"]);
-    assert!(code == 0 && diff.contains("+command = \"npx\"") && !diff.contains("hunter2"), "{diff}");
+    let (code, diff, _) = run(
+        &dir,
+        &[
+            "add",
+            "one",
+            "--env",
+            "KEY=hunter2-secret",
+            "--",
+            "npx",
+            "-y",
+            "thing",
+        ],
+    );
+    assert!(
+        code == 0 && diff.contains("+command = \"npx\"") && !diff.contains("hunter2"),
+        "{diff}"
+    );
     let added = config();
     assert_eq!(run(&dir, &["disable", "one"]).0, 0);
     assert_has(&run(&dir, &["list"]).1, "one  stdio  disabled");
@@ -16,23 +31,42 @@ fn edits_and_undo_need_no_console() {
     assert_eq!((run(&dir, &["undo"]).0, config()), (0, added));
     assert_has(&run(&dir, &["history"]).1, "terminal  Removed one");
 
-    let failing: [&[&str]; 4] = [&["add", "one", "--", "x"], &["add", "two"], &["enable", "two"], &["restart", "one"]];
+    let failing: [&[&str]; 4] = [
+        &["add", "one", "--", "x"],
+        &["add", "two"],
+        &["enable", "two"],
+        &["restart", "one"],
+    ];
     assert_eq!(failing.map(|args| run(&dir, args).0), [1, 2, 3, 4]);
     assert_has(&run(&dir, &["completions", "bash"]).1, "undo");
 }
 
 #[tokio::test]
 async fn a_running_console_is_listed_restarted_and_followed() {
-    let app = TestApp::start(&local("kit", json!({"banner": "\u{1b}[2Jhello", "starts_file": "starts"})));
+    let app = TestApp::start(&local(
+        "kit",
+        json!({"banner": "\u{1b}[2Jhello", "starts_file": "starts"}),
+    ));
     app.connected("kit").await;
     let state: Value = serde_json::from_str(&run(&app.dir, &["list", "--json"]).1).unwrap();
     assert_eq!(state["services"][0]["state"], "connected");
-    assert_has(&run(&app.dir, &["logs", "kit"]).1, "stdout  \\u{1b}[2Jhello");
+    assert_has(
+        &run(&app.dir, &["logs", "kit"]).1,
+        "stdout  \\u{1b}[2Jhello",
+    );
 
     let followed = std::fs::File::create(app.path("followed")).unwrap();
-    let mut follower = command(&app.dir).args(["logs", "-f", "kit", "--json"]).stdout(followed).spawn().unwrap();
+    let mut follower = command(&app.dir)
+        .args(["logs", "-f", "kit", "--json"])
+        .stdout(followed)
+        .spawn()
+        .unwrap();
     assert_eq!(run(&app.dir, &["restart", "kit"]).0, 0);
-    until(async || app.read("followed"), |lines| lines.matches("hello").count() == 2).await;
+    until(
+        async || app.read("followed"),
+        |lines| lines.matches("hello").count() == 2,
+    )
+    .await;
     follower.kill().unwrap();
     follower.wait().unwrap();
     assert_eq!(run(&app.dir, &["disable", "kit"]).0, 0);

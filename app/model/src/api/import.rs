@@ -132,12 +132,25 @@ bodies! {
 
 impl Format {
     pub fn client(self) -> &'static str {
-        ["Claude", "Cursor", "VS Code", "Codex", "OpenCode", "Gemini CLI", "MaiBot"][self as usize]
+        [
+            "Claude",
+            "Cursor",
+            "VS Code",
+            "Codex",
+            "OpenCode",
+            "Gemini CLI",
+            "MaiBot",
+        ][self as usize]
     }
 }
 
 impl Skipped {
     pub fn new(name: &str, source: &str, why: Message) -> Self {
-        Self { name: name.to_owned(), source: source.to_owned(), reason: why.to_string(), why: Some(why) }
+        Self {
+            name: name.to_owned(),
+            source: source.to_owned(),
+            reason: why.to_string(),
+            why: Some(why),
+        }
     }
 }

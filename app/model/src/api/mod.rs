@@ -190,7 +190,12 @@ pub struct Failure {
 impl Failure {
     pub fn new(status: u16, reason: impl Into<Message>) -> Self {
         let reason = reason.into();
-        Self { status, title: reason.to_string(), reason, problems: Vec::new() }
+        Self {
+            status,
+            title: reason.to_string(),
+            reason,
+            problems: Vec::new(),
+        }
     }
 
     #[must_use]
@@ -202,10 +207,12 @@ impl Failure {
 impl std::fmt::Display for Failure {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(&self.title)?;
-        self.problems.iter().try_for_each(|problem| match problem.line {
-            Some(line) => write!(out, "\n  line {line}: {problem}"),
-            None => write!(out, "\n  {problem}"),
-        })
+        self.problems
+            .iter()
+            .try_for_each(|problem| match problem.line {
+                Some(line) => write!(out, "\n  line {line}: {problem}"),
+                None => write!(out, "\n  {problem}"),
+            })
     }
 }
 

@@ -38,7 +38,11 @@ pub fn merge_list(
         let mine = applied(loaded, range.clone(), group, Side::Mine);
         let theirs = applied(loaded, range.clone(), group, Side::Theirs);
         merged.extend_from_slice(&loaded[done..range.start]);
-        let winner = if count == 1 || mine == theirs { Some(group[0].side) } else { side };
+        let winner = if count == 1 || mine == theirs {
+            Some(group[0].side)
+        } else {
+            side
+        };
         match winner {
             Some(Side::Mine) => merged.extend(mine),
             Some(Side::Theirs) => merged.extend(theirs),
@@ -58,7 +62,11 @@ fn edits_of<'a>(side: Side, loaded: &[Value], edited: &'a [Value]) -> Vec<Edit<'
     for operation in capture_diff_slices(Algorithm::Myers, &spelled(loaded), &spelled(edited)) {
         let end = start + operation.old_range().len();
         if operation.tag() != DiffTag::Equal {
-            edits.push(Edit { side, range: start..end, items: &edited[operation.new_range()] });
+            edits.push(Edit {
+                side,
+                range: start..end,
+                items: &edited[operation.new_range()],
+            });
         }
         start = end;
     }
@@ -69,7 +77,10 @@ fn edits_of<'a>(side: Side, loaded: &[Value], edited: &'a [Value]) -> Vec<Edit<'
 fn overlapping(edits: &[Edit<'_>]) -> (usize, Range<usize>) {
     let mut covered = edits[0].range.clone();
     let mut count = 1;
-    while let Some(next) = edits.get(count).filter(|next| next.range.start < covered.end || next.range == covered) {
+    while let Some(next) = edits
+        .get(count)
+        .filter(|next| next.range.start < covered.end || next.range == covered)
+    {
         covered.end = covered.end.max(next.range.end);
         count += 1;
     }

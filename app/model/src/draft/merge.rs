@@ -31,8 +31,16 @@ pub struct Merged {
 
 /// An untouched field follows the file, and a touched one keeps what was typed. Where both changed, `settle` picks
 /// a side for that path, or leaves a conflict.
-pub fn merge(loaded: &Value, typed: &Value, current: &Value, settle: &dyn Fn(&str) -> Option<Side>) -> Merged {
-    let mut merger = Merger { settle, conflicts: Vec::new() };
+pub fn merge(
+    loaded: &Value,
+    typed: &Value,
+    current: &Value,
+    settle: &dyn Fn(&str) -> Option<Side>,
+) -> Merged {
+    let mut merger = Merger {
+        settle,
+        conflicts: Vec::new(),
+    };
     let field = merger.field("", Some(loaded), Some(typed), Some(current));
     Merged {
         loaded: field.loaded.unwrap_or_default(),
@@ -43,7 +51,11 @@ pub fn merge(loaded: &Value, typed: &Value, current: &Value, settle: &dyn Fn(&st
 
 /// The path of a member of the table at `parent`.
 pub fn member_path(parent: &str, key: &str) -> String {
-    if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
+    if parent.is_empty() {
+        key.to_owned()
+    } else {
+        format!("{parent}.{key}")
+    }
 }
 
 struct Merger<'a> {
@@ -58,8 +70,17 @@ struct Field {
 }
 
 impl Merger<'_> {
-    fn field(&mut self, path: &str, loaded: Option<&Value>, typed: Option<&Value>, current: Option<&Value>) -> Field {
-        let agreed = |typed: Option<Value>| Field { loaded: current.cloned(), typed };
+    fn field(
+        &mut self,
+        path: &str,
+        loaded: Option<&Value>,
+        typed: Option<&Value>,
+        current: Option<&Value>,
+    ) -> Field {
+        let agreed = |typed: Option<Value>| Field {
+            loaded: current.cloned(),
+            typed,
+        };
         if current == loaded || current == typed {
             return agreed(typed.cloned());
         }
@@ -68,23 +89,35 @@ impl Merger<'_> {
         }
         let side = (self.settle)(path);
         let theirs = match (loaded, typed, current) {
-            (Some(Value::Object(loaded)), Some(Value::Object(typed)), Some(Value::Object(current))) => {
+            (
+                Some(Value::Object(loaded)),
+                Some(Value::Object(typed)),
+                Some(Value::Object(current)),
+            ) => {
                 return self.table(path, loaded, typed, current);
             }
-            (Some(Value::Array(loaded)), Some(Value::Array(typed)), Some(Value::Array(current))) => {
-                match merge_list(loaded, typed, current, side) {
-                    Ok(items) => return agreed(Some(items.into())),
-                    Err(clashing) => clashing.into(),
-                }
-            }
+            (
+                Some(Value::Array(loaded)),
+                Some(Value::Array(typed)),
+                Some(Value::Array(current)),
+            ) => match merge_list(loaded, typed, current, side) {
+                Ok(items) => return agreed(Some(items.into())),
+                Err(clashing) => clashing.into(),
+            },
             _ => match side {
                 Some(Side::Mine) => return agreed(typed.cloned()),
                 Some(Side::Theirs) => return agreed(current.cloned()),
                 None => current.cloned().unwrap_or_default(),
             },
         };
-        self.conflicts.push(Conflict { path: path.to_owned(), theirs });
-        Field { loaded: loaded.cloned(), typed: typed.cloned() }
+        self.conflicts.push(Conflict {
+            path: path.to_owned(),
+            theirs,
+        });
+        Field {
+            loaded: loaded.cloned(),
+            typed: typed.cloned(),
+        }
     }
 
     fn table(
@@ -99,10 +132,18 @@ impl Merger<'_> {
         let mut next_loaded = Map::new();
         let mut next_typed = Map::new();
         for key in keys {
-            let field = self.field(&member_path(path, key), loaded.get(key), typed.get(key), current.get(key));
+            let field = self.field(
+                &member_path(path, key),
+                loaded.get(key),
+                typed.get(key),
+                current.get(key),
+            );
             next_loaded.extend(field.loaded.map(|value| (key.clone(), value)));
             next_typed.extend(field.typed.map(|value| (key.clone(), value)));
         }
-        Field { loaded: Some(next_loaded.into()), typed: Some(next_typed.into()) }
+        Field {
+            loaded: Some(next_loaded.into()),
+            typed: Some(next_typed.into()),
+        }
     }
 }

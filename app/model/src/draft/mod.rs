@@ -13,7 +13,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 /// What a form edits.
-pub trait FormValue: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static {
+pub trait FormValue:
+    Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static
+{
     /// Without what was typed into fields that the form now hides.
     #[must_use]
     fn as_shown(&self, _stored: &Self) -> Self {
@@ -31,7 +33,12 @@ pub struct Draft<T> {
 
 impl<T: FormValue> Draft<T> {
     pub fn new(stored: T) -> Self {
-        Self { loaded: stored.clone(), typed: stored.clone(), current: stored, conflicts: Vec::new() }
+        Self {
+            loaded: stored.clone(),
+            typed: stored.clone(),
+            current: stored,
+            conflicts: Vec::new(),
+        }
     }
 
     /// What the file says now.
@@ -61,9 +68,17 @@ impl<T: FormValue> Draft<T> {
 
     /// Takes in another spelling of the same version, such as secrets in place of their masks.
     pub fn respell(&mut self, current: T) {
-        let open: Vec<_> = self.conflicts.iter().map(|conflict| conflict.path.clone()).collect();
+        let open: Vec<_> = self
+            .conflicts
+            .iter()
+            .map(|conflict| conflict.path.clone())
+            .collect();
         self.current = current;
-        self.merge(&|path| open.iter().all(|conflict| conflict != path).then_some(Side::Mine));
+        self.merge(&|path| {
+            open.iter()
+                .all(|conflict| conflict != path)
+                .then_some(Side::Mine)
+        });
     }
 
     pub fn settle(&mut self, path: &str, side: Side) {
@@ -77,7 +92,12 @@ impl<T: FormValue> Draft<T> {
     }
 
     fn merge(&mut self, settle: &dyn Fn(&str) -> Option<Side>) {
-        let merged = merge::merge(&json(&self.loaded), &json(&self.typed), &json(&self.current), settle);
+        let merged = merge::merge(
+            &json(&self.loaded),
+            &json(&self.typed),
+            &json(&self.current),
+            settle,
+        );
         self.loaded = typed_again(merged.loaded);
         self.typed = typed_again(merged.typed);
         self.conflicts = merged.conflicts;
@@ -85,8 +105,18 @@ impl<T: FormValue> Draft<T> {
 }
 
 /// `typed` with the changes that lead from `old` to `new`. Where both changed a field, `side` picks.
-pub(crate) fn with_changes<T: FormValue>(typed: &T, old: &T, new: &T, side: impl Fn(&str) -> Side) -> T {
-    typed_again(merge::merge(&json(old), &json(typed), &json(new), &|path| Some(side(path))).typed)
+pub(crate) fn with_changes<T: FormValue>(
+    typed: &T,
+    old: &T,
+    new: &T,
+    side: impl Fn(&str) -> Side,
+) -> T {
+    typed_again(
+        merge::merge(&json(old), &json(typed), &json(new), &|path| {
+            Some(side(path))
+        })
+        .typed,
+    )
 }
 
 fn json(value: &impl Serialize) -> Value {

@@ -16,7 +16,12 @@ impl MergePatch {
 
     /// The fields at `paths` are in the patch even if they have not changed.
     pub fn repeating<T: Serialize>(old: &T, new: &T, paths: &[String]) -> Self {
-        Self(changed_members("", &super::json(old), &super::json(new), paths))
+        Self(changed_members(
+            "",
+            &super::json(old),
+            &super::json(new),
+            paths,
+        ))
     }
 
     /// Sets one value, under these keys of nested tables.
@@ -34,10 +39,17 @@ impl MergePatch {
     }
 }
 
-fn changed_members(path: &str, old: &Value, new: &Value, repeated: &[String]) -> Map<String, Value> {
+fn changed_members(
+    path: &str,
+    old: &Value,
+    new: &Value,
+    repeated: &[String],
+) -> Map<String, Value> {
     let old_keys = old.as_object().into_iter().flat_map(Map::keys);
-    let mut patch: Map<_, _> =
-        old_keys.filter(|key| new.get(key).is_none()).map(|key| (key.clone(), Value::Null)).collect();
+    let mut patch: Map<_, _> = old_keys
+        .filter(|key| new.get(key).is_none())
+        .map(|key| (key.clone(), Value::Null))
+        .collect();
     for (key, value) in new.as_object().into_iter().flatten() {
         let path = member_path(path, key);
         let is_repeated = repeated.contains(&path);

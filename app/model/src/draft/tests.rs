@@ -18,11 +18,17 @@ struct Entry {
 impl FormValue for Entry {}
 
 fn with_args(words: &str) -> Entry {
-    Entry { args: words.split_whitespace().map(str::to_owned).collect(), ..Entry::default() }
+    Entry {
+        args: words.split_whitespace().map(str::to_owned).collect(),
+        ..Entry::default()
+    }
 }
 
 fn with_command(command: &str) -> Entry {
-    Entry { command: command.into(), ..Entry::default() }
+    Entry {
+        command: command.into(),
+        ..Entry::default()
+    }
 }
 
 fn draft(loaded: &Entry, typed: &Entry, current: &Entry) -> Draft<Entry> {
@@ -40,26 +46,52 @@ fn edits_of_different_items_of_a_list_are_both_kept() {
         ("docs", "w docs style", "docs style"),
     ] {
         let merged = draft(&with_args("w docs"), &with_args(typed), &with_args(current));
-        assert_eq!((merged.conflicts(), merged.shown()), (&[][..], with_args(expected)));
+        assert_eq!(
+            (merged.conflicts(), merged.shown()),
+            (&[][..], with_args(expected))
+        );
     }
 }
 
 #[test]
 fn settling_a_list_keeps_the_changes_that_do_not_clash() {
-    for (side, expected) in [(Side::Mine, "first a mine c last"), (Side::Theirs, "first a theirs c last")] {
-        let mut merged = draft(&with_args("a b c"), &with_args("first a mine c"), &with_args("a theirs c last"));
-        assert_eq!(merged.conflicts(), [Conflict { path: "args".into(), theirs: json!(["theirs"]) }]);
+    for (side, expected) in [
+        (Side::Mine, "first a mine c last"),
+        (Side::Theirs, "first a theirs c last"),
+    ] {
+        let mut merged = draft(
+            &with_args("a b c"),
+            &with_args("first a mine c"),
+            &with_args("a theirs c last"),
+        );
+        assert_eq!(
+            merged.conflicts(),
+            [Conflict {
+                path: "args".into(),
+                theirs: json!(["theirs"])
+            }]
+        );
         merged.settle("args", side);
-        assert_eq!((merged.conflicts(), merged.shown()), (&[][..], with_args(expected)));
+        assert_eq!(
+            (merged.conflicts(), merged.shown()),
+            (&[][..], with_args(expected))
+        );
     }
 }
 
 #[test]
 fn a_conflict_ends_when_the_file_goes_back() {
-    let mut merged = draft(&with_command("old"), &with_command("mine"), &with_command("theirs"));
+    let mut merged = draft(
+        &with_command("old"),
+        &with_command("mine"),
+        &with_command("theirs"),
+    );
     assert_eq!(merged.conflicts().len(), 1);
     merged.follow(with_command("old"));
-    assert_eq!((merged.conflicts(), merged.shown()), (&[][..], with_command("mine")));
+    assert_eq!(
+        (merged.conflicts(), merged.shown()),
+        (&[][..], with_command("mine"))
+    );
 }
 
 #[test]
@@ -68,21 +100,44 @@ fn text_typed_during_a_save_outlives_the_masked_reply() {
     merged.typed = with_command("secret and more");
     merged.saved(with_command("secret"));
     merged.respell(with_command("••••"));
-    assert_eq!((merged.conflicts(), merged.shown()), (&[][..], with_command("secret and more")));
+    assert_eq!(
+        (merged.conflicts(), merged.shown()),
+        (&[][..], with_command("secret and more"))
+    );
 }
 
 #[test]
 fn another_spelling_settles_no_conflict() {
-    let mut merged = draft(&with_command("old"), &with_command("mine"), &with_command("••••"));
+    let mut merged = draft(
+        &with_command("old"),
+        &with_command("mine"),
+        &with_command("••••"),
+    );
     merged.respell(with_command("theirs"));
-    assert_eq!(merged.conflicts(), [Conflict { path: "command".into(), theirs: json!("theirs") }]);
+    assert_eq!(
+        merged.conflicts(),
+        [Conflict {
+            path: "command".into(),
+            theirs: json!("theirs")
+        }]
+    );
 }
 
 #[test]
 fn a_patch_repeats_only_the_fields_that_it_is_told_to() {
-    let stored = Entry { env: [("A".into(), "1".into()), ("B".into(), "2".into())].into(), ..with_args("80") };
-    let patch = MergePatch::repeating(&stored, &stored, &["args".into(), "env.B".into(), "timeout".into()]);
-    assert_eq!(json(&patch), json!({"timeout": null, "args": ["80"], "env": {"B": "2"}}));
+    let stored = Entry {
+        env: [("A".into(), "1".into()), ("B".into(), "2".into())].into(),
+        ..with_args("80")
+    };
+    let patch = MergePatch::repeating(
+        &stored,
+        &stored,
+        &["args".into(), "env.B".into(), "timeout".into()],
+    );
+    assert_eq!(
+        json(&patch),
+        json!({"timeout": null, "args": ["80"], "env": {"B": "2"}})
+    );
 }
 
 /// Few values, so that the three versions often agree and often clash.

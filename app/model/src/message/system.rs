@@ -34,7 +34,8 @@ impl Code {
 /// The standard library has no kind for this: Unix gets a sentence, and Windows a number.
 fn is_failed_lookup(error: &Error) -> bool {
     const WINDOWS_HOST_NOT_FOUND: i32 = 11001;
-    error.to_string().starts_with("failed to lookup address") || error.raw_os_error() == Some(WINDOWS_HOST_NOT_FOUND)
+    error.to_string().starts_with("failed to lookup address")
+        || error.raw_os_error() == Some(WINDOWS_HOST_NOT_FOUND)
 }
 
 #[cfg(test)]
@@ -45,15 +46,29 @@ mod tests {
     #[test]
     fn english_keeps_the_systems_words_and_chinese_gets_ours() {
         let cases = [
-            (Error::new(ErrorKind::PermissionDenied, "Access is denied."), "没有权限"),
-            (Error::new(ErrorKind::TimedOut, "deadline has elapsed"), "连接超时"),
-            (Error::other("failed to lookup address information: Name or service not known"), "无法解析主机名"),
+            (
+                Error::new(ErrorKind::PermissionDenied, "Access is denied."),
+                "没有权限",
+            ),
+            (
+                Error::new(ErrorKind::TimedOut, "deadline has elapsed"),
+                "连接超时",
+            ),
+            (
+                Error::other("failed to lookup address information: Name or service not known"),
+                "无法解析主机名",
+            ),
             (Error::other("something rare"), "something rare"),
         ];
         for (error, chinese) in cases {
-            let message = Code::Unreachable.with("host", "h").with_io_error("cause", &error);
+            let message = Code::Unreachable
+                .with("host", "h")
+                .with_io_error("cause", &error);
             assert_eq!(message.to_string(), format!("Cannot reach h: {error}"));
-            assert_eq!(message.text(Language::Chinese), format!("无法连接 h：{chinese}"));
+            assert_eq!(
+                message.text(Language::Chinese),
+                format!("无法连接 h：{chinese}")
+            );
         }
     }
 }

@@ -17,17 +17,29 @@ pub struct Fields<'v, 'p> {
 
 impl<'v, 'p> Fields<'v, 'p> {
     pub fn new(file: File, table: &'v Value, problems: &'p mut Vec<Problem>) -> Self {
-        Self { file, service: None, prefix: String::new(), table, problems }
+        Self {
+            file,
+            service: None,
+            prefix: String::new(),
+            table,
+            problems,
+        }
     }
 
     /// Files this table's problems under a service.
     pub fn of(self, service: usize) -> Self {
-        Self { service: Some(service), ..self }
+        Self {
+            service: Some(service),
+            ..self
+        }
     }
 
     pub fn report(&mut self, key: &str, reason: impl Into<Message>) {
         let problem = Problem::new(self.file, format!("{}{key}", self.prefix), reason);
-        self.problems.push(Problem { service: self.service, ..problem });
+        self.problems.push(Problem {
+            service: self.service,
+            ..problem
+        });
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -40,35 +52,65 @@ impl<'v, 'p> Fields<'v, 'p> {
     }
 
     pub fn keys(&self) -> Vec<&'v str> {
-        self.table.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect()
+        self.table
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, _)| key.as_str())
+            .collect()
     }
 
     pub fn table<T>(&mut self, key: &str, read: impl FnOnce(&mut Fields<'v, '_>) -> T) -> T {
-        let table = self.get(key, Code::ExpectedTable, |value| value.is_object().then_some(value));
+        let table = self.get(key, Code::ExpectedTable, |value| {
+            value.is_object().then_some(value)
+        });
         self.nested(key, table.unwrap_or(&Value::Null), read)
     }
 
-    pub fn nested<T>(&mut self, key: &str, table: &'v Value, read: impl FnOnce(&mut Fields<'v, '_>) -> T) -> T {
+    pub fn nested<T>(
+        &mut self,
+        key: &str,
+        table: &'v Value,
+        read: impl FnOnce(&mut Fields<'v, '_>) -> T,
+    ) -> T {
         let prefix = format!("{}{key}.", self.prefix);
-        read(&mut Fields { file: self.file, service: self.service, prefix, table, problems: self.problems })
+        read(&mut Fields {
+            file: self.file,
+            service: self.service,
+            prefix,
+            table,
+            problems: self.problems,
+        })
     }
 
     pub fn list(&mut self, key: &str) -> &'v [Value] {
-        let tables = |value: &'v Value| value.as_array().filter(|items| items.iter().all(Value::is_object));
-        self.get(key, Code::ExpectedTableList, tables).map_or(&[], Vec::as_slice)
+        let tables = |value: &'v Value| {
+            value
+                .as_array()
+                .filter(|items| items.iter().all(Value::is_object))
+        };
+        self.get(key, Code::ExpectedTableList, tables)
+            .map_or(&[], Vec::as_slice)
     }
 
     /// A switch that cannot be read is off, whatever its default.
     pub fn switch(&mut self, key: &str, default: bool) -> bool {
-        self.get(key, Code::ExpectedSwitch, Value::as_bool).unwrap_or(default && !self.has(key))
+        self.get(key, Code::ExpectedSwitch, Value::as_bool)
+            .unwrap_or(default && !self.has(key))
     }
 
     pub fn seconds(&mut self, key: &str) -> Option<f64> {
-        self.get(key, Code::ExpectedSeconds, |value| value.as_f64().filter(|s| *s > 0.0)).map(|s| s.min(MOST_SECONDS))
+        self.get(key, Code::ExpectedSeconds, |value| {
+            value.as_f64().filter(|s| *s > 0.0)
+        })
+        .map(|s| s.min(MOST_SECONDS))
     }
 
     pub fn count(&mut self, key: &str, most: usize) -> Option<usize> {
-        let count = self.table[key].as_u64().map(|count| count as usize).filter(|count| (1..=most).contains(count));
+        let count = self.table[key]
+            .as_u64()
+            .map(|count| count as usize)
+            .filter(|count| (1..=most).contains(count));
         if count.is_none() && self.has(key) {
             self.report(key, Code::ExpectedCount.with("most", most));
         }
@@ -96,17 +138,36 @@ impl<'v, 'p> Fields<'v, 'p> {
     }
 
     pub fn texts<T: From<String>>(&mut self, key: &str) -> Option<Vec<T>> {
-        self.get(key, Code::ExpectedTextList, |value| value.as_array().filter(|all| all.iter().all(Value::is_string)));
-        Some(self.table[key].as_array()?.iter().filter_map(as_text).collect())
+        self.get(key, Code::ExpectedTextList, |value| {
+            value
+                .as_array()
+                .filter(|all| all.iter().all(Value::is_string))
+        });
+        Some(
+            self.table[key]
+                .as_array()?
+                .iter()
+                .filter_map(as_text)
+                .collect(),
+        )
     }
 
     pub fn text_table<T: From<String>>(&mut self, key: &str) -> IndexMap<String, T> {
         self.table(key, |table| {
-            table.keys().into_iter().filter_map(|name| Some((name.to_owned(), table.text(name)?))).collect()
+            table
+                .keys()
+                .into_iter()
+                .filter_map(|name| Some((name.to_owned(), table.text(name)?)))
+                .collect()
         })
     }
 
-    fn get<T>(&mut self, key: &str, expected: Code, read: impl FnOnce(&'v Value) -> Option<T>) -> Option<T> {
+    fn get<T>(
+        &mut self,
+        key: &str,
+        expected: Code,
+        read: impl FnOnce(&'v Value) -> Option<T>,
+    ) -> Option<T> {
         let value = Some(&self.table[key]).filter(|value| !value.is_null())?;
         let read = read(value);
         if read.is_none() {

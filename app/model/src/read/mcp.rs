@@ -1,8 +1,13 @@
 use super::Fields;
-use crate::{Authorization, Client, Elicitation, Mcp, Root, Roots, Sampling, Secret, Service, Transport};
+use crate::{
+    Authorization, Client, Elicitation, Mcp, Root, Roots, Sampling, Secret, Service, Transport,
+};
 
 pub fn section(mcp: &mut Fields<'_, '_>) -> Mcp {
-    Mcp { enable: mcp.switch("enable", true), client: mcp.table("client", client) }
+    Mcp {
+        enable: mcp.switch("enable", true),
+        client: mcp.table("client", client),
+    }
 }
 
 pub fn service(entry: &mut Fields<'_, '_>) -> Service<Secret> {
@@ -16,8 +21,12 @@ pub fn service(entry: &mut Fields<'_, '_>) -> Service<Secret> {
         env: entry.text_table("env"),
         url: entry.text("url").unwrap_or_default(),
         headers: entry.text_table("headers"),
-        http_timeout_seconds: entry.seconds("http_timeout_seconds").unwrap_or(default.http_timeout_seconds),
-        read_timeout_seconds: entry.seconds("read_timeout_seconds").unwrap_or(default.read_timeout_seconds),
+        http_timeout_seconds: entry
+            .seconds("http_timeout_seconds")
+            .unwrap_or(default.http_timeout_seconds),
+        read_timeout_seconds: entry
+            .seconds("read_timeout_seconds")
+            .unwrap_or(default.read_timeout_seconds),
         authorization: entry.table("authorization", |table| Authorization {
             mode: table.choice("mode").unwrap_or_default(),
             bearer_token: table.text("bearer_token").unwrap_or_default(),
@@ -34,13 +43,21 @@ fn transport(entry: &mut Fields<'_, '_>) -> Transport {
     let has_only_url = !entry.peek("url").is_empty() && entry.peek("command").is_empty();
     match word.as_str() {
         "sse" => Transport::Sse,
-        _ if word.contains("http") || entry.has("transport") && has_only_url => Transport::StreamableHttp,
+        _ if word.contains("http") || entry.has("transport") && has_only_url => {
+            Transport::StreamableHttp
+        }
         _ => Transport::Stdio,
     }
 }
 
 fn client(client: &mut Fields<'_, '_>) -> Client {
-    let Client { client_name, client_version, sampling, elicitation, .. } = Client::default();
+    let Client {
+        client_name,
+        client_version,
+        sampling,
+        elicitation,
+        ..
+    } = Client::default();
     Client {
         client_name: client.text("client_name").unwrap_or(client_name),
         client_version: client.text("client_version").unwrap_or(client_version),
@@ -48,7 +65,8 @@ fn client(client: &mut Fields<'_, '_>) -> Client {
         sampling: client.table("sampling", |table| Sampling {
             enable: table.switch("enable", sampling.enable),
             task_name: table.text("task_name").unwrap_or(sampling.task_name),
-            include_context_support: table.switch("include_context_support", sampling.include_context_support),
+            include_context_support: table
+                .switch("include_context_support", sampling.include_context_support),
             tool_support: table.switch("tool_support", sampling.tool_support),
         }),
         elicitation: client.table("elicitation", |table| Elicitation {
@@ -68,7 +86,10 @@ fn roots(roots: &mut Fields<'_, '_>) -> Roots {
             name: root.text("name").unwrap_or_default(),
         })
     });
-    Roots { enable, items: items.collect() }
+    Roots {
+        enable,
+        items: items.collect(),
+    }
 }
 
 #[cfg(test)]
@@ -79,11 +100,17 @@ mod tests {
 
     #[test]
     fn an_unknown_transport_is_a_problem_and_shows_as_what_was_meant() {
-        for (word, meant) in
-            [("http", Transport::StreamableHttp), ("SSE", Transport::Sse), ("ws", Transport::StreamableHttp)]
-        {
-            let (service, _, problems) = read_service(&json!({"name": "a", "transport": word, "url": "http://host/"}));
-            let paths: Vec<_> = problems.iter().map(|problem| problem.path.as_str()).collect();
+        for (word, meant) in [
+            ("http", Transport::StreamableHttp),
+            ("SSE", Transport::Sse),
+            ("ws", Transport::StreamableHttp),
+        ] {
+            let (service, _, problems) =
+                read_service(&json!({"name": "a", "transport": word, "url": "http://host/"}));
+            let paths: Vec<_> = problems
+                .iter()
+                .map(|problem| problem.path.as_str())
+                .collect();
             assert_eq!((service.transport, paths), (meant, vec!["transport"]));
         }
     }

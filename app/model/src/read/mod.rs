@@ -12,7 +12,10 @@ use crate::{Code, Config, File, Problem, Secret, Service, ServiceSettings, valid
 
 /// Reads and validates the whole of both files.
 pub fn read_config(config_file: &Value, settings_file: &Value) -> Config {
-    let mut config = Config { shared_with_maibot: config_file.get("inner").is_some(), ..Config::default() };
+    let mut config = Config {
+        shared_with_maibot: config_file.get("inner").is_some(),
+        ..Config::default()
+    };
     let section = &config_file["mcp"];
     let mut fields = Fields::new(File::Config, section, &mut config.problems);
     if !section.is_null() && !section.is_object() {
@@ -21,7 +24,9 @@ pub fn read_config(config_file: &Value, settings_file: &Value) -> Config {
     config.mcp = mcp::section(&mut fields);
     let entries = fields.list("servers");
     for (index, entry) in entries.iter().enumerate() {
-        config.services.push(mcp::service(&mut Fields::new(File::Config, entry, &mut config.problems).of(index)));
+        config.services.push(mcp::service(
+            &mut Fields::new(File::Config, entry, &mut config.problems).of(index),
+        ));
     }
     config.settings = settings::file(settings_file, &config.services, &mut config.problems);
     validate::config(&mut config);

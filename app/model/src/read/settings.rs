@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::Fields;
 use crate::{
-    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Problem, SamplingSettings,
-    Secret, Service, ServiceSettings, Settings, is_plain_name,
+    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Problem,
+    SamplingSettings, Secret, Service, ServiceSettings, Settings, is_plain_name,
 };
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
@@ -15,11 +15,15 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
         gateway: fields.table("gateway", gateway),
         discovery: fields.table("discovery", discovery),
         sampling: fields.table("sampling", sampling),
-        elicitation_timeout_seconds: fields.table("elicitation", |table| table.seconds("timeout_seconds")),
+        elicitation_timeout_seconds: fields
+            .table("elicitation", |table| table.seconds("timeout_seconds")),
         groups: fields.table("groups", |groups| named(groups, group)),
-        catalog: fields.table("catalog", |table| CatalogSettings { url: table.filled("url") }),
-        activity: fields
-            .table("activity", |table| ActivitySettings { record_payloads: table.switch("record_payloads", false) }),
+        catalog: fields.table("catalog", |table| CatalogSettings {
+            url: table.filled("url"),
+        }),
+        activity: fields.table("activity", |table| ActivitySettings {
+            record_payloads: table.switch("record_payloads", false),
+        }),
         keys: fields.table("keys", |keys| named(keys, key)),
         ..Settings::default()
     };
@@ -27,7 +31,8 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
     for (index, service) in services.iter().enumerate() {
         owners.entry(service.key()).or_default().push(index);
     }
-    let names = Fields::new(File::Settings, file, problems).table("services", |tables| tables.keys());
+    let names =
+        Fields::new(File::Settings, file, problems).table("services", |tables| tables.keys());
     for name in names {
         let mut found = Vec::new();
         let read = Fields::new(File::Settings, &file["services"], &mut found).table(name, service);
@@ -36,9 +41,16 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
         for problem in found {
             match owners.get(name) {
                 Some(owners) => problems.extend(owners.iter().map(|&index| {
-                    Problem { path: problem.path.replacen(name, "settings", 1), ..problem.clone() }.of_service(index)
+                    Problem {
+                        path: problem.path.replacen(name, "settings", 1),
+                        ..problem.clone()
+                    }
+                    .of_service(index)
                 })),
-                None => problems.push(Problem { path: format!("services.{}", problem.path), ..problem }),
+                None => problems.push(Problem {
+                    path: format!("services.{}", problem.path),
+                    ..problem
+                }),
             }
         }
     }
@@ -47,7 +59,11 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
 
 pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
     // A misspelt filter would otherwise expose everything.
-    for key in table.keys().into_iter().filter(|key| !matches!(*key, "allow_tools" | "deny_tools")) {
+    for key in table
+        .keys()
+        .into_iter()
+        .filter(|key| !matches!(*key, "allow_tools" | "deny_tools"))
+    {
         if ["allow", "deny", "block", "disabled", "include", "exclude"]
             .iter()
             .any(|word| key.to_lowercase().contains(word))
@@ -82,7 +98,10 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
 
 fn globs(table: &mut Fields<'_, '_>, key: &str) -> Option<Vec<String>> {
     let patterns: Vec<String> = table.texts(key)?;
-    if let Some(error) = patterns.iter().find_map(|pattern| globset::Glob::new(pattern).err()) {
+    if let Some(error) = patterns
+        .iter()
+        .find_map(|pattern| globset::Glob::new(pattern).err())
+    {
         table.report(key, Code::PatternInvalid.with("cause", error));
     }
     Some(patterns)
@@ -101,7 +120,9 @@ fn discovery(table: &mut Fields<'_, '_>) -> Discovery {
     let default = Discovery::default();
     Discovery {
         enabled: table.switch("enabled", default.enabled),
-        max_search_results: table.count("max_search_results", 100).unwrap_or(default.max_search_results),
+        max_search_results: table
+            .count("max_search_results", 100)
+            .unwrap_or(default.max_search_results),
         use_bm25: table.switch("use_bm25", default.use_bm25),
         use_regex: table.switch("use_regex", default.use_regex),
     }
@@ -122,19 +143,29 @@ fn sampling(table: &mut Fields<'_, '_>) -> SamplingSettings {
 fn group(table: &mut Fields<'_, '_>) -> Group {
     Group {
         services: table.texts("services").unwrap_or_default(),
-        discovery: table.has("discovery").then(|| table.switch("discovery", false)),
+        discovery: table
+            .has("discovery")
+            .then(|| table.switch("discovery", false)),
     }
 }
 
 fn key(table: &mut Fields<'_, '_>) -> ClientKey {
-    let sha256 = table.text::<String>("sha256").unwrap_or_default().to_ascii_lowercase();
+    let sha256 = table
+        .text::<String>("sha256")
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     if sha256.len() != 64 {
         table.report("sha256", Code::HashInvalid);
     }
     // A limit that is misspelt or cannot be read opens nothing.
-    let unknown: Vec<_> =
-        table.keys().into_iter().filter(|key| !matches!(*key, "sha256" | "groups" | "metrics")).collect();
-    unknown.iter().for_each(|key| table.report(key, Code::UnknownKey));
+    let unknown: Vec<_> = table
+        .keys()
+        .into_iter()
+        .filter(|key| !matches!(*key, "sha256" | "groups" | "metrics"))
+        .collect();
+    unknown
+        .iter()
+        .for_each(|key| table.report(key, Code::UnknownKey));
     let limited = table.has("groups") || !unknown.is_empty();
     ClientKey {
         sha256,
@@ -143,7 +174,10 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
     }
 }
 
-fn named<T>(tables: &mut Fields<'_, '_>, read: fn(&mut Fields<'_, '_>) -> T) -> IndexMap<String, T> {
+fn named<T>(
+    tables: &mut Fields<'_, '_>,
+    read: fn(&mut Fields<'_, '_>) -> T,
+) -> IndexMap<String, T> {
     let names = tables.keys();
     let entry = |name: &str| {
         if !is_plain_name(name) {

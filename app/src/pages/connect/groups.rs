@@ -21,7 +21,10 @@ pub fn Groups(resource: Fetched<SettingsForm>) -> impl IntoView {
     let editing = RwSignal::new(None::<Editing>);
     let deleting = Job::new();
     let actions = move || view! { <Button icon=icons::LuPlus label=t("Add group", "添加分组") on_click=move || editing.set(Some(Editing::New)) /> };
-    let description = t("Each group of services has a URL of its own.", "每个服务分组都有独立的 URL。");
+    let description = t(
+        "Each group of services has a URL of its own.",
+        "每个服务分组都有独立的 URL。",
+    );
     view! {
         <Card title=t("Groups", "分组") description actions>
             <Loaded resource let:settings>
@@ -49,7 +52,13 @@ fn GroupItem(
     deleting: Job,
 ) -> impl IntoView {
     let own = StoredValue::new(name.clone());
-    let members = move || settings.read().groups.get(&*own.read_value()).map(|group| group.services.join(", "));
+    let members = move || {
+        settings
+            .read()
+            .groups
+            .get(&*own.read_value())
+            .map(|group| group.services.join(", "))
+    };
     let edit = move || editing.set(Some(Editing::Stored(own.get_value())));
     let delete = move || {
         let name = own.get_value();
@@ -58,7 +67,10 @@ fn GroupItem(
             t("Delete group", "删除分组"),
             Look::Danger,
         );
-        deleting.start(review.run(api::patch_settings(&MergePatch::set(&["groups", &name], ()))));
+        deleting.start(review.run(api::patch_settings(&MergePatch::set(
+            &["groups", &name],
+            (),
+        ))));
     };
     view! {
         <li class="row tall">
@@ -112,9 +124,15 @@ fn GroupDialog(subject: Editing, #[prop(into)] on_close: Callback<()>) -> impl I
         |services| services.keys().cloned().collect::<Vec<_>>(),
         |names| names.into_iter().map(|name| (name, ())).collect(),
     );
-    let discovery =
-        || vec![(None, t("As for all", "跟随全局")), (Some(true), t("On", "开启")), (Some(false), t("Off", "关闭"))];
-    let actions = move || view! { <DialogButtons label=t("Save", "保存") job=form.status.job on_close /> };
+    let discovery = || {
+        vec![
+            (None, t("As for all", "跟随全局")),
+            (Some(true), t("On", "开启")),
+            (Some(false), t("Off", "关闭")),
+        ]
+    };
+    let actions =
+        move || view! { <DialogButtons label=t("Save", "保存") job=form.status.job on_close /> };
     // The dialog opens before its fields are there to take the focus.
     Effect::new(move || {
         if form.status.is_loaded.get() {
@@ -136,8 +154,13 @@ fn GroupDialog(subject: Editing, #[prop(into)] on_close: Callback<()>) -> impl I
 }
 
 fn stored_group(subject: &Editing, settings: &SettingsForm) -> Result<GroupForm, Failure> {
-    let Editing::Stored(name) = subject else { return Ok(GroupForm::new("", &Group::default())) };
-    let group = settings.groups.get(name).ok_or_else(|| Failure::new(404, Code::NoSuchGroup.with("name", name)))?;
+    let Editing::Stored(name) = subject else {
+        return Ok(GroupForm::new("", &Group::default()));
+    };
+    let group = settings
+        .groups
+        .get(name)
+        .ok_or_else(|| Failure::new(404, Code::NoSuchGroup.with("name", name)))?;
     Ok(GroupForm::new(name, group))
 }
 

@@ -23,7 +23,9 @@ pub(super) fn Keys(
             "请立即复制密钥。这里只保存它的哈希，之后无法再次显示。",
         );
         let text = fresh_key.get()?.secret;
-        Some(view! { <div class="fields"><Notice tone=Tone::Good text=advice /> <Copyable text /></div> })
+        Some(
+            view! { <div class="fields"><Notice tone=Tone::Good text=advice /> <Copyable text /></div> },
+        )
     };
     view! {
         <Card title=t("Client keys", "客户端密钥") description=t("A key opens the endpoint and nothing else.", "密钥只能访问端点，不能用于管理。") actions>
@@ -54,7 +56,11 @@ fn KeyItem(row: KeyRow, revoking: Job) -> impl IntoView {
     };
     let name = row.name.clone();
     let revoke = move || {
-        let review = Review::new(fill(t("Revoke “{}”?", "撤销“{}”？"), &name), t("Revoke", "撤销"), Look::Danger);
+        let review = Review::new(
+            fill(t("Revoke “{}”?", "撤销“{}”？"), &name),
+            t("Revoke", "撤销"),
+            Look::Danger,
+        );
         revoking.start(review.run(api::revoke_key(&name)));
     };
     view! {
@@ -80,8 +86,13 @@ fn KeyDialog(
         wanted.name = wanted.name.trim().to_owned();
         form.status.submit(async move {
             let created = api::create_key(&wanted).send().await?;
-            on_created
-                .run(FreshKey { secret: created.key, row: KeyRow { fingerprint: created.fingerprint, ..wanted } });
+            on_created.run(FreshKey {
+                secret: created.key,
+                row: KeyRow {
+                    fingerprint: created.fingerprint,
+                    ..wanted
+                },
+            });
             crate::poll::after_change().await;
             on_close.run(());
             Ok(())
@@ -94,10 +105,13 @@ fn KeyDialog(
         }
     };
     let groups = field!(form, "groups", groups);
-    let is_limited = groups.binding.part(Option::is_some, |groups, on| *groups = on.then(Vec::new));
-    let chosen = groups.edited_as(|groups| groups.clone().unwrap_or_default(), Some).binding;
-    let actions =
-        move || view! { <DialogButtons label=t("Create", "创建") job=form.status.job on_close=close.into() /> };
+    let is_limited = groups
+        .binding
+        .part(Option::is_some, |groups, on| *groups = on.then(Vec::new));
+    let chosen = groups
+        .edited_as(|groups| groups.clone().unwrap_or_default(), Some)
+        .binding;
+    let actions = move || view! { <DialogButtons label=t("Create", "创建") job=form.status.job on_close=close.into() /> };
     view! {
         <Dialog title=t("Create key", "创建密钥") on_close=close on_submit=create actions>
             <div class="stack wide">

@@ -32,18 +32,29 @@ pub fn ConnectPage() -> impl IntoView {
         api::keys()
     });
     let stored = latest(settings);
-    let group_names = Memo::new(move |_| stored.read().iter().flat_map(|now| now.groups.keys().cloned()).collect());
+    let group_names = Memo::new(move |_| {
+        stored
+            .read()
+            .iter()
+            .flat_map(|now| now.groups.keys().cloned())
+            .collect()
+    });
 
     let created = RwSignal::new(None::<FreshKey>);
     let listed = latest(keys);
     // As it is stored now, and none once it has been revoked.
     let fresh_key = Memo::new(move |_| {
         let created = created.get()?;
-        let row = listed.get()?.into_iter().find(|key| key.fingerprint == created.row.fingerprint)?;
+        let row = listed
+            .get()?
+            .into_iter()
+            .find(|key| key.fingerprint == created.row.fingerprint)?;
         Some(FreshKey { row, ..created })
     });
-    let description =
-        t("One endpoint gives any agent every connected tool.", "一个端点，即可向任何智能体提供所有已连接的工具。");
+    let description = t(
+        "One endpoint gives any agent every connected tool.",
+        "一个端点，即可向任何智能体提供所有已连接的工具。",
+    );
     view! {
         <PageHeader title=t("Connect", "接入") description />
         <Endpoint group_names fresh_key />
@@ -56,7 +67,11 @@ pub fn ConnectPage() -> impl IntoView {
 }
 
 fn endpoint(group: &str) -> String {
-    format!("{}/mcp{}{group}", ui().url.get_value(), if group.is_empty() { "" } else { "/" })
+    format!(
+        "{}/mcp{}{group}",
+        ui().url.get_value(),
+        if group.is_empty() { "" } else { "/" }
+    )
 }
 
 #[component]
@@ -104,8 +119,12 @@ fn Way(title: &'static str, in_use: Signal<bool>, text: &'static str) -> impl In
 #[component]
 fn GatewaySettings() -> impl IntoView {
     let form = Form::stored(api::settings);
-    let names =
-        || vec![(ToolNames::Original, t("Their own", "保持原名")), (ToolNames::Prefixed, "mcp_{service}_{tool}")];
+    let names = || {
+        vec![
+            (ToolNames::Original, t("Their own", "保持原名")),
+            (ToolNames::Prefixed, "mcp_{service}_{tool}"),
+        ]
+    };
     let reserved = t(
         "Names that the agent's plugins already use. MaiBot's six built-in names always are reserved.",
         "智能体插件已占用的名称。麦麦的六个内置名称始终保留。",
@@ -140,7 +159,10 @@ fn GatewaySettings() -> impl IntoView {
 }
 
 fn plain_name_hint() -> &'static str {
-    t("1 to 64 letters, digits, “_” or “-”.", "1 到 64 个字母、数字、“_”或“-”。")
+    t(
+        "1 to 64 letters, digits, “_” or “-”.",
+        "1 到 64 个字母、数字、“_”或“-”。",
+    )
 }
 
 /// Cancel, and the button that submits the dialog's form.

@@ -5,20 +5,44 @@ use serde_json::{Value, json};
 use super::{FreshKey, endpoint};
 use crate::prelude::*;
 
-const AGENTS: [&str; 8] =
-    ["MaiBot", "nanobot", "Claude Code", "Claude Desktop", "Cursor", "VS Code", "Codex", "OpenCode"];
+const AGENTS: [&str; 8] = [
+    "MaiBot",
+    "nanobot",
+    "Claude Code",
+    "Claude Desktop",
+    "Cursor",
+    "VS Code",
+    "Codex",
+    "OpenCode",
+];
 
 #[component]
-pub(super) fn Endpoint(group_names: Memo<Vec<String>>, fresh_key: Memo<Option<FreshKey>>) -> impl IntoView {
+pub(super) fn Endpoint(
+    group_names: Memo<Vec<String>>,
+    fresh_key: Memo<Option<FreshKey>>,
+) -> impl IntoView {
     let limit = Memo::new(move |_| fresh_key.get()?.row.groups);
     // The groups that exist, and that the key in the snippet opens.
     let open_groups = Memo::new(move |_| {
-        let is_open = |name: &String| limit.read().as_ref().is_none_or(|limit| limit.contains(name));
-        group_names.get().into_iter().filter(is_open).collect::<Vec<_>>()
+        let is_open = |name: &String| {
+            limit
+                .read()
+                .as_ref()
+                .is_none_or(|limit| limit.contains(name))
+        };
+        group_names
+            .get()
+            .into_iter()
+            .filter(is_open)
+            .collect::<Vec<_>>()
     });
     let picked = RwSignal::new(String::new());
     let group = Binding::new(
-        move || Some(picked.get()).filter(|picked| open_groups.read().contains(picked)).unwrap_or_default(),
+        move || {
+            Some(picked.get())
+                .filter(|picked| open_groups.read().contains(picked))
+                .unwrap_or_default()
+        },
         move |name| picked.set(name),
     );
     let options = Signal::derive(move || {
@@ -36,11 +60,15 @@ pub(super) fn Endpoint(group_names: Memo<Vec<String>>, fresh_key: Memo<Option<Fr
     let agent = RwSignal::new(AGENTS[0]);
     let url = Signal::derive(move || endpoint(&group.value.read()));
     let snippet = Memo::new(move |_| {
-        let key = fresh_key.get().map_or_else(|| "YOUR_KEY".to_owned(), |key| key.secret);
+        let key = fresh_key
+            .get()
+            .map_or_else(|| "YOUR_KEY".to_owned(), |key| key.secret);
         snippet(agent.get(), &url.read(), &key)
     });
-    let description =
-        t("Streamable HTTP, for clients of either protocol era.", "Streamable HTTP，新旧两代协议的客户端均可使用。");
+    let description = t(
+        "Streamable HTTP, for clients of either protocol era.",
+        "Streamable HTTP，新旧两代协议的客户端均可使用。",
+    );
     view! {
         <Card title=t("Endpoint", "端点") description actions>
             <div class="fields"><Copyable text=url /></div>
@@ -78,7 +106,9 @@ fn snippet(agent: &str, url: &str, key: &str) -> (&'static str, String) {
         ),
         "Claude Code" => (
             t("In a terminal", "在终端中运行"),
-            format!("claude mcp add --transport http console '{url}' --header 'Authorization: Bearer {key}'"),
+            format!(
+                "claude mcp add --transport http console '{url}' --header 'Authorization: Bearer {key}'"
+            ),
         ),
         "Claude Desktop" => (
             "claude_desktop_config.json",
@@ -86,20 +116,27 @@ fn snippet(agent: &str, url: &str, key: &str) -> (&'static str, String) {
                 json!({"mcpServers": {"console": {"command": "mcp-console", "args": ["stdio", "--url", url], "env": {"MCP_CONSOLE_TOKEN": key}}}}),
             ),
         ),
-        "Cursor" => {
-            ("~/.cursor/mcp.json", pretty(json!({"mcpServers": {"console": {"url": url, "headers": headers}}})))
-        }
+        "Cursor" => (
+            "~/.cursor/mcp.json",
+            pretty(json!({"mcpServers": {"console": {"url": url, "headers": headers}}})),
+        ),
         "VS Code" => (
             ".vscode/mcp.json",
-            pretty(json!({"servers": {"console": {"type": "http", "url": url, "headers": headers}}})),
+            pretty(
+                json!({"servers": {"console": {"type": "http", "url": url, "headers": headers}}}),
+            ),
         ),
         "Codex" => (
             "~/.codex/config.toml",
-            format!("[mcp_servers.console]\nurl = \"{url}\"\nhttp_headers = {{ Authorization = \"Bearer {key}\" }}"),
+            format!(
+                "[mcp_servers.console]\nurl = \"{url}\"\nhttp_headers = {{ Authorization = \"Bearer {key}\" }}"
+            ),
         ),
         _ => (
             "opencode.json",
-            pretty(json!({"mcp": {"console": {"type": "remote", "url": url, "headers": headers, "oauth": false}}})),
+            pretty(
+                json!({"mcp": {"console": {"type": "remote", "url": url, "headers": headers, "oauth": false}}}),
+            ),
         ),
     }
 }

@@ -14,29 +14,65 @@ use crate::words::file_name;
 pub fn TextEditor(file: File) -> impl IntoView {
     let revealed = RwSignal::new(false);
     let form = Form::stored_at(move || {
-        let request = if revealed.get() { api::reveal_text(file) } else { api::text(file) };
-        Ok(request.and_then(|FileText { text, whole, error_line }| {
-            Ok(TextForm { lines: TextForm::split(&text), whole, error_line })
-        }))
+        let request = if revealed.get() {
+            api::reveal_text(file)
+        } else {
+            api::text(file)
+        };
+        Ok(request.and_then(
+            |FileText {
+                 text,
+                 whole,
+                 error_line,
+             }| {
+                Ok(TextForm {
+                    lines: TextForm::split(&text),
+                    whole,
+                    error_line,
+                })
+            },
+        ))
     });
     let save = move || {
         let request = move |_: &TextForm, shown: &TextForm| {
-            api::put_text(file, &FileText { text: shown.text(), whole: shown.whole, error_line: None })
+            api::put_text(
+                file,
+                &FileText {
+                    text: shown.text(),
+                    whole: shown.whole,
+                    error_line: None,
+                },
+            )
         };
         form.review(request, || ());
     };
 
     let lines = field!(form, "lines", lines);
-    let text = lines.binding.part(|lines| lines.join("\n"), |lines, text: String| *lines = TextForm::split(&text));
+    let text = lines.binding.part(
+        |lines| lines.join("\n"),
+        |lines, text: String| *lines = TextForm::split(&text),
+    );
     let error_line = Memo::new(move |_| {
-        let refused_at = form.status.problems.read().iter().find_map(|problem| problem.line);
+        let refused_at = form
+            .status
+            .problems
+            .read()
+            .iter()
+            .find_map(|problem| problem.line);
         refused_at.or(form.draft.read().typed.error_line)
     });
     let title = move || {
         let name = file_name(file, &ui().state.read());
-        if form.draft.read().typed.whole { name } else { fill(t("[mcp] of {}", "{} 中的 [mcp]"), name) }
+        if form.draft.read().typed.whole {
+            name
+        } else {
+            fill(t("[mcp] of {}", "{} 中的 [mcp]"), name)
+        }
     };
-    let masks = t("Secrets are masked; a mask keeps its stored value.", "密钥已被遮盖；保留遮盖内容即保留原值。");
+    let masks = t(
+        "Secrets are masked; a mask keeps its stored value.",
+        "密钥已被遮盖；保留遮盖内容即保留原值。",
+    );
     view! {
         <Submittable on_submit=save>
             <FormFields status=form.status>
@@ -67,7 +103,8 @@ fn NumberedText(text: Binding<String>, error_line: Memo<Option<usize>>) -> impl 
             scroll_to_centre(".line-numbers mark");
         }
     });
-    let numbers = |lines: std::ops::Range<usize>| lines.map(|line| format!("{line}\n")).collect::<String>();
+    let numbers =
+        |lines: std::ops::Range<usize>| lines.map(|line| format!("{line}\n")).collect::<String>();
     let after_last = move || count.get() + 1;
     view! {
         <div class="numbered">

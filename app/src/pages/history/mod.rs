@@ -16,7 +16,14 @@ const CONFIG_TAB: &str = "toml";
 const SETTINGS_TAB: &str = "settings";
 
 pub fn text_editor_page(file: File) -> String {
-    with_tab(PAGE, if file == File::Config { CONFIG_TAB } else { SETTINGS_TAB })
+    with_tab(
+        PAGE,
+        if file == File::Config {
+            CONFIG_TAB
+        } else {
+            SETTINGS_TAB
+        },
+    )
 }
 
 #[component]
@@ -59,8 +66,18 @@ fn Versions() -> impl IntoView {
 
 #[component]
 fn VersionRow(version: Version, present: Signal<Option<u64>>, job: Job) -> impl IntoView {
-    let Version { id, at, origin, summary, readable } = version;
-    let summary = summary.iter().map(say).collect::<Vec<_>>().join(t("; ", "；"));
+    let Version {
+        id,
+        at,
+        origin,
+        summary,
+        readable,
+    } = version;
+    let summary = summary
+        .iter()
+        .map(say)
+        .collect::<Vec<_>>()
+        .join(t("; ", "；"));
     let origin = match origin {
         Origin::Browser => t("In the browser", "浏览器"),
         Origin::Api => t("Through the API", "API"),
@@ -74,7 +91,8 @@ fn VersionRow(version: Version, present: Signal<Option<u64>>, job: Job) -> impl 
         job.start(Review::new(title, t("Restore", "恢复"), Look::Primary).run(api::restore(id)));
     };
     // While a file is broken or gone, the newest version that can be read is not what the files hold.
-    let is_present = ui().watch(move |state| present.get() == Some(id) && !(readable && state.broken));
+    let is_present =
+        ui().watch(move |state| present.get() == Some(id) && !(readable && state.broken));
     view! {
         <li class="row tall">
             <div class="tool">
@@ -97,7 +115,11 @@ fn VersionRow(version: Version, present: Signal<Option<u64>>, job: Job) -> impl 
 
 async fn show_changes(id: u64, title: String) {
     match api::version_diff(id).send().await {
-        Ok(diffs) => drop(Prompt::new(title, move || view! { <FileDiffs diffs=diffs.clone() /> }).ask().await),
+        Ok(diffs) => drop(
+            Prompt::new(title, move || view! { <FileDiffs diffs=diffs.clone() /> })
+                .ask()
+                .await,
+        ),
         Err(failure) => report(&failure),
     }
 }

@@ -11,7 +11,12 @@ use crate::prelude::*;
 #[component]
 pub fn ClientCapabilities() -> impl IntoView {
     let form = Form::stored(api::client);
-    let save = move || form.review(|stored, shown| api::patch_client(&MergePatch::between(stored, shown)), || ());
+    let save = move || {
+        form.review(
+            |stored, shown| api::patch_client(&MergePatch::between(stored, shown)),
+            || (),
+        )
+    };
     let description = t(
         "What the console tells services about itself, and what they may ask of it.",
         "控制台向服务声明的身份，以及服务可以向它请求的能力。",
@@ -48,7 +53,11 @@ fn Identity(form: Form<ClientForm>) -> impl IntoView {
 fn Roots(form: Form<ClientForm>) -> impl IntoView {
     let roots = field!(form, "client.roots.items", mcp.client.roots.items);
     let add = move || {
-        focus(format!("[data-field='{}.{}.uri'] input", roots.place.path(), untrack(|| roots.get().len())));
+        focus(format!(
+            "[data-field='{}.{}.uri'] input",
+            roots.place.path(),
+            untrack(|| roots.get().len())
+        ));
         roots.binding.update(|roots| roots.push(Root::default()));
     };
     view! {
@@ -71,9 +80,15 @@ fn RootRow(roots: Field<Vec<Root>>, index: usize) -> impl IntoView {
         move |roots| roots.get(index).cloned().unwrap_or_default(),
         move |roots, root| roots[index] = root,
     );
-    let enabled = root.binding.part(|root| root.enabled, |root, on| root.enabled = on);
+    let enabled = root
+        .binding
+        .part(|root| root.enabled, |root, on| root.enabled = on);
     let uri = root.part("uri", |root| root.uri.clone(), |root, uri| root.uri = uri);
-    let name = root.part("name", |root| root.name.clone(), |root, name| root.name = name);
+    let name = root.part(
+        "name",
+        |root| root.name.clone(),
+        |root, name| root.name = name,
+    );
     let remove = move || roots.binding.update(|roots| drop(roots.remove(index)));
     view! {
         <div class="input-row root">
@@ -163,7 +178,11 @@ fn SamplingLimits(form: Form<ClientForm>) -> impl IntoView {
 
 #[component]
 fn Elicitation(form: Form<ClientForm>) -> impl IntoView {
-    let enable = field!(form, "client.elicitation.enable", mcp.client.elicitation.enable);
+    let enable = field!(
+        form,
+        "client.elicitation.enable",
+        mcp.client.elicitation.enable
+    );
     view! {
         <SwitchField
             field=enable

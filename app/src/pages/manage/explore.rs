@@ -19,17 +19,25 @@ pub fn ExploreTab() -> impl IntoView {
     // The cursors that led to the page on show, and what was chosen. Neither means anything in another catalog.
     let cursors = RwSignal::new(Vec::<String>::new());
     let chosen = RwSignal::new(Vec::<String>::new());
-    Effect::watch(move || source.get(), move |_, _, _| chosen.write().clear(), false);
-    Effect::watch(move || (search.get(), source.get()), move |_, _, _| cursors.write().clear(), false);
+    Effect::watch(
+        move || source.get(),
+        move |_, _, _| chosen.write().clear(),
+        false,
+    );
+    Effect::watch(
+        move || (search.get(), source.get()),
+        move |_, _, _| cursors.write().clear(),
+        false,
+    );
     let resource = fetched(move || {
         depend_on(source);
         api::catalog(&search.read(), cursors.read().last().map(String::as_str))
     });
     // A catalog that has shrunk may end before this page.
     Effect::new(move || {
-        let is_past_end = resource
-            .get()
-            .is_some_and(|page| page.is_ok_and(|page| page.entries.is_empty() && page.next_cursor.is_none()));
+        let is_past_end = resource.get().is_some_and(|page| {
+            page.is_ok_and(|page| page.entries.is_empty() && page.next_cursor.is_none())
+        });
         if is_past_end && !cursors.read_untracked().is_empty() {
             cursors.write().pop();
         }
@@ -80,7 +88,11 @@ fn CatalogList(
         Some(view! { <div class="fields"><Notice tone=Tone::Info text /></div> })
     };
     // Until the next page has come, this one's cursor is the one just taken.
-    let next = Memo::new(move |_| page.get().next_cursor.filter(|next| cursors.read().last() != Some(next)));
+    let next = Memo::new(move |_| {
+        page.get()
+            .next_cursor
+            .filter(|next| cursors.read().last() != Some(next))
+    });
     view! {
         <div>
             {bundled}

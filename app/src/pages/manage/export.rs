@@ -18,10 +18,17 @@ fn Exporter(names: Memo<Vec<String>>) -> impl IntoView {
     let secrets = RwSignal::new(false);
     // So that the choice follows services that come and go.
     let left_out = RwSignal::new(Vec::<String>::new());
-    let all_but =
-        move |others: &[String]| names.get().into_iter().filter(|name| !others.contains(name)).collect::<Vec<_>>();
-    let chosen =
-        Binding::new(move || all_but(&left_out.read()), move |chosen| left_out.set(untrack(|| all_but(&chosen))));
+    let all_but = move |others: &[String]| {
+        names
+            .get()
+            .into_iter()
+            .filter(|name| !others.contains(name))
+            .collect::<Vec<_>>()
+    };
+    let chosen = Binding::new(
+        move || all_but(&left_out.read()),
+        move |chosen| left_out.set(untrack(|| all_but(&chosen))),
+    );
 
     let wanted = Memo::new(move |_| ExportRequest {
         services: Some(chosen.value.get()),
@@ -35,11 +42,18 @@ fn Exporter(names: Memo<Vec<String>>) -> impl IntoView {
     });
     // Never the text of other choices, which may hold secrets.
     let export = Memo::new(move |_| {
-        resource.get()?.ok().filter(|(asked, _)| *asked == *wanted.read()).map(|(_, export)| export)
+        resource
+            .get()?
+            .ok()
+            .filter(|(asked, _)| *asked == *wanted.read())
+            .map(|(_, export)| export)
     });
     let failure = Signal::derive(move || resource.get()?.err());
 
-    let formats = Format::ALL.iter().map(|&format| (format, format.client())).collect();
+    let formats = Format::ALL
+        .iter()
+        .map(|&format| (format, format.client()))
+        .collect();
     view! {
         <Card title=t("Export", "导出")>
             <div class="fields">
@@ -56,7 +70,12 @@ fn Exporter(names: Memo<Vec<String>>) -> impl IntoView {
 
 #[component]
 fn ExportedText(export: Export) -> impl IntoView {
-    let warnings = export.warnings.iter().map(say).collect::<Vec<_>>().join("\n");
+    let warnings = export
+        .warnings
+        .iter()
+        .map(say)
+        .collect::<Vec<_>>()
+        .join("\n");
     let data = format!("data:application/octet-stream,{}", encode(&export.text));
     view! {
         <div class="fields">

@@ -80,8 +80,10 @@ pub fn ImportTab() -> impl IntoView {
         }.into_any(),
     }
     };
-    let description =
-        t("Nothing runs, and everything is added disabled.", "导入不会运行任何内容，所有服务都会以禁用状态添加。");
+    let description = t(
+        "Nothing runs, and everything is added disabled.",
+        "导入不会运行任何内容，所有服务都会以禁用状态添加。",
+    );
     let is_reading = reader.job.running();
     view! {
         <Card title=t("Import", "导入") description>
@@ -97,7 +99,11 @@ pub fn ImportTab() -> impl IntoView {
 }
 
 #[component]
-fn SourceForm(reader: Reader, #[prop(into)] source: Callback<(), Source>, children: Children) -> impl IntoView {
+fn SourceForm(
+    reader: Reader,
+    #[prop(into)] source: Callback<(), Source>,
+    children: Children,
+) -> impl IntoView {
     view! {
         <Submittable class="stack wide" on_submit=move || reader.read(&source.run(()))>
             {children()}
@@ -121,18 +127,26 @@ fn SourceInput(
 fn Upload(reader: Reader) -> impl IntoView {
     let job = Job::new();
     let chosen = move |event| {
-        let Some(file) = event_target::<web_sys::HtmlInputElement>(&event).files().and_then(|files| files.get(0))
+        let Some(file) = event_target::<web_sys::HtmlInputElement>(&event)
+            .files()
+            .and_then(|files| files.get(0))
         else {
             return;
         };
         if file.size() > f64::from(MOST_UPLOAD_MIB << 20) {
-            let reason = Code::FileTooLarge.with("path", file.name()).with("most", MOST_UPLOAD_MIB);
+            let reason = Code::FileTooLarge
+                .with("path", file.name())
+                .with("most", MOST_UPLOAD_MIB);
             return Toast::new(Tone::Bad, say(&reason)).show();
         }
         job.restart(async move {
             if let Ok(buffer) = JsFuture::from(file.array_buffer()).await {
-                let base64 = base64::prelude::BASE64_STANDARD.encode(js_sys::Uint8Array::new(&buffer).to_vec());
-                reader.read(&Source::File { name: file.name(), base64 });
+                let base64 = base64::prelude::BASE64_STANDARD
+                    .encode(js_sys::Uint8Array::new(&buffer).to_vec());
+                reader.read(&Source::File {
+                    name: file.name(),
+                    base64,
+                });
             }
         });
     };
@@ -147,7 +161,10 @@ fn Downloaded() -> impl IntoView {
         api::download_progress()
     }));
     move || {
-        let bytes = progress.get().map(|progress| progress.bytes).filter(|bytes| *bytes > 0)?;
+        let bytes = progress
+            .get()
+            .map(|progress| progress.bytes)
+            .filter(|bytes| *bytes > 0)?;
         Some(view! { <Hint text=fill(t("{} kB downloaded", "已下载 {} kB"), bytes / 1000) /> })
     }
 }

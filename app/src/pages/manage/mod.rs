@@ -52,10 +52,15 @@ pub fn ManagePage() -> impl IntoView {
 #[component]
 fn InstalledTab() -> impl IntoView {
     let query = use_kept_query("q");
-    provide_context(Listing { is_searching: Memo::new(move |_| !query.read().trim().is_empty()), asking: Job::new() });
+    provide_context(Listing {
+        is_searching: Memo::new(move |_| !query.read().trim().is_empty()),
+        asking: Job::new(),
+    });
     let master = Binding::new(|| ui().state.read().enable, switch_mcp);
-    let master_hint =
-        t("The master switch. While it is off, no service is connected.", "总开关。关闭后不会连接任何服务。");
+    let master_hint = t(
+        "The master switch. While it is off, no service is connected.",
+        "总开关。关闭后不会连接任何服务。",
+    );
     let order = t(
         "When two services have a tool of the same name, the one higher up keeps it.",
         "两个服务的工具重名时，排在前面的服务保留该名称。",
@@ -73,7 +78,10 @@ fn InstalledTab() -> impl IntoView {
 
 #[component]
 fn ManagedRow(address: Address, row: Memo<ServiceRow>) -> impl IntoView {
-    let Listing { is_searching, asking } = expect_context();
+    let Listing {
+        is_searching,
+        asking,
+    } = expect_context();
     let name = service_label(&address);
     let named = |wording| fill(wording, &name);
     let own = StoredValue::new(address.clone());
@@ -81,7 +89,10 @@ fn ManagedRow(address: Address, row: Memo<ServiceRow>) -> impl IntoView {
     let enabled = Binding::new(
         move || row.read().state != ServiceState::Disabled,
         move |on: bool| {
-            save_now(api::patch_service(&own.read_value(), &MergePatch::set(&["enabled"], on)));
+            save_now(api::patch_service(
+                &own.read_value(),
+                &MergePatch::set(&["enabled"], on),
+            ));
             if on && !ui().state.read_untracked().enable {
                 asking.start(offer_master_switch());
             }
@@ -89,8 +100,13 @@ fn ManagedRow(address: Address, row: Memo<ServiceRow>) -> impl IntoView {
     );
     let neighbour = move |step: isize| {
         let services = ui().services.read();
-        let position = services.get_index_of(&*own.read_value())?.checked_add_signed(step)?;
-        services.get_index(position).map(|(address, _)| address.clone()).filter(|_| !is_searching.get())
+        let position = services
+            .get_index_of(&*own.read_value())?
+            .checked_add_signed(step)?;
+        services
+            .get_index(position)
+            .map(|(address, _)| address.clone())
+            .filter(|_| !is_searching.get())
     };
     let is_stuck = move |step| Signal::derive(move || neighbour(step).is_none());
     let shift = move |step| {
@@ -132,9 +148,16 @@ fn switch_mcp(on: bool) {
 }
 
 async fn offer_master_switch() {
-    let text = t("The master switch is off, so no service connects.", "总开关已关闭，服务不会连接。");
+    let text = t(
+        "The master switch is off, so no service connects.",
+        "总开关已关闭，服务不会连接。",
+    );
     let prompt = Prompt::new(t("Turn MCP on too?", "同时启用 MCP？"), move || text);
-    if prompt.confirm(t("Turn on", "启用"), Look::Primary).ask().await {
+    if prompt
+        .confirm(t("Turn on", "启用"), Look::Primary)
+        .ask()
+        .await
+    {
         switch_mcp(true);
     }
 }
@@ -143,7 +166,10 @@ async fn offer_master_switch() {
 pub async fn delete_service(address: Address) -> bool {
     let title = fill(t("Delete “{}”?", "删除“{}”？"), service_label(&address));
     Review::new(title, t("Delete service", "删除服务"), Look::Danger)
-        .or(t("Keep the comment above it", "保留它上方的注释"), api::delete_service(&address, true))
+        .or(
+            t("Keep the comment above it", "保留它上方的注释"),
+            api::delete_service(&address, true),
+        )
         .run(api::delete_service(&address, false))
         .await
 }

@@ -2,7 +2,9 @@
 
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
-use model::api::{Accepted, Candidate, Confirmation, Placeholder, Preview, Skipped, Source, Standing, VariableUse};
+use model::api::{
+    Accepted, Candidate, Confirmation, Placeholder, Preview, Skipped, Source, Standing, VariableUse,
+};
 use model::forms::ServiceForm;
 
 use crate::links::MANAGE;
@@ -25,7 +27,10 @@ struct Decision {
 
 impl Reader {
     pub fn new() -> Self {
-        Self { job: Job::new(), outcome: RwSignal::new(None) }
+        Self {
+            job: Job::new(),
+            outcome: RwSignal::new(None),
+        }
     }
 
     pub fn read(self, source: &Source) {
@@ -54,9 +59,16 @@ pub fn ImportPreview(reader: Reader) -> impl IntoView {
 
 #[component]
 fn Candidates(preview: Preview) -> impl IntoView {
-    let Preview { id, services, skipped } = preview;
-    let decisions: Vec<_> =
-        services.iter().enumerate().map(|(index, candidate)| Decision::first(index, candidate)).collect();
+    let Preview {
+        id,
+        services,
+        skipped,
+    } = preview;
+    let decisions: Vec<_> = services
+        .iter()
+        .enumerate()
+        .map(|(index, candidate)| Decision::first(index, candidate))
+        .collect();
     let rows: Vec<_> = services.into_iter().zip(decisions.clone()).collect();
     let chosen = Memo::new(move |_| {
         decisions
@@ -69,7 +81,12 @@ fn Candidates(preview: Preview) -> impl IntoView {
     let job = Job::new();
     let navigate = use_navigate();
     let add = move || {
-        let request = api::confirm_import(&id, &Confirmation { services: chosen.get_untracked() });
+        let request = api::confirm_import(
+            &id,
+            &Confirmation {
+                services: chosen.get_untracked(),
+            },
+        );
         let navigate = navigate.clone();
         job.start(async move {
             if Review::of_changes().run(request).await {
@@ -78,8 +95,7 @@ fn Candidates(preview: Preview) -> impl IntoView {
         });
     };
     let nothing_chosen = Signal::derive(move || chosen.read().is_empty());
-    let actions =
-        move || view! { <Button look=Look::Primary label=t("Add selected", "添加所选") disabled=nothing_chosen /> };
+    let actions = move || view! { <Button look=Look::Primary label=t("Add selected", "添加所选") disabled=nothing_chosen /> };
     let description = t(
         "Check each command and URL: enabling a service later runs it.",
         "请核对每条命令和 URL：启用服务后就会运行它们。",
@@ -98,28 +114,59 @@ fn Candidates(preview: Preview) -> impl IntoView {
 
 impl Decision {
     fn first(index: usize, candidate: &Candidate) -> Self {
-        let values = candidate.placeholders.iter().map(|each| (each.text.clone(), each.default.clone())).collect();
+        let values = candidate
+            .placeholders
+            .iter()
+            .map(|each| (each.text.clone(), each.default.clone()))
+            .collect();
         Self {
             is_chosen: RwSignal::new(candidate.standing == Standing::New),
-            accepted: RwSignal::new(Accepted { index, name: candidate.name.clone(), values }),
+            accepted: RwSignal::new(Accepted {
+                index,
+                name: candidate.name.clone(),
+                values,
+            }),
         }
     }
 }
 
 #[component]
 fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
-    let Candidate { form, standing, name, placeholders, variables, vendor_fields } = candidate;
+    let Candidate {
+        form,
+        standing,
+        name,
+        placeholders,
+        variables,
+        vendor_fields,
+    } = candidate;
     let (tone, text) = match standing {
         Standing::New => (Tone::Good, t("new", "新服务").to_owned()),
-        Standing::Present => (Tone::Neutral, fill(t("already present as “{}”", "已存在：“{}”"), &name)),
-        Standing::Clash => (Tone::Warning, t("name taken: choose another", "名称已被占用，请另选").to_owned()),
+        Standing::Present => (
+            Tone::Neutral,
+            fill(t("already present as “{}”", "已存在：“{}”"), &name),
+        ),
+        Standing::Clash => (
+            Tone::Warning,
+            t("name taken: choose another", "名称已被占用，请另选").to_owned(),
+        ),
     };
     let sends = |used: VariableUse| {
-        let wording = fill(t("Reads the variable {} and sends it to {}.", "会读取变量 {} 并发送给 {}。"), used.name);
+        let wording = fill(
+            t(
+                "Reads the variable {} and sends it to {}.",
+                "会读取变量 {} 并发送给 {}。",
+            ),
+            used.name,
+        );
         view! { <span class="cause warning">{fill(&wording, used.sent_to)}</span> }
     };
-    let kept = (!vendor_fields.is_empty())
-        .then(|| fill(t("Kept for reference only: {}", "仅作参考保留：{}"), vendor_fields.join(", ")));
+    let kept = (!vendor_fields.is_empty()).then(|| {
+        fill(
+            t("Kept for reference only: {}", "仅作参考保留：{}"),
+            vendor_fields.join(", "),
+        )
+    });
     let can_add = standing != Standing::Present;
     let add = fill(t("Add {}", "添加 {}"), &form.service.name);
     view! {
@@ -144,15 +191,29 @@ fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
 /// The name, and a value for each placeholder.
 #[component]
 fn Completion(accepted: Binding<Accepted>, placeholders: Vec<Placeholder>) -> impl IntoView {
-    let name = accepted.part(|accepted| accepted.name.clone(), |accepted, name| accepted.name = name);
+    let name = accepted.part(
+        |accepted| accepted.name.clone(),
+        |accepted, name| accepted.name = name,
+    );
     let input = move |(index, placeholder): (usize, Placeholder)| {
         let value = accepted.part(
             move |accepted| accepted.values[index].clone(),
             move |accepted, value| accepted.values[index] = value,
         );
-        let bare = placeholder.text.trim_matches(['$', '{', '}', '<', '>', ' ']).trim_start_matches("input:");
-        let label = if placeholder.required { format!("{bare} *") } else { bare.to_owned() };
-        let kind = if placeholder.secret { TextKind::Password } else { TextKind::Line };
+        let bare = placeholder
+            .text
+            .trim_matches(['$', '{', '}', '<', '>', ' '])
+            .trim_start_matches("input:");
+        let label = if placeholder.required {
+            format!("{bare} *")
+        } else {
+            bare.to_owned()
+        };
+        let kind = if placeholder.secret {
+            TextKind::Password
+        } else {
+            TextKind::Line
+        };
         view! { <Labelled label=label.clone() hint=placeholder.description><TextInput kind label value /></Labelled> }
     };
     let label = t("Name", "名称");
@@ -181,25 +242,54 @@ fn facts(form: &ServiceForm) -> String {
     let service = &form.service;
     let settings = &form.settings.plain;
     let quoted = |word: &String| {
-        if word.is_empty() || word.contains([' ', '"', '\'']) { json(word) } else { word.clone() }
+        if word.is_empty() || word.contains([' ', '"', '\'']) {
+            json(word)
+        } else {
+            word.clone()
+        }
     };
     let mut lines = vec![if form.is_local() {
-        std::iter::once(&service.command).chain(&service.args).map(quoted).collect::<Vec<_>>().join(" ")
+        std::iter::once(&service.command)
+            .chain(&service.args)
+            .map(quoted)
+            .collect::<Vec<_>>()
+            .join(" ")
     } else {
         format!("{} ({})", service.url, transport_label(service.transport))
     }];
-    lines.extend(service.env.iter().map(|(name, value)| format!("{name}={value}")));
-    lines.extend(service.headers.iter().map(|(name, value)| format!("{name}: {value}")));
+    lines.extend(
+        service
+            .env
+            .iter()
+            .map(|(name, value)| format!("{name}={value}")),
+    );
+    lines.extend(
+        service
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}")),
+    );
     let token = &service.authorization.bearer_token;
     let others = [
         ("bearer_token", (!token.is_empty()).then(|| json(token))),
         ("cwd", settings.cwd.as_ref().map(json)),
         ("env_file", settings.env_file.as_ref().map(json)),
         ("allow_tools", settings.allow_tools.as_ref().map(json)),
-        ("deny_tools", (!settings.deny_tools.is_empty()).then(|| json(&settings.deny_tools))),
+        (
+            "deny_tools",
+            (!settings.deny_tools.is_empty()).then(|| json(&settings.deny_tools)),
+        ),
     ];
-    lines.extend(others.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?))));
-    lines.iter().map(|line| model::printable(line)).collect::<Vec<_>>().join("\n")
+    lines.extend(
+        others
+            .into_iter()
+            .filter_map(|(key, value)| Some(format!("{key} = {}", value?))),
+    );
+    lines
+        .iter()
+        .map(|line| model::printable(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn json(value: &impl serde::Serialize) -> String {

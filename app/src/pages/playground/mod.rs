@@ -32,16 +32,25 @@ enum Editor {
 pub fn PlaygroundPage() -> impl IntoView {
     let [tool, prompt, resource] = ["tool", "prompt", "resource"].map(use_query);
     let subject = move || {
-        let asked =
-            [tool.get().map(Subject::Tool), prompt.get().map(Subject::Prompt), resource.get().map(Subject::Resource)];
-        [asked.into_iter().flatten().next().unwrap_or(Subject::Nothing)]
+        let asked = [
+            tool.get().map(Subject::Tool),
+            prompt.get().map(Subject::Prompt),
+            resource.get().map(Subject::Resource),
+        ];
+        [asked
+            .into_iter()
+            .flatten()
+            .next()
+            .unwrap_or(Subject::Nothing)]
     };
     let page = |subject| {
         let (title, content) = match subject {
             Subject::Tool(name) => (name.clone(), view! { <ToolTrial name /> }.into_any()),
             Subject::Prompt(name) => (name.clone(), view! { <PromptTrial name /> }.into_any()),
             Subject::Resource(uri) => (uri.clone(), view! { <ResourceTrial uri /> }.into_any()),
-            Subject::Nothing => return view! { <NotFound text=say(&Code::NotFound.into()) /> }.into_any(),
+            Subject::Nothing => {
+                return view! { <NotFound text=say(&Code::NotFound.into()) /> }.into_any();
+            }
         };
         view! {
             <div class="back"><BackLink label=t("Back to tools", "返回工具") to="/tools" /></div>
@@ -57,16 +66,25 @@ pub fn PlaygroundPage() -> impl IntoView {
 fn ToolTrial(name: String) -> impl IntoView {
     let resource = fetched(move || {
         let name = name.clone();
-        api::tools()
-            .query("name", &name)
-            .and_then(move |page| page.tools.into_iter().next().ok_or_else(|| not_offered(&name)))
+        api::tools().query("name", &name).and_then(move |page| {
+            page.tools
+                .into_iter()
+                .next()
+                .ok_or_else(|| not_offered(&name))
+        })
     });
     view! { <Loaded resource let:tool><ToolForm tool=tool.get_untracked() /></Loaded> }
 }
 
 #[component]
 fn ToolForm(tool: ToolRow) -> impl IntoView {
-    let ToolRow { exposed_name: name, description, destructive, input_schema, .. } = tool;
+    let ToolRow {
+        exposed_name: name,
+        description,
+        destructive,
+        input_schema,
+        ..
+    } = tool;
     let schema = JsonSchema::new(input_schema.unwrap_or_default());
     let in_form = RwSignal::new(initial_arguments(&schema));
     let as_json = RwSignal::new(String::new());
@@ -74,9 +92,18 @@ fn ToolForm(tool: ToolRow) -> impl IntoView {
     let arguments = move || match editor.get_untracked() {
         Editor::Form => Some(in_form.get_untracked()).filter(is_sendable),
         Editor::Json => {
-            let parsed = ExactJson::parse(&as_json.read_untracked()).ok().filter(|value| value.members().is_some());
+            let parsed = ExactJson::parse(&as_json.read_untracked())
+                .ok()
+                .filter(|value| value.members().is_some());
             if parsed.is_none() {
-                Toast::new(Tone::Warning, t("The arguments must be a JSON object.", "参数必须是 JSON 对象。")).show();
+                Toast::new(
+                    Tone::Warning,
+                    t(
+                        "The arguments must be a JSON object.",
+                        "参数必须是 JSON 对象。",
+                    ),
+                )
+                .show();
             }
             parsed
         }
@@ -104,11 +131,13 @@ fn ToolForm(tool: ToolRow) -> impl IntoView {
     };
     let actions = move || {
         let options = vec![(Editor::Form, t("Form", "表单")), (Editor::Json, "JSON")];
-        let value = Binding { value: editor.into(), set: Callback::new(switch_editor) };
+        let value = Binding {
+            value: editor.into(),
+            set: Callback::new(switch_editor),
+        };
         view! { <Segments<Editor> label=t("Editor", "编辑方式") options value /> }
     };
-    let json_editor =
-        move || view! { <TextInput kind=TextKind::Lines label=t("Arguments as JSON", "JSON 参数") value=as_json /> };
+    let json_editor = move || view! { <TextInput kind=TextKind::Lines label=t("Arguments as JSON", "JSON 参数") value=as_json /> };
     view! {
         <RunForm runner description actions verb=t("Run", "运行") on_run=run>
             <Show when=move || editor.get() == Editor::Form fallback=json_editor>
@@ -119,9 +148,14 @@ fn ToolForm(tool: ToolRow) -> impl IntoView {
 }
 
 async fn confirm_destructive(name: &str) -> bool {
-    let text =
-        t("The service says that this tool may delete or overwrite things.", "服务声明此工具可能删除或覆盖数据。");
-    Prompt::new(fill(t("Run {}?", "运行 {}？"), name), move || text).confirm(t("Run", "运行"), Look::Danger).ask().await
+    let text = t(
+        "The service says that this tool may delete or overwrite things.",
+        "服务声明此工具可能删除或覆盖数据。",
+    );
+    Prompt::new(fill(t("Run {}?", "运行 {}？"), name), move || text)
+        .confirm(t("Run", "运行"), Look::Danger)
+        .ask()
+        .await
 }
 
 #[component]
@@ -146,7 +180,12 @@ fn PromptForm(prompt: Value) -> impl IntoView {
     let schema = schema_of_prompt(&prompt);
     let arguments = RwSignal::new(initial_arguments(&schema));
     let runner = Runner::new();
-    let get = move || runner.start(&Call::Prompt { name: name.clone(), arguments: arguments.get_untracked() });
+    let get = move || {
+        runner.start(&Call::Prompt {
+            name: name.clone(),
+            arguments: arguments.get_untracked(),
+        })
+    };
     view! {
         <RunForm runner description=text("description") verb=t("Fetch", "获取") on_run=get>
             <SchemaForm schema value=arguments />
@@ -160,7 +199,8 @@ fn schema_of_prompt(prompt: &Value) -> JsonSchema {
     let mut required = Vec::new();
     for argument in prompt["arguments"].as_array().into_iter().flatten() {
         let name = argument["name"].as_str().unwrap_or_default();
-        schema["properties"][name] = json!({"type": "string", "description": argument["description"]});
+        schema["properties"][name] =
+            json!({"type": "string", "description": argument["description"]});
         required.extend((argument["required"] == true).then_some(name));
     }
     schema["required"] = required.into();
@@ -171,7 +211,10 @@ fn schema_of_prompt(prompt: &Value) -> JsonSchema {
 fn ResourceTrial(uri: String) -> impl IntoView {
     let value = RwSignal::new(uri);
     let runner = Runner::new();
-    let hint = t("In a template, replace each {…} with a value.", "如果是模板，请把每个 {…} 替换为实际的值。");
+    let hint = t(
+        "In a template, replace each {…} with a value.",
+        "如果是模板，请把每个 {…} 替换为实际的值。",
+    );
     view! {
         <RunForm runner verb=t("Fetch", "获取") on_run=move || runner.start(&Call::Resource { uri: value.get_untracked() })>
             <Labelled label="URI" hint><TextInput label="URI" value /></Labelled>

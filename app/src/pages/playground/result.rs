@@ -10,22 +10,38 @@ const MOST_SHOWN_BYTES: usize = 200_000;
 
 #[component]
 pub fn CallResult(outcome: Result<ExactJson, Failure>, milliseconds: f64) -> impl IntoView {
-    let has_failed = outcome.as_ref().map_or(true, |result| *result.get("isError") == ExactJson::Bool(true));
-    let (tone, text) = if has_failed { (Tone::Bad, t("Error", "出错")) } else { (Tone::Good, t("Done", "完成")) };
-    let actions = move || view! { <Badge tone text /> <Hint text=format!("{milliseconds:.0} ms") /> };
+    let has_failed = outcome.as_ref().map_or(true, |result| {
+        *result.get("isError") == ExactJson::Bool(true)
+    });
+    let (tone, text) = if has_failed {
+        (Tone::Bad, t("Error", "出错"))
+    } else {
+        (Tone::Good, t("Done", "完成"))
+    };
+    let actions =
+        move || view! { <Badge tone text /> <Hint text=format!("{milliseconds:.0} ms") /> };
     let body = match outcome {
         Ok(result) => view! { <Contents result /> }.into_any(),
-        Err(failure) => view! { <div class="fields"><FailureNotice failure=Some(failure) /></div> }.into_any(),
+        Err(failure) => {
+            view! { <div class="fields"><FailureNotice failure=Some(failure) /></div> }.into_any()
+        }
     };
-    view! { <div class="result"><Card title=t("Result", "结果") actions>{body}</Card></div> }.into_any()
+    view! { <div class="result"><Card title=t("Result", "结果") actions>{body}</Card></div> }
+        .into_any()
 }
 
 #[component]
 fn Contents(result: ExactJson) -> impl IntoView {
-    let listed = ["content", "messages", "contents"].into_iter().flat_map(|key| result.get(key).items());
-    let blocks = listed.map(|content| view! { <Block content=content.clone() /> }).collect_view();
-    let structured =
-        result.members().and_then(|members| members.get("structuredContent")).map(|content| format!("{content:#}"));
+    let listed = ["content", "messages", "contents"]
+        .into_iter()
+        .flat_map(|key| result.get(key).items());
+    let blocks = listed
+        .map(|content| view! { <Block content=content.clone() /> })
+        .collect_view();
+    let structured = result
+        .members()
+        .and_then(|members| members.get("structuredContent"))
+        .map(|content| format!("{content:#}"));
     let structured =
         structured.map(|text| view! { <Titled title=t("Structured content", "结构化内容")><LongText text /></Titled> });
     view! {
@@ -38,7 +54,8 @@ fn Contents(result: ExactJson) -> impl IntoView {
 fn Block(content: ExactJson) -> AnyView {
     let text = |key| content.get(key).as_str().map(str::to_owned);
     if let Some(title) = text("role") {
-        return view! { <Titled title><Block content=content.get("content").clone() /></Titled> }.into_any();
+        return view! { <Titled title><Block content=content.get("content").clone() /></Titled> }
+            .into_any();
     }
     if content.get("resource").members().is_some() {
         return view! { <Block content=content.get("resource").clone() /> }.into_any();
@@ -48,7 +65,8 @@ fn Block(content: ExactJson) -> AnyView {
         (Some(text), _) => view! { <LongText text /> }.into_any(),
         (None, Some(base64)) => {
             let media_type = text("mimeType").unwrap_or_default();
-            view! { <Blob file_name=file_name(uri.as_deref(), &media_type) media_type base64 /> }.into_any()
+            view! { <Blob file_name=file_name(uri.as_deref(), &media_type) media_type base64 /> }
+                .into_any()
         }
         (None, None) => view! { <LongText text=format!("{content:#}") /> }.into_any(),
     };
@@ -64,7 +82,9 @@ fn Blob(file_name: String, media_type: String, base64: String) -> impl IntoView 
     let image = media_type
         .starts_with("image/")
         .then(|| view! { <img src=source() alt=t("Image from the service", "服务返回的图片") /> });
-    let audio = media_type.starts_with("audio/").then(|| view! { <audio controls src=source()></audio> });
+    let audio = media_type
+        .starts_with("audio/")
+        .then(|| view! { <audio controls src=source()></audio> });
     let size = byte_size(base64.trim_end_matches('=').len() * 3 / 4);
     view! {
         {image}
@@ -81,20 +101,32 @@ fn Blob(file_name: String, media_type: String, base64: String) -> impl IntoView 
 fn file_name(uri: Option<&str>, media_type: &str) -> String {
     let last_part = uri.and_then(|uri| uri.split(['?', '#']).next()?.rsplit(['/', ':']).next());
     match last_part.filter(|part| !part.is_empty()) {
-        Some(part) => model::printable(&percent_encoding::percent_decode_str(part).decode_utf8_lossy()),
-        None => format!("result.{}", media_type.split(['/', '+', ';']).nth(1).unwrap_or("bin")),
+        Some(part) => {
+            model::printable(&percent_encoding::percent_decode_str(part).decode_utf8_lossy())
+        }
+        None => format!(
+            "result.{}",
+            media_type.split(['/', '+', ';']).nth(1).unwrap_or("bin")
+        ),
     }
 }
 
 #[component]
 fn Titled(#[prop(into)] title: String, children: Children) -> impl IntoView {
-    view! { <div class="stack"><span class="file-name">{title}</span> {children()}</div> }.into_any()
+    view! { <div class="stack"><span class="file-name">{title}</span> {children()}</div> }
+        .into_any()
 }
 
 #[component]
 fn LongText(text: String) -> impl IntoView {
     let start = &text[..text.floor_char_boundary(MOST_SHOWN_BYTES)];
-    let cut = fill(t("Only the start of {} is shown.", "内容共 {}，仅显示开头部分。"), byte_size(text.len()));
+    let cut = fill(
+        t(
+            "Only the start of {} is shown.",
+            "内容共 {}，仅显示开头部分。",
+        ),
+        byte_size(text.len()),
+    );
     view! {
         <CodeBlock text=start.to_owned() />
         {(start.len() < text.len()).then(|| view! { <Hint text=cut /> })}

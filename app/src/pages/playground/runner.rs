@@ -21,7 +21,11 @@ pub struct Runner {
 
 impl Runner {
     pub fn new() -> Self {
-        Self { job: Job::new(), id: StoredValue::default(), outcome: RwSignal::new(None) }
+        Self {
+            job: Job::new(),
+            id: StoredValue::default(),
+            outcome: RwSignal::new(None),
+        }
     }
 
     pub fn start(self, call: &Call) {
@@ -32,7 +36,8 @@ impl Runner {
             self.outcome.set(None);
             let began = js_sys::Date::now();
             let result = request.send().await;
-            self.outcome.set(Some((result, js_sys::Date::now() - began)));
+            self.outcome
+                .set(Some((result, js_sys::Date::now() - began)));
             crate::dom::scroll_to(".result");
         });
     }
@@ -76,7 +81,11 @@ fn Progress(runner: Runner) -> impl IntoView {
         api::call_progress(&runner.id.read_value())
     }));
     move || {
-        let CallProgress { progress, total, message } = reported.get()??;
+        let CallProgress {
+            progress,
+            total,
+            message,
+        } = reported.get()??;
         let share = total.map(|total| (progress / total).to_string());
         Some(view! {
             <Hint text=message.unwrap_or_default() />

@@ -19,15 +19,30 @@ pub fn ChangedTools(address: Memo<Address>) -> impl IntoView {
     let job = Job::new();
     let approve = move |fingerprints: Vec<String>| {
         job.start(async move {
-            let _ = api::approve_tool_changes(&address.get_untracked(), fingerprints).send().await.inspect_err(report);
+            let _ = api::approve_tool_changes(&address.get_untracked(), fingerprints)
+                .send()
+                .await
+                .inspect_err(report);
             resource.refetch();
             crate::poll::after_change().await;
         });
     };
-    let approve_all = move || approve(changes.get_untracked().into_iter().map(|change| change.fingerprint).collect());
-    let actions =
-        move || view! { <Button look=Look::Primary label=t("Approve all", "全部批准") on_click=approve_all /> };
-    let change = move |ToolChange { name, added, diff, fingerprint }| {
+    let approve_all = move || {
+        approve(
+            changes
+                .get_untracked()
+                .into_iter()
+                .map(|change| change.fingerprint)
+                .collect(),
+        )
+    };
+    let actions = move || view! { <Button look=Look::Primary label=t("Approve all", "全部批准") on_click=approve_all /> };
+    let change = move |ToolChange {
+                           name,
+                           added,
+                           diff,
+                           fingerprint,
+                       }| {
         view! {
             <div class="fields">
                 <div class="ends">
@@ -47,7 +62,10 @@ pub fn ChangedTools(address: Memo<Address>) -> impl IntoView {
             "麦麦会自行连接该服务，因此已经可以调用这些工具。",
         )
     } else {
-        t("Agents act on what a definition says, so read it first.", "智能体会按照定义行事，请先阅读。")
+        t(
+            "Agents act on what a definition says, so read it first.",
+            "智能体会按照定义行事，请先阅读。",
+        )
     };
     view! {
         <Show when=move || !changes.read().is_empty()>

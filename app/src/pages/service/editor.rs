@@ -26,9 +26,17 @@ pub(super) fn StoredServiceEditor(service: Followed) -> impl IntoView {
 
     let stored_problems = ui().watch(move |state| {
         let position = ui().services.read().get_index_of(&*address.read());
-        let own = state.problems.iter().filter(|problem| position.is_some() && problem.service == position);
+        let own = state
+            .problems
+            .iter()
+            .filter(|problem| position.is_some() && problem.service == position);
         // Without its place in the file, which changes with any edit above it.
-        own.map(|problem| Problem { service: None, line: None, ..problem.clone() }).collect::<Vec<_>>()
+        own.map(|problem| Problem {
+            service: None,
+            line: None,
+            ..problem.clone()
+        })
+        .collect::<Vec<_>>()
     });
     Effect::new(move || form.status.problems.set(stored_problems.get()));
 
@@ -41,8 +49,15 @@ pub(super) fn StoredServiceEditor(service: Followed) -> impl IntoView {
 
     let request = move |stored: &ServiceForm, shown: &ServiceForm| {
         service.next_name.set_value(shown.service.name.clone());
-        let mended: Vec<_> = stored_problems.get_untracked().into_iter().map(|problem| problem.path).collect();
-        api::patch_service(&address.read_untracked(), &shown.patch_from(stored, &mended))
+        let mended: Vec<_> = stored_problems
+            .get_untracked()
+            .into_iter()
+            .map(|problem| problem.path)
+            .collect();
+        api::patch_service(
+            &address.read_untracked(),
+            &shown.patch_from(stored, &mended),
+        )
     };
     let actions = move || view! { <RevealButton form revealed /> };
     view! { <ServiceEditor form actions on_save=move || form.review(request, || ()) /> }
@@ -114,12 +129,21 @@ pub(super) fn ServiceEditor(
 fn TestOutcome(result: TestResult) -> impl IntoView {
     scroll_to(".test-result");
     if let Some(cause) = &result.failure {
-        return view! { <div class="test-result"><Notice tone=Tone::Bad text=say(cause) /></div> }.into_any();
+        return view! { <div class="test-result"><Notice tone=Tone::Bad text=say(cause) /></div> }
+            .into_any();
     }
-    let mut summary =
-        fill(t("The connection works. Tools found: {}.", "连接成功，发现 {} 个工具。"), result.tools.len());
+    let mut summary = fill(
+        t(
+            "The connection works. Tools found: {}.",
+            "连接成功，发现 {} 个工具。",
+        ),
+        result.tools.len(),
+    );
     if let Some(working) = result.working_transport {
-        summary += &fill(t(" It only answers as {}.", "该服务只能通过{}连接。"), transport_label(working));
+        summary += &fill(
+            t(" It only answers as {}.", "该服务只能通过{}连接。"),
+            transport_label(working),
+        );
     }
     let tools = result.tools.into_iter().map(|tool| {
         view! {

@@ -3,13 +3,18 @@
 use model::forms::ServiceForm;
 use model::{AuthMode, Transport};
 
-use crate::form::{ChoiceField, Form, ListField, NumberField, SwitchField, TableField, TextField, field};
+use crate::form::{
+    ChoiceField, Form, ListField, NumberField, SwitchField, TableField, TextField, field,
+};
 use crate::prelude::*;
 use crate::words::transport_label;
 
 #[component]
 pub fn ServiceFields(form: Form<ServiceForm>) -> impl IntoView {
-    let transports = Transport::ALL.iter().map(|&transport| (transport, transport_label(transport))).collect();
+    let transports = Transport::ALL
+        .iter()
+        .map(|&transport| (transport, transport_label(transport)))
+        .collect();
     let is_local = Memo::new(move |_| form.draft.read().typed.is_local());
     view! {
         <div>
@@ -57,7 +62,10 @@ fn LocalFields(form: Form<ServiceForm>) -> impl IntoView {
 #[component]
 fn RemoteFields(form: Form<ServiceForm>) -> impl IntoView {
     let mode = field!(form, "authorization.mode", service.authorization.mode);
-    let modes = vec![(AuthMode::None, t("None", "无")), (AuthMode::Bearer, t("Bearer token", "Bearer 令牌"))];
+    let modes = vec![
+        (AuthMode::None, t("None", "无")),
+        (AuthMode::Bearer, t("Bearer token", "Bearer 令牌")),
+    ];
     view! {
         <TextField field=field!(form, "url", service.url) label=t("Service URL", "服务 URL") placeholder="https://mcp.example.com/mcp" />
         <ChoiceField field=mode label=t("Authentication", "认证模式") options=modes />
@@ -103,8 +111,10 @@ fn Timeouts(form: Form<ServiceForm>, is_local: Memo<bool>) -> impl IntoView {
 
 #[component]
 fn Paths(form: Form<ServiceForm>, is_local: Memo<bool>) -> impl IntoView {
-    let hint =
-        t("A relative path starts at the folder of mcp-console.toml.", "相对路径从 mcp-console.toml 所在目录算起。");
+    let hint = t(
+        "A relative path starts at the folder of mcp-console.toml.",
+        "相对路径从 mcp-console.toml 所在目录算起。",
+    );
     view! {
         <div class="columns">
             <Show when=move || is_local.get()>
@@ -117,8 +127,13 @@ fn Paths(form: Form<ServiceForm>, is_local: Memo<bool>) -> impl IntoView {
 
 #[component]
 fn OauthFields(form: Form<ServiceForm>) -> impl IntoView {
-    let redirect =
-        fill(t("Its redirect URI is {}/oauth/callback.", "回调地址为 {}/oauth/callback。"), ui().url.get_value());
+    let redirect = fill(
+        t(
+            "Its redirect URI is {}/oauth/callback.",
+            "回调地址为 {}/oauth/callback。",
+        ),
+        ui().url.get_value(),
+    );
     view! {
         <div class="columns">
             <TextField
@@ -179,7 +194,10 @@ fn Filters(form: Form<ServiceForm>) -> impl IntoView {
         set_aside.update_value(|aside| *aside = tools.take().unwrap_or_else(|| aside.clone()));
         *tools = on.then(|| set_aside.get_value());
     });
-    let globs = t("A name, or a pattern such as get_*.", "工具名，或如 get_* 的匹配模式。");
+    let globs = t(
+        "A name, or a pattern such as get_*.",
+        "工具名，或如 get_* 的匹配模式。",
+    );
     view! {
         <SwitchRow
             label=t("Allow only listed tools", "仅允许列出的工具")

@@ -20,13 +20,18 @@ pub fn LogTab(address: Address) -> impl IntoView {
     let tick = every(Duration::from_secs(1));
     let news = fetched(move || {
         tick.track();
-        api::service_log(&address, lines.read_untracked().last().map_or(0, |last| last.number))
+        api::service_log(
+            &address,
+            lines.read_untracked().last().map_or(0, |last| last.number),
+        )
     });
 
     let pane = NodeRef::<html::Pre>::new();
     Effect::new(move || {
         let Some(Ok(news)) = news.get() else { return };
-        let Some(first) = news.lines.first().map(|line| line.number) else { return };
+        let Some(first) = news.lines.first().map(|line| line.number) else {
+            return;
+        };
         stay_at_end(pane);
         lines.update(|lines| {
             lines.retain(|line| line.number < first);
@@ -38,7 +43,12 @@ pub fn LogTab(address: Address) -> impl IntoView {
     let query = RwSignal::new(String::new());
     let shown = Memo::new(move |_| {
         let needle = query.read().trim().to_lowercase();
-        lines.read().iter().filter(|line| worded(line).to_lowercase().contains(&needle)).cloned().collect::<Vec<_>>()
+        lines
+            .read()
+            .iter()
+            .filter(|line| worded(line).to_lowercase().contains(&needle))
+            .cloned()
+            .collect::<Vec<_>>()
     });
     let is_empty = move || shown.read().is_empty();
     view! {
@@ -61,7 +71,9 @@ pub fn LogTab(address: Address) -> impl IntoView {
 }
 
 fn stay_at_end(pane: NodeRef<html::Pre>) {
-    let Some(pane) = pane.get_untracked() else { return };
+    let Some(pane) = pane.get_untracked() else {
+        return;
+    };
     if pane.scroll_height() - pane.scroll_top() - pane.client_height() < AT_END_PIXELS {
         request_animation_frame(move || pane.set_scroll_top(i32::MAX));
     }
@@ -73,5 +85,9 @@ fn worded(line: &LogLine) -> String {
 }
 
 fn source_label(source: LogSource) -> String {
-    if source == LogSource::Console { t("console", "控制台").into() } else { format!("{:7}", source.word()) }
+    if source == LogSource::Console {
+        t("console", "控制台").into()
+    } else {
+        format!("{:7}", source.word())
+    }
 }

@@ -74,13 +74,22 @@ fn Service(follower: Follower, own_address: StoredValue<Option<Address>>) -> imp
     let keep_url = move |address: &Address| {
         own_address.set_value(Some(address.clone()));
         let tab = tab.get_untracked().unwrap_or_default();
-        let options = NavigateOptions { replace: true, scroll: false, ..NavigateOptions::default() };
+        let options = NavigateOptions {
+            replace: true,
+            scroll: false,
+            ..NavigateOptions::default()
+        };
         navigate(&with_tab(&service_page(address), &tab), options);
     };
-    Effect::watch(move || address.get(), move |address, _, _| keep_url(address), false);
+    Effect::watch(
+        move || address.get(),
+        move |address, _, _| keep_url(address),
+        false,
+    );
 
     let deleting = Job::new();
-    let is_gone = Memo::new(move |_| service.follower.read().is_gone() && !deleting.running().get());
+    let is_gone =
+        Memo::new(move |_| service.follower.read().is_gone() && !deleting.running().get());
     let row = ui().row(move || address.get());
     let gone = move || {
         let wording = t(
@@ -116,7 +125,11 @@ impl Followed {
             follower.follow(identities(&ui().state.read()));
             follower
         });
-        Self { follower, next_name, address: Memo::new(move |_| follower.read().address().clone()) }
+        Self {
+            follower,
+            next_name,
+            address: Memo::new(move |_| follower.read().address().clone()),
+        }
     }
 }
 
@@ -165,9 +178,18 @@ fn ServiceTabs(service: Followed) -> impl IntoView {
 
 #[component]
 fn ToolsTab(address: Memo<Address>) -> impl IntoView {
-    let pages = ToolPages::new(move || ToolFilter { service: Some(address.get().name), ..ToolFilter::default() });
+    let pages = ToolPages::new(move || ToolFilter {
+        service: Some(address.get().name),
+        ..ToolFilter::default()
+    });
     let switch_all = move |on| {
-        api::switch_tools(&address.read_untracked(), &ToolSwitch { enabled: Some(on), ..ToolSwitch::default() })
+        api::switch_tools(
+            &address.read_untracked(),
+            &ToolSwitch {
+                enabled: Some(on),
+                ..ToolSwitch::default()
+            },
+        )
     };
     // It removes patterns that were written by hand too, so it shows them first.
     let reviewing = Job::new();
@@ -178,7 +200,10 @@ fn ToolsTab(address: Memo<Address>) -> impl IntoView {
             <Button label=t("Deny all", "全部禁止") on_click=move || save_now(switch_all(false)) />
         }
     };
-    let description = t("A switch applies at once, without a restart.", "开关立即生效，无需重启服务。");
+    let description = t(
+        "A switch applies at once, without a restart.",
+        "开关立即生效，无需重启服务。",
+    );
     view! {
         <ChangedTools address />
         <Card title=t("Tools", "工具") description actions><ToolList pages /></Card>

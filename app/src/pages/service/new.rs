@@ -24,8 +24,12 @@ pub fn NewServicePage() -> impl IntoView {
     let save = move || {
         let navigate = navigate.clone();
         // Against a blank form, so that a copy takes along no field that is not on show.
-        let request = |_: &ServiceForm, shown: &ServiceForm| api::add_service(&shown.as_shown(&ServiceForm::default()));
-        form.review(request, move || navigate(MANAGE, NavigateOptions::default()));
+        let request = |_: &ServiceForm, shown: &ServiceForm| {
+            api::add_service(&shown.as_shown(&ServiceForm::default()))
+        };
+        form.review(request, move || {
+            navigate(MANAGE, NavigateOptions::default())
+        });
     };
     view! {
         <BackLinks />
@@ -61,22 +65,36 @@ fn PasteBox(form: Form<ServiceForm>) -> impl IntoView {
     let note = RwSignal::new(String::new());
     let pasted_before = StoredValue::new(ServiceForm::default());
     let read = async move |text: String| {
-        let preview =
-            api::preview_import(&Source::Text(text)).send().await.map_err(|failure| failure_text(&failure))?;
+        let preview = api::preview_import(&Source::Text(text))
+            .send()
+            .await
+            .map_err(|failure| failure_text(&failure))?;
         let Some(first) = preview.services.first() else {
-            let reasons = preview.skipped.iter().filter_map(|skipped| skipped.why.as_ref()).map(say);
+            let reasons = preview
+                .skipped
+                .iter()
+                .filter_map(|skipped| skipped.why.as_ref())
+                .map(say);
             return Err(reasons.collect::<Vec<_>>().join("\n"));
         };
         let mut pasted = first.form.clone();
         pasted.service.enabled = true;
-        form.draft.update(|draft| draft.typed = draft.typed.filled_from(&pasted_before.read_value(), &pasted));
+        form.draft.update(|draft| {
+            draft.typed = draft
+                .typed
+                .filled_from(&pasted_before.read_value(), &pasted)
+        });
         form.status.problems.write().clear();
         pasted_before.set_value(pasted);
         let has_more = t(
             "This filled in the first service. Import adds them all.",
             "已填入第一个服务。如需全部添加，请使用“导入”。",
         );
-        Ok(if preview.services.len() > 1 { has_more.to_owned() } else { String::new() })
+        Ok(if preview.services.len() > 1 {
+            has_more.to_owned()
+        } else {
+            String::new()
+        })
     };
 
     let job = Job::new();

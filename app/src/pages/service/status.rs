@@ -20,7 +20,9 @@ pub fn StatusTab(address: Memo<Address>) -> impl IntoView {
 
 #[component]
 fn Status(status: Memo<ServiceStatus>) -> impl IntoView {
-    let fact = move |value: fn(&ServiceStatus) -> Option<String>| Signal::derive(move || value(&status.read()));
+    let fact = move |value: fn(&ServiceStatus) -> Option<String>| {
+        Signal::derive(move || value(&status.read()))
+    };
     let instructions = Memo::new(move |_| status.read().instructions.clone());
     let instructions = move || {
         let text = instructions.get()?;

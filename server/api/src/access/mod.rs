@@ -39,10 +39,18 @@ impl Access {
 
     /// Without a given token, one is generated and kept.
     pub fn new(site: Site, token: Option<String>, data: &DataFolder) -> std::io::Result<Self> {
-        let given = token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
-        let token = given.map_or_else(|| data.read_or_create(Self::TOKEN_FILE, hub::random_token), Ok)?;
+        let given = token
+            .map(|token| token.trim().to_owned())
+            .filter(|token| !token.is_empty());
+        let token = given.map_or_else(
+            || data.read_or_create(Self::TOKEN_FILE, hub::random_token),
+            Ok,
+        )?;
         if token.is_empty() {
-            return Err(std::io::Error::other(format!("{} is empty", data.path(Self::TOKEN_FILE).display())));
+            return Err(std::io::Error::other(format!(
+                "{} is empty",
+                data.path(Self::TOKEN_FILE).display()
+            )));
         }
         let token = Secret::from(token);
         Ok(Self {
@@ -57,7 +65,11 @@ impl Access {
 
     /// The code is in the fragment, which browsers send to no server or proxy.
     pub fn sign_in_link(&self) -> String {
-        format!("{}/login#{}", self.site.url(&HeaderMap::new()), self.link_code)
+        format!(
+            "{}/login#{}",
+            self.site.url(&HeaderMap::new()),
+            self.link_code
+        )
     }
 
     pub fn require_admin(&self, headers: &HeaderMap, address: IpAddr) -> Result<(), Failure> {
@@ -69,30 +81,44 @@ impl Access {
     }
 
     /// Who is calling `/mcp`. A cookie does not count there.
-    pub fn identify(&self, headers: &HeaderMap, address: IpAddr, settings: &Settings) -> Result<Identity, Failure> {
+    pub fn identify(
+        &self,
+        headers: &HeaderMap,
+        address: IpAddr,
+        settings: &Settings,
+    ) -> Result<Identity, Failure> {
         let unknown = || Failure::new(401, Code::KeyRequired);
         let Some(token) = bearer(headers) else {
             // A proxy on this machine would make the whole network look like loopback.
-            let proxied = ["forwarded", "x-forwarded-for", "x-real-ip"].iter().any(|name| headers.contains_key(*name));
-            return (self.site.is_private() && !proxied).then_some(Identity::Anonymous).ok_or_else(unknown);
+            let proxied = ["forwarded", "x-forwarded-for", "x-real-ip"]
+                .iter()
+                .any(|name| headers.contains_key(*name));
+            return (self.site.is_private() && !proxied)
+                .then_some(Identity::Anonymous)
+                .ok_or_else(unknown);
         };
         Identity::of_key(token, settings).map_or_else(
             || match self.check_token(token, address) {
                 Ok(()) => Ok(Identity::Admin),
-                Err(failure) => Err(if failure.status == 401 { unknown() } else { failure }),
+                Err(failure) => Err(if failure.status == 401 {
+                    unknown()
+                } else {
+                    failure
+                }),
             },
             Ok,
         )
     }
 
     fn check_token(&self, token: &str, address: IpAddr) -> Result<(), Failure> {
-        self.throttle.judge(address, equal(token, self.token.expose()))
+        self.throttle
+            .judge(address, equal(token, self.token.expose()))
     }
 
     /// Returns the cookie to set.
     pub fn sign_in(&self, token: &str, address: IpAddr) -> Result<String, Failure> {
-        let by_link =
-            equal(token, &self.link_code) && self.link_opened.get_or_init(Instant::now).elapsed() < LINK_GRACE;
+        let by_link = equal(token, &self.link_code)
+            && self.link_opened.get_or_init(Instant::now).elapsed() < LINK_GRACE;
         if !by_link {
             self.check_token(token.trim(), address)?;
         }
@@ -104,7 +130,9 @@ impl Access {
         let ids = self.sign_ins(headers);
         if !ids.is_empty() {
             let sessions = self.sessions.clone();
-            let ended = tokio::task::spawn_blocking(move || sessions.end(ids)).await.map_err(internal)?;
+            let ended = tokio::task::spawn_blocking(move || sessions.end(ids))
+                .await
+                .map_err(internal)?;
             ended.map_err(|reason| Failure::new(500, reason))?;
         }
         Ok(self.cookie("", 0))
@@ -113,21 +141,42 @@ impl Access {
     /// The ids of the sign-ins that a request's cookies prove. A browser may hold several under one name.
     fn sign_ins(&self, headers: &HeaderMap) -> Vec<String> {
         let name = self.cookie_name();
-        let lines = headers.get_all(COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
-        let cookies = lines.flat_map(Cookie::split_parse).flatten().filter(|cookie| cookie.name() == name);
-        cookies.filter_map(|cookie| self.sessions.verify(cookie.value()).map(str::to_owned)).collect()
+        let lines = headers
+            .get_all(COOKIE)
+            .iter()
+            .map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let cookies = lines
+            .flat_map(Cookie::split_parse)
+            .flatten()
+            .filter(|cookie| cookie.name() == name);
+        cookies
+            .filter_map(|cookie| self.sessions.verify(cookie.value()).map(str::to_owned))
+            .collect()
     }
 
     fn cookie(&self, value: &str, seconds: u64) -> String {
-        let cookie = Cookie::build((self.cookie_name(), value)).http_only(true).same_site(SameSite::Lax);
-        let cookie = cookie.secure(self.site.is_secure()).path(format!("{}/", self.site.base()));
-        cookie.max_age(cookie::time::Duration::seconds(seconds as i64)).to_string()
+        let cookie = Cookie::build((self.cookie_name(), value))
+            .http_only(true)
+            .same_site(SameSite::Lax);
+        let cookie = cookie
+            .secure(self.site.is_secure())
+            .path(format!("{}/", self.site.base()));
+        cookie
+            .max_age(cookie::time::Duration::seconds(seconds as i64))
+            .to_string()
     }
 
     /// Browsers share cookies between ports, and two consoles on one host would sign each other out.
     fn cookie_name(&self) -> String {
-        let public_port = self.site.public_url.as_ref().and_then(url::Url::port_or_known_default);
-        format!("mcp_console_{}", public_port.unwrap_or(self.site.listen.port()))
+        let public_port = self
+            .site
+            .public_url
+            .as_ref()
+            .and_then(url::Url::port_or_known_default);
+        format!(
+            "mcp_console_{}",
+            public_port.unwrap_or(self.site.listen.port())
+        )
     }
 }
 

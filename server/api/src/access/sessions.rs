@@ -28,14 +28,24 @@ pub struct Sessions {
 
 impl Sessions {
     pub fn open(key: Secret, data: DataFolder) -> io::Result<Self> {
-        let named = |error: io::Error| io::Error::other(file_fault(Code::FileUnreadable, &data, &error));
+        let named =
+            |error: io::Error| io::Error::other(file_fault(Code::FileUnreadable, &data, &error));
         let ended = RwLock::new(read_ended(&data).map_err(named)?);
-        Ok(Self { key, data, ended, writing: Mutex::default() })
+        Ok(Self {
+            key,
+            data,
+            ended,
+            writing: Mutex::default(),
+        })
     }
 
     /// The value of a new cookie.
     pub fn begin(&self) -> String {
-        let id = format!("{}.{}", now_seconds() + SESSION_SECONDS, hub::random_token());
+        let id = format!(
+            "{}.{}",
+            now_seconds() + SESSION_SECONDS,
+            hub::random_token()
+        );
         format!("{id}.{}", self.signature(&id))
     }
 
@@ -56,28 +66,42 @@ impl Sessions {
         ended.extend(ids);
         ended.retain(|id| !is_expired(id));
         let text: String = ended.iter().flat_map(|id| [id, "\n"]).collect();
-        self.data.write(ENDED_FILE, text.as_bytes()).map_err(failed)?;
+        self.data
+            .write(ENDED_FILE, text.as_bytes())
+            .map_err(failed)?;
         *self.ended.write() = ended;
         Ok(())
     }
 
     fn signature(&self, id: &str) -> String {
-        let mac = Hmac::<Sha256>::new_from_slice(self.key.expose().as_bytes()).expect("HMAC takes a key of any length");
-        hex::encode(mac.chain_update(format!("session {id}")).finalize().into_bytes())
+        let mac = Hmac::<Sha256>::new_from_slice(self.key.expose().as_bytes())
+            .expect("HMAC takes a key of any length");
+        hex::encode(
+            mac.chain_update(format!("session {id}"))
+                .finalize()
+                .into_bytes(),
+        )
     }
 }
 
 fn read_ended(data: &DataFolder) -> io::Result<BTreeSet<String>> {
     let bytes = data.read(ENDED_FILE)?.unwrap_or_default();
-    Ok(String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect())
+    Ok(String::from_utf8_lossy(&bytes)
+        .lines()
+        .map(str::to_owned)
+        .collect())
 }
 
 fn file_fault(code: Code, data: &DataFolder, error: &io::Error) -> Message {
-    code.with("path", data.path(ENDED_FILE).display()).with_io_error("cause", error)
+    code.with("path", data.path(ENDED_FILE).display())
+        .with_io_error("cause", error)
 }
 
 fn is_expired(id: &str) -> bool {
-    let expiry = id.split('.').next().and_then(|seconds| seconds.parse::<u64>().ok());
+    let expiry = id
+        .split('.')
+        .next()
+        .and_then(|seconds| seconds.parse::<u64>().ok());
     expiry.is_none_or(|expiry| expiry <= now_seconds())
 }
 

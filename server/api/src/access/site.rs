@@ -19,21 +19,30 @@ pub struct Site {
 impl Site {
     /// What every link starts with: empty, or such as `/hub`.
     pub fn base(&self) -> &str {
-        self.public_url.as_ref().map_or("", |url| url.path().trim_end_matches('/'))
+        self.public_url
+            .as_ref()
+            .map_or("", |url| url.path().trim_end_matches('/'))
     }
 
     /// The console's URL without a final slash: the public one, else the one that this request used.
     pub fn url(&self, headers: &HeaderMap) -> String {
-        match (&self.public_url, headers.get(HOST).and_then(|host| host.to_str().ok())) {
+        match (
+            &self.public_url,
+            headers.get(HOST).and_then(|host| host.to_str().ok()),
+        ) {
             (Some(url), _) => url.as_str().trim_end_matches('/').to_owned(),
             (None, Some(host)) => format!("http://{host}"),
-            (None, None) if self.listen.ip().is_unspecified() => format!("http://127.0.0.1:{}", self.listen.port()),
+            (None, None) if self.listen.ip().is_unspecified() => {
+                format!("http://127.0.0.1:{}", self.listen.port())
+            }
             (None, None) => format!("http://{}", self.listen),
         }
     }
 
     pub fn is_secure(&self) -> bool {
-        self.public_url.as_ref().is_some_and(|url| url.scheme() == "https")
+        self.public_url
+            .as_ref()
+            .is_some_and(|url| url.scheme() == "https")
     }
 
     /// Nobody but this machine's users can reach it.
@@ -43,37 +52,64 @@ impl Site {
 
     /// A foreign Host is DNS rebinding, and a foreign Origin is another site's page.
     pub fn check(&self, headers: &HeaderMap) -> Result<(), Failure> {
-        let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-        let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+        let host = headers
+            .get(HOST)
+            .and_then(|host| host.to_str().ok())
+            .unwrap_or_default();
+        let name = host
+            .rsplit_once(':')
+            .filter(|(_, port)| port.parse::<u16>().is_ok())
+            .map_or(host, |(name, _)| name);
         if !self.trusts(name) {
             return Err(Failure::new(403, Code::HostRefused.with("host", name)));
         }
-        let Some(origin) = headers.get(ORIGIN) else { return Ok(()) };
+        let Some(origin) = headers.get(ORIGIN) else {
+            return Ok(());
+        };
         let origin = origin.to_str().unwrap_or_default();
-        let same = origin.split_once("://").is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host));
-        let public = || self.public_url.as_ref().is_some_and(|url| url.origin().ascii_serialization() == origin);
-        if same || public() { Ok(()) } else { Err(Failure::new(403, Code::OriginRefused)) }
+        let same = origin
+            .split_once("://")
+            .is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host));
+        let public = || {
+            self.public_url
+                .as_ref()
+                .is_some_and(|url| url.origin().ascii_serialization() == origin)
+        };
+        if same || public() {
+            Ok(())
+        } else {
+            Err(Failure::new(403, Code::OriginRefused))
+        }
     }
 
     pub fn is_own_endpoint(&self, url: &str) -> bool {
-        let Ok(url) = Url::parse(url) else { return false };
+        let Ok(url) = Url::parse(url) else {
+            return false;
+        };
         let direct = url.port_or_known_default() == Some(self.listen.port())
             && url.host_str().is_some_and(|name| self.is_own_address(name))
             && url.path().starts_with("/mcp");
-        let proxied =
-            |public: &Url| public.origin() == url.origin() && url.path().starts_with(&format!("{}/mcp", self.base()));
+        let proxied = |public: &Url| {
+            public.origin() == url.origin()
+                && url.path().starts_with(&format!("{}/mcp", self.base()))
+        };
         direct || self.public_url.as_ref().is_some_and(proxied)
     }
 
     fn trusts(&self, name: &str) -> bool {
-        let named =
-            self.trusted_hosts.iter().map(String::as_str).chain(self.public_url.as_ref().and_then(Url::host_str));
+        let named = self
+            .trusted_hosts
+            .iter()
+            .map(String::as_str)
+            .chain(self.public_url.as_ref().and_then(Url::host_str));
         self.is_own_address(name) || { named }.any(|trusted| trusted.eq_ignore_ascii_case(name))
     }
 
     fn is_own_address(&self, name: &str) -> bool {
         match name.trim_matches(['[', ']']).parse::<IpAddr>() {
-            Ok(address) => address.is_loopback() || address == self.listen.ip() && !address.is_unspecified(),
+            Ok(address) => {
+                address.is_loopback() || address == self.listen.ip() && !address.is_unspecified()
+            }
             Err(_) => name.eq_ignore_ascii_case("localhost"),
         }
     }

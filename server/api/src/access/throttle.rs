@@ -29,8 +29,11 @@ impl Throttle {
         if records.len() >= MOST_ADDRESSES {
             records.clear();
         }
-        let record =
-            records.entry(address).or_insert_with(|| Record { failures: 0, since: Instant::now(), known: false });
+        let record = records.entry(address).or_insert_with(|| Record {
+            failures: 0,
+            since: Instant::now(),
+            known: false,
+        });
         if right && record.known {
             return Ok(());
         }
@@ -42,6 +45,10 @@ impl Throttle {
         }
         record.known |= right;
         record.failures += u32::from(!right);
-        if right { Ok(()) } else { Err(Failure::new(401, Code::WrongToken)) }
+        if right {
+            Ok(())
+        } else {
+            Err(Failure::new(401, Code::WrongToken))
+        }
     }
 }

@@ -12,7 +12,9 @@ impl Console {
     pub async fn history(self: &Arc<Self>) -> Result<History, Failure> {
         self.blocking(|console| {
             console.reload();
-            History { versions: console.store.history().versions() }
+            History {
+                versions: console.store.history().versions(),
+            }
         })
         .await
     }
@@ -29,7 +31,9 @@ impl Console {
     pub async fn restore(self: &Arc<Self>, id: u64, write: Write) -> Result<Saved, Failure> {
         self.write(move |console| {
             let history = console.store.history();
-            console.store.replace(&write, |now| config::restored(now, &history, id))
+            console
+                .store
+                .replace(&write, |now| config::restored(now, &history, id))
         })
         .await
     }
@@ -59,10 +63,17 @@ impl Console {
         .await?
     }
 
-    pub async fn save_text(self: &Arc<Self>, file: File, typed: FileText, write: Write) -> Result<Saved, Failure> {
+    pub async fn save_text(
+        self: &Arc<Self>,
+        file: File,
+        typed: FileText,
+        write: Write,
+    ) -> Result<Saved, Failure> {
         self.write(move |console| {
             let history = console.store.history();
-            console.store.replace(&write, |now| config::retyped(now, &history, &console.masker, file, &typed))
+            console.store.replace(&write, |now| {
+                config::retyped(now, &history, &console.masker, file, &typed)
+            })
         })
         .await
     }

@@ -15,10 +15,19 @@ const SIGN_IN_WITHIN: Duration = Duration::from_secs(15 * 60);
 pub struct SignIns(Mutex<Vec<(Instant, SignIn)>>);
 
 impl Console {
-    pub async fn start_sign_in(&self, pick: &Pick, redirect_uri: String) -> Result<SignInPage, Failure> {
-        let sign_in =
-            self.running(pick)?.start_sign_in(redirect_uri).await.map_err(|reason| Failure::new(502, reason))?;
-        let page = SignInPage { url: sign_in.page().to_owned() };
+    pub async fn start_sign_in(
+        &self,
+        pick: &Pick,
+        redirect_uri: String,
+    ) -> Result<SignInPage, Failure> {
+        let sign_in = self
+            .running(pick)?
+            .start_sign_in(redirect_uri)
+            .await
+            .map_err(|reason| Failure::new(502, reason))?;
+        let page = SignInPage {
+            url: sign_in.page().to_owned(),
+        };
         let mut waiting = self.sign_ins.0.lock();
         waiting.retain(|(since, _)| since.elapsed() < SIGN_IN_WITHIN);
         waiting.push((Instant::now(), sign_in));

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use hub::launch::references;
 use import::{Draft, Found};
 use model::api::{
-    Accepted, Candidate, CatalogPage, Export, ExportRequest, Failure, Preview, Saved, Source, Standing, VariableUse,
+    Accepted, Candidate, CatalogPage, Export, ExportRequest, Failure, Preview, Saved, Source,
+    Standing, VariableUse,
 };
 use model::forms::ServiceForm;
 use model::{Code, Config, File, Problem, Secret, Service, Transport};
@@ -44,7 +45,11 @@ impl Console {
                 vendor_fields: draft.vendor.keys().cloned().collect(),
             }
         };
-        let preview = Preview { id: hub::random_token(), services: drafts.iter().map(candidate).collect(), skipped };
+        let preview = Preview {
+            id: hub::random_token(),
+            services: drafts.iter().map(candidate).collect(),
+            skipped,
+        };
         let mut previews = self.previews.0.lock();
         previews.truncate(MOST_PREVIEWS - 1);
         previews.push_front((preview.id.clone(), drafts.into()));
@@ -57,13 +62,32 @@ impl Console {
         accepted: Vec<Accepted>,
         write: Write,
     ) -> Result<Saved, Failure> {
-        let drafts = self.previews.0.lock().iter().find(|(known, _)| known == id).map(|(_, drafts)| drafts.clone());
+        let drafts = self
+            .previews
+            .0
+            .lock()
+            .iter()
+            .find(|(known, _)| known == id)
+            .map(|(_, drafts)| drafts.clone());
         let drafts = drafts.ok_or_else(|| Failure::new(404, Code::PreviewExpired))?;
         self.save(write, move |_, now| {
             let (mut known, mut bodies) = (Known::of(&now.config), Vec::new());
-            for Accepted { index, name, values } in accepted {
-                let draft = drafts.get(index).ok_or_else(|| bad_request("the preview has no such index"))?;
-                let refuse = |reason| invalid(vec![Problem::new(File::Config, draft.service.name.clone(), reason)]);
+            for Accepted {
+                index,
+                name,
+                values,
+            } in accepted
+            {
+                let draft = drafts
+                    .get(index)
+                    .ok_or_else(|| bad_request("the preview has no such index"))?;
+                let refuse = |reason| {
+                    invalid(vec![Problem::new(
+                        File::Config,
+                        draft.service.name.clone(),
+                        reason,
+                    )])
+                };
                 if known.present(draft).is_some() {
                     continue;
                 }
@@ -98,9 +122,16 @@ impl Console {
             .collect()
     }
 
-    pub async fn catalog(&self, search: &str, cursor: Option<&str>) -> Result<CatalogPage, Failure> {
+    pub async fn catalog(
+        &self,
+        search: &str,
+        cursor: Option<&str>,
+    ) -> Result<CatalogPage, Failure> {
         let custom = self.snapshot().config.settings.catalog.url.clone();
-        self.importer.catalog(custom.as_deref(), search, cursor).await.map_err(|reason| Failure::new(502, reason))
+        self.importer
+            .catalog(custom.as_deref(), search, cursor)
+            .await
+            .map_err(|reason| Failure::new(502, reason))
     }
 
     pub fn export(&self, request: &ExportRequest) -> Result<Export, Failure> {
@@ -115,9 +146,15 @@ impl Console {
         };
         let services: Vec<_> = chosen
             .into_iter()
-            .map(|index| (&config.services[index], config.settings_of(&config.services[index])))
+            .map(|index| {
+                (
+                    &config.services[index],
+                    config.settings_of(&config.services[index]),
+                )
+            })
             .collect();
-        import::export(&services, request.format, request.secrets).map_err(|reason| Failure::new(409, reason))
+        import::export(&services, request.format, request.secrets)
+            .map_err(|reason| Failure::new(409, reason))
     }
 }
 
@@ -134,10 +171,16 @@ impl Known {
     fn of(config: &Config) -> Self {
         let mut known = Self::default();
         for service in &config.services {
-            let (name, import_id) = (service.key().to_owned(), config.settings_of(service).import_id);
-            known
-                .by_identity
-                .extend(import_id.into_iter().chain([connection(service)]).map(|identity| (identity, name.clone())));
+            let (name, import_id) = (
+                service.key().to_owned(),
+                config.settings_of(service).import_id,
+            );
+            known.by_identity.extend(
+                import_id
+                    .into_iter()
+                    .chain([connection(service)])
+                    .map(|identity| (identity, name.clone())),
+            );
             known.by_name.insert(name, target(service));
         }
         known
@@ -146,7 +189,13 @@ impl Known {
     /// Two entries of one source that connect alike are still two, if their names differ.
     fn add_draft(&mut self, name: &str, draft: &Draft) {
         self.by_name.insert(name.to_owned(), target(&draft.service));
-        self.by_identity.extend(draft.settings.import_id.clone().map(|id| (id, name.to_owned())));
+        self.by_identity.extend(
+            draft
+                .settings
+                .import_id
+                .clone()
+                .map(|id| (id, name.to_owned())),
+        );
     }
 
     fn present(&self, draft: &Draft) -> Option<String> {
@@ -158,7 +207,8 @@ impl Known {
             .chain([&connection(service)])
             .find_map(|identity| self.by_identity.get(identity))
             .cloned();
-        identical.or_else(|| (self.by_name.get(name) == Some(&target(service))).then(|| name.to_owned()))
+        identical
+            .or_else(|| (self.by_name.get(name) == Some(&target(service))).then(|| name.to_owned()))
     }
 
     fn place(&mut self, draft: &Draft) -> (Standing, String) {
@@ -166,32 +216,74 @@ impl Known {
             return (Standing::Present, name);
         }
         let wanted = draft.service.key();
-        let names = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}-{number}")));
-        let free = { names }.find(|name| !self.by_name.contains_key(name)).unwrap_or_default();
+        let names = std::iter::once(wanted.to_owned())
+            .chain((2..).map(|number| format!("{wanted}-{number}")));
+        let free = { names }
+            .find(|name| !self.by_name.contains_key(name))
+            .unwrap_or_default();
         self.add_draft(&free, draft);
-        (if free == wanted { Standing::New } else { Standing::Clash }, free)
+        (
+            if free == wanted {
+                Standing::New
+            } else {
+                Standing::Clash
+            },
+            free,
+        )
     }
 }
 
 fn target(service: &Service<Secret>) -> String {
     let service = service.revealed();
-    if service.transport == Transport::Stdio { json(&(service.command, service.args)).to_string() } else { service.url }
+    if service.transport == Transport::Stdio {
+        json(&(service.command, service.args)).to_string()
+    } else {
+        service.url
+    }
 }
 
 fn connection(service: &Service<Secret>) -> String {
-    let Service { env, headers, authorization, .. } = service.revealed();
-    format!("{}{}", target(service), json(&(env, headers, authorization)))
+    let Service {
+        env,
+        headers,
+        authorization,
+        ..
+    } = service.revealed();
+    format!(
+        "{}{}",
+        target(service),
+        json(&(env, headers, authorization))
+    )
 }
 
 fn variables(stored: &Service<Secret>, service: &Service<String>) -> Vec<VariableUse> {
-    let host =
-        || service.url.split('/').nth(2).unwrap_or(&service.url).rsplit('@').next().unwrap_or_default().to_owned();
-    let sent_to = if service.transport == Transport::Stdio { service.command.clone() } else { host() };
+    let host = || {
+        service
+            .url
+            .split('/')
+            .nth(2)
+            .unwrap_or(&service.url)
+            .rsplit('@')
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let sent_to = if service.transport == Transport::Stdio {
+        service.command.clone()
+    } else {
+        host()
+    };
     let all = json(&stored.revealed()).to_string();
     let mut names: Vec<_> = references(&all).map(|reference| reference.name).collect();
     names.sort_unstable();
     names.dedup();
-    names.into_iter().map(|name| VariableUse { name: name.to_owned(), sent_to: sent_to.clone() }).collect()
+    names
+        .into_iter()
+        .map(|name| VariableUse {
+            name: name.to_owned(),
+            sent_to: sent_to.clone(),
+        })
+        .collect()
 }
 
 /// TOML has no null, and no integer above `i64`.
@@ -200,7 +292,10 @@ fn storable(value: &Value) -> Value {
         Value::Null => "null".into(),
         Value::Number(number) if number.is_u64() && !number.is_i64() => number.to_string().into(),
         Value::Array(items) => items.iter().map(storable).collect(),
-        Value::Object(table) => table.iter().map(|(key, member)| (key.as_str(), storable(member))).collect(),
+        Value::Object(table) => table
+            .iter()
+            .map(|(key, member)| (key.as_str(), storable(member)))
+            .collect(),
         _ => value.clone(),
     }
 }

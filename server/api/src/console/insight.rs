@@ -9,7 +9,9 @@ const MOST_INSTRUCTION_BYTES: usize = 20_000;
 /// It reads `/proc`, so it blocks.
 pub fn status(service: &Service) -> ServiceStatus {
     let status = service.status();
-    let (peer, clean) = (status.peer(), |text: &str| service.log.excerpt(text, MOST_INSTRUCTION_BYTES));
+    let (peer, clean) = (status.peer(), |text: &str| {
+        service.log.excerpt(text, MOST_INSTRUCTION_BYTES)
+    });
     let info = peer.and_then(|peer| peer.server_info.as_ref());
     ServiceStatus {
         since: status.since,
@@ -17,14 +19,19 @@ pub fn status(service: &Service) -> ServiceStatus {
         memory_bytes: status.pid().and_then(resident_in_group),
         protocol_version: peer.map(|peer| peer.protocol_version.to_string()),
         server: info.map(|info| clean(&format!("{} {}", info.name, info.version))),
-        instructions: peer.and_then(|peer| peer.instructions.as_deref()).map(clean),
+        instructions: peer
+            .and_then(|peer| peer.instructions.as_deref())
+            .map(clean),
         changes: service.changes(),
     }
 }
 
 pub fn tool_changes(service: &Service) -> Vec<ToolChange> {
     let spelled = |tool: &Item| {
-        let mut definition: Value = tool.definition.parse().unwrap_or_else(|| tool.definition.to_string().into());
+        let mut definition: Value = tool
+            .definition
+            .parse()
+            .unwrap_or_else(|| tool.definition.to_string().into());
         definition.sort_all_objects();
         format!("{definition:#}\n")
     };
@@ -43,8 +50,13 @@ pub fn tool_changes(service: &Service) -> Vec<ToolChange> {
 /// `npx` and `uvx` are small; the service is their child.
 #[cfg(target_os = "linux")]
 fn resident_in_group(group: u32) -> Option<usize> {
-    let stats = procfs::process::all_processes().ok()?.filter_map(|process| process.ok()?.stat().ok());
-    let pages: u64 = stats.filter(|stat| i64::from(stat.pgrp) == i64::from(group)).map(|stat| stat.rss).sum();
+    let stats = procfs::process::all_processes()
+        .ok()?
+        .filter_map(|process| process.ok()?.stat().ok());
+    let pages: u64 = stats
+        .filter(|stat| i64::from(stat.pgrp) == i64::from(group))
+        .map(|stat| stat.rss)
+        .sum();
     usize::try_from(pages * procfs::page_size()).ok()
 }
 

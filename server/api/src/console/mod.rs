@@ -69,16 +69,32 @@ struct Files {
 impl Console {
     /// Reads the files and starts connecting.
     pub fn open(options: Options) -> std::io::Result<Arc<Self>> {
-        let Options { paths, data, reaper, site } = options;
-        let folder: std::path::PathBuf = paths.settings.parent().map(Into::into).unwrap_or_default();
+        let Options {
+            paths,
+            data,
+            reaper,
+            site,
+        } = options;
+        let folder: std::path::PathBuf =
+            paths.settings.parent().map(Into::into).unwrap_or_default();
         let host = Host::new(folder.clone());
         let own = site.clone();
-        let is_own_url = Box::new(move |url: &str| own.as_ref().is_some_and(|site| site.is_own_endpoint(url)));
+        let is_own_url =
+            Box::new(move |url: &str| own.as_ref().is_some_and(|site| site.is_own_endpoint(url)));
         let shelf = Arc::new(shelf::Shelf(data.clone()));
         let console = Self {
-            masker: Masker::new(data.read_or_create("mask-key", hub::random_token)?.as_bytes()),
+            masker: Masker::new(
+                data.read_or_create("mask-key", hub::random_token)?
+                    .as_bytes(),
+            ),
             store: Store::new(paths, data),
-            hub: Hub::new(hub::Options { folder, shelf, reaper, host: host.clone(), is_own_url }),
+            hub: Hub::new(hub::Options {
+                folder,
+                shelf,
+                reaper,
+                host: host.clone(),
+                is_own_url,
+            }),
             host,
             sign_ins: hosting::SignIns::default(),
             site,
@@ -113,7 +129,8 @@ impl Console {
         write: Write,
         plan: impl FnOnce(&Self, &Snapshot) -> Result<Change, Failure> + Send + 'static,
     ) -> Result<Saved, Failure> {
-        self.write(move |console| console.store.save(&write, |now| plan(console, now))).await
+        self.write(move |console| console.store.save(&write, |now| plan(console, now)))
+            .await
     }
 
     async fn write(
@@ -124,12 +141,21 @@ impl Console {
             let _turn = console.turn.lock();
             let outcome = work(console);
             console.adopt(console.store.current());
-            let Outcome { before, after, written, undo } = outcome?;
+            let Outcome {
+                before,
+                after,
+                written,
+                undo,
+            } = outcome?;
             if written && after.text(File::Config) != before.text(File::Config) {
                 console.saved.notify_one();
             }
             let revision = if written { &after } else { &before }.revision.clone();
-            Ok(Saved { revision, diff: console.masker.diff(&before, &after), undo })
+            Ok(Saved {
+                revision,
+                diff: console.masker.diff(&before, &after),
+                undo,
+            })
         })
         .await?
     }
@@ -139,7 +165,9 @@ impl Console {
         work: impl FnOnce(&Self) -> T + Send + 'static,
     ) -> Result<T, Failure> {
         let console = self.clone();
-        tokio::task::spawn_blocking(move || work(&console)).await.map_err(internal)
+        tokio::task::spawn_blocking(move || work(&console))
+            .await
+            .map_err(internal)
     }
 
     fn reload(&self) -> Arc<Snapshot> {
@@ -151,15 +179,25 @@ impl Console {
 
     fn adopt(&self, now: Arc<Snapshot>) {
         let old = self.files.read().clone();
-        let new = Files { broken: now.broken(), good: now, read_only: self.store.read_only() };
+        let new = Files {
+            broken: now.broken(),
+            good: now,
+            read_only: self.store.read_only(),
+        };
         let changed = !Arc::ptr_eq(&old.good, &new.good);
         if self.site.is_some() {
             if old.problems() != new.problems() {
-                for problem in new.problems().iter().filter(|problem| !old.problems().contains(problem)) {
+                for problem in new
+                    .problems()
+                    .iter()
+                    .filter(|problem| !old.problems().contains(problem))
+                {
                     tracing::warn!("{}", self.store.paths.describe(problem));
                 }
             }
-            let models_changed = self.host.apply(&new.good.config, || self.store.paths.read_models());
+            let models_changed = self
+                .host
+                .apply(&new.good.config, || self.store.paths.read_models());
             if changed || models_changed {
                 self.hub.apply(&new.good.config);
             }
@@ -172,6 +210,8 @@ impl Console {
 
 impl Files {
     fn problems(&self) -> &[model::Problem] {
-        self.broken.as_ref().map_or(&self.good.config.problems, |broken| &broken.problems)
+        self.broken
+            .as_ref()
+            .map_or(&self.good.config.problems, |broken| &broken.problems)
     }
 }

@@ -35,14 +35,26 @@ impl Console {
     }
 
     fn identities(&self, now: &Snapshot) -> Vec<Identity> {
-        let entries = now.config.services.iter().zip(self.masker.fingerprints(now));
+        let entries = now
+            .config
+            .services
+            .iter()
+            .zip(self.masker.fingerprints(now));
         entries
-            .map(|(service, fingerprint)| Identity { name: service.key().into(), fingerprint: fingerprint.clone() })
+            .map(|(service, fingerprint)| Identity {
+                name: service.key().into(),
+                fingerprint: fingerprint.clone(),
+            })
             .collect()
     }
 }
 
 /// The positions of the services that have this name.
 pub(super) fn named<'c>(config: &'c Config, name: &'c str) -> impl Iterator<Item = usize> {
-    config.services.iter().enumerate().filter(move |(_, service)| service.key() == name).map(|(index, _)| index)
+    config
+        .services
+        .iter()
+        .enumerate()
+        .filter(move |(_, service)| service.key() == name)
+        .map(|(index, _)| index)
 }

@@ -22,10 +22,18 @@ impl Console {
     pub fn service(&self, pick: &Pick, reveal: bool) -> Result<(Value, String), Failure> {
         let now = self.snapshot();
         let stored = &now.config.services[self.position(pick, &now)?];
-        let service = if reveal { stored.revealed() } else { stored.hidden(&mut |secret| self.masker.mask(secret)) };
+        let service = if reveal {
+            stored.revealed()
+        } else {
+            stored.hidden(&mut |secret| self.masker.mask(secret))
+        };
         let mut form = ServiceForm::new(service, now.config.settings_of(stored));
         let secret = form.settings.plain.oauth_client_secret.expose();
-        form.settings.oauth_client_secret = if reveal { secret.into() } else { self.masked(secret, Place::Value) };
+        form.settings.oauth_client_secret = if reveal {
+            secret.into()
+        } else {
+            self.masked(secret, Place::Value)
+        };
         let mut form = json(&form);
         form["settings"] = without_defaults(&form["settings"], &FORM["settings"]);
         Ok((form, now.revision.clone()))
@@ -36,12 +44,20 @@ impl Console {
         // Of entries that share a name, the hub has the one that runs.
         let name = match pick {
             Pick::Name(name) => name.trim(),
-            Pick::Entry(_) | Pick::Index(_) => now.config.services[self.position(pick, &now)?].key(),
+            Pick::Entry(_) | Pick::Index(_) => {
+                now.config.services[self.position(pick, &now)?].key()
+            }
         };
-        self.hub.service(name).ok_or_else(|| Failure::new(404, Code::NoSuchService.with("name", name)))
+        self.hub
+            .service(name)
+            .ok_or_else(|| Failure::new(404, Code::NoSuchService.with("name", name)))
     }
 
-    pub async fn add_service(self: &Arc<Self>, body: Value, write: Write) -> Result<Saved, Failure> {
+    pub async fn add_service(
+        self: &Arc<Self>,
+        body: Value,
+        write: Write,
+    ) -> Result<Saved, Failure> {
         self.save(write, move |console, now| {
             let body = console.accept(body, now, &Value::Null)?;
             console.refuse_loop(&body, None)?;
@@ -51,17 +67,32 @@ impl Console {
     }
 
     /// `patch` is a JSON merge patch of the form.
-    pub async fn patch_service(self: &Arc<Self>, pick: Pick, patch: Value, write: Write) -> Result<Saved, Failure> {
+    pub async fn patch_service(
+        self: &Arc<Self>,
+        pick: Pick,
+        patch: Value,
+        write: Write,
+    ) -> Result<Saved, Failure> {
         self.save(write, move |console, now| {
             let index = console.position(&pick, now)?;
             let (stored, path) = (&now.config.services[index], servers().index(index));
             let mut patch = console.accept(patch, now, now.raw(File::Config, &path))?;
             console.refuse_loop(&patch, Some(stored))?;
-            let settings = patch.as_object_mut().and_then(|patch| patch.shift_remove("settings"));
+            let settings = patch
+                .as_object_mut()
+                .and_then(|patch| patch.shift_remove("settings"));
 
             let mut change = Change::default();
-            change.merge(File::Config, &path, now.raw(File::Config, &path), &patch, &FORM);
-            let name = patch.get("name").map_or(stored.key(), |name| name.as_str().unwrap_or_default().trim());
+            change.merge(
+                File::Config,
+                &path,
+                now.raw(File::Config, &path),
+                &patch,
+                &FORM,
+            );
+            let name = patch.get("name").map_or(stored.key(), |name| {
+                name.as_str().unwrap_or_default().trim()
+            });
             plan_settings(&mut change, now, Some(index), name, settings)?;
             if name != stored.key() && named(&now.config, stored.key()).count() == 1 {
                 rename_in_groups(&mut change, now, stored.key(), Some(name));
@@ -83,7 +114,11 @@ impl Console {
                 let index = console.position(&pick, now)?;
                 let name = now.config.services[index].key();
                 let mut change = Change::default();
-                let remove = if keep_heading { Edit::RemoveKeepingHeading } else { Edit::Remove };
+                let remove = if keep_heading {
+                    Edit::RemoveKeepingHeading
+                } else {
+                    Edit::Remove
+                };
                 change.push(File::Config, remove(servers().index(index)));
                 if named(&now.config, name).count() == 1 {
                     rename_in_groups(&mut change, now, name, None);
@@ -101,14 +136,26 @@ impl Console {
         Ok(saved)
     }
 
-    pub async fn move_service(self: &Arc<Self>, pick: Pick, to: usize, write: Write) -> Result<Saved, Failure> {
+    pub async fn move_service(
+        self: &Arc<Self>,
+        pick: Pick,
+        to: usize,
+        write: Write,
+    ) -> Result<Saved, Failure> {
         self.save(write, move |console, now| {
             let from = console.position(&pick, now)?;
             if to >= now.config.services.len() {
                 return Err(bad_request("`to` is past the last service"));
             }
             let mut change = Change::default();
-            change.push(File::Config, Edit::Move { array: servers(), from, to });
+            change.push(
+                File::Config,
+                Edit::Move {
+                    array: servers(),
+                    from,
+                    to,
+                },
+            );
             Ok(change)
         })
         .await
@@ -125,7 +172,10 @@ impl Console {
         if !problems.is_empty() {
             return Err(invalid(problems));
         }
-        Ok(self.hub.test(&service, settings, &now.config.mcp.client).await)
+        Ok(self
+            .hub
+            .test(&service, settings, &now.config.mcp.client)
+            .await)
     }
 
     pub(super) fn masked(&self, text: &str, place: Place<'_>) -> String {
@@ -135,29 +185,61 @@ impl Console {
     /// A body with only known keys, and with stored secrets in place of its masks.
     fn accept(&self, mut body: Value, now: &Snapshot, existing: &Value) -> Result<Value, Failure> {
         require_known_keys(&body, &FORM, existing)?;
-        self.masker.unmask(&mut body, || [now.config.secrets(), self.previewed_secrets()].concat()).map_err(invalid)?;
+        self.masker
+            .unmask(&mut body, || {
+                [now.config.secrets(), self.previewed_secrets()].concat()
+            })
+            .map_err(invalid)?;
         Ok(body)
     }
 
-    fn refuse_loop(&self, body: &Value, stored: Option<&model::Service<model::Secret>>) -> Result<(), Failure> {
+    fn refuse_loop(
+        &self,
+        body: &Value,
+        stored: Option<&model::Service<model::Secret>>,
+    ) -> Result<(), Failure> {
         let stored_transport = stored.map_or(Transport::Stdio, |stored| stored.transport);
-        let is_remote = body.get("transport").map_or(stored_transport != Transport::Stdio, |kind| kind != "stdio");
-        let url = body["url"].as_str().or(stored.map(|stored| stored.url.expose())).unwrap_or_default();
-        if is_remote && body["enabled"] != false && self.site.as_ref().is_some_and(|site| site.is_own_endpoint(url)) {
-            return Err(invalid(vec![Problem::new(File::Config, "url", Code::UrlIsConsole)]));
+        let is_remote = body
+            .get("transport")
+            .map_or(stored_transport != Transport::Stdio, |kind| kind != "stdio");
+        let url = body["url"]
+            .as_str()
+            .or(stored.map(|stored| stored.url.expose()))
+            .unwrap_or_default();
+        if is_remote
+            && body["enabled"] != false
+            && self
+                .site
+                .as_ref()
+                .is_some_and(|site| site.is_own_endpoint(url))
+        {
+            return Err(invalid(vec![Problem::new(
+                File::Config,
+                "url",
+                Code::UrlIsConsole,
+            )]));
         }
         Ok(())
     }
 }
 
 pub(super) fn plan_additions(now: &Snapshot, bodies: &[Value]) -> Result<Change, Failure> {
-    let (mut change, mut entries, mut new_settings) = (Change::default(), Vec::new(), serde_json::Map::new());
+    let (mut change, mut entries, mut new_settings) =
+        (Change::default(), Vec::new(), serde_json::Map::new());
     for body in bodies {
         // These three are written even when they are the default, so that the entry explains itself.
         let mut entry = value!({"name": "", "enabled": true, "transport": Transport::Stdio});
         let mut settings = None;
-        for (key, value) in without_defaults(body, &FORM).as_object_mut().into_iter().flatten() {
-            if key == "settings" { settings = Some(value.take()) } else { entry[key] = value.take() }
+        for (key, value) in without_defaults(body, &FORM)
+            .as_object_mut()
+            .into_iter()
+            .flatten()
+        {
+            if key == "settings" {
+                settings = Some(value.take())
+            } else {
+                entry[key] = value.take()
+            }
         }
         let name = entry["name"].as_str().unwrap_or_default().trim();
         let is_new = !name.is_empty()
@@ -170,10 +252,16 @@ pub(super) fn plan_additions(now: &Snapshot, bodies: &[Value]) -> Result<Change,
         entries.push(entry);
     }
     if !entries.is_empty() {
-        change.push(File::Config, Edit::Insert(servers(), now.config.services.len(), entries));
+        change.push(
+            File::Config,
+            Edit::Insert(servers(), now.config.services.len(), entries),
+        );
     }
     if !new_settings.is_empty() {
-        change.push(File::Settings, Edit::Extend(Path::of(&["services"]), new_settings));
+        change.push(
+            File::Settings,
+            Edit::Extend(Path::of(&["services"]), new_settings),
+        );
     }
     Ok(change)
 }
@@ -188,7 +276,10 @@ pub(super) fn plan_settings(
 ) -> Result<(), Failure> {
     let shared = |name| named(&now.config, name).any(|other| Some(other) != index);
     let old_name = index.map_or(name, |index| now.config.services[index].key());
-    let (old, target) = (now.raw(File::Settings, &settings_path(old_name)), settings_path(name));
+    let (old, target) = (
+        now.raw(File::Settings, &settings_path(old_name)),
+        settings_path(name),
+    );
     let before = change.edit_count();
 
     if old_name != name && !old.is_null() {
@@ -198,15 +289,29 @@ pub(super) fn plan_settings(
         let copy = || Edit::Set(target.clone(), old.clone());
         change.push(
             File::Settings,
-            if shared(old_name) { copy() } else { Edit::Rename(settings_path(old_name), name.into()) },
+            if shared(old_name) {
+                copy()
+            } else {
+                Edit::Rename(settings_path(old_name), name.into())
+            },
         );
     }
     if let Some(patch) = patch {
         let (old, defaults) = (value!({name: old}), value!({name: FORM["settings"]}));
-        change.merge(File::Settings, &Path::of(&["services"]), &old, &value!({name: patch}), &defaults);
+        change.merge(
+            File::Settings,
+            &Path::of(&["services"]),
+            &old,
+            &value!({name: patch}),
+            &defaults,
+        );
     }
     if change.edit_count() > before && (name.is_empty() || shared(name)) {
-        return Err(invalid(vec![Problem::new(File::Config, "name", Code::SettingsNeedName)]));
+        return Err(invalid(vec![Problem::new(
+            File::Config,
+            "name",
+            Code::SettingsNeedName,
+        )]));
     }
     Ok(())
 }

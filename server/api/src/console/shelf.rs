@@ -7,7 +7,9 @@ impl hub::Shelf for Shelf {
     fn read(&self, name: &str) -> Option<Vec<u8>> {
         self.0
             .read(name)
-            .inspect_err(|error| tracing::warn!("cannot read {}: {error}", self.0.path(name).display()))
+            .inspect_err(|error| {
+                tracing::warn!("cannot read {}: {error}", self.0.path(name).display())
+            })
             .ok()?
     }
 

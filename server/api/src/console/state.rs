@@ -19,10 +19,14 @@ pub struct Polled {
 
 impl Console {
     pub fn state(&self) -> Arc<Polled> {
-        let (files, generation) = (self.files.read().clone(), self.hub.generation() + self.host.generation());
+        let (files, generation) = (
+            self.files.read().clone(),
+            self.hub.generation() + self.host.generation(),
+        );
         let mut cached = self.polled.lock();
-        let fresh =
-            |polled: &&Arc<Polled>| Arc::ptr_eq(&polled.made_from.0, &files) && polled.made_from.1 == generation;
+        let fresh = |polled: &&Arc<Polled>| {
+            Arc::ptr_eq(&polled.made_from.0, &files) && polled.made_from.1 == generation
+        };
         if let Some(polled) = cached.as_ref().filter(fresh) {
             return polled.clone();
         }
@@ -31,13 +35,24 @@ impl Console {
         let mut hash = DefaultHasher::new();
         json.hash(&mut hash);
         let etag = format!("\"{:016x}\"", hash.finish());
-        cached.insert(Arc::new(Polled { state, json, etag, made_from: (files, generation) })).clone()
+        cached
+            .insert(Arc::new(Polled {
+                state,
+                json,
+                etag,
+                made_from: (files, generation),
+            }))
+            .clone()
     }
 
     fn gather(&self, files: &Files) -> State {
         let (config, catalog) = (&files.good.config, self.hub.catalog(&None));
         let mut conflicts: HashMap<&str, usize> = HashMap::new();
-        for entry in catalog.entries(hub::Kind::Tool).iter().filter(|entry| entry.conflict.is_some()) {
+        for entry in catalog
+            .entries(hub::Kind::Tool)
+            .iter()
+            .filter(|entry| entry.conflict.is_some())
+        {
             *conflicts.entry(&entry.service.name).or_default() += 1;
         }
         let row = |(index, fingerprint): (usize, &String)| ServiceRow {
@@ -45,11 +60,21 @@ impl Console {
             ..self.row(config, index, &conflicts)
         };
         State {
-            revision: files.broken.as_ref().map_or(&files.good.revision, |broken| &broken.revision).clone(),
+            revision: files
+                .broken
+                .as_ref()
+                .map_or(&files.good.revision, |broken| &broken.revision)
+                .clone(),
             enable: config.mcp.enable,
             problems: files.problems().to_vec(),
             broken: files.broken.is_some(),
-            services: self.masker.fingerprints(&files.good).iter().enumerate().map(row).collect(),
+            services: self
+                .masker
+                .fingerprints(&files.good)
+                .iter()
+                .enumerate()
+                .map(row)
+                .collect(),
             config_path: self.store.paths.config.display().to_string(),
             settings_path: self.store.paths.settings.display().to_string(),
             shared_with_maibot: config.shared_with_maibot,
@@ -63,11 +88,19 @@ impl Console {
 
     fn row(&self, config: &Config, index: usize, conflicts: &HashMap<&str, usize>) -> ServiceRow {
         let entry = &config.services[index];
-        let mut row = ServiceRow { name: entry.name.clone(), transport: entry.transport, ..ServiceRow::default() };
+        let mut row = ServiceRow {
+            name: entry.name.clone(),
+            transport: entry.transport,
+            ..ServiceRow::default()
+        };
         let problem = config.problems_of(index).next();
         if let Some(problem) = problem {
             let meant_off = !entry.enabled && problem.path != "enabled";
-            row.state = if meant_off { ServiceState::Disabled } else { ServiceState::Error };
+            row.state = if meant_off {
+                ServiceState::Disabled
+            } else {
+                ServiceState::Error
+            };
             row.reason = Some(problem.reason.clone());
             row.field = Some(problem.path.clone());
             row.error = Some(problem.to_string());
@@ -86,7 +119,11 @@ impl Console {
                 .sign_in_failure()
                 .filter(|_| status.state != ServiceState::NotConnected)
                 .or(status.reason.clone());
-            row.error = row.reason.as_ref().filter(|_| status.state == ServiceState::Error).map(ToString::to_string);
+            row.error = row
+                .reason
+                .as_ref()
+                .filter(|_| status.state == ServiceState::Error)
+                .map(ToString::to_string);
             row.retry_at = status.retry_at;
             row.recovered_from.clone_from(&status.recovered_from);
             row.working_transport = status.working_transport;

@@ -48,23 +48,43 @@ impl Console {
         let tools = pair_up(&everything, &own);
 
         let wanted = |position: usize| tools[position].is_wanted(query);
-        let mut found: Vec<_> = (0..tools.len()).filter(|&position| wanted(position)).collect();
-        if let Some(search) = query.search.as_deref().map(str::trim).filter(|search| !search.is_empty()) {
-            let ranked = finder.index(&everything).await.search(search, tools.len(), wanted);
+        let mut found: Vec<_> = (0..tools.len())
+            .filter(|&position| wanted(position))
+            .collect();
+        if let Some(search) = query
+            .search
+            .as_deref()
+            .map(str::trim)
+            .filter(|search| !search.is_empty())
+        {
+            let ranked = finder
+                .index(&everything)
+                .await
+                .search(search, tools.len(), wanted);
             // Someone who is still typing a word should find something too.
             let typed = search.to_lowercase();
             let seen: HashSet<_> = ranked.iter().copied().collect();
-            found.retain(|at| !seen.contains(at) && tools[*at].entry.name.to_lowercase().contains(&typed));
+            found.retain(|at| {
+                !seen.contains(at) && tools[*at].entry.name.to_lowercase().contains(&typed)
+            });
             found.splice(..0, ranked);
         }
 
-        let page = found.iter().skip(query.offset.unwrap_or(0)).take(query.limit.unwrap_or(usize::MAX));
+        let page = found
+            .iter()
+            .skip(query.offset.unwrap_or(0))
+            .take(query.limit.unwrap_or(usize::MAX));
         let search_tools = gateway::discovery_list(&own, &settings.discovery, &Default::default());
         Ok(ToolPage {
             total: found.len(),
-            offered: found.iter().filter(|&&position| tools[position].is_offered()).count(),
+            offered: found
+                .iter()
+                .filter(|&&position| tools[position].is_offered())
+                .count(),
             discovery: client.discovery(&settings).is_some(),
-            tools: page.map(|&position| tools[position].row(query.name.is_some())).collect(),
+            tools: page
+                .map(|&position| tools[position].row(query.name.is_some()))
+                .collect(),
             list_bytes: own.json(Kind::Tool).as_bytes().len(),
             discovery_bytes: search_tools.as_bytes().len(),
         })
@@ -85,7 +105,9 @@ impl Console {
             let stored = &now.config.services[index];
             let mut settings = now.config.settings_of(stored);
             match (switch.enabled, &switch.tools) {
-                (Some(on), Some(tools)) => settings.switch_tools(tools, on).map_err(|why| Failure::new(409, why))?,
+                (Some(on), Some(tools)) => settings
+                    .switch_tools(tools, on)
+                    .map_err(|why| Failure::new(409, why))?,
                 (Some(on), None) => settings.switch_all_tools(on),
                 (None, _) => {}
             }
@@ -95,7 +117,9 @@ impl Console {
                     tools.retain(|tool| !settings.always_listed.contains(tool));
                     settings.always_listed.extend(tools);
                 }
-                (Some(false), Some(tools)) => settings.always_listed.retain(|tool| !tools.contains(tool)),
+                (Some(false), Some(tools)) => {
+                    settings.always_listed.retain(|tool| !tools.contains(tool))
+                }
                 (Some(false), None) => settings.always_listed.clear(),
                 (None, _) => {}
             }
@@ -114,7 +138,11 @@ impl Console {
 
     /// Fails if there are none, since a switch for them would then do nothing.
     fn listed_tools(&self, service: &str) -> Result<Vec<String>, Failure> {
-        let lists = self.hub.service(service).map(|service| service.status().lists.clone()).unwrap_or_default();
+        let lists = self
+            .hub
+            .service(service)
+            .map(|service| service.status().lists.clone())
+            .unwrap_or_default();
         match lists.of(Kind::Tool) {
             [] => Err(Failure::new(409, Code::NoToolsListed)),
             tools => Ok(tools.iter().map(|tool| tool.key.to_string()).collect()),
@@ -139,7 +167,9 @@ impl Console {
                 .map(|index| now.config.services[index].key());
             rename_in_groups(&mut change, now, &orphan, heir);
             match heir.map(|name| (name, now.raw(File::Settings, &settings_path(name)))) {
-                Some((name, Value::Null)) => change.push(File::Settings, Edit::Rename(from, name.into())),
+                Some((name, Value::Null)) => {
+                    change.push(File::Settings, Edit::Rename(from, name.into()))
+                }
                 Some((name, own)) => {
                     change.merge(
                         File::Settings,
@@ -173,15 +203,25 @@ fn client_for(key: Option<&str>, settings: &Settings) -> Result<Client, Failure>
 /// In the order of `everything`, whose positions the search index gives.
 fn pair_up<'c>(everything: &'c Catalog, own: &'c Catalog) -> Vec<Tool<'c>> {
     let identity = |entry: &'c Entry| (&*entry.service.name, &*entry.item.key);
-    let own: HashMap<_, _> = own.entries(Kind::Tool).iter().map(|entry| (identity(entry), entry)).collect();
-    let pair = |entry| Tool { entry, own: own.get(&identity(entry)).copied() };
+    let own: HashMap<_, _> = own
+        .entries(Kind::Tool)
+        .iter()
+        .map(|entry| (identity(entry), entry))
+        .collect();
+    let pair = |entry| Tool {
+        entry,
+        own: own.get(&identity(entry)).copied(),
+    };
     everything.entries(Kind::Tool).iter().map(pair).collect()
 }
 
 impl Tool<'_> {
     fn is_wanted(&self, query: &ToolQuery) -> bool {
         let is_of = |service: &str| *self.entry.service.name == *service;
-        let is_named = |name: &str| self.own.is_some_and(|own| *own.name == *name && own.conflict.is_none());
+        let is_named = |name: &str| {
+            self.own
+                .is_some_and(|own| *own.name == *name && own.conflict.is_none())
+        };
         query.service.as_deref().is_none_or(is_of) && query.name.as_deref().is_none_or(is_named)
     }
 
@@ -201,7 +241,10 @@ impl Tool<'_> {
             description: fields.text("description").unwrap_or_default(),
             read_only,
             // The protocol's default is true, which counts once a tool has said that it writes.
-            destructive: !read_only && hints["destructiveHint"].as_bool().unwrap_or(hints["readOnlyHint"] == false),
+            destructive: !read_only
+                && hints["destructiveHint"]
+                    .as_bool()
+                    .unwrap_or(hints["readOnlyHint"] == false),
             allowed: entry.allowed,
             offered: self.is_offered(),
             conflict: self.own.and_then(|own| own.conflict.clone()),

@@ -14,7 +14,11 @@ const TOUCH_AFTER: Duration = Duration::from_secs(2);
 
 impl Console {
     pub async fn watch(self: Arc<Self>) {
-        tokio::join!(self.follow_edits(), self.touch_after_saves(), self.hub.clone().keep_records());
+        tokio::join!(
+            self.follow_edits(),
+            self.touch_after_saves(),
+            self.hub.clone().keep_records()
+        );
     }
 
     async fn follow_edits(self: &Arc<Self>) {
@@ -25,7 +29,9 @@ impl Console {
             if seen != loaded || self.waits_for_file() {
                 // An editor may still be writing.
                 sleep(SETTLE).await;
-                if seen == Some(self.store.fingerprint()) && self.blocking(Self::reload).await.is_ok() {
+                if seen == Some(self.store.fingerprint())
+                    && self.blocking(Self::reload).await.is_ok()
+                {
                     loaded = seen;
                 }
             }
@@ -34,7 +40,11 @@ impl Console {
 
     /// An emptied file is believed after a while, with no further change to notice.
     fn waits_for_file(&self) -> bool {
-        self.files.read().problems().iter().any(|problem| problem.reason.code == model::Code::FileVanished)
+        self.files
+            .read()
+            .problems()
+            .iter()
+            .any(|problem| problem.reason.code == model::Code::FileVanished)
     }
 
     /// For a command that has saved and is about to end.

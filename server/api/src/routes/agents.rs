@@ -12,7 +12,10 @@ use crate::{Pick, ToolQuery};
 
 /// The tools of every enabled service, hidden ones included.
 #[utoipa::path(get, path = "/api/v1/tools", params(ToolQuery), responses((status = 200, body = ToolPage)))]
-pub async fn list_tools(State(app): State<App>, Params(query): Params<ToolQuery>) -> Reply<Json<ToolPage>> {
+pub async fn list_tools(
+    State(app): State<App>,
+    Params(query): Params<ToolQuery>,
+) -> Reply<Json<ToolPage>> {
     Ok(Json(app.console.tools(&query, &app.gateway.finder).await?))
 }
 
@@ -35,7 +38,11 @@ pub async fn attach_settings(
     Writing(write): Writing,
     Body(body): Body<Attach>,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(app.console.settle_orphan(body.settings, Some(pick), write).await?))
+    Ok(Json(
+        app.console
+            .settle_orphan(body.settings, Some(pick), write)
+            .await?,
+    ))
 }
 
 /// Removes settings that name no service.
@@ -77,7 +84,10 @@ pub async fn create_key(
     Writing(write): Writing,
     Body(wanted): Body<KeyRow>,
 ) -> Reply<impl IntoResponse> {
-    Ok((StatusCode::CREATED, Json(app.console.create_key(wanted, write).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(app.console.create_key(wanted, write).await?),
+    ))
 }
 
 /// Revokes a key, at once and for open streams too.

@@ -23,7 +23,9 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
 
     async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
         let too_large = |_| Failure::new(413, Code::MessageTooLarge.with("most", MOST_BODY_MIB));
-        let bytes = Bytes::from_request(request, state).await.map_err(too_large)?;
+        let bytes = Bytes::from_request(request, state)
+            .await
+            .map_err(too_large)?;
         Ok(Self(serde_json::from_slice(&bytes).map_err(bad_request)?))
     }
 }
@@ -34,7 +36,9 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
-        Ok(Self(Query::try_from_uri(&parts.uri).map_err(bad_request)?.0))
+        Ok(Self(
+            Query::try_from_uri(&parts.uri).map_err(bad_request)?.0,
+        ))
     }
 }
 
@@ -53,8 +57,16 @@ impl<S: Send + Sync> FromRequestParts<S> for Writing {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
         let Params(WriteParams { dry_run }) = Params::from_request_parts(parts, state).await?;
-        let origin = if parts.headers.contains_key(AUTHORIZATION) { Origin::Api } else { Origin::Browser };
-        Ok(Self(Write { revision: revision(parts), dry_run, origin }))
+        let origin = if parts.headers.contains_key(AUTHORIZATION) {
+            Origin::Api
+        } else {
+            Origin::Browser
+        };
+        Ok(Self(Write {
+            revision: revision(parts),
+            dry_run,
+            origin,
+        }))
     }
 }
 
@@ -73,12 +85,27 @@ impl<S: Send + Sync> FromRequestParts<S> for Pick {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
-        let Params(PickParams { service, entry, index }) = Params::from_request_parts(parts, state).await?;
-        let name = <Path<String> as axum::extract::OptionalFromRequestParts<S>>::from_request_parts(parts, state).await;
-        let name = service.or(name.map_err(bad_request)?.map(|name| name.0)).unwrap_or_default();
+        let Params(PickParams {
+            service,
+            entry,
+            index,
+        }) = Params::from_request_parts(parts, state).await?;
+        let name =
+            <Path<String> as axum::extract::OptionalFromRequestParts<S>>::from_request_parts(
+                parts, state,
+            )
+            .await;
+        let name = service
+            .or(name.map_err(bad_request)?.map(|name| name.0))
+            .unwrap_or_default();
         Ok(match index {
-            _ if entry.is_some() => Self::Entry(Address { entry, ..Address::named(&name) }),
-            Some(index) if parts.method == Method::GET || revision(parts).is_some() => Self::Index(index),
+            _ if entry.is_some() => Self::Entry(Address {
+                entry,
+                ..Address::named(&name)
+            }),
+            Some(index) if parts.method == Method::GET || revision(parts).is_some() => {
+                Self::Index(index)
+            }
             _ => Self::Name(name),
         })
     }
@@ -86,5 +113,11 @@ impl<S: Send + Sync> FromRequestParts<S> for Pick {
 
 fn revision(parts: &Parts) -> Option<String> {
     let sent = String::from_utf8_lossy(parts.headers.get(IF_MATCH)?.as_bytes());
-    Some(sent.trim().trim_start_matches("W/").trim_matches('"').to_owned()).filter(|revision| revision != "*")
+    Some(
+        sent.trim()
+            .trim_start_matches("W/")
+            .trim_matches('"')
+            .to_owned(),
+    )
+    .filter(|revision| revision != "*")
 }

@@ -7,7 +7,9 @@ use axum::extract::{ConnectInfo, Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use http::HeaderValue;
-use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use http::header::{
+    ACCEPT, CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
+};
 use model::api::Failure;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tower::ServiceExt;
@@ -19,13 +21,19 @@ pub async fn check_site(State(app): State<App>, request: Request, next: Next) ->
     app.access.site.check(request.headers())?;
     let mut response = next.run(request).await;
     let defaults = [
-        (CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'"),
+        (
+            CONTENT_SECURITY_POLICY,
+            "default-src 'none'; frame-ancestors 'none'",
+        ),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (REFERRER_POLICY, "same-origin"),
         (CACHE_CONTROL, "no-store"),
     ];
     for (name, value) in defaults {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     Ok(response)
 }
@@ -50,19 +58,37 @@ pub async fn require_admin_on_page(
     match app.access.require_admin(request.headers(), peer.ip()) {
         Ok(()) => Ok(next.run(request).await),
         Err(failure) if failure.reason.code == model::Code::SignInRequired => {
-            let back =
-                utf8_percent_encode(request.uri().path_and_query().map_or("/", |page| page.as_str()), NON_ALPHANUMERIC);
-            Ok(Redirect::to(&format!("{}/login?next={back}", app.access.site.base())).into_response())
+            let back = utf8_percent_encode(
+                request
+                    .uri()
+                    .path_and_query()
+                    .map_or("/", |page| page.as_str()),
+                NON_ALPHANUMERIC,
+            );
+            Ok(
+                Redirect::to(&format!("{}/login?next={back}", app.access.site.base()))
+                    .into_response(),
+            )
         }
         Err(failure) => Err(failure.into()),
     }
 }
 
 /// Someone who follows a wrong address, or comes back late from signing in to a service, should not be shown JSON.
-pub async fn show_failures_as_pages(State(page): State<Option<Router>>, request: Request, next: Next) -> Response {
-    let accepted = request.headers().get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+pub async fn show_failures_as_pages(
+    State(page): State<Option<Router>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let accepted = request
+        .headers()
+        .get(ACCEPT)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default();
     let is_visit = accepted.contains("text/html") && !request.uri().path().starts_with("/api/");
-    let Some(page) = page.filter(|_| is_visit) else { return next.run(request).await };
+    let Some(page) = page.filter(|_| is_visit) else {
+        return next.run(request).await;
+    };
 
     let mut visit = <Request>::default();
     *visit.headers_mut() = request.headers().clone();

@@ -25,8 +25,15 @@ pub async fn list_versions(State(app): State<App>) -> Reply<Json<History>> {
 
 /// What a version changed, masked.
 #[utoipa::path(get, path = "/api/v1/history/{id}", params(("id" = u64, Path)), responses((status = 200, body = Vec<FileDiff>)))]
-pub async fn get_version(State(app): State<App>, Path(id): Path<String>) -> Reply<Json<Vec<FileDiff>>> {
-    Ok(Json(app.console.version_diff(id.parse().map_err(bad_request)?).await?))
+pub async fn get_version(
+    State(app): State<App>,
+    Path(id): Path<String>,
+) -> Reply<Json<Vec<FileDiff>>> {
+    Ok(Json(
+        app.console
+            .version_diff(id.parse().map_err(bad_request)?)
+            .await?,
+    ))
 }
 
 /// Goes back to a version's `[mcp]` and settings. Keys and the rest of MaiBot's file stay as they are, but for what
@@ -37,13 +44,24 @@ pub async fn restore_version(
     Path(id): Path<String>,
     Writing(write): Writing,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(app.console.restore(id.parse().map_err(bad_request)?, write).await?))
+    Ok(Json(
+        app.console
+            .restore(id.parse().map_err(bad_request)?, write)
+            .await?,
+    ))
 }
 
 /// `[mcp]` or the settings as text, masked. A file that cannot be understood comes whole. The ETag is the revision.
 #[utoipa::path(get, path = "/api/v1/toml", params(FileParams), responses((status = 200, body = FileText)))]
-pub async fn get_text(State(app): State<App>, Params(params): Params<FileParams>) -> Reply<impl IntoResponse> {
-    Ok(at_revision(app.console.text(params.file.unwrap_or(File::Config)).await?))
+pub async fn get_text(
+    State(app): State<App>,
+    Params(params): Params<FileParams>,
+) -> Reply<impl IntoResponse> {
+    Ok(at_revision(
+        app.console
+            .text(params.file.unwrap_or(File::Config))
+            .await?,
+    ))
 }
 
 /// That text with nothing masked. The ETag is the revision, and `If-Match` is honoured.
@@ -54,7 +72,9 @@ pub async fn reveal_text(
     Writing(write): Writing,
 ) -> Reply<impl IntoResponse> {
     let file = params.file.unwrap_or(File::Config);
-    Ok(at_revision(app.console.revealed_text(file, write.revision).await?))
+    Ok(at_revision(
+        app.console.revealed_text(file, write.revision).await?,
+    ))
 }
 
 /// Replaces that text. A mask stands for its stored value. A problem's line is counted in the text that was sent.
@@ -65,5 +85,9 @@ pub async fn put_text(
     Writing(write): Writing,
     Body(body): Body<FileText>,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(app.console.save_text(params.file.unwrap_or(File::Config), body, write).await?))
+    Ok(Json(
+        app.console
+            .save_text(params.file.unwrap_or(File::Config), body, write)
+            .await?,
+    ))
 }

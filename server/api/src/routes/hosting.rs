@@ -22,8 +22,19 @@ pub async fn answer_question(
 
 /// Starts an OAuth sign-in to a service, and names the page to open.
 #[utoipa::path(post, path = "/api/v1/services/{name}/sign-in", params(("name", Path)), responses((status = 200, body = SignInPage)))]
-pub async fn start_sign_in(State(app): State<App>, pick: Pick, headers: HeaderMap) -> Reply<Json<SignInPage>> {
-    Ok(Json(app.console.start_sign_in(&pick, format!("{}/oauth/callback", app.access.site.url(&headers))).await?))
+pub async fn start_sign_in(
+    State(app): State<App>,
+    pick: Pick,
+    headers: HeaderMap,
+) -> Reply<Json<SignInPage>> {
+    Ok(Json(
+        app.console
+            .start_sign_in(
+                &pick,
+                format!("{}/oauth/callback", app.access.site.url(&headers)),
+            )
+            .await?,
+    ))
 }
 
 /// Removes a service's stored tokens.
@@ -36,6 +47,8 @@ pub async fn remove_sign_in(State(app): State<App>, pick: Pick) -> Reply<StatusC
 /// Where an authorisation server sends the browser back. The single-use `state` is its credential.
 #[utoipa::path(get, path = "/oauth/callback", security(()), responses((status = 303)))]
 pub async fn finish_sign_in(State(app): State<App>, RawQuery(query): RawQuery) -> Reply<Redirect> {
-    app.console.finish_sign_in(&query.unwrap_or_default()).await?;
+    app.console
+        .finish_sign_in(&query.unwrap_or_default())
+        .await?;
     Ok(Redirect::to(&format!("{}/plugins", app.access.site.base())))
 }

@@ -1,6 +1,8 @@
 use axum::Json;
 use axum::extract::{Path, State};
-use model::api::{CatalogPage, Confirmation, Export, ExportRequest, Preview, Progress, Saved, Source};
+use model::api::{
+    CatalogPage, Confirmation, Export, ExportRequest, Preview, Progress, Saved, Source,
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -10,7 +12,10 @@ use crate::error::Reply;
 
 /// Reads a source and says what it holds. Nothing is saved or run.
 #[utoipa::path(post, path = "/api/v1/imports", request_body = Source, responses((status = 200, body = Preview)))]
-pub async fn preview_import(State(app): State<App>, Body(source): Body<Source>) -> Reply<Json<Preview>> {
+pub async fn preview_import(
+    State(app): State<App>,
+    Body(source): Body<Source>,
+) -> Reply<Json<Preview>> {
     Ok(Json(app.console.preview_import(source, false).await?))
 }
 
@@ -22,13 +27,19 @@ pub async fn confirm_import(
     Writing(write): Writing,
     Body(chosen): Body<Confirmation>,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(app.console.confirm_import(&id, chosen.services, write).await?))
+    Ok(Json(
+        app.console
+            .confirm_import(&id, chosen.services, write)
+            .await?,
+    ))
 }
 
 /// How far the latest download has come.
 #[utoipa::path(get, path = "/api/v1/download", responses((status = 200, body = Progress)))]
 pub async fn get_progress(State(app): State<App>) -> Json<Progress> {
-    Json(Progress { bytes: app.console.importer.bytes_downloaded() })
+    Json(Progress {
+        bytes: app.console.importer.bytes_downloaded(),
+    })
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -40,12 +51,22 @@ pub struct CatalogQuery {
 
 /// One page of the catalog.
 #[utoipa::path(get, path = "/api/v1/catalog", params(CatalogQuery), responses((status = 200, body = CatalogPage)))]
-pub async fn search_catalog(State(app): State<App>, Params(query): Params<CatalogQuery>) -> Reply<Json<CatalogPage>> {
-    Ok(Json(app.console.catalog(&query.search.unwrap_or_default(), query.cursor.as_deref()).await?))
+pub async fn search_catalog(
+    State(app): State<App>,
+    Params(query): Params<CatalogQuery>,
+) -> Reply<Json<CatalogPage>> {
+    Ok(Json(
+        app.console
+            .catalog(&query.search.unwrap_or_default(), query.cursor.as_deref())
+            .await?,
+    ))
 }
 
 /// Services in another client's format.
 #[utoipa::path(post, path = "/api/v1/export", request_body = ExportRequest, responses((status = 200, body = Export)))]
-pub async fn export_services(State(app): State<App>, Body(request): Body<ExportRequest>) -> Reply<Json<Export>> {
+pub async fn export_services(
+    State(app): State<App>,
+    Body(request): Body<ExportRequest>,
+) -> Reply<Json<Export>> {
     Ok(Json(app.console.export(&request)?))
 }

@@ -45,29 +45,56 @@ pub struct ActivityParams {
 #[utoipa::path(get, path = "/api/v1/services/{name}/status", params(("name", Path)), responses((status = 200, body = ServiceStatus)))]
 pub async fn get_status(State(app): State<App>, pick: Pick) -> Reply<Json<ServiceStatus>> {
     let service = app.console.running(&pick)?;
-    Ok(Json(app.console.blocking(move |_| insight::status(&service)).await?))
+    Ok(Json(
+        app.console
+            .blocking(move |_| insight::status(&service))
+            .await?,
+    ))
 }
 
 /// Its stderr, stray stdout and log messages, without its secrets.
 #[utoipa::path(get, path = "/api/v1/services/{name}/log", params(("name", Path), LogParams), responses((status = 200, body = ServiceLog)))]
-pub async fn get_log(State(app): State<App>, pick: Pick, Params(params): Params<LogParams>) -> Reply<Json<ServiceLog>> {
+pub async fn get_log(
+    State(app): State<App>,
+    pick: Pick,
+    Params(params): Params<LogParams>,
+) -> Reply<Json<ServiceLog>> {
     let log = &app.console.running(&pick)?.log;
     // A number from before a restart of the console.
-    let after = if params.after > log.last_number() { 0 } else { params.after };
-    Ok(Json(ServiceLog { lines: log.after(after) }))
+    let after = if params.after > log.last_number() {
+        0
+    } else {
+        params.after
+    };
+    Ok(Json(ServiceLog {
+        lines: log.after(after),
+    }))
 }
 
 /// The tools that are new or changed since they were approved.
 #[utoipa::path(get, path = "/api/v1/services/{name}/changes", params(("name", Path)), responses((status = 200, body = Vec<ToolChange>)))]
 pub async fn list_tool_changes(State(app): State<App>, pick: Pick) -> Reply<Json<Vec<ToolChange>>> {
     let service = app.console.running(&pick)?;
-    Ok(Json(app.console.blocking(move |_| insight::tool_changes(&service)).await?))
+    Ok(Json(
+        app.console
+            .blocking(move |_| insight::tool_changes(&service))
+            .await?,
+    ))
 }
 
 /// Approves changes, exactly as they were listed.
 #[utoipa::path(post, path = "/api/v1/services/{name}/changes", params(("name", Path)), request_body = Approval, responses((status = 204)))]
-pub async fn approve_tool_changes(State(app): State<App>, pick: Pick, Body(body): Body<Approval>) -> Reply<StatusCode> {
-    match app.console.hub.approve(&*app.console.running(&pick)?, &body.fingerprints).await {
+pub async fn approve_tool_changes(
+    State(app): State<App>,
+    pick: Pick,
+    Body(body): Body<Approval>,
+) -> Reply<StatusCode> {
+    match app
+        .console
+        .hub
+        .approve(&*app.console.running(&pick)?, &body.fingerprints)
+        .await
+    {
         true => Ok(StatusCode::NO_CONTENT),
         false => Err(Failure::new(409, Code::ToolChangedAgain).into()),
     }
@@ -75,13 +102,29 @@ pub async fn approve_tool_changes(State(app): State<App>, pick: Pick, Body(body)
 
 /// Recent calls, and the last hour by the minute.
 #[utoipa::path(get, path = "/api/v1/activity", params(ActivityParams), responses((status = 200, body = Activity)))]
-pub async fn get_activity(State(app): State<App>, Params(params): Params<ActivityParams>) -> Json<Activity> {
-    let (hub, tool) = (&app.console.hub, params.tool.unwrap_or_default().trim().to_lowercase());
-    let [service, key, outcome] =
-        [&params.service, &params.key, &params.outcome].map(|given| given.as_deref().filter(|given| !given.is_empty()));
+pub async fn get_activity(
+    State(app): State<App>,
+    Params(params): Params<ActivityParams>,
+) -> Json<Activity> {
+    let (hub, tool) = (
+        &app.console.hub,
+        params.tool.unwrap_or_default().trim().to_lowercase(),
+    );
+    let [service, key, outcome] = [&params.service, &params.key, &params.outcome]
+        .map(|given| given.as_deref().filter(|given| !given.is_empty()));
     Json(Activity {
-        minutes: Usage::last_hour(hub.services().iter().filter(|each| service.is_none_or(|name| *each.name == *name))),
-        calls: hub.recent_calls(&CallFilter { service, key, outcome, tool: &tool, limit: params.limit.unwrap_or(100) }),
+        minutes: Usage::last_hour(
+            hub.services()
+                .iter()
+                .filter(|each| service.is_none_or(|name| *each.name == *name)),
+        ),
+        calls: hub.recent_calls(&CallFilter {
+            service,
+            key,
+            outcome,
+            tool: &tool,
+            limit: params.limit.unwrap_or(100),
+        }),
         records_payloads: hub.settings().activity.record_payloads,
     })
 }
@@ -91,10 +134,24 @@ pub async fn get_activity(State(app): State<App>, Params(params): Params<Activit
 pub async fn get_sparklines(State(app): State<App>) -> Json<Sparklines> {
     let line = |service| {
         let hour = Usage::last_hour([&service]);
-        let calls: Vec<_> = hour[hour.len() - SPARKLINE_MINUTES..].iter().map(|minute| minute.calls).collect();
-        calls.iter().any(|calls| *calls > 0).then(|| (service.name.to_string(), calls))
+        let calls: Vec<_> = hour[hour.len() - SPARKLINE_MINUTES..]
+            .iter()
+            .map(|minute| minute.calls)
+            .collect();
+        calls
+            .iter()
+            .any(|calls| *calls > 0)
+            .then(|| (service.name.to_string(), calls))
     };
-    Json(Sparklines { services: app.console.hub.services().into_iter().filter_map(line).collect() })
+    Json(Sparklines {
+        services: app
+            .console
+            .hub
+            .services()
+            .into_iter()
+            .filter_map(line)
+            .collect(),
+    })
 }
 
 /// For the admin token, or a key with `metrics = true`.
@@ -109,5 +166,8 @@ pub async fn get_metrics(
         Identity::Key { name, .. } if settings.keys.get(&*name).is_some_and(|key| key.metrics) => {}
         _ => return Err(Failure::new(401, Code::SignInRequired).into()),
     }
-    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.console.metrics()))
+    Ok((
+        [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")],
+        app.console.metrics(),
+    ))
 }

@@ -60,12 +60,17 @@ pub struct Pages {
 
 impl Routes {
     pub fn new(app: App, pages: Pages) -> Self {
-        Self { router: router(&app, pages), app }
+        Self {
+            router: router(&app, pages),
+            app,
+        }
     }
 
     pub async fn respond(&self, mut request: Request, peer: SocketAddr) -> Response {
         if mcp::is_endpoint(request.uri().path()) {
-            return mcp::serve(&self.app, peer.ip(), request).await.into_response();
+            return mcp::serve(&self.app, peer.ip(), request)
+                .await
+                .into_response();
         }
         request.extensions_mut().insert(ConnectInfo(peer));
         self.router.clone().oneshot(request).await.into_response()
@@ -73,10 +78,13 @@ impl Routes {
 }
 
 fn router(app: &App, pages: Pages) -> Router {
-    let nameless = get(services::get_service).patch(services::patch_service).delete(services::delete_service);
+    let nameless = get(services::get_service)
+        .patch(services::patch_service)
+        .delete(services::delete_service);
     let admin = Router::from(admin_routes()).route("/api/v1/services/", nameless);
-    let to_panel =
-        get(|State(app): State<App>| async move { Redirect::to(&format!("{}/plugins", app.access.site.base())) });
+    let to_panel = get(|State(app): State<App>| async move {
+        Redirect::to(&format!("{}/plugins", app.access.site.base()))
+    });
     let refuse = |status| async move { ApiError::from(Failure::new(status, Code::NotFound)) };
     (admin.route_layer(from_fn_with_state(app.clone(), guard::require_admin)))
         .merge(open_routes())
@@ -84,12 +92,18 @@ fn router(app: &App, pages: Pages) -> Router {
         .route("/", to_panel.clone())
         .route("/mcp-settings", to_panel)
         .with_state(app.clone())
-        .merge(pages.guarded.layer(from_fn_with_state(app.clone(), guard::require_admin_on_page)))
+        .merge(pages.guarded.layer(from_fn_with_state(
+            app.clone(),
+            guard::require_admin_on_page,
+        )))
         .merge(pages.public)
         .fallback(move || refuse(404))
         .method_not_allowed_fallback(move || refuse(405))
         .layer(DefaultBodyLimit::max(extract::MOST_BODY_MIB << 20))
-        .layer(from_fn_with_state(pages.failure, guard::show_failures_as_pages))
+        .layer(from_fn_with_state(
+            pages.failure,
+            guard::show_failures_as_pages,
+        ))
         .layer(from_fn_with_state(app.clone(), guard::check_site))
         .layer(CompressionLayer::new())
 }
@@ -107,7 +121,11 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(session::sign_out))
         .routes(routes!(services::get_state))
         .routes(routes!(services::add_service))
-        .routes(routes!(services::get_service, services::patch_service, services::delete_service))
+        .routes(routes!(
+            services::get_service,
+            services::patch_service,
+            services::delete_service
+        ))
         .routes(routes!(services::move_service))
         .routes(routes!(services::reveal_service))
         .routes(routes!(services::restart_service))
@@ -132,7 +150,10 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(history::reveal_text))
         .routes(routes!(insight::get_status))
         .routes(routes!(insight::get_log))
-        .routes(routes!(insight::list_tool_changes, insight::approve_tool_changes))
+        .routes(routes!(
+            insight::list_tool_changes,
+            insight::approve_tool_changes
+        ))
         .routes(routes!(insight::get_activity))
         .routes(routes!(insight::get_sparklines))
         .routes(routes!(imports::preview_import))
@@ -146,7 +167,9 @@ fn admin_routes() -> OpenApiRouter<App> {
 #[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = 200, body = Object)))]
 async fn get_openapi() -> Json<&'static openapi::OpenApi> {
     static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(|| {
-        let routes = OpenApiRouter::with_openapi(Document::openapi()).merge(open_routes()).merge(admin_routes());
+        let routes = OpenApiRouter::with_openapi(Document::openapi())
+            .merge(open_routes())
+            .merge(admin_routes());
         let mut document = routes.into_openapi();
         Document.modify(&mut document);
         document
@@ -168,15 +191,30 @@ struct Document;
 impl Modify for Document {
     fn modify(&self, document: &mut openapi::OpenApi) {
         let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-        document.components.get_or_insert_default().add_security_scheme("admin_token", bearer);
+        document
+            .components
+            .get_or_insert_default()
+            .add_security_scheme("admin_token", bearer);
         let failure = Content::new(Some(Ref::from_schema_name("Failure")));
-        let failure =
-            ResponseBuilder::new().description("What went wrong").content("application/problem+json", failure).build();
+        let failure = ResponseBuilder::new()
+            .description("What went wrong")
+            .content("application/problem+json", failure)
+            .build();
         for item in document.paths.paths.values_mut() {
-            for operation in
-                [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete].into_iter().flatten()
+            for operation in [
+                &mut item.get,
+                &mut item.post,
+                &mut item.put,
+                &mut item.patch,
+                &mut item.delete,
+            ]
+            .into_iter()
+            .flatten()
             {
-                operation.responses.responses.insert("default".into(), failure.clone().into());
+                operation
+                    .responses
+                    .responses
+                    .insert("default".into(), failure.clone().into());
             }
         }
     }

@@ -18,7 +18,8 @@ pub async fn run_call(
     Path(id): Path<String>,
     Body(body): Body<Box<RawValue>>,
 ) -> Reply<impl IntoResponse> {
-    let (Ok(Incoming::Request { method, params, .. }) | Ok(Incoming::Notification { method, params })) =
+    let (Ok(Incoming::Request { method, params, .. })
+    | Ok(Incoming::Notification { method, params })) =
         Incoming::parse(&body.get().to_owned().into())
     else {
         return Err(bad_request("the body must have `method`, and `params` as an object").into());
@@ -28,7 +29,10 @@ pub async fn run_call(
 
 /// The last progress that this call has reported, or null.
 #[utoipa::path(get, path = "/api/v1/calls/{id}", params(("id", Path)), responses((status = 200, body = Option<CallProgress>)))]
-pub async fn get_call_progress(State(app): State<App>, Path(id): Path<String>) -> Json<Option<CallProgress>> {
+pub async fn get_call_progress(
+    State(app): State<App>,
+    Path(id): Path<String>,
+) -> Json<Option<CallProgress>> {
     Json(app.console.progress(&id))
 }
 

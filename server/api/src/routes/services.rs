@@ -21,10 +21,19 @@ pub async fn get_state(State(app): State<App>, headers: HeaderMap) -> Response {
     let polled = app.console.state();
     let etag = [(ETAG, polled.etag.clone())];
     // A proxy that compresses turns the tag into a weak one.
-    if headers.get(IF_NONE_MATCH).and_then(|seen| seen.to_str().ok()).is_some_and(|seen| seen.contains(&polled.etag)) {
+    if headers
+        .get(IF_NONE_MATCH)
+        .and_then(|seen| seen.to_str().ok())
+        .is_some_and(|seen| seen.contains(&polled.etag))
+    {
         return (StatusCode::NOT_MODIFIED, etag).into_response();
     }
-    (etag, [(CONTENT_TYPE, "application/json")], polled.json.clone()).into_response()
+    (
+        etag,
+        [(CONTENT_TYPE, "application/json")],
+        polled.json.clone(),
+    )
+        .into_response()
 }
 
 /// Adds a service. Keys that are left out take MaiBot's defaults.
@@ -34,7 +43,11 @@ pub async fn add_service(
     Writing(write): Writing,
     Body(body): Body<Value>,
 ) -> Reply<impl IntoResponse> {
-    let status = if write.dry_run { StatusCode::OK } else { StatusCode::CREATED };
+    let status = if write.dry_run {
+        StatusCode::OK
+    } else {
+        StatusCode::CREATED
+    };
     Ok((status, Json(app.console.add_service(body, write).await?)))
 }
 
@@ -71,7 +84,11 @@ pub async fn delete_service(
     Params(params): Params<DeleteParams>,
     Writing(write): Writing,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(app.console.remove_service(pick, params.keep_heading, write).await?))
+    Ok(Json(
+        app.console
+            .remove_service(pick, params.keep_heading, write)
+            .await?,
+    ))
 }
 
 /// Moves a service to another position in the file.
@@ -87,7 +104,11 @@ pub async fn move_service(
 
 /// One service with its secrets in the clear.
 #[utoipa::path(post, path = "/api/v1/services/{name}/reveal", params(("name", Path), PickParams), responses((status = 200, body = ServiceForm)))]
-pub async fn reveal_service(State(app): State<App>, pick: Pick, Writing(write): Writing) -> Reply<impl IntoResponse> {
+pub async fn reveal_service(
+    State(app): State<App>,
+    pick: Pick,
+    Writing(write): Writing,
+) -> Reply<impl IntoResponse> {
     let (form, revision) = app.console.service(&pick, true)?;
     if write.revision.is_some_and(|expected| expected != revision) {
         return Err(Failure::new(412, Code::Stale).into());
@@ -104,17 +125,30 @@ pub async fn restart_service(State(app): State<App>, pick: Pick) -> Reply<Status
 
 /// Connects to a draft without saving it, and says what it found.
 #[utoipa::path(post, path = "/api/v1/connection-test", request_body = ServiceForm, responses((status = 200, body = TestResult)))]
-pub async fn test_service(State(app): State<App>, Body(draft): Body<Value>) -> Reply<Json<TestResult>> {
+pub async fn test_service(
+    State(app): State<App>,
+    Body(draft): Body<Value>,
+) -> Reply<Json<TestResult>> {
     Ok(Json(app.console.test_service(draft).await?))
 }
 
 /// A draft of the small service that the binary itself provides.
 #[utoipa::path(get, path = "/api/v1/example-service", responses((status = 200, body = ServiceForm)))]
 pub async fn get_example() -> Reply<Json<ServiceForm>> {
-    let command = std::env::current_exe().map_err(internal)?.display().to_string();
-    let service =
-        Service { name: "example".into(), command, args: vec!["example-server".into()], ..Service::default() };
-    Ok(Json(ServiceForm { service, ..ServiceForm::default() }))
+    let command = std::env::current_exe()
+        .map_err(internal)?
+        .display()
+        .to_string();
+    let service = Service {
+        name: "example".into(),
+        command,
+        args: vec!["example-server".into()],
+        ..Service::default()
+    };
+    Ok(Json(ServiceForm {
+        service,
+        ..ServiceForm::default()
+    }))
 }
 
 /// The master switch and the client's capabilities. The ETag is the revision.

@@ -23,11 +23,17 @@ pub async fn sign_in(
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     Body(body): Body<SignIn>,
 ) -> Reply<impl IntoResponse> {
-    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, app.access.sign_in(&body.token, peer.ip())?)]))
+    Ok((
+        StatusCode::NO_CONTENT,
+        [(SET_COOKIE, app.access.sign_in(&body.token, peer.ip())?)],
+    ))
 }
 
 /// Ends this sign-in on the server, and removes its cookie from the browser.
 #[utoipa::path(delete, path = "/api/v1/session", responses((status = 204)))]
 pub async fn sign_out(State(app): State<App>, headers: HeaderMap) -> Reply<impl IntoResponse> {
-    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, app.access.sign_out(&headers).await?)]))
+    Ok((
+        StatusCode::NO_CONTENT,
+        [(SET_COOKIE, app.access.sign_out(&headers).await?)],
+    ))
 }

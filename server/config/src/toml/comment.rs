@@ -21,9 +21,15 @@ impl<'t> Comment<'t> {
     pub fn leading(text: &'t str, gap: Range<usize>) -> Vec<Self> {
         let mut comments = Vec::new();
         let mut start = gap.start;
-        for line in text[gap].split_inclusive('\n').take_while(|line| is_comment(line)) {
+        for line in text[gap]
+            .split_inclusive('\n')
+            .take_while(|line| is_comment(line))
+        {
             let words = line.trim_start()[1..].trim();
-            comments.push(Self { line: start..start + line.len(), words });
+            comments.push(Self {
+                line: start..start + line.len(),
+                words,
+            });
             start += line.len();
         }
         comments
@@ -32,7 +38,10 @@ impl<'t> Comment<'t> {
     /// The comment lines at the end of `gap`, below any commented-out TOML.
     pub fn trailing_prose(text: &'t str, gap: Range<usize>) -> Vec<Self> {
         let mut comments = Self::leading(text, comments_above(text, gap.end, gap.start)..gap.end);
-        let prose = comments.iter().rposition(Self::is_toml).map_or(0, |last| last + 1);
+        let prose = comments
+            .iter()
+            .rposition(Self::is_toml)
+            .map_or(0, |last| last + 1);
         comments.split_off(prose)
     }
 
@@ -41,8 +50,9 @@ impl<'t> Comment<'t> {
         let words = self.words.to_lowercase();
         let name = name.trim().to_lowercase();
         let is_letter = |c: char| c.is_ascii_alphanumeric();
-        let stands_alone =
-            |at: usize| !words[..at].ends_with(is_letter) && !words[at + name.len()..].starts_with(is_letter);
+        let stands_alone = |at: usize| {
+            !words[..at].ends_with(is_letter) && !words[at + name.len()..].starts_with(is_letter)
+        };
         !name.is_empty() && words.match_indices(&name).any(|(at, _)| stands_alone(at))
     }
 
@@ -53,7 +63,9 @@ impl<'t> Comment<'t> {
 
     /// `# ---- Remote ----`
     pub fn is_ruled(&self) -> bool {
-        RULES.iter().any(|rule| self.words.starts_with(rule) || self.words.ends_with(rule))
+        RULES
+            .iter()
+            .any(|rule| self.words.starts_with(rule) || self.words.ends_with(rule))
     }
 
     /// `# ----------------`
@@ -72,17 +84,25 @@ impl<'t> Comment<'t> {
             Some('"' | '\'' | '{') if parses(format!("items = [{code}\n]")) => true,
             // Most prose ends here, without the cost of a parse.
             Some(first) if first != '[' && !code.contains('=') => false,
-            _ => ["", "\n]", "\n}"].iter().any(|closer| parses(format!("{code}{closer}"))),
+            _ => ["", "\n]", "\n}"]
+                .iter()
+                .any(|closer| parses(format!("{code}{closer}"))),
         }
     }
 
     /// A commented-out header, unless it is that of a sub-table of `table`.
     pub fn is_header_outside(&self, table: &[&str]) -> bool {
         let code = self.code();
-        let Some(header) = code.starts_with('[').then(|| Document::parse(code).ok()).flatten() else {
+        let Some(header) = code
+            .starts_with('[')
+            .then(|| Document::parse(code).ok())
+            .flatten()
+        else {
             return false;
         };
-        let reached = table.iter().try_fold(header.as_table(), |parent, key| parent.get(key)?.as_table());
+        let reached = table
+            .iter()
+            .try_fold(header.as_table(), |parent, key| parent.get(key)?.as_table());
         reached.is_none_or(|table| table.is_empty())
     }
 

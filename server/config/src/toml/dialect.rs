@@ -8,7 +8,10 @@ use super::line_number;
 /// The first line with a line break or last comma in an inline table, or with the escapes `\e` and `\x`.
 pub fn line_of_newer_syntax(text: &str) -> Option<usize> {
     let (mut open, mut previous) = (Vec::new(), TokenKind::Newline);
-    for token in Source::new(text).lex().filter(|token| token.kind() != TokenKind::Whitespace) {
+    for token in Source::new(text)
+        .lex()
+        .filter(|token| token.kind() != TokenKind::Whitespace)
+    {
         let (kind, span) = (token.kind(), token.span());
         match kind {
             TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => open.push(kind),
@@ -18,9 +21,9 @@ pub fn line_of_newer_syntax(text: &str) -> Option<usize> {
         let is_newer = match kind {
             TokenKind::Newline => open.last() == Some(&TokenKind::LeftCurlyBracket),
             TokenKind::RightCurlyBracket => previous == TokenKind::Comma,
-            TokenKind::BasicString | TokenKind::MlBasicString => {
-                text[span.start()..span.end()].split("\\\\").any(|part| part.contains("\\e") || part.contains("\\x"))
-            }
+            TokenKind::BasicString | TokenKind::MlBasicString => text[span.start()..span.end()]
+                .split("\\\\")
+                .any(|part| part.contains("\\e") || part.contains("\\x")),
             _ => false,
         };
         if is_newer {

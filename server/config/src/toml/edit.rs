@@ -72,16 +72,23 @@ pub fn apply_to_value(root: &mut Value, edit: &Edit) -> Option<()> {
             if array.is_null() {
                 *array = Value::Array(Vec::new());
             }
-            array.as_array_mut().filter(|items| *index <= items.len())?.splice(index..index, values.iter().cloned());
+            array
+                .as_array_mut()
+                .filter(|items| *index <= items.len())?
+                .splice(index..index, values.iter().cloned());
         }
         Edit::Move { array, from, to } => {
-            let items = reach(root, &array.0)?.as_array_mut().filter(|items| *from.max(to) < items.len())?;
+            let items = reach(root, &array.0)?
+                .as_array_mut()
+                .filter(|items| *from.max(to) < items.len())?;
             let item = items.remove(*from);
             items.insert(*to, item);
         }
         Edit::Rename(path, name) => {
             let value = take(root, path)?;
-            reach(root, path.0.split_last()?.1)?.as_object_mut()?.insert(name.clone(), value);
+            reach(root, path.0.split_last()?.1)?
+                .as_object_mut()?
+                .insert(name.clone(), value);
         }
     }
     Some(())
@@ -91,10 +98,14 @@ pub fn apply_to_value(root: &mut Value, edit: &Edit) -> Option<()> {
 pub fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
+        }
         (Value::Object(left), Value::Object(right)) => {
             left.iter().all(|(key, value)| same(value, &b[key]))
-                && right.iter().all(|(key, value)| left.contains_key(key) || same(value, &Value::Null))
+                && right
+                    .iter()
+                    .all(|(key, value)| left.contains_key(key) || same(value, &Value::Null))
         }
         (Value::Object(table), Value::Null) | (Value::Null, Value::Object(table)) => {
             table.values().all(|value| same(value, &Value::Null))
@@ -120,7 +131,9 @@ fn take(root: &mut Value, path: &Path) -> Option<Value> {
     let (last, parents) = path.0.split_last()?;
     match (reach(root, parents)?, last) {
         (Value::Object(table), Step::Key(key)) => table.shift_remove(key),
-        (Value::Array(items), Step::Index(index)) if *index < items.len() => Some(items.remove(*index)),
+        (Value::Array(items), Step::Index(index)) if *index < items.len() => {
+            Some(items.remove(*index))
+        }
         _ => None,
     }
 }

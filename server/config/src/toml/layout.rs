@@ -51,12 +51,26 @@ impl<'t> Layout<'t> {
     pub fn parse(text: &'t str) -> Result<Self, SyntaxError> {
         let document = Document::parse(text).map_err(|error| {
             let line = line_number(text, error.span().map_or(0, |span| span.start));
-            SyntaxError { line, cause: model::syntax_cause(&error.message().trim().replace('\n', "; "), text, line) }
+            SyntaxError {
+                line,
+                cause: model::syntax_cause(&error.message().trim().replace('\n', "; "), text, line),
+            }
         })?;
-        let root = Node { span: 0..0, ..Node::table(None, document.as_table()) };
-        let mut statements: Vec<_> = root.children.iter().flat_map(|child| child.statements(text)).collect();
+        let root = Node {
+            span: 0..0,
+            ..Node::table(None, document.as_table())
+        };
+        let mut statements: Vec<_> = root
+            .children
+            .iter()
+            .flat_map(|child| child.statements(text))
+            .collect();
         statements.sort_by_key(|lines| lines.start);
-        Ok(Self { text, root, statements })
+        Ok(Self {
+            text,
+            root,
+            statements,
+        })
     }
 
     /// The root, then each node on the path, as far as they exist.
@@ -67,8 +81,9 @@ impl<'t> Layout<'t> {
 
     /// The stretches of text that are this node's alone, each with the comments that touch it from above.
     pub fn runs(&self, node: &Node) -> Vec<Range<usize>> {
-        let with_comments =
-            |body: Range<usize>| comments_above(self.text, body.start, self.room_around(&body).start)..body.end;
+        let with_comments = |body: Range<usize>| {
+            comments_above(self.text, body.start, self.room_around(&body).start)..body.end
+        };
         self.bodies(node).into_iter().map(with_comments).collect()
     }
 
@@ -79,7 +94,9 @@ impl<'t> Layout<'t> {
         let mut bodies: Vec<Range<usize>> = Vec::new();
         for lines in own {
             match bodies.last_mut() {
-                Some(body) if body.end == self.end_of_statement_before(lines.start) => body.end = lines.end,
+                Some(body) if body.end == self.end_of_statement_before(lines.start) => {
+                    body.end = lines.end
+                }
                 _ => bodies.push(lines),
             }
         }
@@ -88,21 +105,33 @@ impl<'t> Layout<'t> {
 
     /// From the end of the statement before these lines to the start of the one after them.
     pub fn room_around(&self, lines: &Range<usize>) -> Range<usize> {
-        let next = self.statements.partition_point(|statement| statement.start < lines.end);
-        let end = self.statements.get(next).map_or(self.text.len(), |statement| statement.start);
+        let next = self
+            .statements
+            .partition_point(|statement| statement.start < lines.end);
+        let end = self
+            .statements
+            .get(next)
+            .map_or(self.text.len(), |statement| statement.start);
         self.end_of_statement_before(lines.start)..end
     }
 
     /// The statements that are not this node's.
     pub fn statements_outside(&self, node: Option<&Node>) -> impl Iterator<Item = &'t str> {
         let runs = node.map(|node| self.runs(node)).unwrap_or_default();
-        let outside = self.statements.iter().filter(move |lines| !runs.iter().any(|run| run.contains(&lines.start)));
+        let outside = self
+            .statements
+            .iter()
+            .filter(move |lines| !runs.iter().any(|run| run.contains(&lines.start)));
         outside.map(|lines| self.text[lines.clone()].trim_end())
     }
 
     fn end_of_statement_before(&self, position: usize) -> usize {
-        let before = self.statements.partition_point(|lines| lines.start < position);
-        before.checked_sub(1).map_or(line_start(self.text, 0), |index| self.statements[index].end)
+        let before = self
+            .statements
+            .partition_point(|lines| lines.start < position);
+        before
+            .checked_sub(1)
+            .map_or(line_start(self.text, 0), |index| self.statements[index].end)
     }
 }
 
@@ -115,7 +144,10 @@ impl Node {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.children.iter().find(|child| child.key == key).filter(|_| !self.is_array())
+        self.children
+            .iter()
+            .find(|child| child.key == key)
+            .filter(|_| !self.is_array())
     }
 
     /// Where it is first written. A table with no header of its own starts with its first member.
@@ -142,18 +174,31 @@ impl Node {
 
     /// What a comment would call it: its key, or for an item of an array its `name` or its text.
     pub fn name(&self) -> &str {
-        if self.key.is_empty() { self.get("name").unwrap_or(self).text().unwrap_or_default() } else { &self.key }
+        if self.key.is_empty() {
+            self.get("name").unwrap_or(self).text().unwrap_or_default()
+        } else {
+            &self.key
+        }
     }
 
     pub fn text(&self) -> Option<&str> {
-        if let Kind::Scalar(Value::String(text)) = &self.kind { Some(text) } else { None }
+        if let Kind::Scalar(Value::String(text)) = &self.kind {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn value(&self) -> Value {
         match &self.kind {
             Kind::Scalar(value) => value.clone(),
             Kind::Array | Kind::Sections => self.children.iter().map(Self::value).collect(),
-            _ => Value::Object(self.children.iter().map(|child| (child.key.clone(), child.value())).collect()),
+            _ => Value::Object(
+                self.children
+                    .iter()
+                    .map(|child| (child.key.clone(), child.value()))
+                    .collect(),
+            ),
         }
     }
 
@@ -178,12 +223,21 @@ impl Node {
 
     fn statements(&self, text: &str) -> Vec<Range<usize>> {
         let own = (self.is_value() || self.kind == Kind::Section).then(|| self.lines(text));
-        let below = self.children.iter().filter(|_| !self.is_value()).flat_map(|child| child.statements(text));
+        let below = self
+            .children
+            .iter()
+            .filter(|_| !self.is_value())
+            .flat_map(|child| child.statements(text));
         own.into_iter().chain(below).collect()
     }
 
     fn new(kind: Kind, key: Option<&Key>, span: Option<Range<usize>>, children: Vec<Self>) -> Self {
-        Self { kind, key: key.map_or("", Key::get).to_owned(), span: span.unwrap_or_default(), children }
+        Self {
+            kind,
+            key: key.map_or("", Key::get).to_owned(),
+            span: span.unwrap_or_default(),
+            children,
+        }
     }
 
     fn table(key: Option<&Key>, table: &Table) -> Self {
@@ -192,7 +246,9 @@ impl Node {
             (false, true) => Kind::Implicit,
             (false, false) => Kind::Section,
         };
-        let children = table.iter().filter_map(|(name, item)| Self::item(table.key(name), item));
+        let children = table
+            .iter()
+            .filter_map(|(name, item)| Self::item(table.key(name), item));
         Self::new(kind, key, table.span(), children.collect())
     }
 
@@ -203,7 +259,12 @@ impl Node {
             Item::Table(table) => Some(Self::table(key, table)),
             Item::ArrayOfTables(tables) => {
                 let children = tables.iter().map(|table| Self::table(None, table));
-                Some(Self::new(Kind::Sections, key, tables.span(), children.collect()))
+                Some(Self::new(
+                    Kind::Sections,
+                    key,
+                    tables.span(),
+                    children.collect(),
+                ))
             }
         }
     }
@@ -214,14 +275,26 @@ impl Node {
         let (kind, children) = match value {
             Toml::String(text) => scalar(json!(text.value())),
             Toml::Integer(number) => scalar(json!(number.value())),
-            Toml::Float(number) if !number.value().is_nan() => scalar(json!(number.value().clamp(f64::MIN, f64::MAX))),
+            Toml::Float(number) if !number.value().is_nan() => {
+                scalar(json!(number.value().clamp(f64::MIN, f64::MAX)))
+            }
             Toml::Boolean(switch) => scalar(json!(switch.value())),
             // JSON has no date or NaN. No setting takes this stand-in either, so each reports it.
             Toml::Float(_) | Toml::Datetime(_) => scalar(json!([[value.type_name()]])),
-            Toml::Array(items) => (Kind::Array, items.iter().map(|item| Self::inline(None, item)).collect()),
+            Toml::Array(items) => (
+                Kind::Array,
+                items.iter().map(|item| Self::inline(None, item)).collect(),
+            ),
             Toml::InlineTable(table) => (
-                if table.is_dotted() { Kind::Dotted } else { Kind::InlineTable },
-                table.iter().map(|(name, value)| Self::inline(table.key(name), value)).collect(),
+                if table.is_dotted() {
+                    Kind::Dotted
+                } else {
+                    Kind::InlineTable
+                },
+                table
+                    .iter()
+                    .map(|(name, value)| Self::inline(table.key(name), value))
+                    .collect(),
             ),
         };
         Self::new(kind, key, value.span(), children)
@@ -229,5 +302,9 @@ impl Node {
 }
 
 pub fn line_number(text: &str, position: usize) -> usize {
-    1 + text.bytes().take(position).filter(|&byte| byte == b'\n').count()
+    1 + text
+        .bytes()
+        .take(position)
+        .filter(|&byte| byte == b'\n')
+        .count()
 }

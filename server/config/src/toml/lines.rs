@@ -6,12 +6,16 @@ use super::BOM;
 
 pub fn line_start(text: &str, position: usize) -> usize {
     let first = if text.starts_with(BOM) { BOM.len() } else { 0 };
-    text[..position].rfind('\n').map_or(first, |newline| newline + 1)
+    text[..position]
+        .rfind('\n')
+        .map_or(first, |newline| newline + 1)
 }
 
 /// Just past the line's newline.
 pub fn line_end(text: &str, position: usize) -> usize {
-    text[position..].find('\n').map_or(text.len(), |newline| position + newline + 1)
+    text[position..]
+        .find('\n')
+        .map_or(text.len(), |newline| position + newline + 1)
 }
 
 pub fn indent_at(text: &str, position: usize) -> &str {
@@ -33,17 +37,31 @@ pub fn comments_above(text: &str, mut start: usize, floor: usize) -> usize {
 
 /// Past the comment lines that follow `end`, unless they introduce whatever comes next.
 pub fn past_trailing_comments(text: &str, end: usize) -> usize {
-    let length: usize = text[end..].split_inclusive('\n').take_while(|line| is_comment(line)).map(str::len).sum();
-    if is_blank_line(text, end + length) { end + length } else { end }
+    let length: usize = text[end..]
+        .split_inclusive('\n')
+        .take_while(|line| is_comment(line))
+        .map(str::len)
+        .sum();
+    if is_blank_line(text, end + length) {
+        end + length
+    } else {
+        end
+    }
 }
 
 /// Widens whole lines over one of the blank lines around them, so that removing them leaves no double gap.
 pub fn with_separator(text: &str, lines: Range<usize>) -> Range<usize> {
-    let ends_array = text[lines.end..].trim_start_matches([' ', '\t']).starts_with(']');
+    let ends_array = text[lines.end..]
+        .trim_start_matches([' ', '\t'])
+        .starts_with(']');
     if !is_blank_line(text, lines.end) && !ends_array {
         return lines;
     }
-    match lines.start.checked_sub(1).map(|newline| line_start(text, newline)) {
+    match lines
+        .start
+        .checked_sub(1)
+        .map(|newline| line_start(text, newline))
+    {
         Some(above) if is_blank_line(text, above) => above..lines.end,
         Some(_) => lines,
         None => lines.start..line_end(text, lines.end),
@@ -53,7 +71,10 @@ pub fn with_separator(text: &str, lines: Range<usize>) -> Range<usize> {
 /// Past white space, line ends and comments.
 pub fn skip_trivia(text: &str, mut position: usize) -> usize {
     loop {
-        position = text.len() - text[position..].trim_start_matches([' ', '\t', '\r', '\n']).len();
+        position = text.len()
+            - text[position..]
+                .trim_start_matches([' ', '\t', '\r', '\n'])
+                .len();
         if !text[position..].starts_with('#') {
             return position;
         }

@@ -30,7 +30,8 @@ impl<'t> List<'t> {
     /// The children of the node at `path`.
     pub fn at(layout: &Layout<'t>, path: &[Step]) -> Option<Self> {
         let node = *layout.trail(path).get(path.len())?;
-        let is_inside_entry = !node.is_array() && path.iter().any(|step| matches!(step, Step::Index(_)));
+        let is_inside_entry =
+            !node.is_array() && path.iter().any(|step| matches!(step, Step::Index(_)));
         let mut stretches = match node.kind {
             Kind::Array => inline_stretches(layout.text, node),
             _ => section_stretches(layout, node, path, is_inside_entry),
@@ -40,7 +41,11 @@ impl<'t> List<'t> {
         for owned in owners::assign(layout.text, &stretches) {
             entries[owned.entry].push(owned);
         }
-        Some(Self { text: layout.text, entries, is_inside_entry })
+        Some(Self {
+            text: layout.text,
+            entries,
+            is_inside_entry,
+        })
     }
 
     pub fn stretches(&self, index: usize) -> &[Owned] {
@@ -54,8 +59,12 @@ impl<'t> List<'t> {
 
     pub fn margins(&self) -> Vec<Margins> {
         let margins = |stretches: &Vec<Owned>| Margins {
-            heading: stretches.first().map_or(0, |first| first.body.start - first.whole.start),
-            closing: stretches.last().map_or(0, |last| last.whole.end - last.body.end),
+            heading: stretches
+                .first()
+                .map_or(0, |first| first.body.start - first.whole.start),
+            closing: stretches
+                .last()
+                .map_or(0, |last| last.whole.end - last.body.end),
         };
         self.entries.iter().map(margins).collect()
     }
@@ -65,7 +74,8 @@ impl<'t> List<'t> {
         let mut margins = self.margins();
         // A heading that stays because it may close the entry above goes on touching that entry.
         if let Some(first) = self.stretches(index).first()
-            && let Some(above) = (0..self.entries.len()).find(|&other| self.end_of(other) == Some(first.whole.start))
+            && let Some(above) =
+                (0..self.entries.len()).find(|&other| self.end_of(other) == Some(first.whole.start))
         {
             margins[above].closing += first.certain.start - first.whole.start;
         }
@@ -74,15 +84,26 @@ impl<'t> List<'t> {
     }
 
     pub fn remove(&self, index: usize, heading: Heading, newline: &str) -> Vec<Splice> {
-        self.stretches(index).iter().map(|owned| self.cut(owned, heading, newline)).collect()
+        self.stretches(index)
+            .iter()
+            .map(|owned| self.cut(owned, heading, newline))
+            .collect()
     }
 
     /// `order[slot]` is the `[[entry]]` that goes there.
     pub fn reorder(&self, order: &[usize], newline: &str) -> Vec<Splice> {
         let mut splices = Vec::new();
-        for (slot, &moved) in order.iter().enumerate().filter(|(slot, moved)| slot != *moved) {
+        for (slot, &moved) in order
+            .iter()
+            .enumerate()
+            .filter(|(slot, moved)| slot != *moved)
+        {
             // Sub-tables that stand apart travel with their entry, or its token would land under another.
-            let texts: Vec<_> = self.stretches(moved).iter().map(|owned| &self.text[owned.whole.clone()]).collect();
+            let texts: Vec<_> = self
+                .stretches(moved)
+                .iter()
+                .map(|owned| &self.text[owned.whole.clone()])
+                .collect();
             let mut entry = texts.join(newline);
             for owned in self.stretches(slot) {
                 splices.push((owned.whole.clone(), std::mem::take(&mut entry)));
@@ -106,15 +127,29 @@ impl<'t> List<'t> {
         }
         fences.dedup();
         fences.retain(|&at| !follows_blank_line(self.text, at) && !is_blank_line(self.text, at));
-        spliced(self.text, fences.into_iter().map(|at| (at..at, newline.to_owned())).collect())
+        spliced(
+            self.text,
+            fences
+                .into_iter()
+                .map(|at| (at..at, newline.to_owned()))
+                .collect(),
+        )
     }
 
     fn cut(&self, owned: &Owned, heading: Heading, newline: &str) -> Splice {
-        let start = if heading == Heading::Keep { owned.body.start } else { owned.certain.start };
+        let start = if heading == Heading::Keep {
+            owned.body.start
+        } else {
+            owned.certain.start
+        };
         let end = owned.certain.end;
         if start > owned.whole.start {
             // The heading that stays must not come to head whatever is next.
-            let gap = if is_blank_line(self.text, end) { "" } else { newline };
+            let gap = if is_blank_line(self.text, end) {
+                ""
+            } else {
+                newline
+            };
             return (start..end, gap.to_owned());
         }
         if self.is_inside_entry && end < owned.whole.end && follows_blank_line(self.text, start) {
@@ -132,7 +167,12 @@ fn section_stretches<'n>(
     is_inside_entry: bool,
 ) -> Vec<Stretch<'n>> {
     let mut stretches = Vec::new();
-    for (entry, child) in parent.children.iter().enumerate().filter(|(_, child)| child.has_header()) {
+    for (entry, child) in parent
+        .children
+        .iter()
+        .enumerate()
+        .filter(|(_, child)| child.has_header())
+    {
         let mut table = render::keys(path);
         if !parent.is_array() {
             table.push(&child.key);
@@ -140,7 +180,14 @@ fn section_stretches<'n>(
         for body in layout.bodies(child) {
             let room = layout.room_around(&body);
             let table = Some(table.clone());
-            stretches.push(Stretch { entry, name: child.name(), table, is_inside_entry, body, room });
+            stretches.push(Stretch {
+                entry,
+                name: child.name(),
+                table,
+                is_inside_entry,
+                body,
+                room,
+            });
         }
     }
     stretches
@@ -148,11 +195,22 @@ fn section_stretches<'n>(
 
 fn inline_stretches<'n>(text: &str, array: &'n Node) -> Vec<Stretch<'n>> {
     let container = Container::new(text, array);
-    let tables = array.children.iter().enumerate().filter(|(_, child)| child.kind == Kind::InlineTable);
+    let tables = array
+        .children
+        .iter()
+        .enumerate()
+        .filter(|(_, child)| child.kind == Kind::InlineTable);
     let stretch = |(entry, child): (usize, &'n Node)| {
         let body = container.own_lines(entry)?;
         let room = container.room_around(entry);
-        Some(Stretch { entry, name: child.name(), table: None, is_inside_entry: false, body, room })
+        Some(Stretch {
+            entry,
+            name: child.name(),
+            table: None,
+            is_inside_entry: false,
+            body,
+            room,
+        })
     };
     tables.filter_map(stretch).collect()
 }

@@ -44,7 +44,11 @@ pub fn patch(text: &str, edits: &[Edit]) -> Result<String, Refused> {
     let body = text.strip_prefix(BOM).unwrap_or(text);
     let newline = newline_of(body);
     let unterminated = !body.is_empty() && !body.ends_with('\n');
-    let mut patched = if unterminated { format!("{body}{newline}") } else { body.to_owned() };
+    let mut patched = if unterminated {
+        format!("{body}{newline}")
+    } else {
+        body.to_owned()
+    };
     for edit in edits {
         patched = splice::apply(patched, edit, newline)?;
     }
@@ -56,7 +60,11 @@ pub fn patch(text: &str, edits: &[Edit]) -> Result<String, Refused> {
 
 /// The line end that most lines have.
 pub fn newline_of(text: &str) -> &'static str {
-    if 2 * text.matches("\r\n").count() > text.matches('\n').count() { "\r\n" } else { "\n" }
+    if 2 * text.matches("\r\n").count() > text.matches('\n').count() {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 pub fn spliced(text: &str, mut splices: Vec<Splice>) -> String {

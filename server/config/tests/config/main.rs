@@ -24,7 +24,10 @@ impl Folder {
     fn with(config: impl AsRef<[u8]>) -> Self {
         let dir = TempDir::new().unwrap();
         fs::write(dir.path().join("bot_config.toml"), config).unwrap();
-        Self { store: open(&dir), dir }
+        Self {
+            store: open(&dir),
+            dir,
+        }
     }
 
     fn load(&self) -> Result<Arc<Snapshot>, Broken> {
@@ -37,18 +40,31 @@ impl Folder {
     }
 
     fn patch_service(&self, index: usize, patch: &Value) -> Result<Outcome, Failure> {
-        self.store.save(&mcp_console_config::Write::default(), |now| {
-            let (mut change, path) = (Change::default(), servers().index(index));
-            let defaults = serde_json::to_value(model::Service::<String>::default()).unwrap();
-            change.merge(File::Config, &path, now.raw(File::Config, &path), patch, &defaults);
-            Ok(change)
-        })
+        self.store
+            .save(&mcp_console_config::Write::default(), |now| {
+                let (mut change, path) = (Change::default(), servers().index(index));
+                let defaults = serde_json::to_value(model::Service::<String>::default()).unwrap();
+                change.merge(
+                    File::Config,
+                    &path,
+                    now.raw(File::Config, &path),
+                    patch,
+                    &defaults,
+                );
+                Ok(change)
+            })
     }
 }
 
 fn open(dir: &TempDir) -> Store {
-    let paths = Paths { config: dir.path().join("bot_config.toml"), settings: dir.path().join("mcp-console.toml") };
-    Store::new(paths, DataFolder::open(&dir.path().join(".mcp-console")).unwrap())
+    let paths = Paths {
+        config: dir.path().join("bot_config.toml"),
+        settings: dir.path().join("mcp-console.toml"),
+    };
+    Store::new(
+        paths,
+        DataFolder::open(&dir.path().join(".mcp-console")).unwrap(),
+    )
 }
 
 fn servers() -> Path {

@@ -24,8 +24,16 @@ const INLINE: [&str; 3] = [
     "{ name='sN',command='x',env.A='1',args=['a'],env.B='2' }",
     "{ name = \"sN\", command = \"x\", args = [\"a\", \"b\", \"c\"], env = { A = \"1\", B = \"2\" }, extra = [1, {x = 2}] }",
 ];
-const HEADS: [&str; 3] = ["", "# top\n\n[bot]\nb.x = 1\nc = 'é'\nb.y = 2\n\n", "[inner]\r\nversion = \"1\"\n"];
-const TAILS: [&str; 3] = ["", "\n# about\n[zed]\ns = '''\n[[mcp.servers]]\n'''\n", "[zed]\nz = 1 # end"];
+const HEADS: [&str; 3] = [
+    "",
+    "# top\n\n[bot]\nb.x = 1\nc = 'é'\nb.y = 2\n\n",
+    "[inner]\r\nversion = \"1\"\n",
+];
+const TAILS: [&str; 3] = [
+    "",
+    "\n# about\n[zed]\ns = '''\n[[mcp.servers]]\n'''\n",
+    "[zed]\nz = 1 # end",
+];
 
 #[derive(Clone, Debug)]
 enum Action {
@@ -36,7 +44,10 @@ enum Action {
 }
 
 fn text() -> impl Strategy<Value = String> {
-    prop_oneof!["[abc]", "[a-c\"'\\\\\n\r\t\u{1b}\u{7f} #=,.{}\\[\\]中]{0,6}"]
+    prop_oneof![
+        "[abc]",
+        "[a-c\"'\\\\\n\r\t\u{1b}\u{7f} #=,.{}\\[\\]中]{0,6}"
+    ]
 }
 
 fn action() -> impl Strategy<Value = Action> {
@@ -44,7 +55,8 @@ fn action() -> impl Strategy<Value = Action> {
         any::<bool>().prop_map(|on| json!({"enabled": on})),
         text().prop_map(|text| json!({"command": format!("x{text}")})),
         prop::collection::vec(text(), 0..4).prop_map(|args| json!({"args": args})),
-        ("[AB]|C D", prop::option::of(text())).prop_map(|(name, value)| json!({"env": {name: value}})),
+        ("[AB]|C D", prop::option::of(text()))
+            .prop_map(|(name, value)| json!({"env": {name: value}})),
         Just(json!({"env": null})),
         text().prop_map(|token| json!({"authorization": {"bearer_token": token}})),
         (1..2000).prop_map(|half| json!({"read_timeout_seconds": f64::from(half) / 2.0})),
@@ -60,22 +72,48 @@ fn action() -> impl Strategy<Value = Action> {
 /// The text before `[mcp]`, the section, and the text after it.
 fn file() -> impl Strategy<Value = [String; 3]> {
     let numbered = |shapes: Vec<&str>| -> Vec<String> {
-        shapes.iter().enumerate().map(|(n, shape)| shape.replace('N', &n.to_string())).collect()
+        shapes
+            .iter()
+            .enumerate()
+            .map(|(n, shape)| shape.replace('N', &n.to_string()))
+            .collect()
     };
-    let some =
-        |shapes: &'static [&'static str]| prop::collection::vec(prop::sample::select(shapes), 0..4).prop_map(numbered);
+    let some = |shapes: &'static [&'static str]| {
+        prop::collection::vec(prop::sample::select(shapes), 0..4).prop_map(numbered)
+    };
     let section = prop_oneof![
-        (some(&TABLES), prop::sample::select(&["", "\n", "\n# kept\n\n"][..]))
+        (
+            some(&TABLES),
+            prop::sample::select(&["", "\n", "\n# kept\n\n"][..])
+        )
             .prop_map(|(entries, gap)| format!("[mcp] # kept\n{gap}{}", entries.join(gap))),
-        some(&INLINE).prop_map(|entries| format!("[mcp]\nservers = [{}] # kept\n", entries.join(", "))),
-        some(&INLINE).prop_map(|entries| format!("[mcp]\nservers = [ # kept\n  {}\n]\n", entries.join(",\n  "))),
+        some(&INLINE)
+            .prop_map(|entries| format!("[mcp]\nservers = [{}] # kept\n", entries.join(", "))),
+        some(&INLINE).prop_map(|entries| format!(
+            "[mcp]\nservers = [ # kept\n  {}\n]\n",
+            entries.join(",\n  ")
+        )),
     ];
-    (prop::sample::select(&HEADS[..]), section, prop::sample::select(&TAILS[..]), any::<(bool, bool)>()).prop_map(
-        |(head, section, tail, (crlf, bom))| {
-            let ends = |text: &str| if crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.into() };
-            [format!("{}{}", if bom { "\u{feff}" } else { "" }, ends(head)), ends(&section), ends(tail)]
-        },
+    (
+        prop::sample::select(&HEADS[..]),
+        section,
+        prop::sample::select(&TAILS[..]),
+        any::<(bool, bool)>(),
     )
+        .prop_map(|(head, section, tail, (crlf, bom))| {
+            let ends = |text: &str| {
+                if crlf {
+                    text.replace("\r\n", "\n").replace('\n', "\r\n")
+                } else {
+                    text.into()
+                }
+            };
+            [
+                format!("{}{}", if bom { "\u{feff}" } else { "" }, ends(head)),
+                ends(&section),
+                ends(tail),
+            ]
+        })
 }
 
 fn merge(target: &mut Value, patch: &Value) {
@@ -90,17 +128,32 @@ fn merge(target: &mut Value, patch: &Value) {
 
 /// What the entries mean, with defaults filled in, and their unknown key.
 fn meaning(entries: &[Value]) -> Vec<(model::Service<String>, Value)> {
-    entries.iter().map(|entry| (model::read_service(entry).0.revealed(), entry["extra"].clone())).collect()
+    entries
+        .iter()
+        .map(|entry| {
+            (
+                model::read_service(entry).0.revealed(),
+                entry["extra"].clone(),
+            )
+        })
+        .collect()
 }
 
 fn entries(text: &str) -> Vec<Value> {
-    servers().get(&parse_value(text).unwrap()).as_array().cloned().unwrap_or_default()
+    servers()
+        .get(&parse_value(text).unwrap())
+        .as_array()
+        .cloned()
+        .unwrap_or_default()
 }
 
 fn save(folder: &Folder, edit: Edit) {
     let mut change = Change::default();
     change.push(File::Config, edit);
-    folder.store.save(&mcp_console_config::Write::default(), |_| Ok(change)).unwrap();
+    folder
+        .store
+        .save(&mcp_console_config::Write::default(), |_| Ok(change))
+        .unwrap();
 }
 
 proptest! {

@@ -51,11 +51,15 @@ api_key = "zq9n4zq9"
 oauth_client_secret = 'zq9o5zq9'
 "#;
 
-const SLIPS: [&str; 14] = ["", "", "", "\"", "'", "\"\"\"", "'''", "[", "]", "{", "=", "#", "\n", "“"];
+const SLIPS: [&str; 14] = [
+    "", "", "", "\"", "'", "\"\"\"", "'''", "[", "]", "{", "=", "#", "\n", "“",
+];
 
 /// Slips are made at the marks and spaces, where the reading of a text is decided.
 fn with_typo(text: &str, random: &mut fastrand::Rng) -> String {
-    let marks: Vec<_> = text.match_indices(['"', '\'', '[', ']', '{', '}', '=', ',', ' ', '\n']).collect();
+    let marks: Vec<_> = text
+        .match_indices(['"', '\'', '[', ']', '{', '}', '=', ',', ' ', '\n'])
+        .collect();
     let (at, _) = marks[random.usize(..marks.len())];
     let slip = SLIPS[random.usize(..SLIPS.len())];
     let removed = usize::from(slip.is_empty() || random.bool());
@@ -75,13 +79,20 @@ fn a_broken_file_shows_no_secret_and_loses_nothing() {
         let before = files_with(file, sound);
         assert!(before.is_sound());
         for _ in 0..rounds {
-            let text = (0..random.usize(1..=2)).fold(sound.to_owned(), |text, _| with_typo(&text, &mut random));
+            let text = (0..random.usize(1..=2))
+                .fold(sound.to_owned(), |text, _| with_typo(&text, &mut random));
             let now = files_with(file, &text);
             let shown = masker.text(file, &now).unwrap();
             let Some(broken) = now.broken() else { continue };
 
-            let said = format!("{}\n{:?}\n{broken:?}", shown.text, masker.diff(&before, &now));
-            let leak = said.lines().find(|line| line.contains("zq9") || line.contains("1234567"));
+            let said = format!(
+                "{}\n{:?}\n{broken:?}",
+                shown.text,
+                masker.diff(&before, &now)
+            );
+            let leak = said
+                .lines()
+                .find(|line| line.contains("zq9") || line.contains("1234567"));
             assert_eq!(leak, None, "from:\n{text}");
             assert_eq!(shown.text.matches('\n').count(), text.matches('\n').count());
             assert_eq!(masker.unmask_text(file, &now, &shown.text), Ok(text));
@@ -93,14 +104,25 @@ fn a_broken_file_shows_no_secret_and_loses_nothing() {
 
 #[test]
 fn any_text_is_masked_and_unmasked() {
-    let pieces = [&SLIPS[..], &["a", "é", "\\", "\r", " ", "\u{3000}", "servers", "}", ",", "."]].concat();
+    let pieces = [
+        &SLIPS[..],
+        &[
+            "a", "é", "\\", "\r", " ", "\u{3000}", "servers", "}", ",", ".",
+        ],
+    ]
+    .concat();
     let masker = Masker::new(b"key");
     let mut random = fastrand::Rng::with_seed(13);
     for _ in 0..3000 {
-        let noise: String = (0..random.usize(..24)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let noise: String = (0..random.usize(..24))
+            .map(|_| pieces[random.usize(..pieces.len())])
+            .collect();
         let text = format!("oops\n{noise}");
         let now = files_with(File::Config, &text);
         let shown = masker.text(File::Config, &now).unwrap().text;
-        assert_eq!(masker.unmask_text(File::Config, &now, &shown), Ok(text.replace("\r\n", "\n")));
+        assert_eq!(
+            masker.unmask_text(File::Config, &now, &shown),
+            Ok(text.replace("\r\n", "\n"))
+        );
     }
 }

@@ -10,7 +10,9 @@ use crate::{Folder, servers};
 
 fn rivals_text(round: usize) -> String {
     let padding = "p".repeat(round * 53 % 400);
-    format!("[bot]\nround = {round}\n\n[[mcp.servers]]\nname = 'a'\ncommand = 'x'\n\n[tail]\npadding = '{padding}'\n")
+    format!(
+        "[bot]\nround = {round}\n\n[[mcp.servers]]\nname = 'a'\ncommand = 'x'\n\n[tail]\npadding = '{padding}'\n"
+    )
 }
 
 #[test]
@@ -46,12 +48,20 @@ fn a_rewrite_at_any_moment_of_a_save_is_neither_torn_nor_lost() {
                 std::thread::sleep(pause);
                 fs::write(path, rivals_text(round)).unwrap();
             });
-            if let Err(refusal) = folder.patch_service(0, &json!({"command": "y".repeat(round * 37 % 300 + 1)})) {
-                assert!(matches!(refusal.reason.code, Code::Stale | Code::FileBroken), "{refusal}");
+            if let Err(refusal) =
+                folder.patch_service(0, &json!({"command": "y".repeat(round * 37 % 300 + 1)}))
+            {
+                assert!(
+                    matches!(refusal.reason.code, Code::Stale | Code::FileBroken),
+                    "{refusal}"
+                );
             }
         });
         let now = mcp_console_config::parse_value(&folder.text()).unwrap();
         let rivals = mcp_console_config::parse_value(&rivals_text(round)).unwrap();
-        assert_eq!([&now["bot"], &now["tail"]], [&rivals["bot"], &rivals["tail"]]);
+        assert_eq!(
+            [&now["bot"], &now["tail"]],
+            [&rivals["bot"], &rivals["tail"]]
+        );
     }
 }

@@ -12,12 +12,18 @@ const ONE: &str = "[[mcp.servers]]\nname = 'a'\ncommand = 'long-command'\n";
 #[test]
 fn writes_in_place_through_a_symlink() {
     let folder = Folder::with(ONE);
-    let (link, target) = (&folder.store.paths.config, folder.dir.path().join("real.toml"));
+    let (link, target) = (
+        &folder.store.paths.config,
+        folder.dir.path().join("real.toml"),
+    );
     fs::rename(link, &target).unwrap();
     symlink(&target, link).unwrap();
     let inode = fs::metadata(&target).unwrap().ino();
     folder.patch_service(0, &json!({"command": "x"})).unwrap();
-    assert_eq!(fs::read_to_string(&target).unwrap(), ONE.replace("long-command", "x"));
+    assert_eq!(
+        fs::read_to_string(&target).unwrap(),
+        ONE.replace("long-command", "x")
+    );
     assert_eq!(fs::metadata(link).unwrap().ino(), inode);
 }
 
@@ -25,7 +31,10 @@ fn writes_in_place_through_a_symlink() {
 fn repeating_a_default_writes_nothing() {
     let folder = Folder::with(ONE);
     folder
-        .patch_service(0, &json!({"enabled": true, "args": [], "env": {}, "authorization": {"mode": "none"}}))
+        .patch_service(
+            0,
+            &json!({"enabled": true, "args": [], "env": {}, "authorization": {"mode": "none"}}),
+        )
         .unwrap();
     assert_eq!(folder.text(), ONE);
 }
@@ -36,21 +45,45 @@ fn refuses_a_stale_revision_a_broken_file_and_a_read_only_one() {
     assert_eq!(
         folder
             .store
-            .save(&mcp_console_config::Write { revision: Some("old".into()), ..Default::default() }, |_| Ok(
-                Change::default()
-            ))
+            .save(
+                &mcp_console_config::Write {
+                    revision: Some("old".into()),
+                    ..Default::default()
+                },
+                |_| Ok(Change::default())
+            )
             .err()
             .unwrap()
             .status,
         412
     );
 
-    fs::set_permissions(&folder.store.paths.config, fs::Permissions::from_mode(0o400)).unwrap();
-    assert_eq!(folder.patch_service(0, &json!({"name": "b"})).err().unwrap().reason.code, Code::FileUnwritable);
+    fs::set_permissions(
+        &folder.store.paths.config,
+        fs::Permissions::from_mode(0o400),
+    )
+    .unwrap();
+    assert_eq!(
+        folder
+            .patch_service(0, &json!({"name": "b"}))
+            .err()
+            .unwrap()
+            .reason
+            .code,
+        Code::FileUnwritable
+    );
     assert_eq!(folder.text(), ONE);
 
     let folder = Folder::with("[[mcp.servers]\n");
-    assert_eq!(folder.patch_service(0, &json!({"name": "b"})).err().unwrap().reason.code, Code::FileBroken);
+    assert_eq!(
+        folder
+            .patch_service(0, &json!({"name": "b"}))
+            .err()
+            .unwrap()
+            .reason
+            .code,
+        Code::FileBroken
+    );
     assert_eq!(folder.text(), "[[mcp.servers]\n");
 }
 
@@ -58,28 +91,56 @@ fn refuses_a_stale_revision_a_broken_file_and_a_read_only_one() {
 fn a_save_may_leave_a_bad_entry_but_not_make_one() {
     let folder = Folder::with(format!("{ONE}[[mcp.servers]]\nname = 'bad'\nargs = [80]\n"));
     folder.patch_service(0, &json!({"enabled": false})).unwrap();
-    folder.patch_service(1, &json!({"name": "renamed"})).unwrap();
+    folder
+        .patch_service(1, &json!({"name": "renamed"}))
+        .unwrap();
 
-    let refused = folder.patch_service(0, &json!({"enabled": true, "command": ""})).err().unwrap();
-    assert_eq!((refused.status, refused.problems.len(), refused.problems[0].service), (422, 1, Some(0)));
+    let refused = folder
+        .patch_service(0, &json!({"enabled": true, "command": ""}))
+        .err()
+        .unwrap();
+    assert_eq!(
+        (
+            refused.status,
+            refused.problems.len(),
+            refused.problems[0].service
+        ),
+        (422, 1, Some(0))
+    );
 
-    let mended = folder.patch_service(1, &json!({"command": "x", "args": ["80"]})).unwrap();
+    let mended = folder
+        .patch_service(1, &json!({"command": "x", "args": ["80"]}))
+        .unwrap();
     assert_eq!(mended.after.config.problems, []);
 }
 
 #[test]
 fn maibots_own_file_gains_no_dependence_on_a_variable() {
     let folder = Folder::with(format!("[inner]\nversion = '1'\n{ONE}"));
-    let refused = folder.patch_service(0, &json!({"env": {"A": "${A}"}})).err().unwrap();
+    let refused = folder
+        .patch_service(0, &json!({"env": {"A": "${A}"}}))
+        .err()
+        .unwrap();
     assert_eq!(refused.problems[0].reason.code, Code::MaibotWouldIgnore);
-    folder.patch_service(0, &json!({"enabled": false, "env": {"A": "${A}"}})).unwrap();
+    folder
+        .patch_service(0, &json!({"enabled": false, "env": {"A": "${A}"}}))
+        .unwrap();
 }
 
 #[test]
 fn an_interrupted_write_is_finished_but_a_later_edit_wins() {
     let new = ONE.replace("'a'", "'a much longer name'");
-    let torn = format!("{}{}{}", &new[..30], &ONE[30..], "\n".repeat(new.len() - ONE.len()));
-    for (found, expected) in [(torn.as_str(), new.as_str()), (ONE, ONE), ("[mcp] # by hand\n", "[mcp] # by hand\n")] {
+    let torn = format!(
+        "{}{}{}",
+        &new[..30],
+        &ONE[30..],
+        "\n".repeat(new.len() - ONE.len())
+    );
+    for (found, expected) in [
+        (torn.as_str(), new.as_str()),
+        (ONE, ONE),
+        ("[mcp] # by hand\n", "[mcp] # by hand\n"),
+    ] {
         let folder = Folder::with(found);
         let note = json!([{"path": folder.store.paths.config, "old": ONE, "new": new}]);
         fs::write(folder.store.data.path("journal"), note.to_string()).unwrap();
@@ -93,5 +154,10 @@ fn an_interrupted_write_is_finished_but_a_later_edit_wins() {
 fn a_data_folder_of_a_later_release_is_refused() {
     let folder = Folder::with(ONE);
     fs::write(folder.store.data.path("format"), "2\n").unwrap();
-    assert_eq!(DataFolder::open(&folder.store.data.path("")).unwrap_err().code, Code::DataFolderNewer);
+    assert_eq!(
+        DataFolder::open(&folder.store.data.path(""))
+            .unwrap_err()
+            .code,
+        Code::DataFolderNewer
+    );
 }

@@ -83,7 +83,13 @@ impl Caller {
     /// One that answers nothing and wants no log.
     pub fn new(label: Arc<str>) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self { id: NEXT.fetch_add(1, Relaxed), label, abilities: Abilities::NONE, modern: false, log_level: None }
+        Self {
+            id: NEXT.fetch_add(1, Relaxed),
+            label,
+            abilities: Abilities::NONE,
+            modern: false,
+            log_level: None,
+        }
     }
 }
 
@@ -109,14 +115,32 @@ impl Hub {
         let recording = Recording::start(self, Some(service), called, &caller, &params);
         let outbox = Outbox::default();
         let (hub, scope, generation) = (self.clone(), catalog.scope.clone(), catalog.generation);
-        let relay = Relay::new(service.clone(), method, params, entry.cloned(), caller, outbox.clone());
+        let relay = Relay::new(
+            service.clone(),
+            method,
+            params,
+            entry.cloned(),
+            caller,
+            outbox.clone(),
+        );
         // A call may wait for its service, and the tool may be switched off or change hands meanwhile.
         let still_offered = move |entry: &Entry| {
-            let same = |now: &Entry| Arc::ptr_eq(&now.service, &entry.service) && now.item.key == entry.item.key;
-            hub.offer_generation() == generation || hub.catalog(&scope).find(Kind::Tool, &entry.name).is_some_and(same)
+            let same = |now: &Entry| {
+                Arc::ptr_eq(&now.service, &entry.service) && now.item.key == entry.item.key
+            };
+            hub.offer_generation() == generation
+                || hub
+                    .catalog(&scope)
+                    .find(Kind::Tool, &entry.name)
+                    .is_some_and(same)
         };
-        let work = relay.run(still_offered).inspect(|outcome| recording.finish(outcome));
-        Exchange { work: Some(Box::pin(work)), outbox }
+        let work = relay
+            .run(still_offered)
+            .inspect(|outcome| recording.finish(outcome));
+        Exchange {
+            work: Some(Box::pin(work)),
+            outbox,
+        }
     }
 }
 
@@ -143,8 +167,11 @@ fn route<'c>(
         "resources/read" => Ok((by_uri(params)?, None)),
         "completion/complete" => {
             let mut about = params.object("ref").unwrap_or_default();
-            let service =
-                if about.get("uri").is_some() { by_uri(&about)? } else { &by_name(Kind::Prompt, &mut about)?.service };
+            let service = if about.get("uri").is_some() {
+                by_uri(&about)?
+            } else {
+                &by_name(Kind::Prompt, &mut about)?.service
+            };
             params.set("ref", about.to_json());
             Ok((service, None))
         }
@@ -169,7 +196,9 @@ impl Stream for Exchange {
     type Item = Step;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Step>> {
-        if let Some(Poll::Ready(outcome)) = self.work.as_mut().map(|work| work.as_mut().poll(context)) {
+        if let Some(Poll::Ready(outcome)) =
+            self.work.as_mut().map(|work| work.as_mut().poll(context))
+        {
             self.work = None;
             if self.outbox.0.lock().is_empty() {
                 return Poll::Ready(Some(Step::Done(outcome)));

@@ -52,19 +52,41 @@ impl Relay {
         caller: Caller,
         outbox: Outbox,
     ) -> Self {
-        let mut own = params.remove("_meta").and_then(|own| own.object()).unwrap_or_default();
-        for key in [meta::VERSION, meta::CLIENT, meta::CAPABILITIES, meta::LOG_LEVEL] {
+        let mut own = params
+            .remove("_meta")
+            .and_then(|own| own.object())
+            .unwrap_or_default();
+        for key in [
+            meta::VERSION,
+            meta::CLIENT,
+            meta::CAPABILITIES,
+            meta::LOG_LEVEL,
+        ] {
             own.remove(key);
         }
-        Self { progress_token: own.remove("progressToken"), meta: own, service, caller, outbox, method, params, tool }
+        Self {
+            progress_token: own.remove("progressToken"),
+            meta: own,
+            service,
+            caller,
+            outbox,
+            method,
+            params,
+            tool,
+        }
     }
 
     pub async fn run(mut self, still_offered: impl Fn(&Entry) -> bool) -> Result<Json, CallError> {
         let (_need, mut resent) = (self.service.need(), false);
         for _ in 0..MOST_INPUT_ROUNDS {
-            let link = self.link().await.map_err(|reason| self.failed(Fault::unsent(reason)))?;
+            let link = self
+                .link()
+                .await
+                .map_err(|reason| self.failed(Fault::unsent(reason)))?;
             if let Some(tool) = self.tool.as_ref().filter(|tool| !still_offered(tool)) {
-                return Err(CallError::NotOffered(Code::NotOffered.with("name", &tool.name)));
+                return Err(CallError::NotOffered(
+                    Code::NotOffered.with("name", &tool.name),
+                ));
             }
             let reply = match self.round(&link).await {
                 Ok(reply) => reply,
@@ -76,12 +98,19 @@ impl Relay {
                 Err(fault) => return Err(self.failed(fault)),
             };
             let result = reply.outcome.map_err(CallError::Rpc)?;
-            let required = (link.modern && result.contains("input_required")).then(|| result.object()).flatten();
-            match required.filter(|result| result.text("resultType").as_deref() == Some("input_required")) {
+            let required = (link.modern && result.contains("input_required"))
+                .then(|| result.object())
+                .flatten();
+            match required
+                .filter(|result| result.text("resultType").as_deref() == Some("input_required"))
+            {
                 Some(required) if !self.caller_takes(&required) => {
                     let asker = Asker::new(&self.service, &link, reply.id);
                     let answers = Box::pin(self.answer_all(asker, &required)).await;
-                    self.params.set("inputResponses", answers.map_err(|reason| self.failed(Fault::unsent(reason)))?);
+                    self.params.set(
+                        "inputResponses",
+                        answers.map_err(|reason| self.failed(Fault::unsent(reason)))?,
+                    );
                     self.params.remove("requestState");
                     required
                         .get("requestState")
@@ -96,7 +125,8 @@ impl Relay {
 
     /// The open connection, after waiting for one that is on its way.
     async fn link(&self) -> Result<Arc<Link>, Message> {
-        let open = |link: &Option<Arc<Link>>| link.clone().filter(|link| link.inbox.cause().is_none());
+        let open =
+            |link: &Option<Arc<Link>>| link.clone().filter(|link| link.inbox.cause().is_none());
         if let Some(link) = open(&self.service.status.borrow().link) {
             return Ok(link);
         }
@@ -108,13 +138,20 @@ impl Relay {
             }
             let patience = match status.state {
                 ServiceState::Disabled => Duration::ZERO,
-                ServiceState::Error => {
-                    Duration::from_millis((status.since.min(began) + RESTART_GRACE_MS).saturating_sub(now_ms()))
-                }
+                ServiceState::Error => Duration::from_millis(
+                    (status.since.min(began) + RESTART_GRACE_MS).saturating_sub(now_ms()),
+                ),
                 _ => self.service.policy.load().startup_timeout,
             };
-            if patience.is_zero() || Box::pin(timeout(patience, statuses.changed())).await.is_err() {
-                return Err(status.reason.clone().unwrap_or_else(|| Code::Stopped.into()));
+            if patience.is_zero()
+                || Box::pin(timeout(patience, statuses.changed()))
+                    .await
+                    .is_err()
+            {
+                return Err(status
+                    .reason
+                    .clone()
+                    .unwrap_or_else(|| Code::Stopped.into()));
             }
         }
     }
@@ -126,7 +163,9 @@ impl Relay {
         let mut silence = pin!(sleep(limit));
         let mut questions = None;
         loop {
-            let asking = questions.as_ref().is_some_and(|open: &FuturesUnordered<_>| !open.is_empty());
+            let asking = questions
+                .as_ref()
+                .is_some_and(|open: &FuturesUnordered<_>| !open.is_empty());
             let answered = async { questions.as_mut()?.next().await };
             tokio::select! {
                 biased;
@@ -160,15 +199,20 @@ impl Relay {
             let name = Json::of(LOG_LEVELS[level]);
             if link.modern {
                 own.set(meta::LOG_LEVEL, name);
-            } else if link.peer.capabilities.logging.is_some() && link.log_level.fetch_min(level, Relaxed) > level {
+            } else if link.peer.capabilities.logging.is_some()
+                && link.log_level.fetch_min(level, Relaxed) > level
+            {
                 let params = Object::default().with("level", name);
-                let _ = Box::pin(link.ask("logging/setLevel", &params, Duration::from_secs(5))).await;
+                let _ =
+                    Box::pin(link.ask("logging/setLevel", &params, Duration::from_secs(5))).await;
             }
         }
         let origin = Origin {
             caller: Some(self.caller.id),
             meta: own,
-            abilities: link.modern.then(|| link.abilities | self.caller_abilities()),
+            abilities: link
+                .modern
+                .then(|| link.abilities | self.caller_abilities()),
             wants_progress: self.progress_token.is_some(),
             mirrored: self.tool.as_ref().map_or(&[], |tool| &tool.item.mirrored),
         };
@@ -183,7 +227,9 @@ impl Relay {
             }
             ("notifications/message", _) => {
                 let level = params.text("level").and_then(|level| severity(&level));
-                self.caller.log_level.map_or(!self.caller.modern, |least| level >= Some(least))
+                self.caller
+                    .log_level
+                    .map_or(!self.caller.modern, |least| level >= Some(least))
             }
             ("notifications/progress", None) => false,
             _ => true,
@@ -194,8 +240,15 @@ impl Relay {
     }
 
     fn failed(&self, fault: Fault) -> CallError {
-        let code = if fault.may_have_run { Code::OutcomeUnknown } else { Code::ServiceFailed };
+        let code = if fault.may_have_run {
+            Code::OutcomeUnknown
+        } else {
+            Code::ServiceFailed
+        };
         let cause = self.service.log.cleaned(fault.reason);
-        CallError::Failed(code.with("service", &self.service.name).with_message("cause", cause))
+        CallError::Failed(
+            code.with("service", &self.service.name)
+                .with_message("cause", cause),
+        )
     }
 }

@@ -12,14 +12,20 @@ const MOST_MIB: u64 = 1;
 pub fn read(path: &Path) -> Result<IndexMap<String, String>, Message> {
     let shown = |message: Message| message.with("path", path.display());
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
-    let size = read.map_err(|error| shown(Code::FileUnreadable.into()).with_io_error("cause", &error))?;
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
+    let size =
+        read.map_err(|error| shown(Code::FileUnreadable.into()).with_io_error("cause", &error))?;
     if size as u64 > MOST_MIB << 20 {
         return Err(shown(Code::FileTooLarge.with("most", MOST_MIB)));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => parse(&text).map_err(|line| shown(Code::EnvFileLine.with("line", line))),
-        _ => Err(shown(Code::FileUnreadable.with_message("cause", Code::NotUtf8))),
+        (text, _, false) => {
+            parse(&text).map_err(|line| shown(Code::EnvFileLine.with("line", line)))
+        }
+        _ => Err(shown(
+            Code::FileUnreadable.with_message("cause", Code::NotUtf8),
+        )),
     }
 }
 
@@ -44,16 +50,34 @@ pub fn parse(text: &str) -> Result<IndexMap<String, String>, usize> {
 
 fn assignment(text: &str) -> Option<(&str, String, &str)> {
     let (name, after) = text.split_once('=')?;
-    let name = name.strip_prefix("export").filter(|rest| rest.starts_with([' ', '\t'])).unwrap_or(name);
+    let name = name
+        .strip_prefix("export")
+        .filter(|rest| rest.starts_with([' ', '\t']))
+        .unwrap_or(name);
     let name = name.trim_matches([' ', '\t']);
-    if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c)) {
+    if name.is_empty()
+        || !name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_.-".contains(c))
+    {
         return None;
     }
     let (line, next) = after.split_once('\n').unwrap_or((after, ""));
     let start = after.trim_start_matches([' ', '\t']);
-    let Some(quote) = start.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
-        let comment = [" #", "\t#"].iter().filter_map(|mark| line.find(mark)).min();
-        return Some((name, line[..comment.unwrap_or(line.len())].trim().to_owned(), next));
+    let Some(quote) = start
+        .chars()
+        .next()
+        .filter(|first| matches!(first, '"' | '\''))
+    else {
+        let comment = [" #", "\t#"]
+            .iter()
+            .filter_map(|mark| line.find(mark))
+            .min();
+        return Some((
+            name,
+            line[..comment.unwrap_or(line.len())].trim().to_owned(),
+            next,
+        ));
     };
     let (value, tail) = quoted(&start[1..], quote)?;
     let (tail, next) = tail.split_once('\n').unwrap_or((tail, ""));
@@ -83,8 +107,22 @@ mod tests {
     #[test]
     fn reads_the_forms_that_people_write() {
         let text = "# c\r\nexport A = 1 # why\r\n\r\n  B='x # $y'\nC=\"a\\n\\\"b\nc\" # why\nD=p#$w=\nE=\n名=值";
-        let expected = [("A", "1"), ("B", "x # $y"), ("C", "a\n\"b\nc"), ("D", "p#$w="), ("E", ""), ("名", "值")];
-        assert_eq!(parse(text).unwrap().iter().map(|(k, v)| (&**k, &**v)).collect::<Vec<_>>(), expected);
+        let expected = [
+            ("A", "1"),
+            ("B", "x # $y"),
+            ("C", "a\n\"b\nc"),
+            ("D", "p#$w="),
+            ("E", ""),
+            ("名", "值"),
+        ];
+        assert_eq!(
+            parse(text)
+                .unwrap()
+                .iter()
+                .map(|(k, v)| (&**k, &**v))
+                .collect::<Vec<_>>(),
+            expected
+        );
     }
 
     #[test]

@@ -61,13 +61,34 @@ impl Launch {
         abilities: Abilities,
         folder: &Path,
     ) -> Self {
-        let Service { transport, command, args, env, url, headers, http_timeout_seconds, authorization, .. } =
-            service.clone();
+        let Service {
+            transport,
+            command,
+            args,
+            env,
+            url,
+            headers,
+            http_timeout_seconds,
+            authorization,
+            ..
+        } = service.clone();
         let is_local = transport == Transport::Stdio;
         let service = if is_local {
-            Service { command, args, env, ..Service::default() }
+            Service {
+                command,
+                args,
+                env,
+                ..Service::default()
+            }
         } else {
-            Service { transport, url, headers, http_timeout_seconds, authorization, ..Service::default() }
+            Service {
+                transport,
+                url,
+                headers,
+                http_timeout_seconds,
+                authorization,
+                ..Service::default()
+            }
         };
         let path = |path: &String| full_path(path, folder);
         Self {
@@ -82,7 +103,10 @@ impl Launch {
 
     /// Tells whether stored lists came from this same command or URL.
     pub fn fingerprint(&self) -> String {
-        let described = Json::of(&(self.service.revealed(), self.cwd.as_deref().map(Path::to_string_lossy)));
+        let described = Json::of(&(
+            self.service.revealed(),
+            self.cwd.as_deref().map(Path::to_string_lossy),
+        ));
         hex::encode(Sha256::digest(described.as_bytes()))
     }
 
@@ -101,7 +125,12 @@ impl Launch {
         secrets.extend(variables.secrets());
         if let Ok(Target::Remote(remote)) = &target {
             // A service that echoes its query does so decoded.
-            secrets.extend(remote.url.query_pairs().map(|(_, value)| value.into_owned().into()));
+            secrets.extend(
+                remote
+                    .url
+                    .query_pairs()
+                    .map(|(_, value)| value.into_owned().into()),
+            );
         }
         target
     }
@@ -112,7 +141,13 @@ impl Launch {
     }
 
     fn variables(&self) -> Result<Variables, Message> {
-        Ok(Variables::new(self.env_file.as_deref().map(env_file::read).transpose()?.unwrap_or_default()))
+        Ok(Variables::new(
+            self.env_file
+                .as_deref()
+                .map(env_file::read)
+                .transpose()?
+                .unwrap_or_default(),
+        ))
     }
 
     fn command(&self, variables: &mut Variables) -> Result<Command, Message> {
@@ -124,21 +159,45 @@ impl Launch {
             return Err(Code::FolderMissing.with("path", missing.display()));
         }
         let command = variables.expand(self.service.command.expose().trim())?;
-        let is_path = |name: &OsString| name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH");
-        let path = env.iter().rev().find(|(name, _)| is_path(name)).map(|(_, path)| path.clone()).unwrap_or_default();
-        let cwd = self.cwd.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+        let is_path =
+            |name: &OsString| name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH");
+        let path = env
+            .iter()
+            .rev()
+            .find(|(name, _)| is_path(name))
+            .map(|(_, path)| path.clone())
+            .unwrap_or_default();
+        let cwd = self
+            .cwd
+            .clone()
+            .or_else(|| std::env::current_dir().ok())
+            .unwrap_or_default();
         // `which` knows PATHEXT, so `npx` finds `npx.cmd` on Windows.
-        let program = which::which_in(&command, Some(&path), &cwd).map_err(|_| not_found(&command, &path, &cwd))?;
-        let args = self.service.args.iter().map(|argument| variables.expand_leniently(argument.expose()));
-        Ok(Command { program, args: args.collect(), env, cwd: self.cwd.clone() })
+        let program = which::which_in(&command, Some(&path), &cwd)
+            .map_err(|_| not_found(&command, &path, &cwd))?;
+        let args = self
+            .service
+            .args
+            .iter()
+            .map(|argument| variables.expand_leniently(argument.expose()));
+        Ok(Command {
+            program,
+            args: args.collect(),
+            env,
+            cwd: self.cwd.clone(),
+        })
     }
 
     fn remote(&self, variables: &mut Variables) -> Result<Remote, Message> {
         let url = Url::parse(&variables.expand(self.service.url.expose())?).ok();
-        let url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Code::UrlInvalid)?;
+        let url = url
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or(Code::UrlInvalid)?;
         let mut headers = HeaderMap::new();
         let mut add = |name: &str, value: &str| {
-            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.trim()).ok());
+            let header = HeaderName::try_from(name)
+                .ok()
+                .zip(HeaderValue::try_from(value.trim()).ok());
             let (name, mut value) = header.ok_or_else(|| Code::HeaderInvalid.with("name", name))?;
             value.set_sensitive(true);
             headers.insert(name, value);
@@ -151,7 +210,12 @@ impl Launch {
             let token = variables.expand(self.service.authorization.bearer_token.expose())?;
             add(AUTHORIZATION.as_str(), &format!("Bearer {}", token.trim()))?;
         }
-        Ok(Remote { url, headers, grant: None, timeout: Duration::from_secs_f64(self.service.http_timeout_seconds) })
+        Ok(Remote {
+            url,
+            headers,
+            grant: None,
+            timeout: Duration::from_secs_f64(self.service.http_timeout_seconds),
+        })
     }
 }
 
@@ -168,8 +232,12 @@ fn not_found(command: &str, path: &OsString, cwd: &Path) -> Message {
     if command.contains(std::path::is_separator) && named.exists() {
         Code::NotExecutable.with("command", command)
     } else if command.contains(' ') {
-        Code::CommandHasSpaces.with("command", command).with("path", path.display())
+        Code::CommandHasSpaces
+            .with("command", command)
+            .with("path", path.display())
     } else {
-        Code::CommandNotFound.with("command", command).with("path", path.display())
+        Code::CommandNotFound
+            .with("command", command)
+            .with("path", path.display())
     }
 }

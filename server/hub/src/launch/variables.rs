@@ -32,7 +32,8 @@ pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
         loop {
             let start = done + text[done..].find("${")?;
             let rest = &text[start + 2..];
-            let (name, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
+            let (name, after) =
+                rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
             done = start + 2 + name.len();
             let default = match after.strip_prefix(":-") {
                 _ if !name.starts_with(|c: char| !c.is_ascii_digit()) => continue,
@@ -41,20 +42,32 @@ pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
                 None => continue,
             };
             done += default.map_or(0, |default| default.len() + 2) + 1;
-            return Some(Reference { name, default, range: start..done });
+            return Some(Reference {
+                name,
+                default,
+                range: start..done,
+            });
         }
     })
 }
 
 impl Variables {
     pub fn new(from_file: IndexMap<String, String>) -> Self {
-        Self { from_file, used: Vec::new() }
+        Self {
+            from_file,
+            used: Vec::new(),
+        }
     }
 
     /// The allowed part of the console's environment, then the env file.
     pub fn inherited(&self) -> Vec<(OsString, OsString)> {
         let own = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
-        own.chain(self.from_file.iter().map(|(name, value)| (name.into(), value.into()))).collect()
+        own.chain(
+            self.from_file
+                .iter()
+                .map(|(name, value)| (name.into(), value.into())),
+        )
+        .collect()
     }
 
     pub fn expand(&mut self, text: &str) -> Result<String, Message> {
@@ -68,7 +81,9 @@ impl Variables {
     pub fn expand_leniently(&mut self, text: &str) -> String {
         let (mut expanded, mut done) = (String::new(), 0);
         for reference in references(text) {
-            let Some(value) = self.value_of(&reference) else { continue };
+            let Some(value) = self.value_of(&reference) else {
+                continue;
+            };
             expanded += &text[done..reference.range.start];
             expanded += &value;
             done = reference.range.end;
@@ -80,14 +95,25 @@ impl Variables {
     }
 
     pub fn secrets(self) -> impl Iterator<Item = Secret> {
-        self.from_file.into_values().map(Secret::from).chain(self.used)
+        self.from_file
+            .into_values()
+            .map(Secret::from)
+            .chain(self.used)
     }
 
     fn value_of(&self, reference: &Reference<'_>) -> Option<String> {
-        let own = || std::env::var(reference.name).ok().filter(|_| !reference.name.eq_ignore_ascii_case(ADMIN_TOKEN));
+        let own = || {
+            std::env::var(reference.name)
+                .ok()
+                .filter(|_| !reference.name.eq_ignore_ascii_case(ADMIN_TOKEN))
+        };
         let value = self.from_file.get(reference.name).cloned().or_else(own);
         match reference.default {
-            Some(default) => Some(value.filter(|value| !value.is_empty()).unwrap_or_else(|| default.to_owned())),
+            Some(default) => Some(
+                value
+                    .filter(|value| !value.is_empty())
+                    .unwrap_or_else(|| default.to_owned()),
+            ),
             None => value,
         }
     }
@@ -96,7 +122,9 @@ impl Variables {
 fn is_inherited(name: &str) -> bool {
     name.starts_with("LC_")
         || name.starts_with("XDG_")
-        || INHERITED.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+        || INHERITED
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(name))
 }
 
 #[cfg(test)]
@@ -109,13 +137,20 @@ mod tests {
 
     #[test]
     fn expands_once_with_defaults() {
-        let expanded = variables().expand("${A}/${EMPTY:-d}/${NO_SUCH:-e f}/${EMPTY}/$A/${input:x}/${/}/${");
+        let expanded =
+            variables().expand("${A}/${EMPTY:-d}/${NO_SUCH:-e f}/${EMPTY}/$A/${input:x}/${/}/${");
         assert_eq!(expanded.unwrap(), "${B}/d/e f//$A/${input:x}/${/}/${");
     }
 
     #[test]
     fn an_unset_variable_is_an_error_except_in_arguments() {
-        assert_eq!(variables().expand("${NO_SUCH}"), Err(Code::VariableUnset.with("name", "NO_SUCH")));
-        assert_eq!(variables().expand_leniently("${NO_SUCH} ${A}"), "${NO_SUCH} ${B}");
+        assert_eq!(
+            variables().expand("${NO_SUCH}"),
+            Err(Code::VariableUnset.with("name", "NO_SUCH"))
+        );
+        assert_eq!(
+            variables().expand_leniently("${NO_SUCH} ${A}"),
+            "${NO_SUCH} ${B}"
+        );
     }
 }

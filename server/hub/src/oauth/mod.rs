@@ -11,7 +11,9 @@ use model::{Code, Message, Secret};
 use parking_lot::Mutex;
 use reqwest::Response;
 use rmcp::transport::auth::{AuthorizationMetadata, OAuthClientConfig};
-use rmcp::transport::{AuthError, AuthorizationManager, CredentialStore, InMemoryCredentialStore, StoredCredentials};
+use rmcp::transport::{
+    AuthError, AuthorizationManager, CredentialStore, InMemoryCredentialStore, StoredCredentials,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 pub use sign_in::SignIn;
@@ -62,33 +64,54 @@ impl Grant {
 
     /// Tokens that were stored for another URL are never loaded, and so never sent.
     pub fn bind(&self, url: Option<&Url>) {
-        let resource =
-            url.and_then(|url| format!("{}{}", url.origin().ascii_serialization(), url.path()).parse::<Url>().ok());
+        let resource = url.and_then(|url| {
+            format!("{}{}", url.origin().ascii_serialization(), url.path())
+                .parse::<Url>()
+                .ok()
+        });
         let mut state = self.state.lock();
         if state.resource != resource {
-            let stored = resource
-                .as_ref()
-                .and_then(|_| serde_json::from_slice::<Stored>(&self.shared.options.shelf.read(&self.file)?).ok());
-            let stored =
-                stored.filter(|stored| resource.as_ref().is_some_and(|resource| resource.as_str() == stored.resource));
-            stored.iter().for_each(|stored| self.log.add_secrets(&stored.secrets()));
-            *state = State { resource, stored: stored.map(Arc::new), ..State::default() };
+            let stored = resource.as_ref().and_then(|_| {
+                serde_json::from_slice::<Stored>(&self.shared.options.shelf.read(&self.file)?).ok()
+            });
+            let stored = stored.filter(|stored| {
+                resource
+                    .as_ref()
+                    .is_some_and(|resource| resource.as_str() == stored.resource)
+            });
+            stored
+                .iter()
+                .for_each(|stored| self.log.add_secrets(&stored.secrets()));
+            *state = State {
+                resource,
+                stored: stored.map(Arc::new),
+                ..State::default()
+            };
         }
     }
 
     /// The token to send, if there is one. `refused` is one that the service has just turned down.
-    pub async fn token(self: &Arc<Self>, refused: Option<Secret>) -> Result<Option<Secret>, Message> {
+    pub async fn token(
+        self: &Arc<Self>,
+        refused: Option<Secret>,
+    ) -> Result<Option<Secret>, Message> {
         if self.state.lock().stored.is_none() {
             return Ok(None);
         }
         // In a task of its own: a call that is cancelled must not lose a token that has just been rotated.
         let grant = self.clone();
-        tokio::spawn(async move { grant.current_token(refused).await }).await.map_err(failed)?
+        tokio::spawn(async move { grant.current_token(refused).await })
+            .await
+            .map_err(failed)?
     }
 
     /// Whether this response asks for a sign-in, for a first token or for more scopes.
     pub async fn takes_challenge(&self, response: &Response) -> bool {
-        let header = response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let header = response
+            .headers()
+            .get(WWW_AUTHENTICATE)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default();
         let asks = match response.status() {
             StatusCode::UNAUTHORIZED => header.to_ascii_lowercase().contains("bearer"),
             StatusCode::FORBIDDEN => header.contains("insufficient_scope"),
@@ -106,7 +129,9 @@ impl Grant {
 
     async fn current_token(&self, refused: Option<Secret>) -> Result<Option<Secret>, Message> {
         let mut refreshing = self.refreshing.lock().await;
-        let Some(stored) = self.state.lock().stored.clone() else { return Ok(None) };
+        let Some(stored) = self.state.lock().stored.clone() else {
+            return Ok(None);
+        };
         let (manager, store) = match &mut *refreshing {
             Some(ready) => ready,
             empty => empty.insert(stored.restore().await.map_err(failed)?),
@@ -122,7 +147,11 @@ impl Grant {
                 if token != stored.access_token().expose()
                     && let Ok(Some(credentials)) = store.load().await
                 {
-                    self.keep(Some(Stored { credentials, ..(*stored).clone() })).await;
+                    self.keep(Some(Stored {
+                        credentials,
+                        ..(*stored).clone()
+                    }))
+                    .await;
                 }
                 Ok(Some(token.into()))
             }
@@ -135,8 +164,12 @@ impl Grant {
     }
 
     async fn keep(&self, stored: Option<Stored>) {
-        stored.iter().for_each(|stored| self.log.add_secrets(&stored.secrets()));
-        let bytes = stored.as_ref().and_then(|stored| serde_json::to_vec(stored).ok());
+        stored
+            .iter()
+            .for_each(|stored| self.log.add_secrets(&stored.secrets()));
+        let bytes = stored
+            .as_ref()
+            .and_then(|stored| serde_json::to_vec(stored).ok());
         let had = std::mem::replace(&mut self.state.lock().stored, stored.map(Arc::new));
         if had.is_some() || bytes.is_some() {
             self.write(bytes).await;
@@ -160,8 +193,14 @@ impl Stored {
     /// The access token first.
     fn secrets(&self) -> Vec<Secret> {
         let tokens = json!(self.credentials.token_response);
-        let texts = [tokens["access_token"].as_str(), tokens["refresh_token"].as_str(), self.client_secret.as_deref()];
-        texts.map(|text| text.unwrap_or_default().to_owned().into()).into()
+        let texts = [
+            tokens["access_token"].as_str(),
+            tokens["refresh_token"].as_str(),
+            self.client_secret.as_deref(),
+        ];
+        texts
+            .map(|text| text.unwrap_or_default().to_owned().into())
+            .into()
     }
 
     async fn restore(&self) -> Result<(AuthorizationManager, InMemoryCredentialStore), AuthError> {
@@ -180,8 +219,12 @@ impl Stored {
 impl Service {
     pub fn sign_in_state(&self) -> SignInState {
         match &*self.grant.state.lock() {
-            State { challenge: Some(_), .. } => SignInState::Needed,
-            State { stored: Some(_), .. } => SignInState::Done,
+            State {
+                challenge: Some(_), ..
+            } => SignInState::Needed,
+            State {
+                stored: Some(_), ..
+            } => SignInState::Done,
             _ => SignInState::None,
         }
     }
@@ -199,8 +242,13 @@ impl Service {
     }
 }
 
-async fn new_manager(resource: &str) -> Result<(AuthorizationManager, InMemoryCredentialStore), AuthError> {
-    let (mut manager, store) = (AuthorizationManager::new(resource).await?, InMemoryCredentialStore::new());
+async fn new_manager(
+    resource: &str,
+) -> Result<(AuthorizationManager, InMemoryCredentialStore), AuthError> {
+    let (mut manager, store) = (
+        AuthorizationManager::new(resource).await?,
+        InMemoryCredentialStore::new(),
+    );
     manager.set_credential_store(store.clone());
     Ok((manager, store))
 }

@@ -20,7 +20,11 @@ pub struct MirroredArgument {
 }
 
 /// The headers that this request must carry, with their decoded values.
-pub fn mirrored(method: &str, params: &Object, arguments: &[MirroredArgument]) -> Vec<(HeaderName, String)> {
+pub fn mirrored(
+    method: &str,
+    params: &Object,
+    arguments: &[MirroredArgument],
+) -> Vec<(HeaderName, String)> {
     let name = match method {
         "tools/call" | "prompts/get" => params.text("name"),
         "resources/read" => params.text("uri"),
@@ -30,7 +34,9 @@ pub fn mirrored(method: &str, params: &Object, arguments: &[MirroredArgument]) -
         let value = argument
             .path
             .iter()
-            .try_fold(params.get("arguments")?.clone(), |value, key| value.object()?.get(key).cloned())?;
+            .try_fold(params.get("arguments")?.clone(), |value, key| {
+                value.object()?.get(key).cloned()
+            })?;
         let text = match value.parse()? {
             Value::String(text) => text,
             Value::Number(number) => number.as_f64()?.to_string(),
@@ -39,20 +45,36 @@ pub fn mirrored(method: &str, params: &Object, arguments: &[MirroredArgument]) -
         };
         Some((argument.header.clone(), text))
     });
-    [(METHOD, method.to_owned())].into_iter().chain(name.map(|name| (NAME, name))).chain(arguments).collect()
+    [(METHOD, method.to_owned())]
+        .into_iter()
+        .chain(name.map(|name| (NAME, name)))
+        .chain(arguments)
+        .collect()
 }
 
 pub fn encoded(headers: Vec<(HeaderName, String)>) -> HeaderMap {
     let encode = |text: String| {
         let plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) && text.trim() == text;
-        if plain && sentinel(&text).is_none() { text } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) }
+        if plain && sentinel(&text).is_none() {
+            text
+        } else {
+            format!("=?base64?{}?=", BASE64_STANDARD.encode(text))
+        }
     };
-    headers.into_iter().filter_map(|(name, text)| Some((name, HeaderValue::try_from(encode(text)).ok()?))).collect()
+    headers
+        .into_iter()
+        .filter_map(|(name, text)| Some((name, HeaderValue::try_from(encode(text)).ok()?)))
+        .collect()
 }
 
 pub fn matches(sent: Option<&HeaderValue>, expected: &str) -> bool {
-    match sent.and_then(|value| value.to_str().ok()).map(|text| (text, sentinel(text))) {
-        Some((_, Some(encoded))) => BASE64_STANDARD.decode(encoded).is_ok_and(|text| text == expected.as_bytes()),
+    match sent
+        .and_then(|value| value.to_str().ok())
+        .map(|text| (text, sentinel(text)))
+    {
+        Some((_, Some(encoded))) => BASE64_STANDARD
+            .decode(encoded)
+            .is_ok_and(|text| text == expected.as_bytes()),
         Some((text, None)) => text.trim() == expected,
         None => false,
     }
@@ -62,13 +84,21 @@ pub fn matches(sent: Option<&HeaderValue>, expected: &str) -> bool {
 pub fn mirrored_arguments(tool: &Json) -> Option<Vec<MirroredArgument>> {
     let mut found = Vec::new();
     if tool.contains("x-mcp-header") {
-        collect(&tool.parse::<Value>()?["inputSchema"], Some(Vec::new()), &mut found)?;
+        collect(
+            &tool.parse::<Value>()?["inputSchema"],
+            Some(Vec::new()),
+            &mut found,
+        )?;
     }
     Some(found)
 }
 
 /// `path` is `None` below anything but a chain of `properties`, where no annotation may stand.
-fn collect(schema: &Value, path: Option<Vec<String>>, found: &mut Vec<MirroredArgument>) -> Option<()> {
+fn collect(
+    schema: &Value,
+    path: Option<Vec<String>>,
+    found: &mut Vec<MirroredArgument>,
+) -> Option<()> {
     for item in schema.as_array().into_iter().flatten() {
         collect(item, None, found)?;
     }
@@ -77,16 +107,27 @@ fn collect(schema: &Value, path: Option<Vec<String>>, found: &mut Vec<MirroredAr
             "x-mcp-header" => {
                 let name = value.as_str().filter(|name| !name.is_empty())?;
                 let header = HeaderName::try_from(format!("mcp-param-{name}")).ok()?;
-                let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
-                let primitive =
-                    types.iter().all(|kind| matches!(kind.as_str(), Some("string" | "integer" | "boolean" | "null")))
-                        && types.iter().any(|kind| kind != "null");
-                let path = path.clone().filter(|_| primitive && found.iter().all(|other| other.header != header))?;
+                let types = schema["type"]
+                    .as_array()
+                    .map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+                let primitive = types.iter().all(|kind| {
+                    matches!(
+                        kind.as_str(),
+                        Some("string" | "integer" | "boolean" | "null")
+                    )
+                }) && types.iter().any(|kind| kind != "null");
+                let path = path
+                    .clone()
+                    .filter(|_| primitive && found.iter().all(|other| other.header != header))?;
                 found.push(MirroredArgument { header, path });
             }
             "properties" => {
                 for (name, property) in value.as_object().into_iter().flatten() {
-                    collect(property, path.clone().map(|path| [path, vec![name.clone()]].concat()), found)?;
+                    collect(
+                        property,
+                        path.clone().map(|path| [path, vec![name.clone()]].concat()),
+                        found,
+                    )?;
                 }
             }
             "default" | "const" | "enum" | "examples" => {}

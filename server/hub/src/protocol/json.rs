@@ -15,7 +15,11 @@ impl Json {
     pub const NULL: Self = Self(Bytes::from_static(b"null"));
 
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
-        Self(serde_json::to_vec(value).expect("our own values have string keys").into())
+        Self(
+            serde_json::to_vec(value)
+                .expect("our own values have string keys")
+                .into(),
+        )
     }
 
     /// `[a,b]` from the texts of `a` and `b`.
@@ -33,7 +37,9 @@ impl Json {
     /// For text that we wrote ourselves, on one line.
     pub fn from_stored(text: Vec<u8>) -> Option<Self> {
         let stored = Self(text.into());
-        stored.parse::<serde::de::IgnoredAny>().map(|_| stored.clone())
+        stored
+            .parse::<serde::de::IgnoredAny>()
+            .map(|_| stored.clone())
     }
 
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
@@ -41,11 +47,17 @@ impl Json {
     }
 
     pub fn items(&self) -> Option<Vec<Self>> {
-        Some(self.parse::<Vec<&RawValue>>()?.into_iter().map(|item| Self::inside(&self.0, item)).collect())
+        Some(
+            self.parse::<Vec<&RawValue>>()?
+                .into_iter()
+                .map(|item| Self::inside(&self.0, item))
+                .collect(),
+        )
     }
 
     pub fn object(&self) -> Option<Object> {
-        self.parse::<Members<'_>>().map(|members| members.inside(&self.0))
+        self.parse::<Members<'_>>()
+            .map(|members| members.inside(&self.0))
     }
 
     pub fn as_bytes(&self) -> &[u8] {
@@ -58,8 +70,12 @@ impl Json {
 
     /// Whether this is an object whose member `key` is true. It is only parsed if the text suggests so.
     pub fn has_true(&self, key: &str) -> bool {
-        let says_true =
-            |at: usize| self.0[at + key.len()..].iter().find(|byte| !b"\": \t\r\n".contains(byte)) == Some(&b't');
+        let says_true = |at: usize| {
+            self.0[at + key.len()..]
+                .iter()
+                .find(|byte| !b"\": \t\r\n".contains(byte))
+                == Some(&b't')
+        };
         memchr::memmem::find_iter(&self.0, key).any(says_true)
             && self.object().and_then(|all| all.parse(key)) == Some(true)
     }
@@ -97,7 +113,11 @@ pub struct Object(Vec<(Cow<'static, str>, Json)>);
 
 impl Object {
     pub fn get(&self, key: &str) -> Option<&Json> {
-        self.0.iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
+        self.0
+            .iter()
+            .rev()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     pub fn parse<'a, T: Deserialize<'a>>(&'a self, key: &str) -> Option<T> {
@@ -124,9 +144,13 @@ impl Object {
     /// denied tool past the filters.
     pub fn set(&mut self, key: impl Into<Cow<'static, str>>, value: Json) {
         let key = key.into();
-        let position = self.0.iter().position(|(name, _)| name.eq_ignore_ascii_case(&key));
+        let position = self
+            .0
+            .iter()
+            .position(|(name, _)| name.eq_ignore_ascii_case(&key));
         self.0.retain(|(name, _)| !name.eq_ignore_ascii_case(&key));
-        self.0.insert(position.unwrap_or(self.0.len()), (key, value));
+        self.0
+            .insert(position.unwrap_or(self.0.len()), (key, value));
     }
 
     #[must_use]
@@ -148,7 +172,11 @@ impl Object {
     }
 
     pub(super) fn size(&self) -> usize {
-        self.0.iter().map(|(key, value)| key.len() + value.0.len() + 4).sum::<usize>() + 2
+        self.0
+            .iter()
+            .map(|(key, value)| key.len() + value.0.len() + 4)
+            .sum::<usize>()
+            + 2
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {
@@ -167,7 +195,12 @@ impl Object {
 
 impl FromIterator<(String, Json)> for Object {
     fn from_iter<I: IntoIterator<Item = (String, Json)>>(members: I) -> Self {
-        Self(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        Self(
+            members
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        )
     }
 }
 
@@ -181,7 +214,10 @@ pub(super) struct Members<'a>(Vec<(String, &'a RawValue)>);
 
 impl Members<'_> {
     pub(super) fn inside(self, source: &Bytes) -> Object {
-        self.0.into_iter().map(|(key, value)| (key, Json::inside(source, value))).collect()
+        self.0
+            .into_iter()
+            .map(|(key, value)| (key, Json::inside(source, value)))
+            .collect()
     }
 }
 

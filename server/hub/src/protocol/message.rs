@@ -43,23 +43,42 @@ impl Incoming {
     pub fn parse(text: &Bytes) -> Result<Self, Json> {
         let text = on_one_line(text)?;
         if text.trim_ascii_start().starts_with(b"[") {
-            return Err(rpc_error(ErrorCode::INVALID_REQUEST, "Send one message at a time, not a batch."));
+            return Err(rpc_error(
+                ErrorCode::INVALID_REQUEST,
+                "Send one message at a time, not a batch.",
+            ));
         }
-        let envelope: Envelope<'_> = serde_json::from_slice(&text).map_err(|error| unreadable(&error))?;
+        let envelope: Envelope<'_> =
+            serde_json::from_slice(&text).map_err(|error| unreadable(&error))?;
         let inside = |raw| Json::inside(&text, raw);
         let id = envelope.id.map(inside);
-        if id.as_ref().is_some_and(|id| !matches!(id.as_bytes()[0], b'"' | b'-' | b'0'..=b'9')) {
-            return Err(rpc_error(ErrorCode::INVALID_REQUEST, "An id must be a string or a number."));
+        if id
+            .as_ref()
+            .is_some_and(|id| !matches!(id.as_bytes()[0], b'"' | b'-' | b'0'..=b'9'))
+        {
+            return Err(rpc_error(
+                ErrorCode::INVALID_REQUEST,
+                "An id must be a string or a number.",
+            ));
         }
         let params = envelope.params.unwrap_or_default().inside(&text);
         Ok(match (envelope.method, id, envelope.error) {
             (Some(method), Some(id), _) => Self::Request { id, method, params },
             (Some(method), None, _) => Self::Notification { method, params },
-            (None, id, Some(error)) => Self::Reply { id: id.unwrap_or(Json::NULL), outcome: Err(inside(error)) },
-            (None, Some(id), None) => {
-                Self::Reply { id, outcome: Ok(envelope.result.map_or(Json::EMPTY_OBJECT, inside)) }
+            (None, id, Some(error)) => Self::Reply {
+                id: id.unwrap_or(Json::NULL),
+                outcome: Err(inside(error)),
+            },
+            (None, Some(id), None) => Self::Reply {
+                id,
+                outcome: Ok(envelope.result.map_or(Json::EMPTY_OBJECT, inside)),
+            },
+            (None, None, None) => {
+                return Err(rpc_error(
+                    ErrorCode::INVALID_REQUEST,
+                    "Not a JSON-RPC message.",
+                ));
             }
-            (None, None, None) => return Err(rpc_error(ErrorCode::INVALID_REQUEST, "Not a JSON-RPC message.")),
         })
     }
 }
@@ -70,11 +89,24 @@ fn on_one_line(text: &Bytes) -> Result<Bytes, Json> {
         return Ok(text.clone());
     }
     serde_json::from_slice::<serde::de::IgnoredAny>(text).map_err(|error| unreadable(&error))?;
-    Ok(text.iter().map(|&byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte }).collect())
+    Ok(text
+        .iter()
+        .map(|&byte| {
+            if matches!(byte, b'\n' | b'\r') {
+                b' '
+            } else {
+                byte
+            }
+        })
+        .collect())
 }
 
 fn unreadable(error: &serde_json::Error) -> Json {
-    let code = if error.is_data() { ErrorCode::INVALID_REQUEST } else { ErrorCode::PARSE_ERROR };
+    let code = if error.is_data() {
+        ErrorCode::INVALID_REQUEST
+    } else {
+        ErrorCode::PARSE_ERROR
+    };
     rpc_error(code, &format!("Not a JSON-RPC message: {error}"))
 }
 
@@ -91,7 +123,15 @@ pub fn reply(id: &Json, outcome: &Result<Json, Json>) -> Bytes {
         Ok(result) => (br#","result":"#, result),
         Err(error) => (br#","error":"#, error),
     };
-    [br#"{"jsonrpc":"2.0","id":"#, id.as_bytes(), key, body.as_bytes(), b"}"].concat().into()
+    [
+        br#"{"jsonrpc":"2.0","id":"#,
+        id.as_bytes(),
+        key,
+        body.as_bytes(),
+        b"}",
+    ]
+    .concat()
+    .into()
 }
 
 pub fn rpc_error(code: ErrorCode, message: &str) -> Json {

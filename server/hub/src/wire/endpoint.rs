@@ -22,18 +22,30 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(remote: &Remote) -> Result<Self, Message> {
-        Ok(Self { client: client_for(&remote.url, remote.timeout)?, remote: remote.clone() })
+        Ok(Self {
+            client: client_for(&remote.url, remote.timeout)?,
+            remote: remote.clone(),
+        })
     }
 
-    pub async fn post(&self, url: &Url, mut headers: HeaderMap, body: bytes::Bytes) -> Result<Response, Fault> {
-        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    pub async fn post(
+        &self,
+        url: &Url,
+        mut headers: HeaderMap,
+        body: bytes::Bytes,
+    ) -> Result<Response, Fault> {
+        headers.insert(
+            ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         self.send(Method::POST, url, headers, Some(body)).await
     }
 
     pub async fn listen(&self, mut headers: HeaderMap) -> Result<Response, Fault> {
         headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM));
-        self.send(Method::GET, &self.remote.url, headers, None).await
+        self.send(Method::GET, &self.remote.url, headers, None)
+            .await
     }
 
     pub async fn send(
@@ -49,13 +61,17 @@ impl Endpoint {
                 .request(method.clone(), url.clone())
                 .headers(self.remote.headers.clone())
                 .headers(headers.clone());
-            let request = token.into_iter().fold(request, |request, token| request.bearer_auth(token.expose()));
+            let request = token.into_iter().fold(request, |request, token| {
+                request.bearer_auth(token.expose())
+            });
             body.iter()
                 .fold(request, |request, body| request.body(body.clone()))
                 .send()
                 .map_err(|error| failure(url, &error))
         };
-        let Some(grant) = &self.remote.grant else { return attempt(None).await };
+        let Some(grant) = &self.remote.grant else {
+            return attempt(None).await;
+        };
         let token = grant.token(None).await.map_err(Fault::unsent)?;
         let mut response = attempt(token.as_ref()).await?;
         // A refused request did not run, so it may go again with a fresh token.
@@ -66,7 +82,8 @@ impl Endpoint {
             response = attempt(Some(&fresh)).await?;
         }
         // An optional stream that is refused is no reason to ask for a sign-in.
-        let is_optional = method != Method::POST && headers.contains_key(crate::protocol::headers::VERSION);
+        let is_optional =
+            method != Method::POST && headers.contains_key(crate::protocol::headers::VERSION);
         if !is_optional && grant.takes_challenge(&response).await {
             Err(Fault::unsent(Code::SignInNeeded))
         } else {

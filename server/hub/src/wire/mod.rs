@@ -35,7 +35,11 @@ pub struct Outgoing {
 
 impl From<Bytes> for Outgoing {
     fn from(body: Bytes) -> Self {
-        Self { body, id: None, headers: HeaderMap::new() }
+        Self {
+            body,
+            id: None,
+            headers: HeaderMap::new(),
+        }
     }
 }
 
@@ -50,9 +54,15 @@ impl Wire {
         reaper: Option<Reaper>,
     ) -> Result<Self, Message> {
         Ok(match (target, transport) {
-            (Target::Command(command), _) => Self::Stdio(stdio::Stdio::start(command, inbox, reaper)?),
-            (Target::Remote(remote), Transport::Sse) => Self::Sse(sse::Sse::open(remote, inbox).await?),
-            (Target::Remote(remote), _) => Self::Streamable(streamable::Streamable::new(remote, inbox)?),
+            (Target::Command(command), _) => {
+                Self::Stdio(stdio::Stdio::start(command, inbox, reaper)?)
+            }
+            (Target::Remote(remote), Transport::Sse) => {
+                Self::Sse(sse::Sse::open(remote, inbox).await?)
+            }
+            (Target::Remote(remote), _) => {
+                Self::Streamable(streamable::Streamable::new(remote, inbox)?)
+            }
         })
     }
 
@@ -73,7 +83,11 @@ impl Wire {
     }
 
     pub fn pid(&self) -> Option<u32> {
-        if let Self::Stdio(stdio) = self { Some(stdio.pid) } else { None }
+        if let Self::Stdio(stdio) = self {
+            Some(stdio.pid)
+        } else {
+            None
+        }
     }
 
     /// Returns once no process of the service is left, or its session has been ended.

@@ -30,17 +30,29 @@ pub enum Signal {
 impl Process {
     pub fn spawn(command: &Command, reaper: Option<Reaper>) -> Result<Self, Message> {
         let mut builder = tokio::process::Command::new(&command.program);
-        builder.args(&command.args).env_clear().envs(command.env.iter().map(|(name, value)| (name, value)));
-        builder.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        builder
+            .args(&command.args)
+            .env_clear()
+            .envs(command.env.iter().map(|(name, value)| (name, value)));
+        builder
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
         if let Some(cwd) = &command.cwd {
             builder.current_dir(cwd);
         }
         #[cfg(unix)]
         builder.process_group(0);
-        let failed =
-            |error| Code::SpawnFailed.with("command", command.program.display()).with_io_error("cause", &error);
+        let failed = |error| {
+            Code::SpawnFailed
+                .with("command", command.program.display())
+                .with_io_error("cause", &error)
+        };
         let child = builder.spawn().map_err(failed)?;
-        let pid = child.id().expect("a child that was never waited for has an id");
+        let pid = child
+            .id()
+            .expect("a child that was never waited for has an id");
         reaper.iter().for_each(|reaper| reaper.watch(pid));
         Ok(Self { child, pid, reaper })
     }
@@ -72,7 +84,9 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         signal_group(self.pid, Signal::Kill);
-        self.reaper.iter().for_each(|reaper| reaper.forget(self.pid));
+        self.reaper
+            .iter()
+            .for_each(|reaper| reaper.forget(self.pid));
     }
 }
 
@@ -80,15 +94,22 @@ impl Drop for Process {
 pub fn exit_message(status: ExitStatus, stderr: &str) -> Message {
     let by_code = status.code().map(|code| Code::ExitCode.with("code", code));
     // On Unix the status reads "signal: 9 (SIGKILL)".
-    let by_signal = || Some(Code::ExitSignal.with("signal", status.to_string().strip_prefix("signal: ")?));
-    Code::Exited.with("stderr", stderr).with_meaning("status", status, by_code.or_else(by_signal))
+    let by_signal =
+        || Some(Code::ExitSignal.with("signal", status.to_string().strip_prefix("signal: ")?));
+    Code::Exited
+        .with("stderr", stderr)
+        .with_meaning("status", status, by_code.or_else(by_signal))
 }
 
 /// Returns whether any process was there.
 #[cfg(unix)]
 pub fn signal_group(group: u32, signal: Signal) -> bool {
     use rustix::process::{self, Pid};
-    let Some(group) = i32::try_from(group).ok().filter(|group| *group > 1).and_then(Pid::from_raw) else {
+    let Some(group) = i32::try_from(group)
+        .ok()
+        .filter(|group| *group > 1)
+        .and_then(Pid::from_raw)
+    else {
         return false;
     };
     let sent = match signal {

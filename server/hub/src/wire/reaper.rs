@@ -17,11 +17,17 @@ pub struct Reaper(Arc<ChildStdin>);
 impl Reaper {
     /// `command` must call [`run`].
     pub fn start(mut command: Command) -> io::Result<Self> {
-        command.env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .env_clear()
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         // Outside the terminal's group, so that Ctrl-C and a hang-up leave it to finish.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        Ok(Self(Arc::new(command.spawn()?.stdin.ok_or(io::ErrorKind::BrokenPipe)?)))
+        Ok(Self(Arc::new(
+            command.spawn()?.stdin.ok_or(io::ErrorKind::BrokenPipe)?,
+        )))
     }
 
     pub(super) fn watch(&self, group: u32) {
@@ -42,7 +48,10 @@ impl Reaper {
 pub fn run() {
     let mut groups = HashSet::new();
     for line in io::stdin().lock().lines().map_while(Result::ok) {
-        match line.split_at_checked(1).and_then(|(sign, group)| Some((sign, group.parse::<u32>().ok()?))) {
+        match line
+            .split_at_checked(1)
+            .and_then(|(sign, group)| Some((sign, group.parse::<u32>().ok()?)))
+        {
             Some(("+", group)) => groups.insert(group),
             Some((_, group)) => groups.remove(&group),
             None => false,

@@ -26,7 +26,10 @@ impl Sse {
     pub async fn open(remote: &Remote, inbox: Arc<Inbox>) -> Result<Arc<Self>, Message> {
         let endpoint = Endpoint::new(remote)?;
         let announced = async {
-            let response = endpoint.listen(HeaderMap::new()).await.map_err(|fault| fault.reason)?;
+            let response = endpoint
+                .listen(HeaderMap::new())
+                .await
+                .map_err(|fault| fault.reason)?;
             let mut events = events(response, &inbox.log).await?;
             loop {
                 let event = events.next().await?;
@@ -37,16 +40,31 @@ impl Sse {
         };
         let silent = |_| Code::CallTimeout.with("seconds", remote.timeout.as_secs_f64());
         let (path, events) = timeout(remote.timeout, announced).await.map_err(silent)??;
-        let messages = remote.url.join(path.trim()).ok().filter(|url| url.origin() == remote.url.origin());
+        let messages = remote
+            .url
+            .join(path.trim())
+            .ok()
+            .filter(|url| url.origin() == remote.url.origin());
         let messages = messages.ok_or(Code::ForeignEndpoint)?;
         let reader = AbortOnDropHandle::new(tokio::spawn(read(events, inbox.clone())));
-        Ok(Arc::new(Self { endpoint, messages, inbox, reader }))
+        Ok(Arc::new(Self {
+            endpoint,
+            messages,
+            inbox,
+            reader,
+        }))
     }
 
     pub async fn post(self: Arc<Self>, outgoing: Outgoing) {
-        let fault = match self.endpoint.post(&self.messages, HeaderMap::new(), outgoing.body).await {
+        let fault = match self
+            .endpoint
+            .post(&self.messages, HeaderMap::new(), outgoing.body)
+            .await
+        {
             // Reading the body to its end lets the connection be used again.
-            Ok(response) if response.status().is_success() => return drop(net::read_body(response).await),
+            Ok(response) if response.status().is_success() => {
+                return drop(net::read_body(response).await);
+            }
             Ok(response) if response.status() == StatusCode::NOT_FOUND => {
                 self.inbox.retire(Code::SessionLost.into());
                 Fault::unsent(Code::SessionLost)

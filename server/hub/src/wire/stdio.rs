@@ -41,12 +41,32 @@ struct Outbox {
 }
 
 impl Stdio {
-    pub fn start(command: &Command, inbox: Arc<Inbox>, reaper: Option<Reaper>) -> Result<Self, Message> {
+    pub fn start(
+        command: &Command,
+        inbox: Arc<Inbox>,
+        reaper: Option<Reaper>,
+    ) -> Result<Self, Message> {
         let process = Process::spawn(command, reaper)?;
-        let (outbox, stop, ended) = (Arc::<Outbox>::default(), CancellationToken::new(), CancellationToken::new());
+        let (outbox, stop, ended) = (
+            Arc::<Outbox>::default(),
+            CancellationToken::new(),
+            CancellationToken::new(),
+        );
         let pid = process.pid;
-        tokio::spawn(attend(process, outbox.clone(), inbox, stop.clone(), ended.clone().drop_guard()));
-        Ok(Self { pid, outbox, _stop_on_drop: stop.clone().drop_guard(), stop, ended })
+        tokio::spawn(attend(
+            process,
+            outbox.clone(),
+            inbox,
+            stop.clone(),
+            ended.clone().drop_guard(),
+        ));
+        Ok(Self {
+            pid,
+            outbox,
+            _stop_on_drop: stop.clone().drop_guard(),
+            stop,
+            ended,
+        })
     }
 
     pub fn send(&self, line: Bytes) -> Result<(), Fault> {
@@ -80,7 +100,8 @@ async fn attend(
     _ended: DropGuard,
 ) {
     let child = &mut process.child;
-    let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    let (Some(stdin), Some(stdout), Some(stderr)) =
+        (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
         return;
     };
@@ -100,7 +121,11 @@ async fn attend(
         too_large = &mut reader => too_large.unwrap_or_default(),
         _ = child.wait() => timeout(last_output, &mut reader).await.is_ok_and(|read| read.unwrap_or_default()),
     };
-    let status = if too_large { None } else { process.exit_status().await };
+    let status = if too_large {
+        None
+    } else {
+        process.exit_status().await
+    };
     process.kill().await;
     let _ = timeout(last_output, errors).await;
     let stderr = inbox.log.last_words(first_line);
@@ -158,7 +183,13 @@ async fn read_errors(stderr: ChildStderr, log: Arc<Log>) {
     let mut unpaused = 0;
     loop {
         let mut line = Vec::new();
-        if (&mut stderr).take(PIPE_SIZE as u64).read_until(b'\n', &mut line).await.unwrap_or(0) == 0 {
+        if (&mut stderr)
+            .take(PIPE_SIZE as u64)
+            .read_until(b'\n', &mut line)
+            .await
+            .unwrap_or(0)
+            == 0
+        {
             return;
         }
         log.push(LogSource::Stderr, &String::from_utf8_lossy(&line));

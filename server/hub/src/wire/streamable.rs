@@ -49,8 +49,13 @@ impl Streamable {
 
     pub async fn post(self: Arc<Self>, outgoing: Outgoing) {
         let id = outgoing.id;
-        let Err(fault) = self.exchange(outgoing).await else { return };
-        if matches!(fault.reason.code, Code::SessionLost | Code::Unreachable | Code::TlsFailed) {
+        let Err(fault) = self.exchange(outgoing).await else {
+            return;
+        };
+        if matches!(
+            fault.reason.code,
+            Code::SessionLost | Code::Unreachable | Code::TlsFailed
+        ) {
             self.inbox.retire(fault.reason.clone());
         }
         if let Some(id) = id {
@@ -75,7 +80,12 @@ impl Streamable {
         if self.inbox.cause().is_none() {
             self.inbox.close(Code::Stopped.into());
             if self.session.get().is_some() {
-                let farewell = self.endpoint.send(Method::DELETE, &self.endpoint.remote.url, self.headers(), None);
+                let farewell = self.endpoint.send(
+                    Method::DELETE,
+                    &self.endpoint.remote.url,
+                    self.headers(),
+                    None,
+                );
                 let _ = timeout(Duration::from_millis(500), farewell).await;
             }
         }
@@ -84,20 +94,33 @@ impl Streamable {
     async fn exchange(&self, outgoing: Outgoing) -> Result<(), Fault> {
         let mut headers = self.headers();
         headers.extend(outgoing.headers);
-        let response = self.endpoint.post(&self.endpoint.remote.url, headers, outgoing.body).await?;
+        let response = self
+            .endpoint
+            .post(&self.endpoint.remote.url, headers, outgoing.body)
+            .await?;
         if !response.status().is_success() {
             return self.refused(response, outgoing.id).await;
         }
         let Some(id) = outgoing.id else { return Ok(()) };
-        if let Some(session) = response.headers().get(headers::SESSION).filter(|_| id < FIRST_CALL_ID) {
+        if let Some(session) = response
+            .headers()
+            .get(headers::SESSION)
+            .filter(|_| id < FIRST_CALL_ID)
+        {
             let _ = self.session.set(session.clone());
         }
 
         let found = content_type(&response);
         if found != EVENT_STREAM {
             let body = read_body(response).await.map_err(Fault::unknown)?;
-            let answered = found.ends_with("json") && may_answer(&body, id) && self.inbox.deliver(&body, Some(id));
-            return if answered { Ok(()) } else { Err(Fault::unknown(not_mcp(&found))) };
+            let answered = found.ends_with("json")
+                && may_answer(&body, id)
+                && self.inbox.deliver(&body, Some(id));
+            return if answered {
+                Ok(())
+            } else {
+                Err(Fault::unknown(not_mcp(&found)))
+            };
         }
         let (mut events, mut resume) = (Events::new(response), Resume::default());
         // Resuming asks for the rest of the answer; it does not run the request again.
@@ -106,7 +129,10 @@ impl Streamable {
                 return Err(Fault::unknown(cause));
             }
             sleep(resume.pause).await;
-            events = self.reopen(&resume).await.map_err(|_| Fault::unknown(cause))?;
+            events = self
+                .reopen(&resume)
+                .await
+                .map_err(|_| Fault::unknown(cause))?;
         }
         Ok(())
     }
@@ -116,16 +142,25 @@ impl Streamable {
         let body = read_body(response).await.unwrap_or_default();
         let text = String::from_utf8_lossy(&body);
         let error = match Incoming::parse(&body) {
-            Ok(Incoming::Reply { outcome: Err(error), .. }) if error.contains("\"code\"") => Some(error),
+            Ok(Incoming::Reply {
+                outcome: Err(error),
+                ..
+            }) if error.contains("\"code\"") => Some(error),
             _ => None,
         };
         // The specification says 404 for a session that is gone, but the reference servers answer 400.
         let about_session = error.is_none() || text.to_ascii_lowercase().contains("session");
-        let session_lost = status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && about_session;
+        let session_lost =
+            status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && about_session;
         match (error, id) {
-            _ if session_lost && self.session.get().is_some() => Err(Fault::unsent(Code::SessionLost)),
-            (Some(error), Some(id)) if matches!(status.as_u16(), 400 | 404) && may_answer(&body, id) => {
-                self.inbox.deliver(&reply(&Json::of(&id), &Err(error)), Some(id));
+            _ if session_lost && self.session.get().is_some() => {
+                Err(Fault::unsent(Code::SessionLost))
+            }
+            (Some(error), Some(id))
+                if matches!(status.as_u16(), 400 | 404) && may_answer(&body, id) =>
+            {
+                self.inbox
+                    .deliver(&reply(&Json::of(&id), &Err(error)), Some(id));
                 Ok(())
             }
             _ => Err(Fault {
@@ -136,15 +171,27 @@ impl Streamable {
     }
 
     /// Delivers events until the reply to `id` has come.
-    async fn pump(&self, mut events: Events, id: Option<u64>, resume: &mut Resume) -> Result<(), Message> {
+    async fn pump(
+        &self,
+        mut events: Events,
+        id: Option<u64>,
+        resume: &mut Resume,
+    ) -> Result<(), Message> {
         loop {
             let event = events.next().await?;
-            resume.last_event = event.id.and_then(|id| id.try_into().ok()).or(resume.last_event.take());
-            resume.pause = event.retry.map_or(resume.pause, |ms| Duration::from_millis(ms.clamp(50, 60_000)));
+            resume.last_event = event
+                .id
+                .and_then(|id| id.try_into().ok())
+                .or(resume.last_event.take());
+            resume.pause = event.retry.map_or(resume.pause, |ms| {
+                Duration::from_millis(ms.clamp(50, 60_000))
+            });
             let data = Bytes::from(event.data.unwrap_or_default());
             if !data.is_empty() && self.inbox.deliver(&data, id) && id.is_some() {
                 // Seeing the end of the stream lets the connection be used again.
-                tokio::spawn(timeout(Duration::from_secs(1), async move { events.next().await.is_ok() }));
+                tokio::spawn(timeout(Duration::from_secs(1), async move {
+                    events.next().await.is_ok()
+                }));
                 return Ok(());
             }
         }
@@ -152,13 +199,31 @@ impl Streamable {
 
     async fn reopen(&self, resume: &Resume) -> Result<Events, Message> {
         let mut headers = self.headers();
-        headers.extend(resume.last_event.clone().map(|id| (http::HeaderName::from_static("last-event-id"), id)));
-        events(self.endpoint.listen(headers).await.map_err(|fault| fault.reason)?, &self.inbox.log).await
+        headers.extend(
+            resume
+                .last_event
+                .clone()
+                .map(|id| (http::HeaderName::from_static("last-event-id"), id)),
+        );
+        events(
+            self.endpoint
+                .listen(headers)
+                .await
+                .map_err(|fault| fault.reason)?,
+            &self.inbox.log,
+        )
+        .await
     }
 
     fn headers(&self) -> HeaderMap {
-        let known = [(headers::SESSION, self.session.get()), (headers::VERSION, self.version.get())];
-        known.into_iter().filter_map(|(name, value)| Some((name, value?.clone()))).collect()
+        let known = [
+            (headers::SESSION, self.session.get()),
+            (headers::VERSION, self.version.get()),
+        ];
+        known
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?.clone())))
+            .collect()
     }
 }
 
@@ -169,6 +234,9 @@ fn may_answer(body: &[u8], id: u64) -> bool {
 
 impl Default for Resume {
     fn default() -> Self {
-        Self { last_event: None, pause: Duration::from_secs(1) }
+        Self {
+            last_event: None,
+            pause: Duration::from_secs(1),
+        }
     }
 }

@@ -24,11 +24,20 @@ fn check_settings(before: &str, patch: Value, after: &str) {
     let root = Path::default();
     let saved = folder.store.save(&Write::default(), |now| {
         let mut change = Change::default();
-        change.merge(File::Settings, &root, now.raw(File::Settings, &root), &patch, &defaults);
+        change.merge(
+            File::Settings,
+            &root,
+            now.raw(File::Settings, &root),
+            &patch,
+            &defaults,
+        );
         Ok(change)
     });
     saved.unwrap();
-    assert_eq!(fs::read_to_string(&folder.store.paths.settings).unwrap(), after);
+    assert_eq!(
+        fs::read_to_string(&folder.store.paths.settings).unwrap(),
+        after
+    );
 }
 
 #[test]
@@ -42,7 +51,11 @@ fn a_renamed_variable_keeps_its_comments_and_place() {
         let after = shape.replace('@', "NEW");
         check(&before, json!({"env": {"OLD": null, "NEW": "v"}}), &after);
         check(&before, json!({"env": {"NEW": "v", "OLD": null}}), &after);
-        check(&before, json!({"env": {"OLD": null, "NEW": "w"}}), &after.replace("'v'", "'w'"));
+        check(
+            &before,
+            json!({"env": {"OLD": null, "NEW": "w"}}),
+            &after.replace("'v'", "'w'"),
+        );
     }
 }
 
@@ -57,7 +70,11 @@ fn several_renames_are_paired_by_value() {
 
 #[test]
 fn one_setting_that_replaces_another_is_no_rename() {
-    check("command = 'x' # local\n", json!({"command": null, "url": "http://h/"}), "url = \"http://h/\"\n");
+    check(
+        "command = 'x' # local\n",
+        json!({"command": null, "url": "http://h/"}),
+        "url = \"http://h/\"\n",
+    );
 }
 
 #[test]
@@ -81,7 +98,19 @@ fn arguments_keep_their_comments_when_edited_or_reordered() {
     let two = "# Above\n  'b', # two";
     let three = "'c', # three";
     let before = args(&[one, two, three]);
-    check(&before, json!({"args": ["a", "x", "c"]}), &before.replace("'b'", "'x'"));
-    check(&before, json!({"args": ["c", "b", "a"]}), &args(&[three, two, one]));
-    check(&before, json!({"args": ["b", "c", "a", "d"]}), &args(&[two, three, one, "\"d\","]));
+    check(
+        &before,
+        json!({"args": ["a", "x", "c"]}),
+        &before.replace("'b'", "'x'"),
+    );
+    check(
+        &before,
+        json!({"args": ["c", "b", "a"]}),
+        &args(&[three, two, one]),
+    );
+    check(
+        &before,
+        json!({"args": ["b", "c", "a", "d"]}),
+        &args(&[two, three, one, "\"d\","]),
+    );
 }

@@ -9,9 +9,23 @@ use serde_json::json;
 use crate::servers;
 
 /// `@` becomes the entry's name, and `%` its number, which traces a comment without naming the entry.
-const HEADINGS: [&str; 4] = ["", "# About @\n", "# Heading %\n", "# First line %\n# then @\n"];
-const CLOSINGS: [&str; 4] = ["", "# @ is slow\n", "# Closing %\n", "# Closing %\n# of two lines %\n"];
-const TABLE_CLOSINGS: [&str; 3] = ["# tries = %\n", "# args = [\n#   '%',\n# ]\n", "# [mcp.servers.env]\n# A = %\n"];
+const HEADINGS: [&str; 4] = [
+    "",
+    "# About @\n",
+    "# Heading %\n",
+    "# First line %\n# then @\n",
+];
+const CLOSINGS: [&str; 4] = [
+    "",
+    "# @ is slow\n",
+    "# Closing %\n",
+    "# Closing %\n# of two lines %\n",
+];
+const TABLE_CLOSINGS: [&str; 3] = [
+    "# tries = %\n",
+    "# args = [\n#   '%',\n# ]\n",
+    "# [mcp.servers.env]\n# A = %\n",
+];
 const TABLES: [&str; 2] = [
     "[[mcp.servers]]\nname = \"@\" # Beside %\n",
     "[[mcp.servers]]\nname = \"@\"\n\n# Inside %\n[mcp.servers.headers]\nA = '1'\n",
@@ -20,11 +34,21 @@ const INLINE: [&str; 1] = ["{ name = \"@\" }, # Beside %\n"];
 
 /// What may stand between two entries. Its comments are nobody's, and each has the word `loose`.
 const GAPS: [&str; 4] = ["", "\n", "\n# A loose note %\n\n", "\n# --- loose % ---\n"];
-const TABLE_GAPS: [&str; 2] =
-    ["\n# Retired, loose %\n# [[mcp.servers]] # loose %\n# id = 'loose %'\n", "# [[mcp.servers]] # loose %\n\n"];
+const TABLE_GAPS: [&str; 2] = [
+    "\n# Retired, loose %\n# [[mcp.servers]] # loose %\n# id = 'loose %'\n",
+    "# [[mcp.servers]] # loose %\n\n",
+];
 const INLINE_GAPS: [&str; 1] = ["# { id = 'loose %' },\n"];
-const TITLES: [&str; 3] = ["", "# ---- loose MCP services ----\n", "# My loose servers\n"];
-const TAILS: [&str; 3] = ["", "\n[chat]\n", "\n# The loose heading of the chat\n[chat]\n"];
+const TITLES: [&str; 3] = [
+    "",
+    "# ---- loose MCP services ----\n",
+    "# My loose servers\n",
+];
+const TAILS: [&str; 3] = [
+    "",
+    "\n[chat]\n",
+    "\n# The loose heading of the chat\n[chat]\n",
+];
 
 #[derive(Clone, Debug)]
 struct Entry {
@@ -68,16 +92,41 @@ fn action() -> impl Strategy<Value = Action> {
 fn file(is_inline: bool) -> impl Strategy<Value = File> {
     let bodies = if is_inline { &INLINE[..] } else { &TABLES };
     let closings = [&CLOSINGS[..], if is_inline { &[] } else { &TABLE_CLOSINGS }].concat();
-    let gaps = [&GAPS[..], if is_inline { &INLINE_GAPS } else { &TABLE_GAPS }].concat();
-    let shape = (select(&HEADINGS[..]), select(bodies), select(closings), select(gaps));
+    let gaps = [
+        &GAPS[..],
+        if is_inline { &INLINE_GAPS } else { &TABLE_GAPS },
+    ]
+    .concat();
+    let shape = (
+        select(&HEADINGS[..]),
+        select(bodies),
+        select(closings),
+        select(gaps),
+    );
     let shapes = prop::collection::vec(shape, 1..5);
-    (select(&TITLES[..]), shapes, select(&TAILS[..]), any::<bool>()).prop_map(
-        move |(title, shapes, tail, is_spaced)| {
-            let mut text = format!("[mcp]\n{}\n{title}", if is_inline { "servers = [" } else { "" });
+    (
+        select(&TITLES[..]),
+        shapes,
+        select(&TAILS[..]),
+        any::<bool>(),
+    )
+        .prop_map(move |(title, shapes, tail, is_spaced)| {
+            let mut text = format!(
+                "[mcp]\n{}\n{title}",
+                if is_inline { "servers = [" } else { "" }
+            );
             let mut entries = Vec::new();
             for (number, (heading, body, closing, gap)) in shapes.into_iter().enumerate() {
-                let filled = |shape: &str| shape.replace('@', &format!("s{number}")).replace('%', &number.to_string());
-                let entry = Entry { heading: filled(heading), body: filled(body), closing: filled(closing) };
+                let filled = |shape: &str| {
+                    shape
+                        .replace('@', &format!("s{number}"))
+                        .replace('%', &number.to_string())
+                };
+                let entry = Entry {
+                    heading: filled(heading),
+                    body: filled(body),
+                    closing: filled(closing),
+                };
                 text += &entry.whole();
                 // Prose that does not name its entry closes it only if a blank line follows.
                 if is_spaced || closing.contains("Closing") || heading_would_run_on(closing, gap) {
@@ -87,9 +136,13 @@ fn file(is_inline: bool) -> impl Strategy<Value = File> {
                 entries.push(entry);
             }
             text += if is_inline { "]\n" } else { "" };
-            File { text: text + tail, entries, is_inline, is_spaced }
-        },
-    )
+            File {
+                text: text + tail,
+                entries,
+                is_inline,
+                is_spaced,
+            }
+        })
 }
 
 /// Prose that names an entry runs on into any prose that touches it.
@@ -98,8 +151,16 @@ fn heading_would_run_on(closing: &str, gap: &str) -> bool {
 }
 
 fn new_entry(name: &str, is_inline: bool) -> Entry {
-    let body = if is_inline { "{ name = \"@\" },\n" } else { "[[mcp.servers]]\nname = \"@\"\n" };
-    Entry { heading: String::new(), body: body.replace('@', name), closing: String::new() }
+    let body = if is_inline {
+        "{ name = \"@\" },\n"
+    } else {
+        "[[mcp.servers]]\nname = \"@\"\n"
+    };
+    Entry {
+        heading: String::new(),
+        body: body.replace('@', name),
+        closing: String::new(),
+    }
 }
 
 /// Each of nobody's comments, with the number of entries above it.
