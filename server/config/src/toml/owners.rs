@@ -10,8 +10,9 @@
 //! # name = "old"
 //! ```
 //!
-//! A comment that touches no entry is nobody's. Prose that touches two goes to the one that it names, or else to
-//! the lower one. That is a guess, good enough for a move but not for a removal.
+//! A comment that touches no entry is nobody's. Prose that touches two closes the upper one, unless it names the
+//! lower one. In a list whose entries all have a heading it is taken for the lower one's. That is a guess, good
+//! enough for a move but not for a removal.
 
 use std::ops::Range;
 
@@ -55,7 +56,7 @@ pub fn assign(text: &str, stretches: &[Stretch<'_>]) -> Vec<Owned> {
             .get(index + 1)
             .filter(|below| below.body.start == stretch.room.end);
         let heading = heading(text, stretch, floor, index == 0, &style);
-        let closing = closing(text, stretch, below);
+        let closing = closing(text, stretch, below, style.all_have_headings);
         assigned.push(Owned {
             entry: stretch.entry,
             body: stretch.body.clone(),
@@ -77,7 +78,7 @@ pub fn closing_end(text: &str, below: Range<usize>) -> usize {
         body,
         room: below,
     };
-    let end = closing(text, &stretch, None).likely;
+    let end = closing(text, &stretch, None, false).likely;
     past_trailing_comments(text, end)
 }
 
@@ -208,7 +209,12 @@ fn below_divider<'c, 't>(prose: &'c [Comment<'t>], name: &str) -> &'c [Comment<'
     }
 }
 
-fn closing(text: &str, stretch: &Stretch<'_>, below: Option<&Stretch<'_>>) -> Reach {
+fn closing(
+    text: &str,
+    stretch: &Stretch<'_>,
+    below: Option<&Stretch<'_>>,
+    all_have_headings: bool,
+) -> Reach {
     let comments = Comment::leading(text, stretch.body.end..stretch.room.end);
     let end_of = |count: usize| {
         comments[..count]
@@ -242,7 +248,8 @@ fn closing(text: &str, stretch: &Stretch<'_>, below: Option<&Stretch<'_>>) -> Re
             certain: plain_end,
         };
     }
-    if !touches_next {
+    let closes_it = below.is_some_and(|below| below.table.is_some()) && !all_have_headings;
+    if !touches_next || closes_it {
         return Reach {
             likely: end,
             certain: if stretch.is_inside_entry {

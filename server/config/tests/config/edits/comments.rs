@@ -95,24 +95,32 @@ fn prose_between_two_entries_belongs_to_the_one_that_it_names() {
 }
 
 #[test]
-fn prose_that_could_be_either_entrys_moves_with_the_lower_and_is_never_removed() {
+fn prose_that_touches_two_entries_closes_the_upper() {
     let file = "<git>\n# args = []\n# Paid plan\n<web>";
-    check_swap(file, "# Paid plan\n<web>\n<git>\n# args = []");
-    check(file, remove(0), "# Paid plan\n<web>");
+    check_swap(file, "<web>\n<git>\n# args = []\n# Paid plan");
+    check(file, remove(0), "<web>");
     check(file, remove(1), "<git>\n# args = []\n# Paid plan");
     check(
         "<git>\n# Paid plan\n<web>\n<db>",
         remove(1),
-        "<git>\n# Paid plan\n\n<db>",
+        "<git>\n# Paid plan\n<db>",
     );
+}
+
+#[test]
+fn where_every_entry_has_a_heading_such_prose_moves_with_the_lower_and_is_never_removed() {
+    let file = "# Free plan\n<git>\n# Paid plan\n<web>";
+    check_swap(file, "# Paid plan\n<web>\n# Free plan\n<git>");
+    check(file, remove(0), "# Paid plan\n<web>");
+    check(file, remove(1), "# Free plan\n<git>\n# Paid plan");
 }
 
 #[test]
 fn a_move_adds_a_blank_line_where_a_comment_would_change_owner() {
     check(
-        "<git>\n<web>\n# Paid plan",
+        "# Paid plan\n<git>\n<web>",
         swap(),
-        "<web>\n# Paid plan\n\n<git>",
+        "<web>\n\n# Paid plan\n<git>",
     );
     check(
         "<git>\n# Paid plan\n\n<web>\n[chat]",

@@ -127,6 +127,10 @@ fn file(is_inline: bool) -> impl Strategy<Value = File> {
                     body: filled(body),
                     closing: filled(closing),
                 };
+                // Prose that touches the entry above, and does not begin with the name of the one below, closes it.
+                if heading.contains('%') && !is_inline && number > 0 && !text.ends_with("\n\n") {
+                    text += "\n";
+                }
                 text += &entry.whole();
                 // Prose that does not name its entry closes it only if a blank line follows.
                 if is_spaced || closing.contains("Closing") || heading_would_run_on(closing, gap) {
