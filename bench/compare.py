@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from adapters import PEERS, Adapter, mcp_console
@@ -180,6 +181,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--binary", type=path, help="the mcp-console executable")
+    add("--baseline", type=path, help="another build of it, to measure a change in the same run")
     add("--peers", type=path, help="the directory the peers are installed in")
     add("--programs", type=path, required=True, help="the directory with load and echo_server")
     add("--targets", type=names, help="comma-separated; default: all that are available")
@@ -193,6 +195,8 @@ def main() -> None:
     options = parser.parse_args()
 
     adapters: dict[str, Adapter | None] = {"mcp-console": mcp_console} if options.binary else {}
+    if options.baseline:
+        adapters["baseline"] = lambda setup: mcp_console(replace(setup, binary=options.baseline))
     adapters |= PEERS if options.peers else {}
     adapters[FLOOR] = None
     for chosen, known in ((options.targets or [], adapters), (options.only, GROUPS)):
