@@ -10,12 +10,11 @@ use axum::routing::get;
 use axum::{Extension, Router};
 use leptos::nonce::use_nonce;
 use leptos::prelude::*;
-use leptos_axum::{ResponseOptions, render_app_async_with_context};
+use leptos_axum::{ResponseOptions, generate_route_list, render_app_async_with_context};
 use leptos_router::location::RequestUrl;
 use model::Language;
 use model::api::{Failure, State};
 
-use crate::shell::PAGES;
 use crate::ui::Page;
 use crate::{App, Boot};
 
@@ -33,8 +32,13 @@ pub struct Site {
 /// The pages that show the console's state. The caller guards them.
 pub fn router(site: Arc<Site>) -> Router {
     let page = get(move |request| render(&site, Page::Console((site.state)()), request));
-    PAGES.iter().fold(Router::new(), |router, path| {
-        router.route(path, page.clone())
+    let signed_in = Boot {
+        page: Page::Console(State::default()),
+        ..Boot::default()
+    };
+    let routes = generate_route_list(move || view! { <App boot=signed_in.clone() /> });
+    routes.iter().fold(Router::new(), |router, route| {
+        router.route(route.path(), page.clone())
     })
 }
 

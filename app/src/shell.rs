@@ -15,20 +15,6 @@ use crate::ui::{Boot, Page, Ui, is_browser};
 use crate::words::{language_tag, problem_line};
 use crate::{leave_guard, links, poll, session};
 
-/// The routes below, as the server spells them.
-#[cfg(feature = "ssr")]
-pub const PAGES: &[&str] = &[
-    "/plugins",
-    "/plugins/new",
-    "/plugins/mcp",
-    "/plugins/mcp/{name}",
-    "/tools",
-    "/playground",
-    "/connect",
-    "/activity",
-    "/history",
-];
-
 #[component]
 pub fn App(boot: Boot) -> impl IntoView {
     let ui = Ui::provide(&boot);
