@@ -1,7 +1,7 @@
 // Seeded sequences of form edits, second-tab edits and hand edits, with real servers running.
 // After each step the file must be, byte for byte, the acknowledged changes and no other.
 import type { Page } from "@playwright/test";
-import { button, catchUp, expect, field, link, signIn, test } from "../support/fixtures";
+import { button, catchUp, expect, field, isWrite, link, signIn, test } from "../support/fixtures";
 import { type World, nodeProgram } from "../support/world";
 
 const SEEDS = process.env.SEEDS?.split(",").map(Number) ?? [1, 2, 3];
@@ -69,6 +69,7 @@ class Run {
     const inOtherTab = [this.toggle, this.move, this.editInOtherTab, this.remove];
     const byHand = [this.editByHand, this.editByHand, this.appendByHand, this.addByHand, this.renameByHand];
     const action = this.pick([...inForm, ...inOtherTab, ...byHand]);
+
     await test.step(action.name, () => action.call(this));
   }
 
@@ -90,10 +91,9 @@ class Run {
   /** A clash must be asked about. So may a field that was typed into before the form had followed the file. */
   private async settle(name: FieldName): Promise<void> {
     const conflict = field(this.form, `Conflict in ${FIELDS[name].conflict}`);
-    const isAsked = await conflict.isVisible();
-    if (!this.typed.has(name) || !this.perhapsStale.has(name)) expect(isAsked, name).toBe(false);
-    if (this.clashing.has(name)) expect(isAsked, name).toBe(true);
-    if (!isAsked) return;
+    if (!this.typed.has(name) || !this.perhapsStale.has(name)) await expect(conflict).toBeHidden();
+    if (this.clashing.has(name)) await expect(conflict).toBeVisible();
+    if (await conflict.isHidden()) return;
     const side = this.pick(["Keep mine", "Use the file's"]);
     await button(conflict, side).click();
     if (side !== "Keep mine") this.typed.delete(name);
@@ -207,9 +207,7 @@ class Run {
   }
 
   private async confirm(page: Page, name: string): Promise<void> {
-    const acknowledged = page.waitForResponse(
-      (response) => response.ok() && response.request().method() !== "GET" && !response.url().includes("dry_run"),
-    );
+    const acknowledged = page.waitForResponse((response) => response.ok() && isWrite(response.request()));
     await button(page.getByRole("dialog"), name).click();
     await acknowledged;
   }

@@ -113,6 +113,11 @@ impl Place {
         Signal::derive(move || !self.problems().is_empty())
     }
 
+    /// Gives conflicts and refusals a name for it.
+    pub fn call_it(self, label: &'static str) {
+        Effect::new(move || self.register(self.status.labels, Some(label.to_owned())));
+    }
+
     /// Keeps the form from being sent for as long as `reason` gives one, and the field is on show.
     pub fn block_while(self, reason: impl Fn() -> Option<String> + 'static) {
         Effect::new(move || self.register(self.status.unreadable, reason()));
@@ -159,7 +164,7 @@ pub fn FieldNotes(
     label: &'static str,
     #[prop(optional)] hint: &'static str,
 ) -> impl IntoView {
-    Effect::new(move || place.register(place.status.labels, Some(label.to_owned())));
+    place.call_it(label);
     let problems = Memo::new(move |_| place.problems().join("\n"));
     let notes = move || match problems.get() {
         problems if problems.is_empty() => view! { <Hint text=hint /> }.into_any(),

@@ -68,14 +68,15 @@ fn ConflictNotice(status: FormStatus, conflict: Conflict) -> impl IntoView {
         let path = conflict.path.clone();
         move || status.settle.run((path.clone(), side))
     };
+    let keep_mine = settle(Side::Mine);
+    let take_theirs = settle(Side::Theirs);
     view! {
         <div class="conflict" role="group" aria-label=fill(t("Conflict in {}", "{} 的冲突"), &label)>
-            <Notice tone=Tone::Warning text />
+            <Notice tone=Tone::Warning text>
+                <Button label=t("Keep mine", "保留我的") on_click=keep_mine />
+                <Button label=t("Use the file's", "采用文件中的") on_click=take_theirs />
+            </Notice>
             <CodeBlock text=spelled(&conflict.theirs) />
-            <div class="actions">
-                <Button label=t("Keep mine", "保留我的") on_click=settle(Side::Mine) />
-                <Button label=t("Use the file's", "采用文件中的") on_click=settle(Side::Theirs) />
-            </div>
         </div>
     }
 }

@@ -52,6 +52,7 @@ fn Identity(form: Form<ClientForm>) -> impl IntoView {
 #[component]
 fn Roots(form: Form<ClientForm>) -> impl IntoView {
     let roots = field!(form, "client.roots.items", mcp.client.roots.items);
+    roots.place.call_it(t("Roots", "Roots（目录）"));
     let add = move || {
         focus(format!(
             "[data-field='{}.{}.uri'] input",
