@@ -37,7 +37,11 @@ pub fn Questions() -> impl IntoView {
             &question.service,
         );
         let open = move || opened.set(Some(question.clone()));
-        view! { <Notice tone=Tone::Info text><Button look=Look::Primary label=t("Answer", "回答") on_click=open /></Notice> }
+        view! {
+            <Notice tone=Tone::Info text>
+                <Button look=Look::Primary label=t("Answer", "回答") on_click=open />
+            </Notice>
+        }
     };
     view! {
         <For each=move || waiting.get() key=|question| question.id.clone() children=notice />
@@ -137,8 +141,16 @@ fn QuestionDialog(
         };
         view! {
             {move || view! { <Button label=later() on_click=leave /> }}
-            <Button label=t("Cancel", "取消") disabled=cannot_answer on_click=move || answer(Action::Cancel) />
-            <Button label=t("Decline", "拒绝") disabled=cannot_answer on_click=move || answer(Action::Decline) />
+            <Button
+                label=t("Cancel", "取消")
+                disabled=cannot_answer
+                on_click=move || answer(Action::Cancel)
+            />
+            <Button
+                label=t("Decline", "拒绝")
+                disabled=cannot_answer
+                on_click=move || answer(Action::Decline)
+            />
             <Button look=Look::Primary label=accept disabled=cannot_answer />
         }
     };
@@ -163,14 +175,22 @@ fn QuestionDialog(
     let actions = move || {
         view! {
             <div class="outcome-line">
-                {move || ending.get().map(|reason| view! { <Notice tone=Tone::Warning text=say(&reason) /> })}
-                <FailureNotice failure=other_failure />
+                {move || {
+                    ending
+                        .get()
+                        .map(|reason| view! { <Notice tone=Tone::Warning text=say(&reason) /> })
+                }} <FailureNotice failure=other_failure />
             </div>
             {actions()}
         }
     };
     view! {
-        <Dialog title=fill(t("“{}” asks", "“{}”的请求"), service) on_close=leave on_submit=move || answer(Action::Accept) actions>
+        <Dialog
+            title=fill(t("“{}” asks", "“{}”的请求"), service)
+            on_close=leave
+            on_submit=move || answer(Action::Accept)
+            actions
+        >
             <div class="stack wide">
                 <CodeBlock class="prose" text=message />
                 {body}

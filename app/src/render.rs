@@ -113,7 +113,13 @@ fn document(boot: Boot, assets: &str, theme: Option<String>) -> impl IntoView + 
                 <link rel="icon" href=asset("icon.svg") />
                 <link rel="stylesheet" href=asset("style.css") />
                 <link rel="modulepreload" href=asset("console.js") />
-                <link rel="preload" href=asset("console_bg.wasm") r#as="fetch" type="application/wasm" crossorigin="" />
+                <link
+                    rel="preload"
+                    href=asset("console_bg.wasm")
+                    r#as="fetch"
+                    type="application/wasm"
+                    crossorigin=""
+                />
                 <script type="application/json" id=Boot::ELEMENT inner_html=json></script>
                 <script type="module" src=asset("start.js")></script>
             </head>

@@ -61,7 +61,9 @@ fn Console() -> impl IntoView {
     };
     let nowhere = || view! { <NotFound text=say(&Code::NotFound.into()) /> };
     view! {
-        <a class="skip" href="#main" on:click=skip>{t("Skip to content", "跳到主要内容")}</a>
+        <a class="skip" href="#main" on:click=skip>
+            {t("Skip to content", "跳到主要内容")}
+        </a>
         <Sidebar />
         <main id="main" tabindex="-1" class:stale=move || ui().lost.read().is_some()>
             <div class="notices">
@@ -95,7 +97,11 @@ fn Sidebar() -> impl IntoView {
             <Brand />
             <nav aria-label=t("Main", "主导航")>
                 <p>{t("Extensions", "扩展集成")}</p>
-                <SidebarLink icon=icons::LuPuzzle label=t("Plugin Extensions", "插件扩展") to=links::PANEL />
+                <SidebarLink
+                    icon=icons::LuPuzzle
+                    label=t("Plugin Extensions", "插件扩展")
+                    to=links::PANEL
+                />
                 <p>{t("Agents", "智能体")}</p>
                 <SidebarLink icon=icons::LuWrench label=t("Tools", "工具") to="/tools" />
                 <SidebarLink icon=icons::LuCable label=t("Connect", "接入") to="/connect" />
@@ -105,7 +111,12 @@ fn Sidebar() -> impl IntoView {
             </nav>
             <div class="preferences">
                 <Preferences />
-                <Button look=Look::Icon icon=icons::LuLogOut label=t("Sign out", "退出登录") on_click=sign_out />
+                <Button
+                    look=Look::Icon
+                    icon=icons::LuLogOut
+                    label=t("Sign out", "退出登录")
+                    on_click=sign_out
+                />
             </div>
         </aside>
     }
@@ -116,12 +127,26 @@ fn Sidebar() -> impl IntoView {
 fn SidebarLink(icon: Symbol, label: &'static str, to: &'static str) -> impl IntoView {
     let path = use_location().pathname;
     let current = move || path.read().starts_with(&href(to)).then_some("page");
-    view! { <a href=href(to) aria-current=current><Icon icon /><span>{label}</span></a> }.into_any()
+    view! {
+        <a href=href(to) aria-current=current>
+            <Icon icon />
+            <span>{label}</span>
+        </a>
+    }
+    .into_any()
 }
 
 #[component]
 pub fn Brand() -> impl IntoView {
-    view! { <div class="brand"><span class="logo"><Icon icon=icons::LuPlug /></span>"MCP Console"</div> }.into_any()
+    view! {
+        <div class="brand">
+            <span class="logo">
+                <Icon icon=icons::LuPlug />
+            </span>
+            "MCP Console"
+        </div>
+    }
+    .into_any()
 }
 
 #[component]
@@ -129,7 +154,12 @@ pub fn Preferences() -> impl IntoView {
     let switch_language = || spawn_local(switch_language());
     let theme = t("Switch between light and dark", "切换浅色或深色");
     view! {
-        <Button look=Look::Quiet icon=icons::LuLanguages label=t("中文", "English") on_click=switch_language />
+        <Button
+            look=Look::Quiet
+            icon=icons::LuLanguages
+            label=t("中文", "English")
+            on_click=switch_language
+        />
         <Button look=Look::Icon icon=icons::LuSunMoon label=theme on_click=switch_theme />
     }
     .into_any()
@@ -186,8 +216,16 @@ fn LostNotice() -> impl IntoView {
             )
         );
         // In another tab, so that what was typed here stays.
-        let sign_in = view! { <a class="button" href=href("/login") target="_blank">{t("Sign in", "登录")}</a> };
-        view! { <Notice tone=Tone::Bad text>{(failure.status == 401).then_some(sign_in)}</Notice> }
+        let sign_in = view! {
+            <a class="button" href=href("/login") target="_blank">
+                {t("Sign in", "登录")}
+            </a>
+        };
+        view! {
+            <Notice tone=Tone::Bad text>
+                {(failure.status == 401).then_some(sign_in)}
+            </Notice>
+        }
     };
     move || ui().lost.get().map(notice)
 }

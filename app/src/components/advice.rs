@@ -142,17 +142,38 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
     let tone = Tone::Warning;
     let tools_tab = with_tab(&service_page(&address), "tools");
     match concern {
-        Concern::Reason { cause, tone, remedy } => {
-            view! { <Advice tone text=cause><RetryTime row /> <RemedyButtons remedy address /></Advice> }.into_any()
+        Concern::Reason {
+            cause,
+            tone,
+            remedy,
+        } => view! {
+            <Advice tone text=cause>
+                <RetryTime row />
+                <RemedyButtons remedy address />
+            </Advice>
         }
+        .into_any(),
         Concern::Recovered(cause) => {
-            let text =
-                fill(t("Reconnected after: {}", "已重新连接，此前：{}"), cause.as_ref().map(say).unwrap_or_default());
+            let text = fill(
+                t("Reconnected after: {}", "已重新连接，此前：{}"),
+                cause.as_ref().map(say).unwrap_or_default(),
+            );
             view! { <Advice text /> }.into_any()
         }
         Concern::Conflicts(count) => {
-            let text = fill(t("Tools hidden by a name conflict: {}.", "有 {} 个工具因名称冲突而被隐藏。"), count);
-            view! { <Advice tone text><Link label=t("Resolve", "处理") to=tools_tab /></Advice> }.into_any()
+            let text = fill(
+                t(
+                    "Tools hidden by a name conflict: {}.",
+                    "有 {} 个工具因名称冲突而被隐藏。",
+                ),
+                count,
+            );
+            view! {
+                <Advice tone text>
+                    <Link label=t("Resolve", "处理") to=tools_tab />
+                </Advice>
+            }
+            .into_any()
         }
         Concern::ChangedTools { count, withheld } => {
             let wording = if withheld {
@@ -163,18 +184,37 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
             } else {
                 t("New or changed tools: {}.", "有 {} 个工具是新增或变更的。")
             };
-            view! { <Advice tone text=fill(wording, count)><Link label=t("Review", "审核") to=tools_tab /></Advice> }
-                .into_any()
+            view! {
+                <Advice tone text=fill(wording, count)>
+                    <Link label=t("Review", "审核") to=tools_tab />
+                </Advice>
+            }
+            .into_any()
         }
-        Concern::NeedsSignIn => {
-            view! { <Advice tone text=say(&Code::SignInNeeded.into())><SignInButton address /></Advice> }.into_any()
+        Concern::NeedsSignIn => view! {
+            <Advice tone text=say(&Code::SignInNeeded.into())>
+                <SignInButton address />
+            </Advice>
         }
+        .into_any(),
         Concern::Withheld => view! { <Attachment address /> }.into_any(),
         Concern::OtherTransport(working) => {
-            let text = fill(t("It only answers as {}.", "该服务只能通过{}连接。"), transport_label(working));
-            let save = move || save_now(api::patch_service(&address, &MergePatch::set(&["transport"], working)));
-            view! { <Advice tone text><Button label=t("Save that transport", "保存该传输方式") on_click=save /></Advice> }
-                .into_any()
+            let text = fill(
+                t("It only answers as {}.", "该服务只能通过{}连接。"),
+                transport_label(working),
+            );
+            let save = move || {
+                save_now(api::patch_service(
+                    &address,
+                    &MergePatch::set(&["transport"], working),
+                ))
+            };
+            view! {
+                <Advice tone text>
+                    <Button label=t("Save that transport", "保存该传输方式") on_click=save />
+                </Advice>
+            }
+            .into_any()
         }
     }
 }
@@ -201,11 +241,16 @@ fn RemedyButtons(remedy: Remedy, address: Address) -> impl IntoView {
     match remedy {
         Remedy::None => ().into_any(),
         Remedy::SignIn => view! { <SignInButton address /> }.into_any(),
-        Remedy::Edit { field, or_retry } => {
-            view! { <Link label=t("Edit", "编辑") to=with_query(&page, "field", &field) /> {or_retry.then(retry)} }
-                .into_any()
+        Remedy::Edit { field, or_retry } => view! {
+            <Link label=t("Edit", "编辑") to=with_query(&page, "field", &field) />
+            {or_retry.then(retry)}
         }
-        Remedy::Retry => view! { <Link label=t("Log", "日志") to=with_tab(&page, "log") /> {retry()} }.into_any(),
+        .into_any(),
+        Remedy::Retry => view! {
+            <Link label=t("Log", "日志") to=with_tab(&page, "log") />
+            {retry()}
+        }
+        .into_any(),
     }
 }
 
@@ -246,7 +291,10 @@ async fn sign_in(address: Address) {
     let body = move || {
         view! {
             <div class="stack">
-                <Hint text=t("You sign in at this address, and then return here.", "你将在以下地址登录，完成后会回到这里。") />
+                <Hint text=t(
+                    "You sign in at this address, and then return here.",
+                    "你将在以下地址登录，完成后会回到这里。",
+                ) />
                 <CodeBlock text=shown.clone() />
             </div>
         }

@@ -122,5 +122,9 @@ fn PromptDialog(open: OpenPrompt) -> impl IntoView {
             {confirm.map(|(label, look)| view! { <Button label look /> })}
         }
     };
-    view! { <Dialog title on_close=close on_submit=move || answer.run(true) actions>{body.run()}</Dialog> }
+    view! {
+        <Dialog title on_close=close on_submit=move || answer.run(true) actions>
+            {body.run()}
+        </Dialog>
+    }
 }

@@ -33,5 +33,10 @@ pub fn Diff(unified: String) -> impl IntoView {
         view! { <span class=class>{text.to_owned()}</span> }
     };
     // The first line only says where the first change is.
-    view! { <pre class="diff" tabindex="0">{unified.lines().skip(1).map(line).collect_view()}</pre> }.into_any()
+    view! {
+        <pre class="diff" tabindex="0">
+            {unified.lines().skip(1).map(line).collect_view()}
+        </pre>
+    }
+    .into_any()
 }

@@ -169,11 +169,23 @@ pub fn Segments<V: Clone + PartialEq + Send + Sync + 'static>(
     let segment = |(option, text): (V, &'static str)| {
         let chosen = option.clone();
         let is_chosen = Signal::derive(move || *value.value.read() == option);
-        view! { <Segment name=name.clone() text is_chosen on_choose=move || value.set.run(chosen.clone()) /> }
-            .into_any()
+        view! {
+            <Segment
+                name=name.clone()
+                text
+                is_chosen
+                on_choose=move || value.set.run(chosen.clone())
+            />
+        }
+        .into_any()
     };
     let segments: Vec<_> = options.into_iter().map(segment).collect();
-    view! { <div class="segments" role="radiogroup" aria-label=label>{segments}</div> }.into_any()
+    view! {
+        <div class="segments" role="radiogroup" aria-label=label>
+            {segments}
+        </div>
+    }
+    .into_any()
 }
 
 #[component]
@@ -209,7 +221,11 @@ pub fn Select(
     let option = move |(option, text): (String, String)| {
         let own = option.clone();
         let is_chosen = Signal::derive(move || options.with(|_| *value.value.read() == own));
-        view! { <option value=option selected=is_chosen.get_untracked() prop:selected=is_chosen>{text}</option> }
+        view! {
+            <option value=option selected=is_chosen.get_untracked() prop:selected=is_chosen>
+                {text}
+            </option>
+        }
     };
     // A browser shows the first option in place of a value that it lacks.
     let listed = move || {

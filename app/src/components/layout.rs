@@ -96,7 +96,12 @@ pub fn CodeBlock(
     #[prop(into)] text: String,
     #[prop(optional)] class: &'static str,
 ) -> impl IntoView {
-    view! { <pre class=class tabindex="0">{text}</pre> }.into_any()
+    view! {
+        <pre class=class tabindex="0">
+            {text}
+        </pre>
+    }
+    .into_any()
 }
 
 /// Text to paste elsewhere.
@@ -152,7 +157,12 @@ pub fn Pager(
     view! {
         <div class="pager" hidden=move || at_start.get() && at_end.get()>
             <span>{position}</span>
-            <Button label=t("Previous", "上一页") disabled=at_start on_click=on_previous repeats=true />
+            <Button
+                label=t("Previous", "上一页")
+                disabled=at_start
+                on_click=on_previous
+                repeats=true
+            />
             <Button label=t("Next", "下一页") disabled=at_end on_click=on_next repeats=true />
         </div>
     }
@@ -170,5 +180,10 @@ pub fn Submittable(
         event.prevent_default();
         on_submit.run(());
     };
-    view! { <form class=class novalidate on:submit=submit>{children()}</form> }.into_any()
+    view! {
+        <form class=class novalidate on:submit=submit>
+            {children()}
+        </form>
+    }
+    .into_any()
 }

@@ -45,7 +45,11 @@ where
             .map(|outcome| outcome.as_ref().err().cloned())
             .flatten()
     });
-    view! { <WhenLoaded is_loaded failure>{children(value).into_any()}</WhenLoaded> }
+    view! {
+        <WhenLoaded is_loaded failure>
+            {children(value).into_any()}
+        </WhenLoaded>
+    }
 }
 
 #[component]
@@ -55,20 +59,32 @@ pub fn WhenLoaded(
     children: ChildrenFn,
 ) -> impl IntoView {
     let loading = move || {
-        let spinner =
-            || view! { <div class="empty"><Spinner label=t("Loading…", "正在加载…") /></div> };
+        let spinner = || {
+            view! {
+                <div class="empty">
+                    <Spinner label=t("Loading…", "正在加载…") />
+                </div>
+            }
+        };
         failure.read().is_none().then(spinner)
     };
     view! {
         <FailureNotice failure />
-        <Show when=move || is_loaded.get() fallback=move || loading>{untrack(|| children())}</Show>
+        <Show when=move || is_loaded.get() fallback=move || loading>
+            {untrack(|| children())}
+        </Show>
     }
     .into_any()
 }
 
 #[component]
 pub fn Spinner(label: &'static str) -> impl IntoView {
-    view! { <span class="spinner" role="status">{label}</span> }.into_any()
+    view! {
+        <span class="spinner" role="status">
+            {label}
+        </span>
+    }
+    .into_any()
 }
 
 /// While a job runs: what is going on, and a way to stop it.

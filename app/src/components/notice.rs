@@ -124,7 +124,12 @@ fn ToastNotice(toast: Toast) -> impl IntoView {
         <Notice tone=toast.tone text=toast.text>
             <div class="actions tight">
                 {toast.action.map(|(label, run)| view! { <Button label on_click=move || run() /> })}
-                <Button look=Look::Icon icon=icons::LuX label=t("Dismiss", "关闭提示") on_click=dismiss />
+                <Button
+                    look=Look::Icon
+                    icon=icons::LuX
+                    label=t("Dismiss", "关闭提示")
+                    on_click=dismiss
+                />
             </div>
         </Notice>
     }

@@ -54,7 +54,11 @@ pub fn ServiceList(
     let item = move |address: Address| {
         let own = address.clone();
         let service = ui().row(move || own.clone());
-        view! { <li hidden=move || Match::of(&service.read(), &needle.read()) == Match::No>{row(address, service)}</li> }
+        view! {
+            <li hidden=move || {
+                Match::of(&service.read(), &needle.read()) == Match::No
+            }>{row(address, service)}</li>
+        }
     };
     let none_found = move || {
         let services = ui().services.read();
@@ -68,7 +72,10 @@ pub fn ServiceList(
             <For each=move || ordered.get() key=Clone::clone children=item />
         </ul>
         <Show when=none_found>
-            <Empty icon=icons::LuSearchX text=t("No service matches this search.", "没有匹配的服务。") />
+            <Empty
+                icon=icons::LuSearchX
+                text=t("No service matches this search.", "没有匹配的服务。")
+            />
         </Show>
     }
     .into_any()

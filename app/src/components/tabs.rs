@@ -39,8 +39,14 @@ pub fn Tabs(
     let links = tab.iter().enumerate().map(link).collect_view();
     let contents: Vec<_> = tab.into_iter().map(|tab| tab.children).collect();
     view! {
-        <nav class="tabs" aria-label=label>{links}</nav>
-        <For each=move || [shown.get()] key=|index| *index children=move |index| untrack(|| contents[index]()) />
+        <nav class="tabs" aria-label=label>
+            {links}
+        </nav>
+        <For
+            each=move || [shown.get()]
+            key=|index| *index
+            children=move |index| untrack(|| contents[index]())
+        />
     }
     .into_any()
 }

@@ -81,7 +81,12 @@ pub fn TextInput(
             ></textarea>
         }
     };
-    view! { <Show when=move || has_lines.get() fallback=line>{lines()}</Show> }.into_any()
+    view! {
+        <Show when=move || has_lines.get() fallback=line>
+            {lines()}
+        </Show>
+    }
+    .into_any()
 }
 
 /// A label above its input, and a hint below.
@@ -93,7 +98,10 @@ pub fn Labelled(
 ) -> impl IntoView {
     view! {
         <div class="field">
-            <label><span class="label">{label}</span> {children()}</label>
+            <label>
+                <span class="label">{label}</span>
+                {children()}
+            </label>
             {move || view! { <Hint text=hint.get() /> }}
         </div>
     }

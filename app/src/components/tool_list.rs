@@ -95,7 +95,12 @@ fn ToolRows(pages: ToolPages, page: Memo<ToolPage>) -> impl IntoView {
             );
             view! { <Empty icon=icons::LuWrench text /> }
         } else {
-            view! { <Empty icon=icons::LuSearchX text=t("No tool matches this search.", "没有匹配的工具。") /> }
+            view! {
+                <Empty
+                    icon=icons::LuSearchX
+                    text=t("No tool matches this search.", "没有匹配的工具。")
+                />
+            }
         }
     };
     let position = move || {
@@ -108,7 +113,11 @@ fn ToolRows(pages: ToolPages, page: Memo<ToolPage>) -> impl IntoView {
     };
     view! {
         <ul class="rows">
-            <For each=move || page.get().tools key=|tool| (tool.service.clone(), tool.name.clone()) children=item />
+            <For
+                each=move || page.get().tools
+                key=|tool| (tool.service.clone(), tool.name.clone())
+                children=item
+            />
         </ul>
         <Show when=move || total.get() == 0>{nothing_found}</Show>
         <Pager
@@ -173,9 +182,13 @@ fn ToolItem(tool: Memo<ToolRow>, names_service: bool) -> impl IntoView {
                     <Show when=move || tool.read().offered>
                         <Link icon=icons::LuPlay label=t("Try", "试用") to=playground />
                     </Show>
-                    <Button look=Look::Icon icon=icons::LuPin label=fill(t("Always list {}", "始终列出 {}"), &name) on_click=pin />
-                </div>
-                <Switch label=fill(t("Allow {}", "允许 {}"), &name) value=allowed />
+                    <Button
+                        look=Look::Icon
+                        icon=icons::LuPin
+                        label=fill(t("Always list {}", "始终列出 {}"), &name)
+                        on_click=pin
+                    />
+                </div> <Switch label=fill(t("Allow {}", "允许 {}"), &name) value=allowed />
             </div>
             {why_not}
         </li>
@@ -192,9 +205,17 @@ fn ToolTitle(tool: ToolRow, names_service: bool) -> impl IntoView {
                 <span class="mono">{tool.exposed_name}</span>
                 {own_name.map(|text| view! { <Hint text /> })}
                 {names_service.then(|| view! { <Badge text=tool.service /> })}
-                {tool.always_listed.then(|| view! { <Badge text=t("always listed", "始终列出") /> })}
-                {tool.read_only.then(|| view! { <Badge tone=Tone::Info text=t("read-only", "只读") /> })}
-                {tool.destructive.then(|| view! { <Badge tone=Tone::Warning text=t("destructive", "破坏性") /> })}
+                {tool
+                    .always_listed
+                    .then(|| view! { <Badge text=t("always listed", "始终列出") /> })}
+                {tool
+                    .read_only
+                    .then(|| view! { <Badge tone=Tone::Info text=t("read-only", "只读") /> })}
+                {tool
+                    .destructive
+                    .then(|| {
+                        view! { <Badge tone=Tone::Warning text=t("destructive", "破坏性") /> }
+                    })}
             </div>
             <span class="hint clamp">{tool.description}</span>
         </div>
@@ -233,8 +254,16 @@ fn NameConflict(tool: ToolRow, reason: Message) -> impl IntoView {
     };
     view! {
         <Advice tone=Tone::Warning text=say(&reason)>
-            {promote.map(|on_click| view! { <Button label=t("Put this service first", "将此服务前移") on_click /> })}
-            <Button label=fill(t("Rename to {}", "重命名为 {}"), new_name) on_click=move || save_now(rename.clone()) />
+            {promote
+                .map(|on_click| {
+                    view! {
+                        <Button label=t("Put this service first", "将此服务前移") on_click />
+                    }
+                })}
+            <Button
+                label=fill(t("Rename to {}", "重命名为 {}"), new_name)
+                on_click=move || save_now(rename.clone())
+            />
             <Button label=t("Prefix all names", "为所有工具加前缀") on_click=prefix_all />
         </Advice>
     }

@@ -170,5 +170,10 @@ pub fn FieldNotes(
         problems if problems.is_empty() => view! { <Hint text=hint /> }.into_any(),
         problems => view! { <span class="problem">{problems}</span> }.into_any(),
     };
-    view! { <div class="notes" id=place.notes_id()>{notes}</div> }.into_any()
+    view! {
+        <div class="notes" id=place.notes_id()>
+            {notes}
+        </div>
+    }
+    .into_any()
 }

@@ -18,7 +18,13 @@ pub fn TextField(
         <div class="field" data-field=place.path()>
             <label>
                 <span class="label">{label}</span>
-                <TextInput label placeholder value=field.binding invalid=place.is_invalid() notes=place.notes_id() />
+                <TextInput
+                    label
+                    placeholder
+                    value=field.binding
+                    invalid=place.is_invalid()
+                    notes=place.notes_id()
+                />
             </label>
             <FieldNotes place label hint />
         </div>

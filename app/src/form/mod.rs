@@ -198,7 +198,9 @@ type MakeRequest<T> = dyn Fn(&T, &T) -> Result<Request<Saved>, Failure>;
 /// The form's fields, or its loading or error state.
 #[component]
 pub fn FormFields(status: FormStatus, children: ChildrenFn) -> impl IntoView {
-    view! { <WhenLoaded is_loaded=status.is_loaded.into() failure=status.load_failure.into() children /> }
+    view! {
+        <WhenLoaded is_loaded=status.is_loaded.into() failure=status.load_failure.into() children />
+    }
 }
 
 /// Switches a form to showing its secrets, and back. The form's source must follow `revealed`.

@@ -96,7 +96,11 @@ fn Rows(
                 <RowInputs rows=edited id=row.id noun index has_names invalid=place.is_invalid() />
             </ForEnumerate>
             <div>
-                <Button icon=icons::LuPlus label=fill(t("Add {}", "添加{}"), noun.to_lowercase()) on_click=add />
+                <Button
+                    icon=icons::LuPlus
+                    label=fill(t("Add {}", "添加{}"), noun.to_lowercase())
+                    on_click=add
+                />
             </div>
             <FieldNotes place label hint />
         </fieldset>
@@ -175,9 +179,27 @@ fn RowInputs(
     };
     view! {
         <div class="input-row" id=id>
-            {has_names.then(|| view! { <TextInput label=label(t("name", "名称")) placeholder=t("Name", "名称") value=name /> })}
+            {has_names
+                .then(|| {
+                    view! {
+                        <TextInput
+                            label=label(t("name", "名称"))
+                            placeholder=t("Name", "名称")
+                            value=name
+                        />
+                    }
+                })}
             <TextInput label=label(t("value", "值")) placeholder value invalid />
-            {move || view! { <Button look=Look::Icon icon=icons::LuX label=fill(t("Remove {}", "移除{}"), title()) on_click=remove /> }}
+            {move || {
+                view! {
+                    <Button
+                        look=Look::Icon
+                        icon=icons::LuX
+                        label=fill(t("Remove {}", "移除{}"), title())
+                        on_click=remove
+                    />
+                }
+            }}
         </div>
     }
     .into_any()

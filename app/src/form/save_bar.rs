@@ -24,7 +24,12 @@ pub fn SaveBar(status: FormStatus, #[prop(optional)] children: Option<Children>)
                     <Spinner label=t("Saving…", "正在保存…") />
                 </Show>
                 {children.map(|buttons| buttons())}
-                <Button look=Look::Primary icon=icons::LuSave label=t("Save and apply", "保存并应用") disabled=running />
+                <Button
+                    look=Look::Primary
+                    icon=icons::LuSave
+                    label=t("Save and apply", "保存并应用")
+                    disabled=running
+                />
             </div>
         </div>
     }
@@ -49,7 +54,11 @@ pub fn FormOutcome(status: FormStatus) -> impl IntoView {
     });
     view! {
         {move || refusal.get().map(|text| view! { <Notice tone=Tone::Bad text /> })}
-        <For each=move || status.conflicts.get() key=|conflict| (conflict.path.clone(), conflict.theirs.to_string()) let:conflict>
+        <For
+            each=move || status.conflicts.get()
+            key=|conflict| (conflict.path.clone(), conflict.theirs.to_string())
+            let:conflict
+        >
             <ConflictNotice status conflict />
         </For>
     }
@@ -71,7 +80,11 @@ fn ConflictNotice(status: FormStatus, conflict: Conflict) -> impl IntoView {
     let keep_mine = settle(Side::Mine);
     let take_theirs = settle(Side::Theirs);
     view! {
-        <div class="conflict" role="group" aria-label=fill(t("Conflict in {}", "{} 的冲突"), &label)>
+        <div
+            class="conflict"
+            role="group"
+            aria-label=fill(t("Conflict in {}", "{} 的冲突"), &label)
+        >
             <Notice tone=Tone::Warning text>
                 <Button label=t("Keep mine", "保留我的") on_click=keep_mine />
                 <Button label=t("Use the file's", "采用文件中的") on_click=take_theirs />

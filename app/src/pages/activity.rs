@@ -89,7 +89,10 @@ pub fn Calls(#[prop(optional)] of_service: Option<Signal<String>>) -> impl IntoV
         {move || view! { <Charts minutes=minutes.get() /> }}
         <div class="actions filters">
             <SearchBox label=t("Search by tool", "按工具搜索") query=typed />
-            {is_general.then(|| view! { <Select label=t("Service", "服务") options=services value=service /> })}
+            {is_general
+                .then(|| {
+                    view! { <Select label=t("Service", "服务") options=services value=service /> }
+                })}
             <Select label=t("Key", "密钥") options=keys value=key />
             <Select label=t("Outcome", "结果") options=outcomes value=outcome />
         </div>
@@ -113,8 +116,19 @@ fn Charts(minutes: Vec<Minute>) -> impl IntoView {
     let rate = |count| fill(t("{}/min", "{}/分钟"), count);
     view! {
         <div class="figures charts">
-            <Chart title=t("Calls", "调用") headline=calls.to_string() values=series(|minute| minute.calls) spell=rate />
-            <Chart class="chart bad" title=t("Errors", "错误") headline=errors.to_string() values=series(|minute| minute.errors) spell=rate />
+            <Chart
+                title=t("Calls", "调用")
+                headline=calls.to_string()
+                values=series(|minute| minute.calls)
+                spell=rate
+            />
+            <Chart
+                class="chart bad"
+                title=t("Errors", "错误")
+                headline=errors.to_string()
+                values=series(|minute| minute.errors)
+                spell=rate
+            />
             <Chart
                 title=t("Mean duration", "平均耗时")
                 headline=duration(mean)
@@ -132,10 +146,17 @@ fn CallList(calls: Memo<Vec<CallRecord>>) -> impl IntoView {
         |(twin, call): &(usize, CallRecord)| (call.at, call.micros, call.result.is_some(), *twin);
     view! {
         <ul class="rows">
-            <For each=move || numbered(calls.get()) key children=|(_, call)| view! { <CallRow call /> } />
+            <For
+                each=move || numbered(calls.get())
+                key
+                children=|(_, call)| view! { <CallRow call /> }
+            />
         </ul>
         <Show when=move || calls.read().is_empty()>
-            <Empty icon=icons::LuActivity text=t("No calls to show.", "没有可显示的调用。") />
+            <Empty
+                icon=icons::LuActivity
+                text=t("No calls to show.", "没有可显示的调用。")
+            />
         </Show>
     }
 }
@@ -169,7 +190,10 @@ fn CallRow(call: CallRecord) -> impl IntoView {
     let payloads: Vec<_> = call.arguments.into_iter().chain(call.result).collect();
     let payloads = (!payloads.is_empty()).then(|| {
         view! {
-            <Folded summary=t("Arguments and result", "参数与结果")>
+            <Folded summary=t(
+                "Arguments and result",
+                "参数与结果",
+            )>
                 {payloads.into_iter().map(|text| view! { <CodeBlock text /> }).collect_view()}
             </Folded>
         }
@@ -181,7 +205,9 @@ fn CallRow(call: CallRecord) -> impl IntoView {
                 <span class="name mono">{call.tool}</span>
                 <span class="hint">{route}</span>
                 <span class="count took">{duration(call.micros)}</span>
-                <div class="outcome"><Badge tone text=outcome /></div>
+                <div class="outcome">
+                    <Badge tone text=outcome />
+                </div>
             </div>
             {call.reason.map(|reason| view! { <Advice tone=Tone::Bad text=say(&reason) /> })}
             {payloads}
@@ -208,7 +234,11 @@ fn PayloadSwitch(value: Binding<bool>) -> impl IntoView {
     );
     view! {
         <div class="card fields">
-            <SwitchRow label=t("Record arguments and results", "记录参数和结果") hint value />
+            <SwitchRow
+                label=t("Record arguments and results", "记录参数和结果")
+                hint
+                value
+            />
         </div>
     }
 }

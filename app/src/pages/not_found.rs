@@ -35,7 +35,9 @@ pub fn FailurePage(failure: Failure) -> impl IntoView {
                 <p>{failure_text(&failure)}</p>
                 <Link look=Look::Primary label=t("Open the console", "打开控制台") to=PANEL />
             </div>
-            <div class="actions"><Preferences /></div>
+            <div class="actions">
+                <Preferences />
+            </div>
         </main>
     }
 }

@@ -41,7 +41,11 @@ pub fn PanelPage() -> impl IntoView {
                     </h2>
                     <Hint text=description />
                 </div>
-                <Link icon=icons::LuSettings2 label=t("Manage services", "管理服务") to=MANAGE />
+                <Link
+                    icon=icons::LuSettings2
+                    label=t("Manage services", "管理服务")
+                    to=MANAGE
+                />
             </header>
             <ServiceList query row=|address, row| view! { <PanelRow address row /> }.into_any() />
             <NoServices text=nothing_yet />
@@ -52,7 +56,9 @@ pub fn PanelPage() -> impl IntoView {
 
 #[component]
 pub fn ServiceSearch(query: RwSignal<String>) -> impl IntoView {
-    view! { <SearchBox label=t("Search by name or transport", "按名称或传输方式搜索") query /> }
+    view! {
+        <SearchBox label=t("Search by name or transport", "按名称或传输方式搜索") query />
+    }
 }
 
 #[component]
@@ -81,7 +87,11 @@ fn OrphanedSettings() -> impl IntoView {
         );
         let text = fill(wording, &name);
         let discard = move || job.start(Review::of_changes().run(api::discard_settings(&name)));
-        view! { <Notice tone=Tone::Warning text><Button label=t("Discard", "丢弃") on_click=discard /></Notice> }
+        view! {
+            <Notice tone=Tone::Warning text>
+                <Button label=t("Discard", "丢弃") on_click=discard />
+            </Notice>
+        }
     };
     view! { <For each=move || names.get() key=Clone::clone children=notice /> }
 }
@@ -102,7 +112,12 @@ pub fn NoServices(text: &'static str) -> impl IntoView {
     view! {
         <Show when=move || is_empty.get()>
             <Empty icon=icons::LuPlug text>
-                <Button look=Look::Primary icon=icons::LuSparkles label=t("Add an example service", "添加示例服务") on_click=add_example />
+                <Button
+                    look=Look::Primary
+                    icon=icons::LuSparkles
+                    label=t("Add an example service", "添加示例服务")
+                    on_click=add_example
+                />
             </Empty>
         </Show>
     }

@@ -36,11 +36,15 @@ pub fn SignInPage() -> impl IntoView {
             <Submittable class="card fields" on_submit=move || sign_in(token.get_untracked())>
                 <Brand />
                 <h1>{t("Sign in", "登录")}</h1>
-                <Labelled label hint><TextInput kind=TextKind::Password label value=token /></Labelled>
+                <Labelled label hint>
+                    <TextInput kind=TextKind::Password label value=token />
+                </Labelled>
                 <FailureNotice failure />
                 <Button look=Look::Primary label=t("Sign in", "登录") />
             </Submittable>
-            <div class="actions"><Preferences /></div>
+            <div class="actions">
+                <Preferences />
+            </div>
         </main>
     }
 }

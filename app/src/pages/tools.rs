@@ -18,10 +18,18 @@ pub fn ToolsPage() -> impl IntoView {
     view! {
         <PageHeader title />
         <Tabs label=title page="/tools">
-            <Tab slot label=title><AllTools /></Tab>
-            <Tab slot name="prompts" label=t("Prompts", "提示词")><Offers read=prompts /></Tab>
-            <Tab slot name="resources" label=t("Resources", "资源")><Offers read=resources /></Tab>
-            <Tab slot name="discovery" label=t("Discovery", "工具发现")><Discovery /></Tab>
+            <Tab slot label=title>
+                <AllTools />
+            </Tab>
+            <Tab slot name="prompts" label=t("Prompts", "提示词")>
+                <Offers read=prompts />
+            </Tab>
+            <Tab slot name="resources" label=t("Resources", "资源")>
+                <Offers read=resources />
+            </Tab>
+            <Tab slot name="discovery" label=t("Discovery", "工具发现")>
+                <Discovery />
+            </Tab>
         </Tabs>
     }
     .into_any()
@@ -62,9 +70,18 @@ fn AllTools() -> impl IntoView {
     );
     view! {
         <div class="figures">
-            <Figure label=t("Tools offered", "提供的工具") value=figure(|page| format!("{} / {}", page.offered, page.total)) />
-            <Figure label=t("List size for an agent", "智能体收到的列表大小") value=figure(|page| byte_size(page.list_bytes)) />
-            <Figure label=t("With discovery", "启用工具发现后") value=figure(|page| byte_size(page.discovery_bytes)) />
+            <Figure
+                label=t("Tools offered", "提供的工具")
+                value=figure(|page| format!("{} / {}", page.offered, page.total))
+            />
+            <Figure
+                label=t("List size for an agent", "智能体收到的列表大小")
+                value=figure(|page| byte_size(page.list_bytes))
+            />
+            <Figure
+                label=t("With discovery", "启用工具发现后")
+                value=figure(|page| byte_size(page.discovery_bytes))
+            />
         </div>
         <div class="actions filters">
             <SearchBox label=t("Say what you want to do", "描述你想做的事") query=typed />
@@ -76,7 +93,9 @@ fn AllTools() -> impl IntoView {
         <Show when=move || page.read().as_ref().is_some_and(|page| page.discovery)>
             <Notice tone=Tone::Info text=searches />
         </Show>
-        <div class="card"><ToolList pages /></div>
+        <div class="card">
+            <ToolList pages />
+        </div>
     }
 }
 
@@ -136,7 +155,9 @@ fn Offers(read: fn(&ExactJson) -> Vec<Offer>) -> impl IntoView {
     view! {
         <SearchBox label=t("Search", "搜索") query />
         <div class="card">
-            <Loaded resource let:offers><OfferList offers query /></Loaded>
+            <Loaded resource let:offers>
+                <OfferList offers query />
+            </Loaded>
         </div>
     }
 }
@@ -162,7 +183,10 @@ fn OfferList(offers: Memo<Vec<Offer>>, query: RwSignal<String>) -> impl IntoView
         view! {
             <li class="row tall">
                 <div class="tool">
-                    <div class="title"><span class="mono">{offer.title}</span> <Hint text=offer.detail /></div>
+                    <div class="title">
+                        <span class="mono">{offer.title}</span>
+                        <Hint text=offer.detail />
+                    </div>
                     <span class="hint clamp">{offer.description}</span>
                 </div>
                 <Link icon=icons::LuPlay label=t("Try", "试用") to=offer.playground />
@@ -170,12 +194,17 @@ fn OfferList(offers: Memo<Vec<Offer>>, query: RwSignal<String>) -> impl IntoView
         }
     };
     view! {
-        <ul class="rows">{move || found.get().into_iter().take(MOST_OFFERS_SHOWN).map(row).collect_view()}</ul>
+        <ul class="rows">
+            {move || found.get().into_iter().take(MOST_OFFERS_SHOWN).map(row).collect_view()}
+        </ul>
         <div class="pager" hidden=move || found.read().len() <= MOST_OFFERS_SHOWN>
             {t("Search to see the rest.", "请搜索以查看其余内容。")}
         </div>
         <Show when=move || found.read().is_empty()>
-            <Empty icon=icons::LuSearchX text=t("Nothing of this kind is on offer.", "没有此类内容。") />
+            <Empty
+                icon=icons::LuSearchX
+                text=t("Nothing of this kind is on offer.", "没有此类内容。")
+            />
         </Show>
     }
 }
@@ -196,12 +225,26 @@ fn Discovery() -> impl IntoView {
             <Card title=t("Discovery", "工具发现") description>
                 <FormFields status=form.status>
                     <div class="fields">
-                        <SwitchField field=field!(form, "discovery.enabled", discovery.enabled) label=t("Let agents search for tools", "让智能体按需搜索工具") hint />
-                        <SwitchField field=field!(form, "discovery.use_bm25", discovery.use_bm25) label=t("Keyword search", "关键词搜索") hint="tool_search_tool_bm25" />
-                        <SwitchField field=field!(form, "discovery.use_regex", discovery.use_regex) label=t("Pattern search", "正则搜索") hint="tool_search_tool_regex" />
+                        <SwitchField
+                            field=field!(form, "discovery.enabled", discovery.enabled)
+                            label=t("Let agents search for tools", "让智能体按需搜索工具")
+                            hint
+                        />
+                        <SwitchField
+                            field=field!(form, "discovery.use_bm25", discovery.use_bm25)
+                            label=t("Keyword search", "关键词搜索")
+                            hint="tool_search_tool_bm25"
+                        />
+                        <SwitchField
+                            field=field!(form, "discovery.use_regex", discovery.use_regex)
+                            label=t("Pattern search", "正则搜索")
+                            hint="tool_search_tool_regex"
+                        />
                         <div class="columns">
                             <NumberField
-                                field=field!(form, "discovery.max_search_results", discovery.max_search_results)
+                                field=field!(
+                                    form, "discovery.max_search_results", discovery.max_search_results
+                                )
                                 label=t("Results per search", "每次搜索的结果数")
                                 placeholder="5"
                             />

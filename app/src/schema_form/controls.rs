@@ -161,7 +161,9 @@ fn ListControl(place: Slot) -> impl IntoView {
         let remove = move || place.value.set.run(None);
         view! {
             <div class="input-row">
-                <div class="grow"><Control place /></div>
+                <div class="grow">
+                    <Control place />
+                </div>
                 <Button look=Look::Icon icon=icons::LuX label on_click=remove />
             </div>
         }
@@ -169,7 +171,9 @@ fn ListControl(place: Slot) -> impl IntoView {
     view! {
         <div class="stack">
             <For each=move || 0..count() key=|index| *index children=row />
-            <div><Button icon=icons::LuPlus label=add_label on_click=add repeats=true /></div>
+            <div>
+                <Button icon=icons::LuPlus label=add_label on_click=add repeats=true />
+            </div>
         </div>
     }
 }

@@ -118,7 +118,12 @@ fn Members(
         });
         view! { <Member place title is_required problem /> }
     };
-    view! { <div class=class><For each=move || names.get() key=Clone::clone children=member /></div> }.into_any()
+    view! {
+        <div class=class>
+            <For each=move || names.get() key=Clone::clone children=member />
+        </div>
+    }
+    .into_any()
 }
 
 #[component]

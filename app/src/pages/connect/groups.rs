@@ -20,7 +20,15 @@ enum Editing {
 pub fn Groups(resource: Fetched<SettingsForm>) -> impl IntoView {
     let editing = RwSignal::new(None::<Editing>);
     let deleting = Job::new();
-    let actions = move || view! { <Button icon=icons::LuPlus label=t("Add group", "添加分组") on_click=move || editing.set(Some(Editing::New)) /> };
+    let actions = move || {
+        view! {
+            <Button
+                icon=icons::LuPlus
+                label=t("Add group", "添加分组")
+                on_click=move || editing.set(Some(Editing::New))
+            />
+        }
+    };
     let description = t(
         "Each group of services has a URL of its own.",
         "每个服务分组都有独立的 URL。",
@@ -28,9 +36,23 @@ pub fn Groups(resource: Fetched<SettingsForm>) -> impl IntoView {
     view! {
         <Card title=t("Groups", "分组") description actions>
             <Loaded resource let:settings>
-                <Show when=move || !settings.read().groups.is_empty() fallback=|| view! { <Empty icon=icons::LuLayers text=t("No groups yet.", "还没有分组。") /> }>
+                <Show
+                    when=move || !settings.read().groups.is_empty()
+                    fallback=|| {
+                        view! {
+                            <Empty
+                                icon=icons::LuLayers
+                                text=t("No groups yet.", "还没有分组。")
+                            />
+                        }
+                    }
+                >
                     <ul class="rows">
-                        <For each=move || settings.get().groups.into_keys() key=Clone::clone let:name>
+                        <For
+                            each=move || settings.get().groups.into_keys()
+                            key=Clone::clone
+                            let:name
+                        >
                             <GroupItem name settings editing deleting />
                         </For>
                     </ul>
@@ -75,12 +97,25 @@ fn GroupItem(
     view! {
         <li class="row tall">
             <div class="tool">
-                <div class="title"><span class="label">{name.clone()}</span> <Hint text=endpoint(&name) /></div>
+                <div class="title">
+                    <span class="label">{name.clone()}</span>
+                    <Hint text=endpoint(&name) />
+                </div>
                 <span class="hint">{members}</span>
             </div>
             <div class="actions tight">
-                <Button look=Look::Icon icon=icons::LuPencil label=fill(t("Edit group {}", "编辑分组 {}"), &name) on_click=edit />
-                <Button look=Look::Icon icon=icons::LuTrash2 label=fill(t("Delete group {}", "删除分组 {}"), &name) on_click=delete />
+                <Button
+                    look=Look::Icon
+                    icon=icons::LuPencil
+                    label=fill(t("Edit group {}", "编辑分组 {}"), &name)
+                    on_click=edit
+                />
+                <Button
+                    look=Look::Icon
+                    icon=icons::LuTrash2
+                    label=fill(t("Delete group {}", "删除分组 {}"), &name)
+                    on_click=delete
+                />
             </div>
         </li>
     }
@@ -142,10 +177,28 @@ fn GroupDialog(subject: Editing, #[prop(into)] on_close: Callback<()>) -> impl I
     view! {
         <Dialog title on_close on_submit=save actions>
             <div class="stack wide">
-                <FormFields status=form.status>
-                    {is_new.then(|| view! { <TextField field=field!(form, "name", name) label=t("Name", "名称") hint=plain_name_hint() /> })}
-                    <Checklist label=t("Services", "服务") options=ui().service_names() value=members.binding />
-                    <ChoiceField field=field!(form, "discovery", discovery) label=t("Discovery", "工具发现") options=discovery() />
+                <FormFields status=form
+                    .status>
+                    {is_new
+                        .then(|| {
+                            view! {
+                                <TextField
+                                    field=field!(form, "name", name)
+                                    label=t("Name", "名称")
+                                    hint=plain_name_hint()
+                                />
+                            }
+                        })}
+                    <Checklist
+                        label=t("Services", "服务")
+                        options=ui().service_names()
+                        value=members.binding
+                    />
+                    <ChoiceField
+                        field=field!(form, "discovery", discovery)
+                        label=t("Discovery", "工具发现")
+                        options=discovery()
+                    />
                 </FormFields>
                 <FormOutcome status=form.status />
             </div>

@@ -16,24 +16,56 @@ pub(super) fn Keys(
 ) -> impl IntoView {
     let is_creating = RwSignal::new(false);
     let revoking = Job::new();
-    let actions = move || view! { <Button icon=icons::LuPlus label=t("Create key", "创建密钥") on_click=move || is_creating.set(true) /> };
+    let actions = move || {
+        view! {
+            <Button
+                icon=icons::LuPlus
+                label=t("Create key", "创建密钥")
+                on_click=move || is_creating.set(true)
+            />
+        }
+    };
     let shown_once = move || {
         let advice = t(
             "Copy the key now. Only its hash is stored, so it cannot be shown again.",
             "请立即复制密钥。这里只保存它的哈希，之后无法再次显示。",
         );
         let text = fresh_key.get()?.secret;
-        Some(
-            view! { <div class="fields"><Notice tone=Tone::Good text=advice /> <Copyable text /></div> },
-        )
+        Some(view! {
+            <div class="fields">
+                <Notice tone=Tone::Good text=advice />
+                <Copyable text />
+            </div>
+        })
     };
     view! {
-        <Card title=t("Client keys", "客户端密钥") description=t("A key opens the endpoint and nothing else.", "密钥只能访问端点，不能用于管理。") actions>
+        <Card
+            title=t("Client keys", "客户端密钥")
+            description=t(
+                "A key opens the endpoint and nothing else.",
+                "密钥只能访问端点，不能用于管理。",
+            )
+            actions
+        >
             {shown_once}
             <Loaded resource let:keys>
-                <Show when=move || !keys.read().is_empty() fallback=|| view! { <Empty icon=icons::LuKeyRound text=t("No client keys yet.", "还没有客户端密钥。") /> }>
+                <Show
+                    when=move || !keys.read().is_empty()
+                    fallback=|| {
+                        view! {
+                            <Empty
+                                icon=icons::LuKeyRound
+                                text=t("No client keys yet.", "还没有客户端密钥。")
+                            />
+                        }
+                    }
+                >
                     <ul class="rows">
-                        <For each=move || keys.get() key=|key| (key.name.clone(), key.groups.clone(), key.metrics) let:row>
+                        <For
+                            each=move || keys.get()
+                            key=|key| (key.name.clone(), key.groups.clone(), key.metrics)
+                            let:row
+                        >
                             <KeyItem row revoking />
                         </For>
                     </ul>
@@ -68,8 +100,17 @@ fn KeyItem(row: KeyRow, revoking: Job) -> impl IntoView {
             <span class="name">{row.name.clone()}</span>
             <Hint text=reach />
             {row.metrics.then(|| view! { <Badge tone=Tone::Info text="/metrics" /> })}
-            <Link look=Look::Quiet label=t("Its tools", "可用工具") to=crate::links::with_query("/tools", "key", &row.name) />
-            <Button look=Look::Icon icon=icons::LuTrash2 label=fill(t("Revoke {}", "撤销 {}"), &row.name) on_click=revoke />
+            <Link
+                look=Look::Quiet
+                label=t("Its tools", "可用工具")
+                to=crate::links::with_query("/tools", "key", &row.name)
+            />
+            <Button
+                look=Look::Icon
+                icon=icons::LuTrash2
+                label=fill(t("Revoke {}", "撤销 {}"), &row.name)
+                on_click=revoke
+            />
         </li>
     }
 }
@@ -115,7 +156,11 @@ fn KeyDialog(
     view! {
         <Dialog title=t("Create key", "创建密钥") on_close=close on_submit=create actions>
             <div class="stack wide">
-                <TextField field=field!(form, "name", name) label=t("Name", "名称") hint=plain_name_hint() />
+                <TextField
+                    field=field!(form, "name", name)
+                    label=t("Name", "名称")
+                    hint=plain_name_hint()
+                />
                 <Show when=move || is_limited.value.get() || !group_names.read().is_empty()>
                     <SwitchRow label=t("Limit to groups", "限定分组") value=is_limited />
                 </Show>
@@ -123,7 +168,10 @@ fn KeyDialog(
                     <Checklist label=t("Groups", "分组") options=group_names value=chosen />
                     <FieldNotes place=groups.place label=t("Groups", "分组") />
                 </Show>
-                <SwitchField field=field!(form, "metrics", metrics) label=t("May read /metrics", "可读取 /metrics") />
+                <SwitchField
+                    field=field!(form, "metrics", metrics)
+                    label=t("May read /metrics", "可读取 /metrics")
+                />
                 <FormOutcome status=form.status />
             </div>
         </Dialog>

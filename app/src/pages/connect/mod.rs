@@ -58,7 +58,12 @@ pub fn ConnectPage() -> impl IntoView {
     view! {
         <PageHeader title=t("Connect", "接入") description />
         <Endpoint group_names fresh_key />
-        <Keys resource=keys group_names fresh_key on_created=Callback::new(move |key| created.set(Some(key))) />
+        <Keys
+            resource=keys
+            group_names
+            fresh_key
+            on_created=Callback::new(move |key| created.set(Some(key)))
+        />
         <Groups resource=settings />
         <BesideMaibot />
         <GatewaySettings />
@@ -109,7 +114,9 @@ fn Way(title: &'static str, in_use: Signal<bool>, text: &'static str) -> impl In
         <div class="stack">
             <div class="title">
                 <span class="label">{title}</span>
-                <Show when=move || in_use.get()><Badge tone=Tone::Info text=t("in use", "当前方式") /></Show>
+                <Show when=move || in_use.get()>
+                    <Badge tone=Tone::Info text=t("in use", "当前方式") />
+                </Show>
             </div>
             <Hint text />
         </div>
@@ -138,7 +145,11 @@ fn GatewaySettings() -> impl IntoView {
             <Card title=t("Gateway", "网关设置")>
                 <FormFields status=form.status>
                     <div class="fields">
-                        <ChoiceField field=field!(form, "gateway.tool_names", gateway.tool_names) label=t("Tool names", "工具名称") options=names() />
+                        <ChoiceField
+                            field=field!(form, "gateway.tool_names", gateway.tool_names)
+                            label=t("Tool names", "工具名称")
+                            options=names()
+                        />
                         <ListField
                             field=field!(form, "gateway.reserved_tools", gateway.reserved_tools)
                             label=t("Reserved names", "保留名称")

@@ -54,7 +54,11 @@ pub(super) fn Endpoint(
         all_or_one_of(all, open_groups.get())
     });
     let actions = move || {
-        view! { <Show when=move || !open_groups.read().is_empty()><Select label=t("Group", "分组") options value=group /></Show> }
+        view! {
+            <Show when=move || !open_groups.read().is_empty()>
+                <Select label=t("Group", "分组") options value=group />
+            </Show>
+        }
     };
 
     let agent = RwSignal::new(AGENTS[0]);

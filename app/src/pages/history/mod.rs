@@ -36,9 +36,15 @@ pub fn HistoryPage() -> impl IntoView {
     view! {
         <PageHeader title description />
         <Tabs label=title page=PAGE>
-            <Tab slot label=t("Versions", "版本")><Versions /></Tab>
-            <Tab slot name=CONFIG_TAB label=t("Edit [mcp]", "编辑 [mcp]")><TextEditor file=File::Config /></Tab>
-            <Tab slot name=SETTINGS_TAB label=t("Edit settings", "编辑设置")><TextEditor file=File::Settings /></Tab>
+            <Tab slot label=t("Versions", "版本")>
+                <Versions />
+            </Tab>
+            <Tab slot name=CONFIG_TAB label=t("Edit [mcp]", "编辑 [mcp]")>
+                <TextEditor file=File::Config />
+            </Tab>
+            <Tab slot name=SETTINGS_TAB label=t("Edit settings", "编辑设置")>
+                <TextEditor file=File::Settings />
+            </Tab>
         </Tabs>
     }
     .into_any()
@@ -56,7 +62,13 @@ fn Versions() -> impl IntoView {
             <Loaded resource let:history>
                 <ul class="rows">
                     <For each=move || history.get().versions key=|version| version.id let:version>
-                        <VersionRow version present=Signal::derive(move || history.read().versions.first().map(|newest| newest.id)) job />
+                        <VersionRow
+                            version
+                            present=Signal::derive(move || {
+                                history.read().versions.first().map(|newest| newest.id)
+                            })
+                            job
+                        />
                     </For>
                 </ul>
             </Loaded>

@@ -26,10 +26,18 @@ pub fn ClientCapabilities() -> impl IntoView {
             <Card title=t("Client capabilities", "客户端能力") description>
                 <FormFields status=form.status>
                     <div>
-                        <div class="fields"><Identity form /></div>
-                        <div class="fields"><Roots form /></div>
-                        <div class="fields"><Sampling form /></div>
-                        <div class="fields"><Elicitation form /></div>
+                        <div class="fields">
+                            <Identity form />
+                        </div>
+                        <div class="fields">
+                            <Roots form />
+                        </div>
+                        <div class="fields">
+                            <Sampling form />
+                        </div>
+                        <div class="fields">
+                            <Elicitation form />
+                        </div>
                     </div>
                 </FormFields>
             </Card>
@@ -43,8 +51,16 @@ pub fn ClientCapabilities() -> impl IntoView {
 fn Identity(form: Form<ClientForm>) -> impl IntoView {
     view! {
         <div class="columns">
-            <TextField field=field!(form, "client.client_name", mcp.client.client_name) label=t("Client name", "客户端名称") placeholder="MaiBot" />
-            <TextField field=field!(form, "client.client_version", mcp.client.client_version) label=t("Client version", "客户端版本") placeholder="1.0.0" />
+            <TextField
+                field=field!(form, "client.client_name", mcp.client.client_name)
+                label=t("Client name", "客户端名称")
+                placeholder="MaiBot"
+            />
+            <TextField
+                field=field!(form, "client.client_version", mcp.client.client_version)
+                label=t("Client version", "客户端版本")
+                placeholder="1.0.0"
+            />
         </div>
     }
 }
@@ -65,12 +81,17 @@ fn Roots(form: Form<ClientForm>) -> impl IntoView {
         <SwitchField
             field=field!(form, "client.roots.enable", mcp.client.roots.enable)
             label=t("Roots", "Roots（目录）")
-            hint=t("Tell services which folders they may work in.", "告知服务可以使用哪些目录。")
+            hint=t(
+                "Tell services which folders they may work in.",
+                "告知服务可以使用哪些目录。",
+            )
         />
         <For each=move || 0..roots.get().len() key=|index| *index let:index>
             <RootRow roots index />
         </For>
-        <div><Button icon=icons::LuPlus label=t("Add root", "添加 Root") on_click=add /></div>
+        <div>
+            <Button icon=icons::LuPlus label=t("Add root", "添加 Root") on_click=add />
+        </div>
     }
 }
 
@@ -94,9 +115,18 @@ fn RootRow(roots: Field<Vec<Root>>, index: usize) -> impl IntoView {
     view! {
         <div class="input-row root">
             <Switch label=fill(t("Enable root {}", "启用 Root {}"), index + 1) value=enabled />
-            <TextField field=uri label=t("Folder or URI", "目录或 URI") placeholder="/home/mai/data" />
+            <TextField
+                field=uri
+                label=t("Folder or URI", "目录或 URI")
+                placeholder="/home/mai/data"
+            />
             <TextField field=name label=t("Display name", "显示名称") />
-            <Button look=Look::Icon icon=icons::LuX label=fill(t("Remove root {}", "移除 Root {}"), index + 1) on_click=remove />
+            <Button
+                look=Look::Icon
+                icon=icons::LuX
+                label=fill(t("Remove root {}", "移除 Root {}"), index + 1)
+                on_click=remove
+            />
         </div>
     }
 }
@@ -108,7 +138,10 @@ fn Sampling(form: Form<ClientForm>) -> impl IntoView {
         <SwitchField
             field=enable
             label=t("Sampling", "Sampling（模型调用）")
-            hint=t("Let services ask your model for completions. This costs tokens.", "允许服务调用你的模型。这会消耗 Token。")
+            hint=t(
+                "Let services ask your model for completions. This costs tokens.",
+                "允许服务调用你的模型。这会消耗 Token。",
+            )
         />
         <Show when=move || enable.get()>
             <div class="nested">
@@ -128,17 +161,29 @@ fn SamplingModel(form: Form<ClientForm>) -> impl IntoView {
             field=field!(form, "client.sampling.task_name", mcp.client.sampling.task_name)
             label=t("Model task", "模型任务名")
             placeholder="planner"
-            hint=t("A task in MaiBot's model_config.toml.", "麦麦 model_config.toml 中的任务。")
+            hint=t(
+                "A task in MaiBot's model_config.toml.",
+                "麦麦 model_config.toml 中的任务。",
+            )
         />
         <div class="columns">
             <TextField
                 field=field!(form, "sampling.base_url", sampling.plain.base_url).or_empty()
                 label=t("Model endpoint", "模型端点")
                 placeholder="https://api.example.com/v1"
-                hint=t("An OpenAI-compatible API. When set, it is used instead of the task.", "兼容 OpenAI 的 API。填写后将取代上面的模型任务。")
+                hint=t(
+                    "An OpenAI-compatible API. When set, it is used instead of the task.",
+                    "兼容 OpenAI 的 API。填写后将取代上面的模型任务。",
+                )
             />
-            <TextField field=field!(form, "sampling.model", sampling.plain.model).or_empty() label=t("Model", "模型") />
-            <TextField field=field!(form, "sampling.api_key", sampling.api_key) label=t("API key", "API 密钥") />
+            <TextField
+                field=field!(form, "sampling.model", sampling.plain.model).or_empty()
+                label=t("Model", "模型")
+            />
+            <TextField
+                field=field!(form, "sampling.api_key", sampling.api_key)
+                label=t("API key", "API 密钥")
+            />
         </div>
     }
 }
@@ -149,7 +194,9 @@ fn SamplingLimits(form: Form<ClientForm>) -> impl IntoView {
     view! {
         <div class="columns">
             <NumberField
-                field=field!(form, "sampling.requests_per_minute", sampling.plain.requests_per_minute)
+                field=field!(
+                    form, "sampling.requests_per_minute", sampling.plain.requests_per_minute
+                )
                 label=t("Requests per minute", "每分钟请求数")
                 placeholder="10"
                 hint=each
@@ -171,7 +218,9 @@ fn SamplingLimits(form: Form<ClientForm>) -> impl IntoView {
             label=t("Tools in sampling", "Sampling 中使用工具")
         />
         <SwitchField
-            field=field!(form, "client.sampling.include_context_support", mcp.client.sampling.include_context_support)
+            field=field!(
+                form, "client.sampling.include_context_support", mcp.client.sampling.include_context_support
+            )
             label=t("Declare includeContext support", "声明支持 includeContext")
         />
     }
@@ -188,12 +237,25 @@ fn Elicitation(form: Form<ClientForm>) -> impl IntoView {
         <SwitchField
             field=enable
             label=t("Elicitation", "Elicitation（用户输入）")
-            hint=t("Let services ask a person to fill in a form or open a page.", "允许服务请求用户填写表单或打开网页。")
+            hint=t(
+                "Let services ask a person to fill in a form or open a page.",
+                "允许服务请求用户填写表单或打开网页。",
+            )
         />
         <Show when=move || enable.get()>
             <div class="nested">
-                <SwitchField field=field!(form, "client.elicitation.allow_form", mcp.client.elicitation.allow_form) label=t("Allow forms", "允许表单") />
-                <SwitchField field=field!(form, "client.elicitation.allow_url", mcp.client.elicitation.allow_url) label=t("Allow URLs", "允许 URL") />
+                <SwitchField
+                    field=field!(
+                        form, "client.elicitation.allow_form", mcp.client.elicitation.allow_form
+                    )
+                    label=t("Allow forms", "允许表单")
+                />
+                <SwitchField
+                    field=field!(
+                        form, "client.elicitation.allow_url", mcp.client.elicitation.allow_url
+                    )
+                    label=t("Allow URLs", "允许 URL")
+                />
             </div>
         </Show>
     }

@@ -53,19 +53,32 @@ pub fn ExploreTab() -> impl IntoView {
         <ImportPreview reader />
         <SearchBox label=t("Search the catalog", "搜索目录") query=typed />
         <Card title=t("Catalog", "目录")>
-            <Loaded resource let:page><CatalogList page cursors chosen /></Loaded>
+            <Loaded resource let:page>
+                <CatalogList page cursors chosen />
+            </Loaded>
         </Card>
         <div class="save-bar sticky">
             <div class="actions">
-                <Button look=Look::Primary label=t("Install selected", "安装所选") disabled=Signal::derive(move || chosen.read().is_empty()) on_click=install />
+                <Button
+                    look=Look::Primary
+                    label=t("Install selected", "安装所选")
+                    disabled=Signal::derive(move || chosen.read().is_empty())
+                    on_click=install
+                />
             </div>
         </div>
         <Submittable class="card" on_submit=move || review_settings(settings)>
             <FormFields status=settings.status>
                 <div class="fields">
-                    <TextField field=field!(settings, "catalog.url", catalog.url).or_empty() label=t("Catalog URL", "目录 URL") hint />
+                    <TextField
+                        field=field!(settings, "catalog.url", catalog.url).or_empty()
+                        label=t("Catalog URL", "目录 URL")
+                        hint
+                    />
                     <FormOutcome status=settings.status />
-                    <div class="actions"><Button label=t("Save and apply", "保存并应用") /></div>
+                    <div class="actions">
+                        <Button label=t("Save and apply", "保存并应用") />
+                    </div>
                 </div>
             </FormFields>
         </Submittable>
@@ -85,7 +98,11 @@ fn CatalogList(
             "无法访问注册表，当前显示的是内置目录。{}",
         );
         let text = fill(wording, say(page.read().fallback.as_ref()?));
-        Some(view! { <div class="fields"><Notice tone=Tone::Info text /></div> })
+        Some(view! {
+            <div class="fields">
+                <Notice tone=Tone::Info text />
+            </div>
+        })
     };
     // Until the next page has come, this one's cursor is the one just taken.
     let next = Memo::new(move |_| {
@@ -95,11 +112,12 @@ fn CatalogList(
     });
     view! {
         <div>
-            {bundled}
-            <Show when=move || page.read().entries.is_empty()>
-                <Empty icon=icons::LuSearchX text=t("No entry matches this search.", "没有匹配的条目。") />
-            </Show>
-            <div class="rows">
+            {bundled} <Show when=move || page.read().entries.is_empty()>
+                <Empty
+                    icon=icons::LuSearchX
+                    text=t("No entry matches this search.", "没有匹配的条目。")
+                />
+            </Show> <div class="rows">
                 <For each=move || page.get().entries key=|entry| entry.id.clone() let:entry>
                     <CatalogRow entry chosen />
                 </For>
@@ -124,7 +142,10 @@ fn CatalogRow(entry: CatalogEntry, chosen: RwSignal<Vec<String>>) -> impl IntoVi
         <div class="row tall selectable" tabindex="-1">
             <Checkbox label=entry.name.clone() value=Binding::from(chosen).holds(entry.id) />
             <div class="tool">
-                <div class="title"><span class="label">{entry.name}</span> <Hint text=entry.publisher /></div>
+                <div class="title">
+                    <span class="label">{entry.name}</span>
+                    <Hint text=entry.publisher />
+                </div>
                 <span class="hint clamp">{entry.description}</span>
             </div>
         </div>

@@ -8,8 +8,21 @@ use crate::prelude::*;
 #[component]
 pub fn ExportTab() -> impl IntoView {
     let names = ui().service_names();
-    let nothing = || view! { <div class="card"><Empty icon=icons::LuPlug text=t("No MCP services yet.", "尚未添加 MCP 服务。") /></div> };
-    view! { <Show when=move || !names.read().is_empty() fallback=nothing><Exporter names /></Show> }
+    let nothing = || {
+        view! {
+            <div class="card">
+                <Empty
+                    icon=icons::LuPlug
+                    text=t("No MCP services yet.", "尚未添加 MCP 服务。")
+                />
+            </div>
+        }
+    };
+    view! {
+        <Show when=move || !names.read().is_empty() fallback=nothing>
+            <Exporter names />
+        </Show>
+    }
 }
 
 #[component]
@@ -59,7 +72,14 @@ fn Exporter(names: Memo<Vec<String>>) -> impl IntoView {
             <div class="fields">
                 <Segments<Format> label=t("Format", "格式") options=formats value=format />
                 <Checklist label=t("Services", "服务") options=names value=chosen />
-                <SwitchRow label=t("Include secrets", "包含密钥") hint=t("Otherwise each is written as ${NAME}.", "否则密钥会写成 ${NAME}。") value=secrets />
+                <SwitchRow
+                    label=t("Include secrets", "包含密钥")
+                    hint=t(
+                        "Otherwise each is written as ${NAME}.",
+                        "否则密钥会写成 ${NAME}。",
+                    )
+                    value=secrets
+                />
             </div>
             <WhenLoaded is_loaded=Signal::derive(move || export.read().is_some()) failure>
                 {move || export.get().map(|export| view! { <ExportedText export /> })}
@@ -80,8 +100,9 @@ fn ExportedText(export: Export) -> impl IntoView {
     view! {
         <div class="fields">
             {(!warnings.is_empty()).then(|| view! { <Notice tone=Tone::Warning text=warnings /> })}
-            <div class="actions"><Download file_name=export.file_name data /></div>
-            <Copyable text=export.text />
+            <div class="actions">
+                <Download file_name=export.file_name data />
+            </div> <Copyable text=export.text />
         </div>
     }
 }

@@ -44,7 +44,10 @@ pub fn ImportTab() -> impl IntoView {
                     kind=TextKind::Lines
                     label=t("Configuration", "配置内容")
                     placeholder=r#"{"mcpServers": {…}}"#
-                    hint=t("JSON, TOML or YAML from any client, a whole README, or a command line.", "任何客户端的 JSON、TOML 或 YAML，整篇 README，或一条命令。")
+                    hint=t(
+                        "JSON, TOML or YAML from any client, a whole README, or a command line.",
+                        "任何客户端的 JSON、TOML 或 YAML，整篇 README，或一条命令。",
+                    )
                     value=text
                 />
             </SourceForm>
@@ -55,7 +58,10 @@ pub fn ImportTab() -> impl IntoView {
                 <SourceInput
                     label=t("Folder or file", "目录或文件")
                     placeholder="/home/mai/projects"
-                    hint=t("On the machine that the console runs on. Folders are searched recursively.", "位于控制台所在的机器上，目录会被递归搜索。")
+                    hint=t(
+                        "On the machine that the console runs on. Folders are searched recursively.",
+                        "位于控制台所在的机器上，目录会被递归搜索。",
+                    )
                     value=path
                 />
             </SourceForm>
@@ -65,7 +71,10 @@ pub fn ImportTab() -> impl IntoView {
                 <SourceInput
                     label="URL"
                     placeholder="https://github.com/owner/repository"
-                    hint=t("A repository, a folder or file in one, or any direct URL.", "仓库、仓库中的目录或文件，或任意直链。")
+                    hint=t(
+                        "A repository, a folder or file in one, or any direct URL.",
+                        "仓库、仓库中的目录或文件，或任意直链。",
+                    )
                     value=url
                 />
             </SourceForm>
@@ -90,7 +99,9 @@ pub fn ImportTab() -> impl IntoView {
             <div class="fields">
                 <Segments<Kind> label=t("Source", "来源") options=kinds value=kind />
                 <For each=move || [kind.get()] key=|kind| *kind children=source />
-                <Show when=move || is_reading.get()><Downloaded /></Show>
+                <Show when=move || is_reading.get()>
+                    <Downloaded />
+                </Show>
             </div>
         </Card>
         <ImportPreview reader />
@@ -107,7 +118,13 @@ fn SourceForm(
     view! {
         <Submittable class="stack wide" on_submit=move || reader.read(&source.run(()))>
             {children()}
-            <div class="actions"><Button look=Look::Primary label=t("Preview", "预览") disabled=reader.job.running() /></div>
+            <div class="actions">
+                <Button
+                    look=Look::Primary
+                    label=t("Preview", "预览")
+                    disabled=reader.job.running()
+                />
+            </div>
         </Submittable>
     }
 }
@@ -120,7 +137,11 @@ fn SourceInput(
     hint: &'static str,
     value: RwSignal<String>,
 ) -> impl IntoView {
-    view! { <Labelled label hint><TextInput kind label placeholder value /></Labelled> }
+    view! {
+        <Labelled label hint>
+            <TextInput kind label placeholder value />
+        </Labelled>
+    }
 }
 
 #[component]

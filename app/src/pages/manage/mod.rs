@@ -35,15 +35,30 @@ struct Listing {
 pub fn ManagePage() -> impl IntoView {
     let title = t("Manage services", "管理服务");
     view! {
-        <div class="back"><BackLink label=t("Back to plugin extensions", "返回插件扩展") to=PANEL /></div>
+        <div class="back">
+            <BackLink label=t("Back to plugin extensions", "返回插件扩展") to=PANEL />
+        </div>
         <PageHeader title>
-            <Link look=Look::Primary icon=icons::LuPlus label=t("Add service", "添加服务") to=NEW_SERVICE />
+            <Link
+                look=Look::Primary
+                icon=icons::LuPlus
+                label=t("Add service", "添加服务")
+                to=NEW_SERVICE
+            />
         </PageHeader>
         <Tabs label=title page=MANAGE>
-            <Tab slot label=t("Installed", "已安装")><InstalledTab /></Tab>
-            <Tab slot name="explore" label=t("Explore", "发现")><ExploreTab /></Tab>
-            <Tab slot name="import" label=t("Import", "导入")><ImportTab /></Tab>
-            <Tab slot name="export" label=t("Export", "导出")><ExportTab /></Tab>
+            <Tab slot label=t("Installed", "已安装")>
+                <InstalledTab />
+            </Tab>
+            <Tab slot name="explore" label=t("Explore", "发现")>
+                <ExploreTab />
+            </Tab>
+            <Tab slot name="import" label=t("Import", "导入")>
+                <ImportTab />
+            </Tab>
+            <Tab slot name="export" label=t("Export", "导出")>
+                <ExportTab />
+            </Tab>
         </Tabs>
     }
     .into_any()
@@ -66,7 +81,9 @@ fn InstalledTab() -> impl IntoView {
         "两个服务的工具重名时，排在前面的服务保留该名称。",
     );
     view! {
-        <div class="card fields"><SwitchRow label=t("Enable MCP", "启用 MCP") hint=master_hint value=master /></div>
+        <div class="card fields">
+            <SwitchRow label=t("Enable MCP", "启用 MCP") hint=master_hint value=master />
+        </div>
         <ServiceSearch query />
         <Card title=t("Services", "服务") description=order>
             <ServiceList query row=|address, row| view! { <ManagedRow address row /> }.into_any() />
@@ -130,13 +147,37 @@ fn ManagedRow(address: Address, row: Memo<ServiceRow>) -> impl IntoView {
     view! {
         <div class="row">
             <Switch label=named(t("Enable {}", "启用 {}")) value=enabled />
-            <a class="name" href=href(&service_page(&address))>{name.clone()}</a>
+            <a class="name" href=href(&service_page(&address))>
+                {name.clone()}
+            </a>
             <ServiceFacts row />
             <div class="actions tight">
-                <Button look=Look::Icon icon=icons::LuArrowUp label=named(t("Move {} up", "上移 {}")) disabled=is_stuck(-1) on_click=shift(-1) />
-                <Button look=Look::Icon icon=icons::LuArrowDown label=named(t("Move {} down", "下移 {}")) disabled=is_stuck(1) on_click=shift(1) />
-                <Button look=Look::Icon icon=icons::LuCopy label=named(t("Duplicate service {}", "复制服务 {}")) on_click=duplicate />
-                <Button look=Look::Icon icon=icons::LuTrash2 label=named(t("Delete service {}", "删除服务 {}")) on_click=delete />
+                <Button
+                    look=Look::Icon
+                    icon=icons::LuArrowUp
+                    label=named(t("Move {} up", "上移 {}"))
+                    disabled=is_stuck(-1)
+                    on_click=shift(-1)
+                />
+                <Button
+                    look=Look::Icon
+                    icon=icons::LuArrowDown
+                    label=named(t("Move {} down", "下移 {}"))
+                    disabled=is_stuck(1)
+                    on_click=shift(1)
+                />
+                <Button
+                    look=Look::Icon
+                    icon=icons::LuCopy
+                    label=named(t("Duplicate service {}", "复制服务 {}"))
+                    on_click=duplicate
+                />
+                <Button
+                    look=Look::Icon
+                    icon=icons::LuTrash2
+                    label=named(t("Delete service {}", "删除服务 {}"))
+                    on_click=delete
+                />
             </div>
         </div>
         <ServiceAdvice address row />

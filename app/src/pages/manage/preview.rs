@@ -49,7 +49,11 @@ pub fn ImportPreview(reader: Reader) -> impl IntoView {
         <div class="preview stack wide">
             <JobProgress job=reader.job label=t("Reading…", "正在读取…") />
             <FailureNotice failure=Signal::derive(move || reader.outcome.get()?.err()) />
-            <For each=move || reader.outcome.get().and_then(Result::ok) key=|preview| preview.id.clone() let:preview>
+            <For
+                each=move || reader.outcome.get().and_then(Result::ok)
+                key=|preview| preview.id.clone()
+                let:preview
+            >
                 <Candidates preview />
             </For>
         </div>
@@ -95,7 +99,15 @@ fn Candidates(preview: Preview) -> impl IntoView {
         });
     };
     let nothing_chosen = Signal::derive(move || chosen.read().is_empty());
-    let actions = move || view! { <Button look=Look::Primary label=t("Add selected", "添加所选") disabled=nothing_chosen /> };
+    let actions = move || {
+        view! {
+            <Button
+                look=Look::Primary
+                label=t("Add selected", "添加所选")
+                disabled=nothing_chosen
+            />
+        }
+    };
     let description = t(
         "Check each command and URL: enabling a service later runs it.",
         "请核对每条命令和 URL：启用服务后就会运行它们。",
@@ -104,7 +116,10 @@ fn Candidates(preview: Preview) -> impl IntoView {
         <Submittable on_submit=add>
             <Card title=t("Preview", "预览") description actions>
                 <div class="rows">
-                    {rows.into_iter().map(|(candidate, decision)| view! { <CandidateRow candidate decision /> }).collect_view()}
+                    {rows
+                        .into_iter()
+                        .map(|(candidate, decision)| view! { <CandidateRow candidate decision /> })
+                        .collect_view()}
                     {skipped.into_iter().map(|entry| view! { <SkippedRow entry /> }).collect_view()}
                 </div>
             </Card>
@@ -181,7 +196,10 @@ fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
                 <CodeBlock text=facts(&form) />
                 {variables.into_iter().map(sends).collect_view()}
                 <Hint text=kept.unwrap_or_default() />
-                {can_add.then(|| view! { <Completion accepted=decision.accepted.into() placeholders /> })}
+                {can_add
+                    .then(|| {
+                        view! { <Completion accepted=decision.accepted.into() placeholders /> }
+                    })}
             </div>
         </div>
     }
@@ -214,12 +232,18 @@ fn Completion(accepted: Binding<Accepted>, placeholders: Vec<Placeholder>) -> im
         } else {
             TextKind::Line
         };
-        view! { <Labelled label=label.clone() hint=placeholder.description><TextInput kind label value /></Labelled> }
+        view! {
+            <Labelled label=label.clone() hint=placeholder.description>
+                <TextInput kind label value />
+            </Labelled>
+        }
     };
     let label = t("Name", "名称");
     view! {
         <div class="columns">
-            <Labelled label><TextInput label value=name /></Labelled>
+            <Labelled label>
+                <TextInput label value=name />
+            </Labelled>
             {placeholders.into_iter().enumerate().map(input).collect_view()}
         </div>
     }
@@ -230,7 +254,10 @@ fn SkippedRow(entry: Skipped) -> impl IntoView {
     view! {
         <div class="row tall">
             <div class="tool">
-                <div class="title"><span class="label">{entry.name}</span> <Badge tone=Tone::Warning text=t("skipped", "已跳过") /></div>
+                <div class="title">
+                    <span class="label">{entry.name}</span>
+                    <Badge tone=Tone::Warning text=t("skipped", "已跳过") />
+                </div>
                 <Hint text=entry.why.as_ref().map_or(entry.reason, say) />
             </div>
         </div>

@@ -53,7 +53,9 @@ pub fn PlaygroundPage() -> impl IntoView {
             }
         };
         view! {
-            <div class="back"><BackLink label=t("Back to tools", "返回工具") to="/tools" /></div>
+            <div class="back">
+                <BackLink label=t("Back to tools", "返回工具") to="/tools" />
+            </div>
             <PageHeader title />
             {content}
         }
@@ -73,7 +75,11 @@ fn ToolTrial(name: String) -> impl IntoView {
                 .ok_or_else(|| not_offered(&name))
         })
     });
-    view! { <Loaded resource let:tool><ToolForm tool=tool.get_untracked() /></Loaded> }
+    view! {
+        <Loaded resource let:tool>
+            <ToolForm tool=tool.get_untracked() />
+        </Loaded>
+    }
 }
 
 #[component]
@@ -137,7 +143,11 @@ fn ToolForm(tool: ToolRow) -> impl IntoView {
         };
         view! { <Segments<Editor> label=t("Editor", "编辑方式") options value /> }
     };
-    let json_editor = move || view! { <TextInput kind=TextKind::Lines label=t("Arguments as JSON", "JSON 参数") value=as_json /> };
+    let json_editor = move || {
+        view! {
+            <TextInput kind=TextKind::Lines label=t("Arguments as JSON", "JSON 参数") value=as_json />
+        }
+    };
     view! {
         <RunForm runner description actions verb=t("Run", "运行") on_run=run>
             <Show when=move || editor.get() == Editor::Form fallback=json_editor>
@@ -170,7 +180,11 @@ fn PromptTrial(name: String) -> impl IntoView {
                 .ok_or_else(|| not_offered(&name))
         })
     });
-    view! { <Loaded resource let:prompt><PromptForm prompt=prompt.get_untracked() /></Loaded> }
+    view! {
+        <Loaded resource let:prompt>
+            <PromptForm prompt=prompt.get_untracked() />
+        </Loaded>
+    }
 }
 
 #[component]
@@ -216,8 +230,21 @@ fn ResourceTrial(uri: String) -> impl IntoView {
         "如果是模板，请把每个 {…} 替换为实际的值。",
     );
     view! {
-        <RunForm runner verb=t("Fetch", "获取") on_run=move || runner.start(&Call::Resource { uri: value.get_untracked() })>
-            <Labelled label="URI" hint><TextInput label="URI" value /></Labelled>
+        <RunForm
+            runner
+            verb=t("Fetch", "获取")
+            on_run=move || {
+                runner
+                    .start(
+                        &Call::Resource {
+                            uri: value.get_untracked(),
+                        },
+                    )
+            }
+        >
+            <Labelled label="URI" hint>
+                <TextInput label="URI" value />
+            </Labelled>
         </RunForm>
     }
 }

@@ -18,16 +18,29 @@ pub fn CallResult(outcome: Result<ExactJson, Failure>, milliseconds: f64) -> imp
     } else {
         (Tone::Good, t("Done", "完成"))
     };
-    let actions =
-        move || view! { <Badge tone text /> <Hint text=format!("{milliseconds:.0} ms") /> };
-    let body = match outcome {
-        Ok(result) => view! { <Contents result /> }.into_any(),
-        Err(failure) => {
-            view! { <div class="fields"><FailureNotice failure=Some(failure) /></div> }.into_any()
+    let actions = move || {
+        view! {
+            <Badge tone text />
+            <Hint text=format!("{milliseconds:.0} ms") />
         }
     };
-    view! { <div class="result"><Card title=t("Result", "结果") actions>{body}</Card></div> }
-        .into_any()
+    let body = match outcome {
+        Ok(result) => view! { <Contents result /> }.into_any(),
+        Err(failure) => view! {
+            <div class="fields">
+                <FailureNotice failure=Some(failure) />
+            </div>
+        }
+        .into_any(),
+    };
+    view! {
+        <div class="result">
+            <Card title=t("Result", "结果") actions>
+                {body}
+            </Card>
+        </div>
+    }
+    .into_any()
 }
 
 #[component]
@@ -42,11 +55,18 @@ fn Contents(result: ExactJson) -> impl IntoView {
         .members()
         .and_then(|members| members.get("structuredContent"))
         .map(|content| format!("{content:#}"));
-    let structured =
-        structured.map(|text| view! { <Titled title=t("Structured content", "结构化内容")><LongText text /></Titled> });
+    let structured = structured.map(|text| {
+        view! {
+            <Titled title=t("Structured content", "结构化内容")>
+                <LongText text />
+            </Titled>
+        }
+    });
     view! {
         <div class="fields">{blocks} {structured}</div>
-        <Folded summary=t("Raw JSON", "原始 JSON")><LongText text=format!("{result:#}") /></Folded>
+        <Folded summary=t("Raw JSON", "原始 JSON")>
+            <LongText text=format!("{result:#}") />
+        </Folded>
     }
 }
 
@@ -54,8 +74,12 @@ fn Contents(result: ExactJson) -> impl IntoView {
 fn Block(content: ExactJson) -> AnyView {
     let text = |key| content.get(key).as_str().map(str::to_owned);
     if let Some(title) = text("role") {
-        return view! { <Titled title><Block content=content.get("content").clone() /></Titled> }
-            .into_any();
+        return view! {
+            <Titled title>
+                <Block content=content.get("content").clone() />
+            </Titled>
+        }
+        .into_any();
     }
     if content.get("resource").members().is_some() {
         return view! { <Block content=content.get("resource").clone() /> }.into_any();
@@ -113,8 +137,13 @@ fn file_name(uri: Option<&str>, media_type: &str) -> String {
 
 #[component]
 fn Titled(#[prop(into)] title: String, children: Children) -> impl IntoView {
-    view! { <div class="stack"><span class="file-name">{title}</span> {children()}</div> }
-        .into_any()
+    view! {
+        <div class="stack">
+            <span class="file-name">{title}</span>
+            {children()}
+        </div>
+    }
+    .into_any()
 }
 
 #[component]

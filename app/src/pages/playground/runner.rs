@@ -56,14 +56,21 @@ pub fn RunForm(
     let running = runner.job.running();
     view! {
         <Submittable on_submit=on_run>
-            {(!description.is_empty()).then(|| view! { <CodeBlock class="prose" text=description /> })}
+            {(!description.is_empty())
+                .then(|| view! { <CodeBlock class="prose" text=description /> })}
             <Card title=t("Arguments", "参数") actions>
                 <div class="fields generated">{children()}</div>
             </Card>
-            {move || runner.outcome.get().map(|(outcome, milliseconds)| view! { <CallResult outcome milliseconds /> })}
-            <div class="save-bar sticky">
+            {move || {
+                runner
+                    .outcome
+                    .get()
+                    .map(|(outcome, milliseconds)| view! { <CallResult outcome milliseconds /> })
+            }} <div class="save-bar sticky">
                 <div class="actions">
-                    <Show when=move || running.get()><Progress runner /></Show>
+                    <Show when=move || running.get()>
+                        <Progress runner />
+                    </Show>
                     <JobProgress job=runner.job label=t("Running…", "正在运行…") />
                     <Button look=Look::Primary icon=icons::LuPlay label=verb disabled=running />
                 </div>

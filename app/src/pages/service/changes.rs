@@ -48,9 +48,15 @@ pub fn ChangedTools(address: Memo<Address>) -> impl IntoView {
                 <div class="ends">
                     <div class="title">
                         <span class="mono">{name}</span>
-                        <Badge tone=Tone::Warning text=if added { t("New", "新增") } else { t("Changed", "已变更") } />
+                        <Badge
+                            tone=Tone::Warning
+                            text=if added { t("New", "新增") } else { t("Changed", "已变更") }
+                        />
                     </div>
-                    <Button label=t("Approve", "批准") on_click=move || approve(vec![fingerprint.clone()]) />
+                    <Button
+                        label=t("Approve", "批准")
+                        on_click=move || approve(vec![fingerprint.clone()])
+                    />
                 </div>
                 <Diff unified=diff />
             </div>
@@ -71,7 +77,11 @@ pub fn ChangedTools(address: Memo<Address>) -> impl IntoView {
         <Show when=move || !changes.read().is_empty()>
             <Card title=t("Changed tools", "变更的工具") description actions>
                 <div class="rows">
-                    <For each=move || changes.get() key=|change| change.fingerprint.clone() children=change />
+                    <For
+                        each=move || changes.get()
+                        key=|change| change.fingerprint.clone()
+                        children=change
+                    />
                 </div>
             </Card>
         </Show>

@@ -113,12 +113,19 @@ pub(super) fn ServiceEditor(
     view! {
         <Submittable on_submit=on_save>
             <Card title=t("Connection", "连接设置") actions>
-                <FormFields status=form.status><ServiceFields form /></FormFields>
+                <FormFields status=form.status>
+                    <ServiceFields form />
+                </FormFields>
             </Card>
             {move || result.get().map(|result| view! { <TestOutcome result /> })}
             <SaveBar status=form.status>
                 <JobProgress job=testing label=t("Connecting…", "正在连接…") />
-                <Button icon=icons::LuZap label=t("Test connection", "测试连接") disabled=testing.running() on_click=test />
+                <Button
+                    icon=icons::LuZap
+                    label=t("Test connection", "测试连接")
+                    disabled=testing.running()
+                    on_click=test
+                />
             </SaveBar>
         </Submittable>
     }
@@ -129,8 +136,12 @@ pub(super) fn ServiceEditor(
 fn TestOutcome(result: TestResult) -> impl IntoView {
     scroll_to(".test-result");
     if let Some(cause) = &result.failure {
-        return view! { <div class="test-result"><Notice tone=Tone::Bad text=say(cause) /></div> }
-            .into_any();
+        return view! {
+            <div class="test-result">
+                <Notice tone=Tone::Bad text=say(cause) />
+            </div>
+        }
+        .into_any();
     }
     let mut summary = fill(
         t(

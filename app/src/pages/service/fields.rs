@@ -19,9 +19,20 @@ pub fn ServiceFields(form: Form<ServiceForm>) -> impl IntoView {
     view! {
         <div>
             <div class="fields">
-                <TextField field=field!(form, "name", service.name) label=t("Name", "服务名称") placeholder="filesystem" />
-                <SwitchField field=field!(form, "enabled", service.enabled) label=t("Enabled", "启用") />
-                <ChoiceField field=field!(form, "transport", service.transport) label=t("Transport", "传输方式") options=transports />
+                <TextField
+                    field=field!(form, "name", service.name)
+                    label=t("Name", "服务名称")
+                    placeholder="filesystem"
+                />
+                <SwitchField
+                    field=field!(form, "enabled", service.enabled)
+                    label=t("Enabled", "启用")
+                />
+                <ChoiceField
+                    field=field!(form, "transport", service.transport)
+                    label=t("Transport", "传输方式")
+                    options=transports
+                />
             </div>
             <div class="fields">
                 <Show when=move || is_local.get() fallback=move || view! { <RemoteFields form /> }>
@@ -31,7 +42,9 @@ pub fn ServiceFields(form: Form<ServiceForm>) -> impl IntoView {
             <Folded summary=t("Advanced settings", "高级设置")>
                 <Timeouts form is_local />
                 <Paths form is_local />
-                <Show when=move || !is_local.get()><OauthFields form /></Show>
+                <Show when=move || !is_local.get()>
+                    <OauthFields form />
+                </Show>
                 <Lifetime form />
                 <Filters form />
             </Folded>
@@ -47,14 +60,24 @@ fn LocalFields(form: Form<ServiceForm>) -> impl IntoView {
             field=field!(form, "command", service.command)
             label=t("Command", "启动命令")
             placeholder="npx"
-            hint=t("Only the program; its arguments go below.", "只填写程序本身，参数请填在下方。")
+            hint=t(
+                "Only the program; its arguments go below.",
+                "只填写程序本身，参数请填在下方。",
+            )
         />
-        <ListField field=field!(form, "args", service.args) label=t("Arguments", "命令参数") noun=t("Argument", "参数") />
+        <ListField
+            field=field!(form, "args", service.args)
+            label=t("Arguments", "命令参数")
+            noun=t("Argument", "参数")
+        />
         <TableField
             field=field!(form, "env", service.env)
             label=t("Environment variables", "环境变量")
             noun=t("Variable", "变量")
-            hint=t("${NAME} is read from the env file or the console's environment.", "${NAME} 会从环境文件或控制台的环境中读取。")
+            hint=t(
+                "${NAME} is read from the env file or the console's environment.",
+                "${NAME} 会从环境文件或控制台的环境中读取。",
+            )
         />
     }
 }
@@ -67,12 +90,23 @@ fn RemoteFields(form: Form<ServiceForm>) -> impl IntoView {
         (AuthMode::Bearer, t("Bearer token", "Bearer 令牌")),
     ];
     view! {
-        <TextField field=field!(form, "url", service.url) label=t("Service URL", "服务 URL") placeholder="https://mcp.example.com/mcp" />
+        <TextField
+            field=field!(form, "url", service.url)
+            label=t("Service URL", "服务 URL")
+            placeholder="https://mcp.example.com/mcp"
+        />
         <ChoiceField field=mode label=t("Authentication", "认证模式") options=modes />
         <Show when=move || mode.get() == AuthMode::Bearer>
-            <TextField field=field!(form, "authorization.bearer_token", service.authorization.bearer_token) label=t("Token", "令牌") />
+            <TextField
+                field=field!(form, "authorization.bearer_token", service.authorization.bearer_token)
+                label=t("Token", "令牌")
+            />
         </Show>
-        <TableField field=field!(form, "headers", service.headers) label=t("Request headers", "请求 Headers") noun=t("Header", "请求头") />
+        <TableField
+            field=field!(form, "headers", service.headers)
+            label=t("Request headers", "请求 Headers")
+            noun=t("Header", "请求头")
+        />
     }
 }
 
@@ -95,13 +129,17 @@ fn Timeouts(form: Form<ServiceForm>, is_local: Memo<bool>) -> impl IntoView {
                 hint=t("For the answer to a call.", "等待调用结果的时间。")
             />
             <NumberField
-                field=field!(form, "settings.startup_timeout_seconds", settings.plain.startup_timeout_seconds)
+                field=field!(
+                    form, "settings.startup_timeout_seconds", settings.plain.startup_timeout_seconds
+                )
                 label=t("Startup timeout (s)", "启动超时（秒）")
                 placeholder="60"
                 hint=t("Until the tools are listed.", "直到列出工具为止。")
             />
             <NumberField
-                field=field!(form, "settings.tool_timeout_seconds", settings.plain.tool_timeout_seconds)
+                field=field!(
+                    form, "settings.tool_timeout_seconds", settings.plain.tool_timeout_seconds
+                )
                 label=t("Tool timeout (s)", "工具超时（秒）")
                 hint=t("Overrides the read timeout.", "优先于读取超时。")
             />
@@ -118,9 +156,17 @@ fn Paths(form: Form<ServiceForm>, is_local: Memo<bool>) -> impl IntoView {
     view! {
         <div class="columns">
             <Show when=move || is_local.get()>
-                <TextField field=field!(form, "settings.cwd", settings.plain.cwd).or_empty() label=t("Working folder", "工作目录") hint />
+                <TextField
+                    field=field!(form, "settings.cwd", settings.plain.cwd).or_empty()
+                    label=t("Working folder", "工作目录")
+                    hint
+                />
             </Show>
-            <TextField field=field!(form, "settings.env_file", settings.plain.env_file).or_empty() label=t("Env file", "环境文件") hint />
+            <TextField
+                field=field!(form, "settings.env_file", settings.plain.env_file).or_empty()
+                label=t("Env file", "环境文件")
+                hint
+            />
         </div>
     }
 }
@@ -137,18 +183,28 @@ fn OauthFields(form: Form<ServiceForm>) -> impl IntoView {
     view! {
         <div class="columns">
             <TextField
-                field=field!(form, "settings.oauth_client_id", settings.plain.oauth_client_id).or_empty()
+                field=field!(form, "settings.oauth_client_id", settings.plain.oauth_client_id)
+                    .or_empty()
                 label=t("OAuth client ID", "OAuth 客户端 ID")
-                hint=t("Only if the service lets no client register itself.", "仅在服务不支持自动注册客户端时需要。")
+                hint=t(
+                    "Only if the service lets no client register itself.",
+                    "仅在服务不支持自动注册客户端时需要。",
+                )
             />
             <TextField
                 field=field!(form, "settings.oauth_client_secret", settings.oauth_client_secret)
                 label=t("OAuth client secret", "OAuth 客户端密钥")
             />
             <TextField
-                field=field!(form, "settings.oauth_client_metadata_url", settings.plain.oauth_client_metadata_url).or_empty()
+                field=field!(
+                    form, "settings.oauth_client_metadata_url", settings.plain.oauth_client_metadata_url
+                )
+                    .or_empty()
                 label=t("OAuth client metadata URL", "OAuth 客户端元数据 URL")
-                hint=t("Instead of an ID, if the service accepts one.", "如果服务支持，可用它代替 ID。")
+                hint=t(
+                    "Instead of an ID, if the service accepts one.",
+                    "如果服务支持，可用它代替 ID。",
+                )
             />
         </div>
         <Hint text=redirect />
@@ -168,11 +224,16 @@ fn Lifetime(form: Form<ServiceForm>) -> impl IntoView {
         <SwitchField
             field=on_demand
             label=t("Run on demand", "按需运行")
-            hint=t("It starts at a call and stops when idle. Its tools stay listed.", "调用时启动，空闲后停止；工具始终保留在列表中。")
+            hint=t(
+                "It starts at a call and stops when idle. Its tools stay listed.",
+                "调用时启动，空闲后停止；工具始终保留在列表中。",
+            )
         />
         <Show when=move || on_demand.get()>
             <NumberField
-                field=field!(form, "settings.idle_timeout_seconds", settings.plain.idle_timeout_seconds)
+                field=field!(
+                    form, "settings.idle_timeout_seconds", settings.plain.idle_timeout_seconds
+                )
                 label=t("Idle timeout (s)", "空闲超时（秒）")
                 placeholder="300"
             />
@@ -180,7 +241,10 @@ fn Lifetime(form: Form<ServiceForm>) -> impl IntoView {
         <SwitchField
             field=field!(form, "settings.pinned", settings.plain.pinned)
             label=t("Pin its tools", "锁定工具")
-            hint=t("New and changed tools are withheld until you approve them.", "新增或变更的工具需经你批准后才会提供。")
+            hint=t(
+                "New and changed tools are withheld until you approve them.",
+                "新增或变更的工具需经你批准后才会提供。",
+            )
         />
     }
 }
@@ -201,7 +265,10 @@ fn Filters(form: Form<ServiceForm>) -> impl IntoView {
     view! {
         <SwitchRow
             label=t("Allow only listed tools", "仅允许列出的工具")
-            hint=t("Tools that the service adds later are then off too.", "开启后，服务日后新增的工具也默认不可用。")
+            hint=t(
+                "Tools that the service adds later are then off too.",
+                "开启后，服务日后新增的工具也默认不可用。",
+            )
             value=is_limited
         />
         <Show when=move || is_limited.value.get()>
@@ -222,7 +289,10 @@ fn Filters(form: Form<ServiceForm>) -> impl IntoView {
             field=field!(form, "settings.rename_tools", settings.plain.rename_tools)
             label=t("Renamed tools", "重命名的工具")
             noun=t("New name", "新名称")
-            hint=t("The tool's own name, then the one that agents see.", "先填工具的原名，再填智能体看到的名称。")
+            hint=t(
+                "The tool's own name, then the one that agents see.",
+                "先填工具的原名，再填智能体看到的名称。",
+            )
         />
     }
 }

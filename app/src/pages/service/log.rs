@@ -53,17 +53,29 @@ pub fn LogTab(address: Address) -> impl IntoView {
     let is_empty = move || shown.read().is_empty();
     view! {
         <SearchBox label=t("Search the log", "搜索日志") query />
-        <pre class="log" node_ref=pane tabindex="0" role="log" aria-label=t("Log", "日志") hidden=is_empty>
+        <pre
+            class="log"
+            node_ref=pane
+            tabindex="0"
+            role="log"
+            aria-label=t("Log", "日志")
+            hidden=is_empty
+        >
             <For each=move || shown.get() key=|line| (line.number, line.at) let:line>
                 <div>
-                    <span class="hint">{format!("{} {} ", clock_time(line.at), source_label(line.source))}</span>
+                    <span class="hint">
+                        {format!("{} {} ", clock_time(line.at), source_label(line.source))}
+                    </span>
                     <span>{worded(&line)}</span>
                 </div>
             </For>
         </pre>
         <Loaded resource=news let:_news>
             <Show when=is_empty>
-                <Empty icon=icons::LuScrollText text=t("No lines to show.", "没有可显示的日志。") />
+                <Empty
+                    icon=icons::LuScrollText
+                    text=t("No lines to show.", "没有可显示的日志。")
+                />
             </Show>
         </Loaded>
     }

@@ -96,22 +96,32 @@ fn Service(follower: Follower, own_address: StoredValue<Option<Address>>) -> imp
             "“{}” is no longer in the file. It was deleted, or renamed and changed.",
             "“{}”已不在文件中。它可能被删除了，或被重命名并修改。",
         );
-        view! { <Notice tone=Tone::Warning text=fill(wording, service_label(&address.read()))><Link label=t("History", "历史") to="/history" /></Notice> }
+        view! {
+            <Notice tone=Tone::Warning text=fill(wording, service_label(&address.read()))>
+                <Link label=t("History", "历史") to="/history" />
+            </Notice>
+        }
     };
     // What was typed stays on show, to be copied or saved once the service is back.
     let shows_tabs = move || !is_gone.get() || !ui().unsaved.read().is_empty();
     view! {
         <BackLinks />
         <PageHeader title=Signal::derive(move || service_label(&address.read()))>
-            <Show when=move || !is_gone.get()><ServiceActions address deleting /></Show>
+            <Show when=move || !is_gone.get()>
+                <ServiceActions address deleting />
+            </Show>
         </PageHeader>
         <Show when=move || !is_gone.get() fallback=gone>
             <div class="card status">
-                <div class="row"><ServiceFacts row /></div>
+                <div class="row">
+                    <ServiceFacts row />
+                </div>
                 <ServiceAdvice address row />
             </div>
         </Show>
-        <Show when=shows_tabs><ServiceTabs service /></Show>
+        <Show when=shows_tabs>
+            <ServiceTabs service />
+        </Show>
     }
     .into_any()
 }
@@ -153,7 +163,12 @@ fn ServiceActions(address: Memo<Address>, deleting: Job) -> impl IntoView {
         <Show when=move || row.read().sign_in == SignInState::Done>
             <Button label=t("Remove sign-in", "移除登录") on_click=remove_sign_in />
         </Show>
-        <Button icon=icons::LuRotateCw label=t("Restart", "重启") disabled=is_off on_click=restart />
+        <Button
+            icon=icons::LuRotateCw
+            label=t("Restart", "重启")
+            disabled=is_off
+            on_click=restart
+        />
         <Button icon=icons::LuTrash2 label=t("Delete service", "删除服务") on_click=delete />
     }
 }
@@ -163,14 +178,27 @@ fn ServiceTabs(service: Followed) -> impl IntoView {
     let address = service.address;
     let name = Signal::derive(move || address.get().name);
     view! {
-        <Tabs label=t("This service", "此服务") page=Signal::derive(move || service_page(&address.read()))>
-            <Tab slot label=t("Settings", "设置")><StoredServiceEditor service /></Tab>
-            <Tab slot name="tools" label=t("Tools", "工具")><ToolsTab address /></Tab>
-            <Tab slot name="status" label=t("Status", "状态")><StatusTab address /></Tab>
-            <Tab slot name="log" label=t("Log", "日志")>
-                <For each=move || [address.get()] key=Clone::clone let:address><LogTab address /></For>
+        <Tabs
+            label=t("This service", "此服务")
+            page=Signal::derive(move || service_page(&address.read()))
+        >
+            <Tab slot label=t("Settings", "设置")>
+                <StoredServiceEditor service />
             </Tab>
-            <Tab slot name="activity" label=t("Activity", "活动")><Calls of_service=name /></Tab>
+            <Tab slot name="tools" label=t("Tools", "工具")>
+                <ToolsTab address />
+            </Tab>
+            <Tab slot name="status" label=t("Status", "状态")>
+                <StatusTab address />
+            </Tab>
+            <Tab slot name="log" label=t("Log", "日志")>
+                <For each=move || [address.get()] key=Clone::clone let:address>
+                    <LogTab address />
+                </For>
+            </Tab>
+            <Tab slot name="activity" label=t("Activity", "活动")>
+                <Calls of_service=name />
+            </Tab>
         </Tabs>
     }
     .into_any()
@@ -197,7 +225,10 @@ fn ToolsTab(address: Memo<Address>) -> impl IntoView {
     let actions = move || {
         view! {
             <Button label=t("Allow all", "全部允许") on_click=allow_all />
-            <Button label=t("Deny all", "全部禁止") on_click=move || save_now(switch_all(false)) />
+            <Button
+                label=t("Deny all", "全部禁止")
+                on_click=move || save_now(switch_all(false))
+            />
         }
     };
     let description = t(
@@ -206,7 +237,9 @@ fn ToolsTab(address: Memo<Address>) -> impl IntoView {
     );
     view! {
         <ChangedTools address />
-        <Card title=t("Tools", "工具") description actions><ToolList pages /></Card>
+        <Card title=t("Tools", "工具") description actions>
+            <ToolList pages />
+        </Card>
     }
 }
 
@@ -215,7 +248,11 @@ fn BackLinks() -> impl IntoView {
     view! {
         <div class="back">
             <BackLink label=t("Back to plugin extensions", "返回插件扩展") to=PANEL />
-            <Link look=Look::Quiet label=t("Manage services", "管理服务") to=as_last_seen(MANAGE) />
+            <Link
+                look=Look::Quiet
+                label=t("Manage services", "管理服务")
+                to=as_last_seen(MANAGE)
+            />
         </div>
     }
 }

@@ -111,7 +111,12 @@ fn PasteBox(form: Form<ServiceForm>) -> impl IntoView {
     view! {
         <div class="card fields paste">
             <Labelled label hint=note>
-                <TextInput kind=TextKind::Lines label placeholder="npx -y @modelcontextprotocol/server-memory" value=typed />
+                <TextInput
+                    kind=TextKind::Lines
+                    label
+                    placeholder="npx -y @modelcontextprotocol/server-memory"
+                    value=typed
+                />
             </Labelled>
         </div>
     }

@@ -15,7 +15,11 @@ pub fn StatusTab(address: Memo<Address>) -> impl IntoView {
         tick.track();
         api::service_status(&address.read())
     });
-    view! { <Loaded resource let:status><Status status /></Loaded> }
+    view! {
+        <Loaded resource let:status>
+            <Status status />
+        </Loaded>
+    }
 }
 
 #[component]
@@ -26,22 +30,40 @@ fn Status(status: Memo<ServiceStatus>) -> impl IntoView {
     let instructions = Memo::new(move |_| status.read().instructions.clone());
     let instructions = move || {
         let text = instructions.get()?;
-        Some(
-            view! { <Card title=t("Instructions", "使用说明")><div class="fields"><CodeBlock class="log" text /></div></Card> },
-        )
+        Some(view! {
+            <Card title=t("Instructions", "使用说明")>
+                <div class="fields">
+                    <CodeBlock class="log" text />
+                </div>
+            </Card>
+        })
     };
     let changes = Memo::new(move |_| status.read().changes.clone());
     view! {
         <div class="figures connection">
             <Figure label=t("Uptime", "运行时长") value=fact(uptime) />
-            <Figure label=t("Process", "进程") value=fact(|now| now.pid.map(|pid| pid.to_string())) />
+            <Figure
+                label=t("Process", "进程")
+                value=fact(|now| now.pid.map(|pid| pid.to_string()))
+            />
             <Figure label=t("Memory", "内存") value=fact(|now| now.memory_bytes.map(byte_size)) />
-            <Figure label=t("Protocol", "协议版本") value=fact(|now| now.protocol_version.clone()) />
+            <Figure
+                label=t("Protocol", "协议版本")
+                value=fact(|now| now.protocol_version.clone())
+            />
             <Figure label=t("Server", "服务端") value=fact(|now| now.server.clone()) />
         </div>
         {instructions}
         <Card title=t("Recent states", "最近的状态")>
-            <div class="rows">{move || changes.get().into_iter().map(|change| view! { <ChangeRow change /> }).collect_view()}</div>
+            <div class="rows">
+                {move || {
+                    changes
+                        .get()
+                        .into_iter()
+                        .map(|change| view! { <ChangeRow change /> })
+                        .collect_view()
+                }}
+            </div>
         </Card>
     }
 }
