@@ -30,10 +30,8 @@ mod ui {
         ] {
             println!("cargo::rerun-if-changed=../{input}");
         }
-        let (out, release) = (
-            PathBuf::from(env::var("OUT_DIR")?),
-            env::var("PROFILE")? == "release",
-        );
+        let out = PathBuf::from(env::var("OUT_DIR")?);
+        let release = env::var("PROFILE")? == "release";
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
         bindgen
             .input_path(build_wasm(&out, release)?)
@@ -73,7 +71,8 @@ mod ui {
             ("icon.svg", "image/svg+xml", fs::read("../public/icon.svg")?),
         ];
 
-        let (mut hash, mut table) = (Sha256::new(), String::new());
+        let mut hash = Sha256::new();
+        let mut table = String::new();
         for (name, content_type, bytes) in assets {
             hash.update(&bytes);
             let include = |suffix: &str, bytes: &[u8]| {
@@ -86,11 +85,9 @@ mod ui {
             } else {
                 Default::default()
             };
-            let (plain, brotli, gzip) = (
-                include("plain", &bytes)?,
-                include("br", &brotli)?,
-                include("gz", &gzip)?,
-            );
+            let plain = include("plain", &bytes)?;
+            let brotli = include("br", &brotli)?;
+            let gzip = include("gz", &gzip)?;
             table += &format!(
                 "Asset {{ name: {name:?}, content_type: {content_type:?}, plain: {plain}, compressed: [(\"br\", {brotli}), (\"gzip\", {gzip})] }},\n"
             );
@@ -112,7 +109,7 @@ mod ui {
             "the pages need Rust's wasm target. Run: rustup target add {TARGET}"
         );
 
-        // Beside the profiles' folders, so that check, test and release builds share it.
+        // The folder is beside those of the profiles, so that check, test and release builds share it.
         let folder = out
             .ancestors()
             .nth(4)

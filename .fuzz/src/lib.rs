@@ -1,7 +1,7 @@
 //! Each function takes any bytes, and panics if a promise is broken. `cases/` holds the seeds and what fuzzing found.
 
 use bytes::Bytes;
-use config::{Edit, Masker, Path, Snapshot, apply_to_value, parse_value, patch, same};
+use config::{Edit, Masker, Path, Snapshot, Texts, apply_to_value, parse_value, patch, same};
 use hub::launch::{Variables, parse_env_file, references};
 use hub::protocol::{Incoming, reply, request};
 use model::File;
@@ -47,25 +47,22 @@ pub fn variables(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let mut variables = Variables::new(parse_env_file(&text).unwrap_or_default());
     let lenient = variables.expand_leniently(&text);
-    assert!(
-        variables
-            .expand(&text)
-            .ok()
-            .is_none_or(|strict| strict == lenient)
-    );
-    assert!(
-        lenient.starts_with(
-            &text[..references(&text)
-                .next()
-                .map_or(text.len(), |first| first.range.start)]
-        )
-    );
+    if let Ok(strict) = variables.expand(&text) {
+        assert_eq!(strict, lenient);
+    }
+    let first = references(&text).next();
+    let plain_end = first.map_or(text.len(), |first| first.range.start);
+    assert!(lenient.starts_with(&text[..plain_end]));
 }
 
-/// Any text, sound or broken, can be masked and unmasked. An edit of a sound one means just that edit.
+/// Any text, sound or broken, can be masked and unmasked. An edit of a sound one is made, and
+/// means just that edit.
 pub fn edit(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
-    let before = Snapshot::of([Some(text.to_string()), None]);
+    let before = Snapshot::of(Texts {
+        config: Some(text.to_string()),
+        settings: None,
+    });
     let masker = Masker::new(b"key");
     let shown = masker.text(File::Config, &before).expect("it is text").text;
     if !text.contains(model::secret::HIDDEN) {
@@ -99,15 +96,32 @@ pub fn edit(input: &[u8]) {
     ];
     for edit in edits {
         let mut intended = parse_value(&text).expect("it parsed before");
-        if let (Some(()), Ok(edited)) = (
-            apply_to_value(&mut intended, &edit),
-            patch(&text, std::slice::from_ref(&edit)),
-        ) {
+        if apply_to_value(&mut intended, &edit).is_none() {
             assert!(
-                parse_value(&edited).is_ok_and(|actual| same(&intended, &actual)),
-                "{edit:?} gave:\n{edited}"
+                cannot_apply(&edit, &before),
+                "{edit:?} was refused for:\n{text}"
             );
+            continue;
         }
+        let Ok(edited) = patch(&text, std::slice::from_ref(&edit)) else {
+            panic!("{edit:?} was refused for:\n{text}");
+        };
+        let is_as_intended = parse_value(&edited).is_ok_and(|actual| same(&intended, &actual));
+        assert!(is_as_intended, "{edit:?} gave:\n{edited}");
+    }
+}
+
+/// The only refusals that are meant: the service is not there, or its `env` is no table.
+fn cannot_apply(edit: &Edit, files: &Snapshot) -> bool {
+    let services = files.config.services.len();
+    let env_path = Path::of(&["mcp", "servers"]).index(0).key("env");
+    let env = files.raw(File::Config, &env_path);
+    let env_is_no_table = !env.is_null() && !env.is_object();
+    match edit {
+        Edit::Set(path, _) => services == 0 || (path.0.starts_with(&env_path.0) && env_is_no_table),
+        Edit::Remove(_) => services == 0,
+        Edit::Move { .. } => services < 2,
+        _ => false,
     }
 }
 
@@ -124,17 +138,37 @@ fn the_cases_and_seeded_variations_of_them_pass() {
             let original = std::fs::read(case.unwrap().path()).unwrap();
             check(&original);
             for _ in 0..200 {
-                let [from, to] = [(); 2].map(|()| random.usize(..original.len()));
+                // A short piece from one place replaces a few bytes in another.
+                let from = random.usize(..original.len());
+                let to = random.usize(..original.len());
                 let piece = &original[from..original.len().min(from + random.usize(..12))];
-                check(
-                    &[
-                        &original[..to],
-                        piece,
-                        &original[original.len().min(to + random.usize(..6))..],
-                    ]
-                    .concat(),
-                );
+                let rest = &original[original.len().min(to + random.usize(..6))..];
+                check(&[&original[..to], piece, rest].concat());
             }
         }
+    }
+}
+
+#[test]
+fn each_shape_of_the_list_of_services_can_be_edited() {
+    for text in [
+        "",
+        "[bot]",
+        "mcp = {}",
+        "mcp.enable = true",
+        "mcp = { servers = [{}, {}] }",
+        "mcp.servers = [{ env.A = 'b' }]",
+        "[mcp.client]",
+        "[mcp]\nservers = [] # none",
+        "[[mcp.servers]]\nenv = 1",
+        "[[mcp.servers]]\nenv = []",
+        "[[mcp.servers]]\nenv = nan",
+        "[[mcp.servers]]\nenv = 1979-05-27",
+        "[[mcp.servers]]\n[[mcp.servers.env]]",
+        "[[mcp.servers]]\n[mcp.servers.env.inner]",
+        "[[mcp.servers]]\n[mcp.servers.enabled]",
+        "[[mcp.servers]]\n[bot]\n[mcp.servers.env]\n[[mcp.servers]]",
+    ] {
+        edit(text.as_bytes());
     }
 }

@@ -42,12 +42,11 @@ pub async fn serve(mut listener: TcpListener, routes: Routes) -> Infallible {
 #[cfg(unix)]
 pub fn raise_descriptor_limit() {
     use rustix::process::{Resource, getrlimit, setrlimit};
-    // No higher, because services inherit it, and some programs close every possible descriptor one by one.
+    // The limit goes no higher, because services inherit it, and some programs close every possible descriptor one by one.
     const WANTED: u64 = 32_768;
     let mut limit = getrlimit(Resource::Nofile);
-    limit.current = limit
-        .current
-        .map(|current| current.max(limit.maximum.unwrap_or(WANTED).min(WANTED)));
+    let allowed = limit.maximum.unwrap_or(WANTED).min(WANTED);
+    limit.current = limit.current.map(|current| current.max(allowed));
     if let Err(error) = setrlimit(Resource::Nofile, limit) {
         tracing::warn!("cannot raise the limit on open files: {error}");
     }

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod listen;
+mod logging;
 mod remote;
 #[cfg(feature = "ui")]
 mod ui;
@@ -10,31 +11,37 @@ mod ui;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-
 use model::Code;
+use model::api::Failure;
+use tracing::level_filters::LevelFilter;
 
-use crate::cli::{Cli, Command};
+use crate::commands::{Cli, Command};
+
+const NOT_FOUND: u8 = 3;
+const NO_CONSOLE: u8 = 4;
 
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
-        Ok(code) => code,
-        Err(error) => {
-            for line in format!("error: {error:#}").lines() {
-                eprintln!("{}", model::printable(line));
-            }
-            match error.downcast_ref::<model::api::Failure>() {
-                Some(failure)
-                    if matches!(
-                        failure.reason.code,
-                        Code::NoSuchService | Code::NoSuchVersion
-                    ) =>
-                {
-                    3.into()
-                }
-                _ if error.is::<remote::NoConsole>() => 4.into(),
-                _ => ExitCode::FAILURE,
-            }
+    let Cli { command, verbose } = Cli::parse();
+    if matches!(command, Command::Serve(_)) {
+        logging::start(LevelFilter::INFO, verbose);
+    } else if verbose > 0 {
+        // Scripts read what the other commands print, so a RUST_LOG that is meant for something else adds nothing.
+        logging::start(LevelFilter::OFF, verbose);
+    }
+    run(command).unwrap_or_else(|error| {
+        for line in format!("error: {error:#}").lines() {
+            eprintln!("{}", model::printable(line));
         }
+        exit_code(&error)
+    })
+}
+
+fn exit_code(error: &anyhow::Error) -> ExitCode {
+    let failure = error.downcast_ref::<Failure>();
+    match failure.map(|failure| failure.reason.code) {
+        Some(Code::NoSuchService | Code::NoSuchVersion) => NOT_FOUND.into(),
+        _ if error.is::<remote::NoConsole>() => NO_CONSOLE.into(),
+        _ => ExitCode::FAILURE,
     }
 }
 

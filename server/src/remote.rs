@@ -44,11 +44,11 @@ pub struct Remote {
 
 /// Lets commands that are given only the config find this console.
 pub fn leave_address(data: &DataFolder, site: &Site) {
-    let direct = Site {
+    let without_proxy = Site {
         public_url: None,
         ..site.clone()
-    }
-    .url(&Default::default());
+    };
+    let direct = without_proxy.url(&http::HeaderMap::new());
     if let Err(error) = std::fs::write(data.path(ADDRESS_FILE), direct) {
         tracing::warn!("commands will need --url, since the address cannot be stored: {error}");
     }
@@ -60,45 +60,34 @@ pub fn encode(text: &str) -> String {
 
 impl Target {
     pub fn remote(&self) -> Result<Remote> {
-        let stored = |name| {
-            Some(
-                String::from_utf8(self.files.data_folder().ok()?.read(name).ok()??)
-                    .ok()?
-                    .trim()
-                    .to_owned(),
-            )
-        };
-        let url = self
-            .url
-            .clone()
-            .or_else(|| stored(ADDRESS_FILE)?.parse().ok());
-        let url = url.context(NoConsole)?;
+        let stored_url = || self.stored(ADDRESS_FILE)?.parse().ok();
+        let url = self.url.clone().or_else(stored_url).context(NoConsole)?;
         let token = std::env::var(TOKEN_VARIABLE)
             .ok()
             .filter(|token| !token.is_empty())
-            .or_else(|| stored(Access::TOKEN_FILE));
-        Ok(Remote {
-            url,
-            token: token.with_context(|| format!("set {TOKEN_VARIABLE} to the admin token"))?,
-        })
+            .or_else(|| self.stored(Access::TOKEN_FILE))
+            .with_context(|| format!("set {TOKEN_VARIABLE} to the admin token"))?;
+        Ok(Remote { url, token })
+    }
+
+    /// The trimmed text of a file in the data folder, if it can be read.
+    fn stored(&self, name: &str) -> Option<String> {
+        let data = self.files.data_folder().ok()?;
+        let bytes = data.read(name).ok().flatten()?;
+        let text = String::from_utf8(bytes).ok()?;
+        Some(text.trim().to_owned())
     }
 }
 
 impl Remote {
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        Ok(serde_json::from_slice(
-            &self.send(Method::GET, path, String::new()).await?,
-        )?)
+        let body = self.send(Method::GET, path, String::new()).await?;
+        Ok(serde_json::from_slice(&body)?)
     }
 
     pub async fn send(&self, method: Method, path: &str, body: String) -> Result<Bytes> {
-        let url = format!(
-            "{}/api/v1{path}",
-            self.url
-                .as_str()
-                .trim_end_matches('/')
-                .trim_end_matches("/mcp")
-        );
+        let base = self.url.as_str().trim_end_matches('/');
+        let url = format!("{}/api/v1{path}", base.trim_end_matches("/mcp"));
         let request = net::client_for(&self.url, Duration::from_secs(10))?
             .request(method, url)
             .bearer_auth(self.token.trim());
@@ -108,9 +97,19 @@ impl Remote {
             .await
             .map_err(|error| net::failure(&self.url, &error).reason)
             .context(NoConsole)?;
-        let (status, body) = (response.status(), net::read_body(response).await?);
+        let status = response.status();
+        let host = self.url.host_str();
+        tracing::debug!(
+            host,
+            port = self.url.port(),
+            status = status.as_u16(),
+            "the console answered"
+        );
+        let body = net::read_body(response).await?;
+        if status.is_success() {
+            return Ok(body);
+        }
         match serde_json::from_slice::<Failure>(&body) {
-            _ if status.is_success() => Ok(body),
             Ok(failure) => Err(failure.into()),
             Err(_) => Err(anyhow!("the console answered HTTP {status}")),
         }

@@ -82,11 +82,10 @@ impl ServiceSettings {
         }
 
         let filter = ToolFilter::compile(self).ok_or(Code::FilterBroken)?;
-        for (tool, literal) in tools
-            .iter()
-            .zip(literals)
-            .filter(|(tool, _)| filter.allows(tool) != on)
-        {
+        for (tool, literal) in tools.iter().zip(literals) {
+            if filter.allows(tool) == on {
+                continue;
+            }
             if !on {
                 self.deny_tools.push(literal);
             } else if let Some(pattern) = filter.denying_pattern(tool) {
@@ -102,13 +101,8 @@ impl ServiceSettings {
 }
 
 fn compile(patterns: &[String]) -> Option<GlobSet> {
-    GlobSet::new(
-        patterns
-            .iter()
-            .map(|pattern| Glob::new(pattern).ok())
-            .collect::<Option<Vec<_>>>()?,
-    )
-    .ok()
+    let globs: Result<Vec<_>, _> = patterns.iter().map(|pattern| Glob::new(pattern)).collect();
+    GlobSet::new(globs.ok()?).ok()
 }
 
 #[cfg(test)]

@@ -4,6 +4,9 @@
 
 mod address;
 pub mod api;
+#[cfg(not(target_arch = "wasm32"))]
+mod clock;
+mod config;
 pub mod draft;
 mod exact;
 mod filter;
@@ -18,6 +21,9 @@ mod settings;
 mod validate;
 
 pub use address::{Address, Follower, Identity};
+#[cfg(not(target_arch = "wasm32"))]
+pub use clock::now_ms;
+pub use config::Config;
 pub use exact::ExactJson;
 pub use filter::ToolFilter;
 pub use json_schema::{JsonSchema, MOST_SCHEMA_DEPTH, SchemaKind};

@@ -1,3 +1,5 @@
+//! What is wrong in the two files, and where.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

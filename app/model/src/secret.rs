@@ -78,7 +78,8 @@ fn secret_parts(text: &str, place: Place<'_>) -> Vec<Range<usize>> {
 
 /// One argument may be a whole shell line. Its quoting is unknown, so a secret runs to the end of it.
 fn argument_parts(text: &str) -> Vec<Range<usize>> {
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     for word in text.split_inclusive(char::is_whitespace) {
         let secret = if is_secret_flag(word.trim_end()) {
             Some(word.len())
@@ -105,10 +106,15 @@ fn assigned_value(word: &str) -> Option<usize> {
         && bare
             .chars()
             .all(|c| c.is_alphanumeric() || "_.-".contains(c));
-    match (is_name, bare.starts_with('-') && !is_secret_flag(bare)) {
-        (false, _) => None,
-        (true, false) => Some(name.len() + 1),
-        (true, true) => assigned_value(value).map(|offset| name.len() + 1 + offset),
+    if !is_name {
+        return None;
+    }
+    let start = name.len() + 1;
+    let is_harmless_flag = bare.starts_with('-') && !is_secret_flag(bare);
+    if is_harmless_flag {
+        Some(start + assigned_value(value)?)
+    } else {
+        Some(start)
     }
 }
 
@@ -146,13 +152,15 @@ fn url_parts(url: &str, offset: usize) -> Vec<Range<usize>> {
         .rfind('@')
         .or_else(|| rest.find('@').filter(|_| no_port))
     {
-        parts.push(authority + rest[..at].find(':').map_or(0, |colon| colon + 1)..authority + at);
+        let password = rest[..at].find(':').map_or(0, |colon| colon + 1);
+        parts.push(authority + password..authority + at);
         host += at;
     }
     if let Some(query) = url[host..].find(['?', '#', ';']) {
         let mut start = host + query + 1;
         for pair in url[start..].split('&') {
-            parts.push(start + pair.find('=').map_or(0, |equals| equals + 1)..start + pair.len());
+            let value = pair.find('=').map_or(0, |equals| equals + 1);
+            parts.push(start + value..start + pair.len());
             start += pair.len() + 1;
         }
     }

@@ -60,31 +60,13 @@ pub fn new_problems(before: &Config, after: &Config) -> Vec<Problem> {
     // An entry's position and name may both change, so problems are matched by field and kind. Those of untouched
     // entries are matched first, which leaves the blame with the entry that was changed.
     let mut problems = found_by_saving(after);
-    let narrowed = |problem: &Problem| {
-        let name = problem
-            .service
-            .map(|index| after.services[index].key())
-            .unwrap_or_default();
-        let (old, new) = (
-            before.settings.services.get(name)?,
-            after.settings.services.get(name)?,
-        );
-        let denies_more = new
-            .deny_tools
-            .iter()
-            .any(|pattern| !old.deny_tools.contains(pattern));
-        let allows_less = old.allow_tools.iter().flatten().any(|pattern| {
-            new.allow_tools
-                .as_ref()
-                .is_some_and(|new| !new.contains(pattern))
-        });
-        Some(problem.reason.code == Code::MaibotWouldIgnore && (denies_more || allows_less))
+    let misleads_anew = |problem: &&Problem| {
+        let name = problem.service.map(|index| after.services[index].key());
+        problem.reason.code == Code::MaibotWouldIgnore
+            && is_filter_narrowed(before, after, name.unwrap_or_default())
     };
     // Each further tool that is switched off misleads anew, even where a hand edit began it.
-    if let Some(problem) = problems
-        .iter()
-        .find(|problem| narrowed(problem) == Some(true))
-    {
+    if let Some(problem) = problems.iter().find(misleads_anew) {
         return vec![problem.clone()];
     }
     let touched = |index: usize| !before.services.contains(&after.services[index]);
@@ -99,6 +81,24 @@ pub fn new_problems(before: &Config, after: &Config) -> Vec<Problem> {
     problems
 }
 
+fn is_filter_narrowed(before: &Config, after: &Config, name: &str) -> bool {
+    let Some(old) = before.settings.services.get(name) else {
+        return false;
+    };
+    let Some(new) = after.settings.services.get(name) else {
+        return false;
+    };
+    let denies_more = new
+        .deny_tools
+        .iter()
+        .any(|pattern| !old.deny_tools.contains(pattern));
+    let allows_less = match (&old.allow_tools, &new.allow_tools) {
+        (Some(old), Some(new)) => old.iter().any(|pattern| !new.contains(pattern)),
+        _ => false,
+    };
+    denies_more || allows_less
+}
+
 /// What makes a problem the same one after a save. A root's path holds its position, which may change.
 fn identity(problem: &Problem) -> (String, Code) {
     let subject = match problem.reason.code {
@@ -110,18 +110,16 @@ fn identity(problem: &Problem) -> (String, Code) {
 
 fn found_by_saving(config: &Config) -> Vec<Problem> {
     let mut found = config.problems.clone();
-    if config.shared_with_maibot {
-        for (index, service) in config
-            .services
-            .iter()
-            .enumerate()
-            .filter(|(_, service)| service.enabled)
-        {
-            for (path, what) in ignored_by_maibot(service, &config.settings_of(service)) {
-                found.push(
-                    problem(path, Code::MaibotWouldIgnore.with("what", what)).of_service(index),
-                );
-            }
+    if !config.shared_with_maibot {
+        return found;
+    }
+    for (index, service) in config.services.iter().enumerate() {
+        if !service.enabled {
+            continue;
+        }
+        for (path, what) in ignored_by_maibot(service, &config.settings_of(service)) {
+            let reason = Code::MaibotWouldIgnore.with("what", what);
+            found.push(problem(path, reason).of_service(index));
         }
     }
     found
@@ -172,38 +170,33 @@ fn ignored_by_maibot(
 /// A disabled service may be incomplete.
 pub fn service(service: &Service<Secret>) -> Vec<Problem> {
     let mut found = Vec::new();
-    let mut require = |holds: bool, path: &str, reason: &dyn Fn() -> Message| {
-        if service.enabled && !holds {
-            found.push(problem(path, reason()));
-        }
-    };
-    let filled = |text: &Secret| !text.expose().trim().is_empty();
+    if !service.enabled {
+        return found;
+    }
+    let is_blank = |text: &Secret| text.expose().trim().is_empty();
 
-    require(!service.key().is_empty(), "name", &|| {
-        Code::NameRequired.into()
-    });
+    if service.key().is_empty() {
+        found.push(problem("name", Code::NameRequired));
+    }
     if service.transport == Transport::Stdio {
-        require(filled(&service.command), "command", &|| {
-            Code::CommandRequired.into()
-        });
+        if is_blank(&service.command) {
+            found.push(problem("command", Code::CommandRequired));
+        }
         for name in service.env.keys() {
-            let legal = !name.is_empty() && !name.contains(['=', '\0']);
-            require(legal, "env", &|| {
-                Code::VariableNameInvalid.with("name", name)
-            });
+            if name.is_empty() || name.contains(['=', '\0']) {
+                found.push(problem("env", Code::VariableNameInvalid.with("name", name)));
+            }
         }
     } else {
-        let reason = if filled(&service.url) {
-            Code::UrlInvalid
-        } else {
-            Code::UrlRequired
-        };
-        require(looks_like_url(service.url.expose()), "url", &|| {
-            reason.into()
-        });
+        if is_blank(&service.url) {
+            found.push(problem("url", Code::UrlRequired));
+        } else if !looks_like_url(service.url.expose()) {
+            found.push(problem("url", Code::UrlInvalid));
+        }
         for (name, value) in &service.headers {
-            let legal = is_header_name(name) && !value.expose().trim().contains(['\r', '\n', '\0']);
-            require(legal, "headers", &|| Code::HeaderInvalid.with("name", name));
+            if !is_header_name(name) || value.expose().trim().contains(['\r', '\n', '\0']) {
+                found.push(problem("headers", Code::HeaderInvalid.with("name", name)));
+            }
         }
     }
     let unfilled = |text: &Secret| text.expose().contains("${input:");
@@ -218,18 +211,19 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
         ),
     ];
     for (path, has_placeholder) in fields {
-        require(!has_placeholder, path, &|| Code::PlaceholderLeft.into());
+        if has_placeholder {
+            found.push(problem(path, Code::PlaceholderLeft));
+        }
     }
-    let has_token = service.authorization.mode != AuthMode::Bearer
-        || filled(&service.authorization.bearer_token);
-    require(has_token, "authorization.bearer_token", &|| {
-        Code::TokenRequired.into()
-    });
+    let authorization = &service.authorization;
+    if authorization.mode == AuthMode::Bearer && is_blank(&authorization.bearer_token) {
+        found.push(problem("authorization.bearer_token", Code::TokenRequired));
+    }
     found
 }
 
 impl Roots {
-    /// Those that services are given. A faulty one is left out, since a service would refuse the whole list for it.
+    /// The roots that services are given. A faulty one is left out, since a service would refuse the whole list for it.
     pub fn offered(&self) -> Vec<Root> {
         let usable = |root: &&Root| self.enable && root.enabled && root.fault().is_none();
         self.items.iter().filter(usable).cloned().collect()

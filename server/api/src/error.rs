@@ -1,17 +1,25 @@
+//! The API's one error format, and the status that each error of the other crates has in it.
+
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use http::StatusCode;
 use http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use model::api::Failure;
-use model::{Code, Problem};
+use model::{Code, File, Message, Problem};
 
 pub type Reply<T> = Result<T, ApiError>;
 
-pub struct ApiError(Failure);
+pub struct ApiError(pub Failure);
 
 impl From<Failure> for ApiError {
     fn from(failure: Failure) -> Self {
         Self(failure)
+    }
+}
+
+impl From<config::Error> for ApiError {
+    fn from(error: config::Error) -> Self {
+        Self(config_failure(error))
     }
 }
 
@@ -37,8 +45,38 @@ impl IntoResponse for ApiError {
     }
 }
 
+pub fn config_failure(error: impl Into<config::Error>) -> Failure {
+    use config::Error;
+
+    let error = error.into();
+    let status = match &error {
+        Error::NoSuchVersion(_) => 404,
+        Error::Stale => 412,
+        Error::Invalid(_) => 422,
+        Error::EditRefused(file, cause) => {
+            // The answer only says that the edit was refused.
+            tracing::debug!(?file, "refused an edit: {cause}");
+            409
+        }
+        Error::Broken(_)
+        | Error::WholeTextNeeded
+        | Error::VersionNotRestorable
+        | Error::Unwritable(_)
+        | Error::RivalWriter(_) => 409,
+    };
+    Failure::new(status, error.reason()).with(error.problems().to_vec())
+}
+
+pub fn import_failure(error: import::Error) -> Failure {
+    Failure::new(422, error.reason()).with(error.problems())
+}
+
 pub fn invalid(problems: Vec<Problem>) -> Failure {
-    Failure::new(422, Code::Invalid).with(problems)
+    config_failure(config::Error::Invalid(problems))
+}
+
+pub fn invalid_field(file: File, path: impl Into<String>, reason: impl Into<Message>) -> Failure {
+    invalid(vec![Problem::new(file, path, reason)])
 }
 
 pub fn bad_request(cause: impl ToString) -> Failure {

@@ -4,20 +4,21 @@ use model::File;
 use serde_json::{Map, Value, json};
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
+use crate::by_file::ByFile;
 use crate::toml::{Edit, Path, same};
 
 #[derive(Debug, Default)]
 pub struct Change {
-    pub(crate) edits: [Vec<Edit>; 2],
+    pub(crate) edits: ByFile<Vec<Edit>>,
 }
 
 impl Change {
     pub fn push(&mut self, file: File, edit: Edit) {
-        self.edits[file as usize].push(edit);
+        self.edits[file].push(edit);
     }
 
     pub fn edit_count(&self) -> usize {
-        self.edits.iter().map(Vec::len).sum()
+        self.edits.config.len() + self.edits.settings.len()
     }
 
     /// Applies a JSON merge patch to the table `old` at `path`. A key that the file leaves out is not written just

@@ -44,20 +44,22 @@ impl DataFolder {
     }
 
     pub fn remove(&self, name: &str) -> io::Result<()> {
-        unless_missing(fs::remove_file(self.path(name))).map(drop)
+        unless_missing(fs::remove_file(self.path(name)))?;
+        Ok(())
     }
 
     /// The trimmed text of a file. Of two processes that create it at once, both get the first one's.
     pub fn read_or_create(&self, name: &str, text: impl FnOnce() -> String) -> io::Result<String> {
-        if !self.path(name).exists()
-            && let Err(failure) = self
-                .staged(name, text().as_bytes())?
-                .persist_noclobber(self.path(name))
-            && failure.error.kind() != io::ErrorKind::AlreadyExists
-        {
-            return Err(failure.error);
+        let path = self.path(name);
+        if !path.exists() {
+            let staged = self.staged(name, text().as_bytes())?;
+            if let Err(failure) = staged.persist_noclobber(&path)
+                && failure.error.kind() != io::ErrorKind::AlreadyExists
+            {
+                return Err(failure.error);
+            }
         }
-        Ok(fs::read_to_string(self.path(name))?.trim().to_owned())
+        Ok(fs::read_to_string(path)?.trim().to_owned())
     }
 
     fn staged(&self, name: &str, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {

@@ -7,9 +7,11 @@ use model::secret::{Place, hide};
 use similar::{ChangeTag, TextDiff};
 use toml_parser::lexer::TokenKind;
 
-use crate::mask::DIFF_WITHIN;
 use crate::part::{own_ranges_in, without_bom};
 use crate::toml::{Layout, Node, Splice, spliced};
+
+/// Past this a diff is still right, only longer than it need be.
+pub const DIFF_WITHIN: std::time::Duration = std::time::Duration::from_millis(200);
 
 /// Keys whose text is never secret. Any other text in a service is, since an unknown key may well hold a token.
 const PLAIN_IN_SERVICE: [&str; 4] = ["name", "transport", "mode", "description"];

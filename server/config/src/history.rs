@@ -3,16 +3,15 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use model::api::{Failure, Origin, Version};
+use model::api::{Origin, Version};
 use model::{Code, File, Message};
 use serde::{Deserialize, Serialize};
 
 use crate::snapshot::Texts;
 use crate::source::{first_fault_line, is_blank};
 use crate::summary::summary;
-use crate::{DataFolder, Snapshot};
+use crate::{DataFolder, Error, Snapshot};
 
 const MOST_VERSIONS: usize = 200;
 const MOST_BYTES: u64 = 64 << 20;
@@ -23,9 +22,9 @@ pub struct History<'d>(pub(crate) &'d DataFolder);
 pub(crate) struct Recalled {
     pub files: Snapshot,
     pub is_readable: bool,
-    /// It is the one just before the present one.
+    /// This version is the one just before the present one.
     pub is_undo: bool,
-    /// And the present one is no hand edit, so going back to its very bytes loses nothing else.
+    /// This is an undo of a save, not of a hand edit, so going back to its very bytes loses nothing else.
     pub undoes_a_save: bool,
     /// MaiBot's file was deleted or emptied at some time after it.
     pub was_lost_since: bool,
@@ -36,6 +35,10 @@ struct Stored {
     revision: String,
     path: PathBuf,
 }
+
+/// The second line of a stored version: a JSON array of MaiBot's text, then the settings'.
+#[derive(Serialize, Deserialize)]
+struct StoredTexts(Option<String>, Option<String>);
 
 /// The first line of a stored version.
 #[derive(Serialize, Deserialize)]
@@ -48,7 +51,7 @@ struct About {
 }
 
 impl History<'_> {
-    /// Newest first.
+    /// Every version, newest first.
     pub fn versions(&self) -> Vec<Version> {
         self.stored()
             .iter()
@@ -58,7 +61,7 @@ impl History<'_> {
     }
 
     /// The version before this one, then this one. Before the first there is an empty one.
-    pub fn step(&self, id: u64) -> Result<(Snapshot, Snapshot), Failure> {
+    pub fn step(&self, id: u64) -> Result<(Snapshot, Snapshot), Error> {
         let mut from = self
             .stored()
             .into_iter()
@@ -66,22 +69,22 @@ impl History<'_> {
         let version = from
             .next()
             .and_then(|stored| stored.snapshot())
-            .ok_or_else(|| no_such_version(id))?;
+            .ok_or(Error::NoSuchVersion(id))?;
         let before = from
             .find_map(|stored| stored.snapshot())
             .unwrap_or_default();
         Ok((before, version))
     }
 
-    pub(crate) fn recall(&self, id: u64, now: &Snapshot) -> Result<Recalled, Failure> {
+    pub(crate) fn recall(&self, id: u64, now: &Snapshot) -> Result<Recalled, Error> {
         let stored = self.stored();
         let position = stored
             .iter()
             .position(|stored| stored.id == id)
-            .ok_or_else(|| no_such_version(id))?;
+            .ok_or(Error::NoSuchVersion(id))?;
         let files = stored[position]
             .snapshot()
-            .ok_or_else(|| no_such_version(id))?;
+            .ok_or(Error::NoSuchVersion(id))?;
         let is_readable = files.is_sound() && !stored[position].is_lost();
         let was_lost_since = stored[..position].iter().any(Stored::is_lost);
         let is_undo = position == 1 && stored[0].revision == now.revision;
@@ -128,19 +131,17 @@ impl History<'_> {
             .is_some_and(|first_empty| first_empty.is_a_save())
     }
 
-    /// The id of these files' version, which is added unless it is the newest. Call it under the lock.
-    pub(crate) fn found(&self, now: &Snapshot) -> u64 {
+    /// Adds these files as a hand edit unless they are the newest version, and returns their version's id.
+    /// Call it under the lock.
+    pub(crate) fn record_if_new(&self, now: &Snapshot) -> u64 {
         match self.stored().first() {
             Some(newest) if newest.revision == now.revision => newest.id,
             newest => {
-                let changes = newest
-                    .and_then(Stored::texts)
-                    .map(|texts| summary(&now.with_texts(texts), now));
-                self.add(
-                    now,
-                    Origin::Hand,
-                    changes.unwrap_or_else(|| vec![Code::VersionFirst.into()]),
-                )
+                let changes = match newest.and_then(Stored::texts) {
+                    Some(texts) => summary(&now.with_texts(texts), now),
+                    None => vec![Code::VersionFirst.into()],
+                };
+                self.add(now, Origin::Hand, changes)
             }
         }
     }
@@ -149,39 +150,30 @@ impl History<'_> {
     pub(crate) fn add(&self, files: &Snapshot, origin: Origin, summary: Vec<Message>) -> u64 {
         let stored = self.stored();
         let id = stored.first().map_or(1, |newest| newest.id + 1);
-        let at = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .map_or(0, |since| since.as_millis() as u64);
+
         let is_lost = files.sources.config.is_blank()
             && stored.first().is_some_and(|last| last.is_lost_by(origin));
         let version = Version {
             id,
-            at,
+            at: model::now_ms(),
             origin,
             summary,
             readable: files.is_sound() && !is_lost,
         };
         let about = About { version, is_lost };
+        let Texts { config, settings } = files.texts();
+        let texts = StoredTexts(config, settings);
         let lines = format!(
             "{}\n{}\n",
             serde_json::json!(about),
-            serde_json::json!(files.texts())
+            serde_json::json!(texts)
         );
-        if let Err(error) = self.0.write(
-            &format!("history/{id:08}-{}", files.revision),
-            lines.as_bytes(),
-        ) {
+        let name = format!("history/{id:08}-{}", files.revision);
+        if let Err(error) = self.0.write(&name, lines.as_bytes()) {
             tracing::warn!("cannot add to the history: {error}");
             return id;
         }
-        let mut bytes = lines.len() as u64;
-        for (newer, older) in stored.iter().enumerate() {
-            bytes += fs::metadata(&older.path).map_or(0, |metadata| metadata.len());
-            // The one before always stays, so that the latest change can be undone.
-            if newer > 0 && (newer + 1 >= MOST_VERSIONS || bytes > MOST_BYTES) {
-                let _ = fs::remove_file(&older.path);
-            }
-        }
+        remove_oldest(&stored, lines.len() as u64);
         id
     }
 
@@ -211,11 +203,13 @@ impl Stored {
     }
 
     fn texts(&self) -> Option<Texts> {
-        self.line(1)
+        let StoredTexts(config, settings) = self.line(1)?;
+        Some(Texts { config, settings })
     }
 
     fn text(&self, file: File) -> Option<String> {
-        Some(self.texts()?[file as usize].take().unwrap_or_default())
+        let mut texts = self.texts()?;
+        Some(texts[file].take().unwrap_or_default())
     }
 
     fn snapshot(&self) -> Option<Snapshot> {
@@ -245,10 +239,20 @@ impl Stored {
 
     fn line<T: serde::de::DeserializeOwned>(&self, number: usize) -> Option<T> {
         let file = fs::File::open(&self.path).ok()?;
-        serde_json::from_str(&BufReader::new(file).lines().nth(number)?.ok()?).ok()
+        let line = BufReader::new(file).lines().nth(number)?.ok()?;
+        serde_json::from_str(&line).ok()
     }
 }
 
-fn no_such_version(id: u64) -> Failure {
-    Failure::new(404, Code::NoSuchVersion.with("id", id))
+/// Keeps the history within its limits, once a version of `added_bytes` has joined the `earlier` ones.
+fn remove_oldest(earlier: &[Stored], added_bytes: u64) {
+    let mut bytes = added_bytes;
+    for (position, version) in earlier.iter().enumerate() {
+        bytes += fs::metadata(&version.path).map_or(0, |metadata| metadata.len());
+        let is_over_limit = position + 1 >= MOST_VERSIONS || bytes > MOST_BYTES;
+        // The one before always stays, so that the latest change can be undone.
+        if position > 0 && is_over_limit {
+            let _ = fs::remove_file(&version.path);
+        }
+    }
 }

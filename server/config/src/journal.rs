@@ -5,11 +5,11 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use model::api::Failure;
-use model::{Code, Message};
+use model::Message;
 use serde::{Deserialize, Serialize};
 
 use crate::data_folder::{DataFolder, open_private, unless_missing, unwritable};
+use crate::error::Error;
 use crate::in_place::Held;
 
 #[derive(Serialize, Deserialize)]
@@ -20,15 +20,15 @@ pub struct Rewrite {
     pub new: String,
 }
 
-/// Holding one excludes every other reader and writer that goes through a journal.
+/// Holding a journal excludes every other reader and writer that goes through a journal.
 pub struct Journal {
     file: File,
     path: PathBuf,
-    /// Locked too, for a second console that has a data folder of its own.
+    /// MaiBot's file is locked too, for a second console that has a data folder of its own.
     config: Option<File>,
 }
 
-/// Is given a file that was torn by another program's write, before it is repaired.
+/// This callback is given a file that was torn by another program's write, before it is repaired.
 pub type KeepTorn<'k> = &'k mut dyn FnMut(&Path, String);
 
 impl Journal {
@@ -48,49 +48,47 @@ impl Journal {
     }
 
     /// Makes all the rewrites, or none.
-    pub fn commit(&mut self, rewrites: &[Rewrite], keep: KeepTorn<'_>) -> Result<(), Failure> {
-        let noted = serde_json::to_vec(rewrites)
-            .map_err(io::Error::from)
-            .and_then(|note| self.note(&note));
-        let held = noted
-            .map_err(|error| cannot_write(&self.path, &error))
-            .and_then(|()| self.hold_all(rewrites));
-        let conflict = |reason| Failure::new(409, reason);
-        let outcome = match held {
+    pub fn commit(&mut self, rewrites: &[Rewrite], keep: KeepTorn<'_>) -> Result<(), Error> {
+        let outcome = match self.prepare(rewrites) {
             Ok(held) => {
                 let written = write_all(rewrites, held, keep);
                 if written.is_err() {
                     // If this fails too, the note stays, and the next lock finishes the save.
-                    rewrites
-                        .iter()
-                        .try_for_each(|rewrite| self.undo(rewrite))
-                        .map_err(conflict)?;
+                    for rewrite in rewrites {
+                        self.undo(rewrite).map_err(Error::Unwritable)?;
+                    }
                 }
                 written
             }
-            Err(failure) => Err(failure),
+            Err(error) => Err(error),
         };
-        self.clear().map_err(conflict)?;
+        self.clear().map_err(Error::Unwritable)?;
         outcome
     }
 
+    /// Notes the rewrites in the journal, and opens their files.
+    fn prepare(&mut self, rewrites: &[Rewrite]) -> Result<Vec<Held>, Error> {
+        self.note(rewrites)
+            .map_err(|error| cannot_write(&self.path, &error))?;
+        self.hold_all(rewrites)
+    }
+
     /// Editors take no lock, so each file is compared once more, after it has been closed to them.
-    fn hold_all(&self, rewrites: &[Rewrite]) -> Result<Vec<Held>, Failure> {
-        let stale = || Failure::new(412, Code::Stale);
+    fn hold_all(&self, rewrites: &[Rewrite]) -> Result<Vec<Held>, Error> {
         let mut all = Vec::new();
         for Rewrite { path, old, .. } in rewrites {
             if old.is_some() && !path.exists() {
-                return Err(stale());
+                return Err(Error::Stale);
             }
-            all.push(
-                self.hold(path)
-                    .map_err(|error| cannot_write(path, &error))?,
-            );
+            let held = self
+                .hold(path)
+                .map_err(|error| cannot_write(path, &error))?;
+            all.push(held);
         }
         for (Rewrite { path, old, .. }, held) in rewrites.iter().zip(&mut all) {
             let found = held.read().map_err(|error| cannot_write(path, &error))?;
             if found != old.as_deref().unwrap_or_default().as_bytes() {
-                return Err(stale());
+                return Err(Error::Stale);
             }
         }
         Ok(all)
@@ -134,11 +132,10 @@ impl Journal {
         let rewrites: Vec<Rewrite> = serde_json::from_slice(&note).unwrap_or_default();
         let found: Vec<_> = rewrites.iter().map(Rewrite::progress).collect();
         if found.contains(&Progress::Begun) {
-            for (rewrite, _) in rewrites
-                .iter()
-                .zip(found)
-                .filter(|(_, found)| *found != Progress::EditedSince)
-            {
+            for (rewrite, progress) in rewrites.iter().zip(found) {
+                if progress == Progress::EditedSince {
+                    continue;
+                }
                 tracing::warn!(
                     "finishing an interrupted save of {}",
                     rewrite.path.display()
@@ -149,13 +146,14 @@ impl Journal {
         self.clear()
     }
 
-    fn note(&mut self, note: &[u8]) -> io::Result<()> {
+    fn note(&mut self, rewrites: &[Rewrite]) -> io::Result<()> {
+        let note = serde_json::to_vec(rewrites)?;
         self.file.rewind()?;
-        self.file.write_all(note)?;
+        self.file.write_all(&note)?;
         self.file.sync_data()
     }
 
-    /// Needs no sync: a note that comes back after a power cut finds its work done.
+    /// Clearing needs no sync: a note that comes back after a power cut finds its work done.
     fn clear(&mut self) -> Result<(), Message> {
         self.file
             .set_len(0)
@@ -166,9 +164,10 @@ impl Journal {
 impl Drop for Journal {
     /// Closing alone would leave the locks with a child process that is between fork and exec.
     fn drop(&mut self) {
-        for file in self.config.iter().chain([&self.file]) {
-            let _ = file.unlock();
+        if let Some(config) = &self.config {
+            let _ = config.unlock();
         }
+        let _ = self.file.unlock();
     }
 }
 
@@ -182,27 +181,28 @@ enum Progress {
 impl Rewrite {
     fn progress(&self) -> Progress {
         let now = fs::read(&self.path).ok();
+        if now.as_deref() == self.old.as_deref().map(str::as_bytes) {
+            Progress::Untouched
+        } else if now.is_some_and(|now| self.may_have_left(&now)) {
+            Progress::Begun
+        } else {
+            Progress::EditedSince
+        }
+    }
+
+    /// However far a write got, each byte is the old text's or the new one's.
+    fn may_have_left(&self, found: &[u8]) -> bool {
         let old = self.old.as_deref().unwrap_or_default().as_bytes();
         let new = self.new.as_bytes();
+        let lengths = old.len().min(new.len())..=old.len().max(new.len());
         let padded = |text: &[u8], at| text.get(at).copied().unwrap_or(b'\n');
-        match now {
-            _ if now.as_deref() == self.old.as_deref().map(str::as_bytes) => Progress::Untouched,
-            // However far a write got, each byte is the old text's or the new one's.
-            Some(now)
-                if (old.len().min(new.len())..=old.len().max(new.len())).contains(&now.len())
-                    && now
-                        .iter()
-                        .enumerate()
-                        .all(|(at, &byte)| byte == padded(old, at) || byte == padded(new, at)) =>
-            {
-                Progress::Begun
-            }
-            _ => Progress::EditedSince,
-        }
+        let is_of_either =
+            |(at, &byte): (usize, &u8)| byte == padded(old, at) || byte == padded(new, at);
+        lengths.contains(&found.len()) && found.iter().enumerate().all(is_of_either)
     }
 }
 
-fn write_all(rewrites: &[Rewrite], mut all: Vec<Held>, keep: KeepTorn<'_>) -> Result<(), Failure> {
+fn write_all(rewrites: &[Rewrite], mut all: Vec<Held>, keep: KeepTorn<'_>) -> Result<(), Error> {
     for (Rewrite { path, new, .. }, held) in rewrites.iter().zip(&mut all) {
         held.write(new)
             .map_err(|error| cannot_write(path, &error))?;
@@ -210,10 +210,7 @@ fn write_all(rewrites: &[Rewrite], mut all: Vec<Held>, keep: KeepTorn<'_>) -> Re
     for (Rewrite { path, new, .. }, held) in rewrites.iter().zip(&mut all) {
         let repaired = held.repair(new, &mut |torn| keep(path, torn));
         if !repaired.map_err(|error| cannot_write(path, &error))? {
-            return Err(Failure::new(
-                409,
-                Code::RivalWriter.with("path", path.display()),
-            ));
+            return Err(Error::RivalWriter(path.clone()));
         }
     }
     Ok(())
@@ -234,14 +231,15 @@ fn lock_config(path: &Path) -> Option<File> {
         match file.try_lock() {
             Ok(()) => return Some(file),
             Err(TryLockError::Error(_)) => return None,
-            // Waiting with the file open would keep the lock's holder from getting a lease.
-            Err(TryLockError::WouldBlock) => drop(file),
+            Err(TryLockError::WouldBlock) => {}
         }
+        // Waiting with the file open would keep the lock's holder from getting a lease.
+        drop(file);
         std::thread::sleep(Duration::from_millis(3));
     }
 }
 
-/// False once another file has been renamed over it.
+/// Whether the open file is still the one at this path. Another may have been renamed over it.
 #[cfg(unix)]
 fn is_at(file: &File, path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
@@ -256,6 +254,6 @@ fn is_at(_: &File, _: &Path) -> bool {
     false
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(409, unwritable(path, error))
+fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    Error::Unwritable(unwritable(path, error))
 }

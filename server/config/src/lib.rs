@@ -3,6 +3,7 @@
 mod by_file;
 mod change;
 mod data_folder;
+mod error;
 mod hider;
 mod history;
 mod in_place;
@@ -23,13 +24,15 @@ mod store;
 mod summary;
 mod toml;
 
+pub use by_file::ByFile;
 pub use change::Change;
 pub use data_folder::DataFolder;
+pub use error::{Broken, Error, Refusal};
 pub use history::History;
 pub use mask::{Masker, unified_diff};
 pub use paths::Paths;
 pub use restore::restored;
 pub use retype::retyped;
-pub use snapshot::{Broken, Snapshot};
+pub use snapshot::{Snapshot, Texts};
 pub use store::{Outcome, Store, Write};
 pub use toml::{Edit, Path, Step, apply_to_value, parse_value, patch, same};

@@ -3,24 +3,21 @@
 use std::collections::{HashMap, HashSet};
 
 use hmac::{Hmac, KeyInit, Mac};
-use model::api::{Failure, FileDiff, FileText};
+use model::api::{FileDiff, FileText};
 use model::secret::HIDDEN;
 use model::{Code, File, Problem, Secret};
 use serde_json::Value;
 use sha2::Sha256;
 use similar::TextDiff;
 
-use crate::hider::MaskedFile;
+use crate::hider::{DIFF_WITHIN, MaskedFile};
 use crate::line_hider::masked_lines;
-use crate::part::{own_text, without_bom};
+use crate::part::without_bom;
 use crate::source::{Condition, Source};
 use crate::toml::Layout;
-use crate::{Path, Snapshot};
+use crate::{Error, Path, Snapshot};
 
 const DIGITS: usize = 12;
-
-/// Past this a diff is still right, only longer than it need be.
-pub const DIFF_WITHIN: std::time::Duration = std::time::Duration::from_millis(200);
 
 pub struct Masker(Hmac<Sha256>);
 
@@ -107,7 +104,7 @@ impl Masker {
     }
 
     /// A file for editing as text: our part of it while it is sound, else all of it.
-    pub fn text(&self, file: File, files: &Snapshot) -> Result<FileText, Failure> {
+    pub fn text(&self, file: File, files: &Snapshot) -> Result<FileText, Error> {
         let source = &files.sources[file];
         let text = if source.is_sound() {
             self.masked(file, source).part()
@@ -118,10 +115,10 @@ impl Masker {
     }
 
     /// What `text` gives, with nothing hidden.
-    pub fn revealed_text(file: File, files: &Snapshot) -> Result<FileText, Failure> {
+    pub fn revealed_text(file: File, files: &Snapshot) -> Result<FileText, Error> {
         let text = match files.is_edited_whole(file) {
             true => without_bom(files.text(file)).to_owned(),
-            false => own_text(file, files),
+            false => files.own_text(file),
         };
         file_text(file, files, text.replace("\r\n", "\n"))
     }
@@ -186,7 +183,7 @@ impl Masker {
     }
 }
 
-fn file_text(file: File, files: &Snapshot, text: String) -> Result<FileText, Failure> {
+fn file_text(file: File, files: &Snapshot, text: String) -> Result<FileText, Error> {
     let source = &files.sources[file];
     if source.condition == Condition::Unreadable {
         files.require_sound(file)?;

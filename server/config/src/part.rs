@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use model::File;
 
-use crate::Snapshot;
 use crate::toml::{BOM, Layout, newline_of, past_trailing_comments, spliced};
 
-/// None in text that does not parse: there is no telling where `[mcp]` is.
+/// Where our part is. Text that does not parse has no ranges: there is no telling where `[mcp]` is.
 pub fn own_ranges(file: File, text: &str) -> Vec<Range<usize>> {
     Layout::parse(text)
         .map(|layout| own_ranges_in(file, &layout))
@@ -19,7 +18,8 @@ pub fn own_ranges_in(file: File, layout: &Layout<'_>) -> Vec<Range<usize>> {
     match file {
         File::Config => table_ranges(layout, "mcp"),
         File::Settings => {
-            std::iter::once(text.len() - without_bom(text).len()..text.len()).collect()
+            let start = text.len() - without_bom(text).len();
+            std::iter::once(start..text.len()).collect()
         }
     }
 }
@@ -37,28 +37,15 @@ pub fn rewritten(old: &str, typed: &str) -> String {
     let new_lines: Vec<_> = typed.split_inclusive('\n').collect();
     let is_same = |(old, new): &(&&str, &&str)| old.replace("\r\n", "\n") == **new;
     let head = old_lines.iter().zip(&new_lines).take_while(is_same).count();
-    let tail = old_lines[head..]
-        .iter()
-        .rev()
-        .zip(new_lines[head..].iter().rev())
-        .take_while(is_same)
-        .count();
+    let old_from_end = old_lines[head..].iter().rev();
+    let new_from_end = new_lines[head..].iter().rev();
+    let tail = old_from_end.zip(new_from_end).take_while(is_same).count();
+    let changed = new_lines[head..new_lines.len() - tail].concat();
 
     let mut text = old[..old.len() - body.len()].to_owned();
     text += &old_lines[..head].concat();
-    text += &new_lines[head..new_lines.len() - tail]
-        .concat()
-        .replace('\n', newline_of(old));
+    text += &changed.replace('\n', newline_of(old));
     text + &old_lines[old_lines.len() - tail..].concat()
-}
-
-pub fn own_text(file: File, files: &Snapshot) -> String {
-    let text = files.text(file);
-    own_ranges(file, text)
-        .into_iter()
-        .map(|range| &text[range])
-        .collect::<Vec<_>>()
-        .join("\n")
 }
 
 /// `host` with the top-level table of that name as `donor` spells it. Both must parse.
@@ -74,13 +61,8 @@ pub fn transplant(host: &str, donor: &str, table: &str) -> String {
     if has_lines_around(host, donor, &new) && has_lines_around(donor, host, &old) {
         return donor.to_owned();
     }
-    replaced(
-        host,
-        &old,
-        &new.into_iter()
-            .map(|range| &donor[range])
-            .collect::<Vec<_>>(),
-    )
+    let parts: Vec<_> = new.into_iter().map(|range| &donor[range]).collect();
+    replaced(host, &old, &parts)
 }
 
 /// Puts each part in place of its range, or all of them in place of the first, with the text's own line ends.
@@ -99,19 +81,16 @@ pub fn replaced(text: &str, ranges: &[Range<usize>], parts: &[&str]) -> String {
         let part = parts.concat();
         let gap = if text.is_empty() || part.is_empty() {
             0
+        } else if text.ends_with('\n') {
+            1
         } else {
-            2 - usize::from(text.ends_with('\n'))
+            2
         };
         return format!("{text}{}{part}", newline.repeat(gap));
     }
-    spliced(
-        text,
-        ranges
-            .iter()
-            .cloned()
-            .zip(parts.into_iter().chain(std::iter::repeat(String::new())))
-            .collect(),
-    )
+    // The ranges that are left without a part are emptied.
+    parts.resize(ranges.len(), String::new());
+    spliced(text, ranges.iter().cloned().zip(parts).collect())
 }
 
 /// Whether `text` has, in order, every line that `other` has outside these ranges, but for the blank ones next to them.

@@ -11,7 +11,7 @@ use crate::Snapshot;
 use crate::by_file::ByFile;
 use crate::data_folder::unless_missing;
 use crate::source::Source;
-use crate::toml::{SyntaxError, line_number};
+use crate::toml::{SyntaxError, line_number, parse_value};
 
 const MOST_MIB: u64 = 16;
 
@@ -35,10 +35,8 @@ impl Paths {
             .line
             .map(|line| format!(":{line}"))
             .unwrap_or_default();
-        model::printable(&format!(
-            "{}{line}: {problem}",
-            self.of(problem.file).display()
-        ))
+        let path = self.of(problem.file).display();
+        model::printable(&format!("{path}{line}: {problem}"))
     }
 
     /// Reads both files once, without a lock or a data folder.
@@ -60,7 +58,7 @@ impl Paths {
                 .with("syntax", "TOML")
                 .with("cause", error.cause)
         };
-        text.map(|text| crate::parse_value(&text).map_err(broken))
+        text.map(|text| parse_value(&text).map_err(broken))
             .transpose()
     }
 

@@ -1,22 +1,24 @@
 //! The next version of the files from an earlier one.
 
-use model::api::Failure;
-use model::{Code, File};
+use model::File;
 use serde_json::Value;
 
+use crate::error::{Error, Refusal};
 use crate::history::Recalled;
 use crate::part::transplant;
-use crate::revise::{refused, require, require_only_mcp_changed, require_valid};
+use crate::revise::{
+    apply_all, patched_text, require_meaning, require_only_mcp_changed, require_valid,
+};
 use crate::salvage::salvaged;
-use crate::toml::{Edit, Path, apply_to_value, parse_value, patch, same};
+use crate::toml::{Edit, Path, parse_value, same};
 use crate::{History, Snapshot};
 
-/// With `[mcp]` and the settings of a version. Keys stay as they are, so that a revoked one stays revoked.
+/// The files with `[mcp]` and the settings of a version. Keys stay as they are, so that a revoked one stays revoked.
 /// Only an undo, or the return of a lost file, may bring a problem back.
-pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Snapshot, Failure> {
+pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Snapshot, Error> {
     let version = history.recall(id, before)?;
     if !version.is_readable && !version.undoes_a_save {
-        return Err(Failure::new(409, Code::VersionNotRestorable));
+        return Err(Error::VersionNotRestorable);
     }
     let baseline = history.last_understood(before);
     let config = config_text(before, &baseline, &version)?;
@@ -30,7 +32,7 @@ pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Sna
     Ok(after)
 }
 
-/// MaiBot's file was lost since this version, and a save has begun a new one with nothing but `[mcp]`.
+/// Whether MaiBot's file was lost since this version, and a save has begun a new one with nothing but `[mcp]`.
 fn replaces_a_stand_in(before: &Snapshot, version: &Recalled) -> bool {
     let now = &before.sources.config;
     let is_only_mcp = now.is_sound() && !now.is_blank() && !now.has_other_sections();
@@ -41,7 +43,7 @@ fn config_text(
     before: &Snapshot,
     baseline: &Snapshot,
     version: &Recalled,
-) -> Result<String, Failure> {
+) -> Result<String, Error> {
     let now = &before.sources.config;
     let wanted = &version.files.sources.config;
     if version.undoes_a_save || replaces_a_stand_in(before, version) {
@@ -50,16 +52,11 @@ fn config_text(
     if now.is_blank() && wanted.is_blank() {
         return Ok(now.text().to_owned());
     }
-    let host = before.with_text(
-        File::Config,
-        sound_text(File::Config, before, baseline, version),
-    );
+    let host_text = sound_text(File::Config, before, baseline, version);
+    let host = before.with_text(File::Config, host_text);
     let text = transplant(host.text(File::Config), wanted.text(), "mcp");
-    require_only_mcp_changed(
-        &host,
-        &host.with_text(File::Config, text.clone()),
-        &wanted.value["mcp"],
-    )?;
+    let result = host.with_text(File::Config, text.clone());
+    require_only_mcp_changed(&host, &result, &wanted.value["mcp"])?;
     Ok(text)
 }
 
@@ -67,7 +64,7 @@ fn settings_text(
     before: &Snapshot,
     baseline: &Snapshot,
     version: &Recalled,
-) -> Result<String, Failure> {
+) -> Result<String, Error> {
     let now = before.text(File::Settings);
     let wanted = &version.files.sources.settings;
     if wanted.text() == now {
@@ -77,7 +74,9 @@ fn settings_text(
         return Ok(without_revoked_hashes(wanted.text(), now));
     }
     let donor = sound_text(File::Settings, before, baseline, version);
-    let mut intended = parse_value(&donor).map_err(|_| refused())?;
+    let mut intended = parse_value(&donor).map_err(|error| {
+        Error::EditRefused(File::Settings, Refusal::Syntax { line: error.line })
+    })?;
     let mut edits = Vec::new();
     if !before.sources.settings.is_sound() {
         edits.extend(removals_of_revoked_keys(&intended["keys"], now));
@@ -85,16 +84,14 @@ fn settings_text(
     if version.is_undo && before.sources.settings.is_sound() {
         edits.extend(returns_of_groups(&intended["keys"], &wanted.value["keys"]));
     }
-    for edit in &edits {
-        apply_to_value(&mut intended, edit).ok_or_else(refused)?;
-    }
+    apply_all(File::Settings, &mut intended, &edits)?;
     if !edits.is_empty() && same_keys(&intended, &wanted.value) {
         return Ok(wanted.text().to_owned());
     }
-    let donor = patch(&donor, &edits).map_err(|_| refused())?;
+    let donor = patched_text(File::Settings, &donor, &edits)?;
     let text = transplant(wanted.text(), &donor, "keys");
     let result = wanted.followed_by(File::Settings, Some(text.clone()));
-    require(result.is_sound() && same_keys(&intended, &result.value))?;
+    require_meaning(File::Settings, &result, |value| same_keys(&intended, value))?;
     Ok(text)
 }
 
@@ -115,19 +112,15 @@ fn sound_text(file: File, before: &Snapshot, baseline: &Snapshot, version: &Reca
 
 /// The edit that broke the file may also have deleted a key, or commented it out.
 fn removals_of_revoked_keys(keys: &Value, broken: &str) -> Vec<Edit> {
-    let is_revoked = |key: &Value| {
-        key["sha256"]
-            .as_str()
-            .is_some_and(|hash| !has_hash(broken, hash))
-    };
-    let revoked = keys
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, key)| is_revoked(key));
-    revoked
-        .map(|(name, _)| Edit::Remove(Path::of(&["keys", name])))
-        .collect()
+    let mut edits = Vec::new();
+    for (name, key) in keys.as_object().into_iter().flatten() {
+        if let Some(hash) = key["sha256"].as_str()
+            && !has_hash(broken, hash)
+        {
+            edits.push(Edit::Remove(Path::of(&["keys", name])));
+        }
+    }
+    edits
 }
 
 /// Deleting a group takes it from the keys that had it, so an undo gives it back.
@@ -150,11 +143,8 @@ fn returns_of_groups(keys: &Value, earlier_keys: &Value) -> Vec<Edit> {
 /// A key cannot be cut out of text that does not parse, but without its hash it opens nothing.
 fn without_revoked_hashes(broken: &str, now: &str) -> String {
     let mut text = broken.to_owned();
-    for line in broken
-        .lines()
-        .map(without_comment)
-        .filter(|line| line.contains("sha256"))
-    {
+    let lines = broken.lines().map(without_comment);
+    for line in lines.filter(|line| line.contains("sha256")) {
         let hashes = line
             .split(|c: char| !c.is_ascii_hexdigit())
             .filter(|word| word.len() == 64);

@@ -2,47 +2,41 @@
 
 use std::collections::HashSet;
 
-use model::api::{Failure, FileText};
+use model::api::FileText;
 use model::{Code, File, Message, Problem};
 
 use crate::line_hider::header_of;
 use crate::locate::line_of;
 use crate::part::{own_ranges, replaced, rewritten};
-use crate::revise::{invalid, require_only_mcp_changed, require_valid};
+use crate::revise::{require_only_mcp_changed, require_valid};
 use crate::source::{Source, has_other_sections};
-use crate::toml::{BOM, Layout, line_of_newer_syntax, parse_value};
-use crate::{History, Masker, Snapshot};
+use crate::toml::{BOM, Layout, line_number, line_of_newer_syntax, parse_value};
+use crate::{Error, History, Masker, Snapshot};
 
-/// With `typed` in place of what [`Masker::text`] gives. Each problem's line is counted in the typed text.
+/// The files with `typed` in place of what [`Masker::text`] gives.
+/// Each problem's line is counted in the typed text.
 pub fn retyped(
     before: &Snapshot,
     history: &History<'_>,
     masker: &Masker,
     file: File,
     typed: &FileText,
-) -> Result<Snapshot, Failure> {
+) -> Result<Snapshot, Error> {
     if before.sources[file].is_sound() && typed.text == masker.text(file, before)?.text {
         return Ok(before.clone());
     }
     let baseline = history.last_understood(before);
     let unmasked = masker.unmask_text(file, before, typed.text.trim_start_matches(BOM));
     if file == File::Config {
-        require_rest_kept(
-            before,
-            &baseline,
-            unmasked.as_ref().unwrap_or(&typed.text),
-            typed.whole,
-        )?;
+        let text = unmasked.as_ref().unwrap_or(&typed.text);
+        require_rest_kept(before, &baseline, text, typed.whole)?;
     }
-    let text = unmasked.map_err(|line| refuse(file, line, Code::MaskUnknown.into()))?;
+    let text = unmasked.map_err(|line| invalid_line(file, line, Code::MaskUnknown.into()))?;
     let layout = Layout::parse(&text).map_err(|error| {
-        refuse(
-            file,
-            error.line,
-            Code::TypedSyntax
-                .with("line", error.line)
-                .with("cause", error.cause),
-        )
+        let reason = Code::TypedSyntax
+            .with("line", error.line)
+            .with("cause", error.cause);
+        invalid_line(file, error.line, reason)
     })?;
     if file == File::Config {
         require_known_syntax(before.text(file), &text)?;
@@ -50,29 +44,25 @@ pub fn retyped(
     let alone = Source::default().followed_by(file, Some(text.clone()));
     require_valid(alone.faults)?;
 
-    let after = match before.is_edited_whole(file) {
-        true => before.with_text(file, rewritten(before.text(file), &text)),
-        false => with_section(before, &layout)?,
+    let after = if before.is_edited_whole(file) {
+        before.with_text(file, rewritten(before.text(file), &text))
+    } else {
+        with_section(before, &layout)?
     };
     require_valid(after.sources[file].faults.clone())?;
     require_valid(new_problems(before, &baseline, &after, file, &layout))?;
     Ok(after)
 }
 
-fn with_section(before: &Snapshot, typed: &Layout<'_>) -> Result<Snapshot, Failure> {
+fn with_section(before: &Snapshot, typed: &Layout<'_>) -> Result<Snapshot, Error> {
     if let Some(other) = typed.root.children.iter().find(|table| table.key != "mcp") {
-        let line = crate::toml::line_number(typed.text, other.start());
-        return Err(refuse(
-            File::Config,
-            line,
-            Code::OnlyMcp.with("name", &other.key),
-        ));
+        let line = line_number(typed.text, other.start());
+        let reason = Code::OnlyMcp.with("name", &other.key);
+        return Err(invalid_line(File::Config, line, reason));
     }
     let old = before.text(File::Config);
-    let after = before.with_text(
-        File::Config,
-        replaced(old, &own_ranges(File::Config, old), &[typed.text]),
-    );
+    let text = replaced(old, &own_ranges(File::Config, old), &[typed.text]);
+    let after = before.with_text(File::Config, text);
     require_only_mcp_changed(before, &after, &typed.root.value()["mcp"])?;
     Ok(after)
 }
@@ -83,7 +73,7 @@ fn require_rest_kept(
     baseline: &Snapshot,
     typed: &str,
     is_whole: bool,
-) -> Result<(), Failure> {
+) -> Result<(), Error> {
     let now = &before.sources.config;
     let is_only_mcp = parse_value(typed).is_ok_and(|value| !has_other_sections(&value));
     let has_more = if now.is_sound() {
@@ -95,10 +85,10 @@ fn require_rest_kept(
         seems_to_have_other_sections(now.text()) || baseline.sources.config.has_other_sections()
     };
     if has_more && is_only_mcp {
-        return Err(Failure::new(409, Code::WholeTextNeeded));
+        return Err(Error::WholeTextNeeded);
     }
     if is_whole && !is_only_mcp && !before.is_edited_whole(File::Config) {
-        return Err(Failure::new(412, Code::Stale));
+        return Err(Error::Stale);
     }
     Ok(())
 }
@@ -112,11 +102,8 @@ fn seems_to_have_other_sections(text: &str) -> bool {
         .map(str::trim_start);
     let has_other_key =
         at_top.any(|line| line.contains('=') && !line.starts_with('#') && !line.starts_with("mcp"));
-    has_other_key
-        || text
-            .lines()
-            .filter_map(header_of)
-            .any(|header| !header.starts_with("mcp"))
+    let mut headers = text.lines().filter_map(header_of);
+    has_other_key || headers.any(|header| !header.starts_with("mcp"))
 }
 
 fn header_count(text: &str) -> usize {
@@ -126,7 +113,7 @@ fn header_count(text: &str) -> usize {
         .count()
 }
 
-fn require_known_syntax(old: &str, typed: &str) -> Result<(), Failure> {
+fn require_known_syntax(old: &str, typed: &str) -> Result<(), Error> {
     let Some(line) = line_of_newer_syntax(typed) else {
         return Ok(());
     };
@@ -134,11 +121,8 @@ fn require_known_syntax(old: &str, typed: &str) -> Result<(), Failure> {
     if line_of_newer_syntax(old).is_some() || old.lines().any(|known| Some(known) == spelled) {
         return Ok(());
     }
-    Err(refuse(
-        File::Config,
-        line,
-        Code::SyntaxTooNew.with("line", line),
-    ))
+    let reason = Code::SyntaxTooNew.with("line", line);
+    Err(invalid_line(File::Config, line, reason))
 }
 
 fn new_problems(
@@ -168,8 +152,8 @@ fn new_problems(
     problems
 }
 
-fn refuse(file: File, line: usize, reason: Message) -> Failure {
-    invalid(vec![Problem {
+fn invalid_line(file: File, line: usize, reason: Message) -> Error {
+    Error::Invalid(vec![Problem {
         line: Some(line),
         ..Problem::new(file, "", reason)
     }])

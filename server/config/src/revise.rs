@@ -1,47 +1,60 @@
 //! The next version of the files by edits, and the checks that every next version must pass: it means just what
 //! was asked, and leaves the rest of MaiBot's file alone.
 
-use model::api::Failure;
-use model::{Code, File, Problem};
+use model::{File, Problem};
 use serde_json::Value;
 
 use crate::by_file::ByFile;
-use crate::toml::{apply_to_value, patch, same};
+use crate::error::{Error, Refusal};
+use crate::source::Source;
+use crate::toml::{Edit, apply_to_value, patch, same};
 use crate::{Change, Snapshot};
 
-/// Only the files that the change touches need be sound.
-pub fn patched(before: &Snapshot, change: &Change) -> Result<Snapshot, Failure> {
-    let edits = ByFile::new(|file| &change.edits[file as usize]);
-    let touched: Vec<_> = File::BOTH
-        .into_iter()
-        .filter(|&file| !edits[file].is_empty())
-        .collect();
-    if let Some(broken) = before.broken().filter(|_| touched.is_empty()) {
+/// Makes a change in the texts. Only the files that it touches need be sound.
+pub fn patched(before: &Snapshot, change: &Change) -> Result<Snapshot, Error> {
+    let edits = &change.edits;
+    let mut touched = File::BOTH.to_vec();
+    touched.retain(|&file| !edits[file].is_empty());
+    if touched.is_empty()
+        && let Some(broken) = before.broken()
+    {
         // That nothing differs may hold only for the version that is still in effect.
         return Err(broken.into());
     }
     let mut intended = ByFile::new(|file| before.sources[file].value.clone());
     for &file in &touched {
         before.require_sound(file)?;
-        for edit in edits[file] {
-            apply_to_value(&mut intended[file], edit).ok_or_else(refused)?;
-        }
+        apply_all(file, &mut intended[file], &edits[file])?;
     }
     let declared = model::read_config(&intended.config, &intended.settings);
     require_valid(model::new_problems(&before.declared(), &declared))?;
 
     let mut texts = before.texts();
     for &file in &touched {
-        texts[file as usize] = Some(patch(before.text(file), edits[file]).map_err(|_| refused())?);
+        texts[file] = Some(patched_text(file, before.text(file), &edits[file])?);
     }
     let after = before.with_texts(texts);
     for &file in &touched {
-        require(
-            after.sources[file].is_sound() && same(&intended[file], &after.sources[file].value),
-        )?;
+        let result = &after.sources[file];
+        require_meaning(file, result, |value| same(&intended[file], value))?;
     }
-    require(before.sources.config.outside == after.sources.config.outside)?;
+    require_other_sections_kept(before, &after)?;
     Ok(after)
+}
+
+/// Makes the edits in a file's parsed value, which then says what the edited text must mean.
+pub fn apply_all(file: File, value: &mut Value, edits: &[Edit]) -> Result<(), Error> {
+    for edit in edits {
+        if apply_to_value(value, edit).is_none() {
+            return Err(Error::EditRefused(file, Refusal::does_not_fit(edit)));
+        }
+    }
+    Ok(())
+}
+
+pub fn patched_text(file: File, text: &str, edits: &[Edit]) -> Result<String, Error> {
+    // The editor's own refusal has no details to keep.
+    patch(text, edits).or(Err(Error::EditRefused(file, Refusal::CannotSplice)))
 }
 
 /// Requires that `after` has this `[mcp]`, and all else of MaiBot's file as `host` has it.
@@ -49,42 +62,55 @@ pub fn require_only_mcp_changed(
     host: &Snapshot,
     after: &Snapshot,
     mcp: &Value,
-) -> Result<(), Failure> {
-    let config = &after.sources.config;
-    require(config.is_sound())?;
-    require(same(
-        &with_plain_newlines(&config.value["mcp"]),
-        &with_plain_newlines(mcp),
-    ))?;
-    require(host.sources.config.outside == config.outside)
+) -> Result<(), Error> {
+    let intended = with_plain_newlines(mcp);
+    let has_that_mcp = |value: &Value| same(&with_plain_newlines(&value["mcp"]), &intended);
+    require_meaning(File::Config, &after.sources.config, has_that_mcp)?;
+    require_other_sections_kept(host, after)
 }
 
-pub fn require_valid(problems: Vec<Problem>) -> Result<(), Failure> {
+/// Requires that an edited file can be understood, and says what was intended.
+pub fn require_meaning(
+    file: File,
+    result: &Source,
+    is_as_intended: impl FnOnce(&Value) -> bool,
+) -> Result<(), Error> {
+    if !result.is_sound() {
+        return Err(Error::EditRefused(file, Refusal::ResultBroken));
+    }
+    if !is_as_intended(&result.value) {
+        return Err(Error::EditRefused(file, Refusal::ResultDiffers));
+    }
+    Ok(())
+}
+
+pub fn require_valid(problems: Vec<Problem>) -> Result<(), Error> {
     if problems.is_empty() {
         Ok(())
     } else {
-        Err(invalid(problems))
+        Err(Error::Invalid(problems))
     }
 }
 
-pub fn require(is_as_intended: bool) -> Result<(), Failure> {
-    if is_as_intended {
-        Ok(())
-    } else {
-        Err(refused())
+fn require_other_sections_kept(before: &Snapshot, after: &Snapshot) -> Result<(), Error> {
+    if before.sources.config.outside != after.sources.config.outside {
+        return Err(Error::EditRefused(
+            File::Config,
+            Refusal::ChangesOtherSections,
+        ));
     }
-}
-
-pub fn invalid(problems: Vec<Problem>) -> Failure {
-    Failure::new(422, Code::Invalid).with(problems)
-}
-
-pub fn refused() -> Failure {
-    Failure::new(409, Code::EditRefused)
+    Ok(())
 }
 
 /// Text that is moved takes the file's line ends, inside multi-line strings too.
 fn with_plain_newlines(value: &Value) -> Value {
-    serde_json::from_str(&value.to_string().replace("\\r\\n", "\\n"))
-        .unwrap_or_else(|_| value.clone())
+    match value {
+        Value::String(text) => text.replace("\r\n", "\n").into(),
+        Value::Array(items) => items.iter().map(with_plain_newlines).collect(),
+        Value::Object(table) => table
+            .iter()
+            .map(|(key, member)| (key.as_str(), with_plain_newlines(member)))
+            .collect(),
+        _ => value.clone(),
+    }
 }

@@ -6,63 +6,59 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use model::api::Failure;
 use model::{Code, Config, File, Problem};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::by_file::ByFile;
+use crate::error::{Broken, Error};
 use crate::locate::line_of;
+use crate::part::own_ranges;
 use crate::source::Source;
 use crate::toml::{Layout, Path};
 
-/// MaiBot's file, then the settings, as the history stores them. `None` is a file that does not exist.
-pub type Texts = [Option<String>; 2];
+/// The text of each file. `None` is a file that does not exist.
+pub type Texts = ByFile<Option<String>>;
 
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    /// Stands for the two texts, understood or not.
+    /// A hash of the two texts, whether they are understood or not.
     pub revision: String,
     pub config: Config,
     pub(crate) sources: ByFile<Arc<Source>>,
     pub(crate) fingerprints: OnceLock<Vec<String>>,
+    /// Why either file cannot be understood, MaiBot's first.
+    faults: Vec<Problem>,
     /// The services that there were when the settings were last understood.
     settled_names: HashSet<String>,
 }
 
-/// Why one of the files, or both, cannot be understood.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Broken {
-    pub revision: String,
-    pub problems: Vec<Problem>,
-}
-
-impl From<Broken> for Failure {
-    fn from(broken: Broken) -> Self {
-        Self::new(409, Code::FileBroken).with(broken.problems)
-    }
-}
-
 impl Snapshot {
-    /// With no earlier version to fall back on.
+    /// Reads two texts that have no earlier version to fall back on.
     pub fn of(texts: Texts) -> Self {
         Self::default().with_texts(texts)
     }
 
     pub fn broken(&self) -> Option<Broken> {
-        let problems = [
-            &self.sources.config.faults[..],
-            &self.sources.settings.faults[..],
-        ]
-        .concat();
-        (!problems.is_empty()).then(|| Broken {
-            revision: self.revision.clone(),
-            problems,
+        if self.is_sound() {
+            return None;
+        }
+        Some(Broken {
+            problems: self.faults.clone(),
         })
     }
 
+    /// What is wrong now: why a file cannot be understood, or else the problems of what the files say.
+    pub fn problems(&self) -> &[Problem] {
+        if self.is_sound() {
+            &self.config.problems
+        } else {
+            &self.faults
+        }
+    }
+
     pub fn is_sound(&self) -> bool {
-        self.sources.config.is_sound() && self.sources.settings.is_sound()
+        self.faults.is_empty()
     }
 
     /// Whether the file is shown and edited whole. Only in a sound file can `[mcp]` be told from the rest.
@@ -81,13 +77,36 @@ impl Snapshot {
     }
 
     pub(crate) fn texts(&self) -> Texts {
-        File::BOTH.map(|file| self.sources[file].text.clone())
+        ByFile::new(|file| self.sources[file].text.clone())
+    }
+
+    /// The part of a file that is ours: all of the settings, and `[mcp]` of MaiBot's.
+    pub(crate) fn own_text(&self, file: File) -> String {
+        let text = self.text(file);
+        let ranges = own_ranges(file, text);
+        let parts: Vec<_> = ranges.into_iter().map(|range| &text[range]).collect();
+        parts.join("\n")
+    }
+
+    /// Refuses if a revision is expected, and the files are at another.
+    pub fn require_revision(&self, expected: Option<&str>) -> Result<(), Error> {
+        match expected {
+            Some(expected) if expected != self.revision => Err(Error::Stale),
+            _ => Ok(()),
+        }
+    }
+
+    /// The files whose text is different in `next`.
+    pub(crate) fn files_changed_in(&self, next: &Self) -> Vec<File> {
+        let mut files = File::BOTH.to_vec();
+        files.retain(|&file| self.text(file) != next.text(file));
+        files
     }
 
     /// Refuses if this file cannot be understood.
-    pub(crate) fn require_sound(&self, file: File) -> Result<(), Failure> {
+    pub(crate) fn require_sound(&self, file: File) -> Result<(), Broken> {
         match self.broken() {
-            Some(broken) if !self.sources[file].is_sound() => Err(broken.into()),
+            Some(broken) if !self.sources[file].is_sound() => Err(broken),
             _ => Ok(()),
         }
     }
@@ -113,8 +132,7 @@ impl Snapshot {
         self.with_sources(sources)
     }
 
-    pub(crate) fn with_texts(&self, [config, settings]: Texts) -> Self {
-        let mut texts = ByFile { config, settings };
+    pub(crate) fn with_texts(&self, mut texts: Texts) -> Self {
         self.with_sources(ByFile::new(|file| {
             let source = &self.sources[file];
             let is_same = !self.revision.is_empty() && source.text == texts[file];
@@ -128,25 +146,29 @@ impl Snapshot {
 
     pub(crate) fn with_sources(&self, sources: ByFile<Arc<Source>>) -> Self {
         let mut config = model::read_config(&sources.config.value, &sources.settings.value);
-        for file in File::BOTH
-            .into_iter()
-            .filter(|&file| sources[file].is_sound())
-        {
-            add_lines(&mut config, file, sources[file].text());
+        let mut faults = Vec::new();
+        for file in File::BOTH {
+            let source = &sources[file];
+            if source.is_sound() {
+                add_lines(&mut config, file, source.text());
+            }
+            faults.extend_from_slice(&source.faults);
         }
-        let settled_names = match sources.settings.is_sound() {
-            true => config
+        let settled_names = if sources.settings.is_sound() {
+            let names = config
                 .services
                 .iter()
-                .map(|service| service.key().to_owned())
-                .collect(),
-            false => self.settled_names.clone(),
+                .map(|service| service.key().to_owned());
+            names.collect()
+        } else {
+            self.settled_names.clone()
         };
         let revision = revision_of(&sources);
         let mut next = Self {
             revision,
             config,
             sources,
+            faults,
             settled_names,
             fingerprints: OnceLock::new(),
         };
@@ -174,9 +196,8 @@ impl Snapshot {
         for (index, service) in services.iter().enumerate() {
             // A new service's filter or folder may be in the very edit that broke the settings.
             if service.enabled && !self.settled_names.contains(service.key()) {
-                problems.push(
-                    Problem::new(File::Settings, "", Code::WaitsForSettings).of_service(index),
-                );
+                let problem = Problem::new(File::Settings, "", Code::WaitsForSettings);
+                problems.push(problem.of_service(index));
             }
         }
     }

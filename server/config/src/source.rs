@@ -19,7 +19,7 @@ pub struct Source {
     pub faults: Vec<Problem>,
     /// The statements of MaiBot's file that are outside `[mcp]`.
     pub outside: Vec<String>,
-    /// Our part with masks, made once: a save's result is the next one's start.
+    /// Our part with masks. It is made once, since a save's result is the next one's start.
     pub masked: OnceLock<crate::hider::MaskedFile>,
 }
 
@@ -41,12 +41,12 @@ impl Source {
     pub fn followed_by(&self, file: File, text: Option<String>) -> Self {
         match understand(file, text.as_deref().unwrap_or_default()) {
             Ok(sound) => Self { text, ..sound },
-            Err(faults) => self.spoilt(Condition::Broken, text, faults),
+            Err(faults) => self.not_understood(Condition::Broken, text, faults),
         }
     }
 
     pub fn vanished(&self, file: File, text: Option<String>) -> Self {
-        self.spoilt(
+        self.not_understood(
             Condition::Vanished,
             text,
             vec![Problem::new(file, "", Code::FileVanished)],
@@ -54,7 +54,7 @@ impl Source {
     }
 
     pub fn unreadable(&self, problem: Problem) -> Self {
-        self.spoilt(Condition::Unreadable, None, vec![problem])
+        self.not_understood(Condition::Unreadable, None, vec![problem])
     }
 
     /// Whether reading this text would give just this again.
@@ -84,7 +84,12 @@ impl Source {
         has_other_sections(&self.value)
     }
 
-    fn spoilt(&self, condition: Condition, text: Option<String>, faults: Vec<Problem>) -> Self {
+    fn not_understood(
+        &self,
+        condition: Condition,
+        text: Option<String>,
+        faults: Vec<Problem>,
+    ) -> Self {
         Self {
             condition,
             text,

@@ -5,17 +5,17 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use model::api::{Failure, Origin};
-use model::{Code, File, Message, Problem};
+use model::api::Origin;
+use model::{Choice, Code, File, Message, Problem};
 
 use crate::by_file::ByFile;
 use crate::data_folder::{unless_missing, unwritable};
 use crate::journal::{Journal, Rewrite};
 use crate::paths::check_size;
-use crate::revise::{invalid, patched};
+use crate::revise::patched;
 use crate::source::{Condition, Source, is_blank};
 use crate::summary::summary;
-use crate::{Change, DataFolder, History, Paths, Snapshot};
+use crate::{Change, DataFolder, Error, History, Paths, Snapshot};
 
 /// Some editors truncate or delete a file before they write it. An emptied file is believed only after this long.
 const VANISH_GRACE: Duration = Duration::from_secs(5);
@@ -79,39 +79,37 @@ impl Store {
     }
 
     /// Asks `plan` what to change in the files as they are now. A file that is broken holds up only the changes
-    /// that touch it.
-    pub fn save(
+    /// that touch it. `E` lets a plan fail for reasons of its own.
+    pub fn save<E: From<Error>>(
         &self,
         write: &Write,
-        plan: impl FnOnce(&Snapshot) -> Result<Change, Failure>,
-    ) -> Result<Outcome, Failure> {
-        self.replace(write, |before| match (plan(before), before.broken()) {
-            (Ok(change), _) => patched(before, &change),
-            // What was not found may well be in the broken file.
-            (Err(failure), Some(broken)) if failure.status == 404 => Err(broken.into()),
-            (Err(failure), _) => Err(failure),
+        plan: impl FnOnce(&Snapshot) -> Result<Change, E>,
+    ) -> Result<Outcome, E> {
+        self.replace(write, |before| {
+            let change = plan(before)?;
+            Ok(patched(before, &change)?)
         })
     }
 
     /// Like `save`, for a plan that works on text, and so can mend a file that is not understood.
-    pub fn replace(
+    pub fn replace<E: From<Error>>(
         &self,
         write: &Write,
-        plan: impl FnOnce(&Snapshot) -> Result<Snapshot, Failure>,
-    ) -> Result<Outcome, Failure> {
+        plan: impl FnOnce(&Snapshot) -> Result<Snapshot, E>,
+    ) -> Result<Outcome, E> {
         let mut seen = self.seen();
-        let mut journal = Journal::lock(&self.data, &self.paths.config).map_err(cannot_write)?;
+        let mut journal =
+            Journal::lock(&self.data, &self.paths.config).map_err(Error::Unwritable)?;
         let before = self.reread(&mut seen);
-        if write
-            .revision
-            .as_ref()
-            .is_some_and(|expected| *expected != before.revision)
-        {
-            return Err(Failure::new(412, Code::Stale));
-        }
+        before.require_revision(write.revision.as_deref())?;
         let after = Arc::new(plan(&before)?);
         let rewrites = self.rewrites(&before, &after)?;
         if write.dry_run || rewrites.is_empty() {
+            tracing::debug!(
+                dry_run = write.dry_run,
+                files = rewrites.len(),
+                "a save wrote nothing"
+            );
             return Ok(Outcome {
                 before,
                 after,
@@ -120,22 +118,23 @@ impl Store {
             });
         }
         for rewrite in &rewrites {
-            check_writable(&rewrite.path).map_err(cannot_write)?;
+            check_writable(&rewrite.path).map_err(Error::Unwritable)?;
         }
-        let previous = self.history().found(&before);
+        let previous = self.history().record_if_new(&before);
         journal.commit(&rewrites, &mut |path, torn| {
             let file = if path == self.paths.config {
                 File::Config
             } else {
                 File::Settings
             };
-            self.history().found(&before.with_text(file, torn));
+            self.history().record_if_new(&before.with_text(file, torn));
         })?;
         seen.snapshot = after.clone();
 
         let summary = summary(&before, &after);
         let undo = (summary != [Code::VersionKeys.into()]).then_some(previous);
-        self.history().add(&after, write.origin, summary);
+        let version = self.history().add(&after, write.origin, summary);
+        tracing::debug!(version, revision = %after.revision, origin = %write.origin.word(), files = rewrites.len(), "saved");
         Ok(Outcome {
             before,
             after,
@@ -144,14 +143,10 @@ impl Store {
         })
     }
 
-    /// Changes whenever any of the files may have, through any symlink. Cheap enough to poll.
+    /// A value that changes whenever any of the files may have, through any symlink. It is cheap enough to poll.
     pub fn fingerprint(&self) -> impl PartialEq + Send + use<> {
-        [
-            &self.paths.config,
-            &self.paths.settings,
-            &self.paths.models(),
-        ]
-        .map(|path| {
+        let models = self.paths.models();
+        [&self.paths.config, &self.paths.settings, &models].map(|path| {
             let metadata = fs::metadata(path).ok()?;
             #[cfg(unix)]
             let identity = {
@@ -187,17 +182,22 @@ impl Store {
         let sources = ByFile::new(|file| {
             self.reread_one(file, &last.sources[file], &mut seen.vanished_at[file])
         });
-        if File::BOTH
-            .into_iter()
-            .any(|file| !Arc::ptr_eq(&sources[file], &last.sources[file]))
-        {
-            seen.snapshot = Arc::new(last.with_sources(sources));
+        let has_changed = |file| !Arc::ptr_eq(&sources[file], &last.sources[file]);
+        if File::BOTH.into_iter().any(has_changed) {
+            let now = last.with_sources(sources);
+            tracing::debug!(
+                revision = %now.revision,
+                config = ?now.sources.config.condition,
+                settings = ?now.sources.settings.condition,
+                services = now.config.services.len(),
+                problems = now.problems().len(),
+                "read the files"
+            );
+            seen.snapshot = Arc::new(now);
         }
-        if File::BOTH
-            .into_iter()
-            .all(|file| seen.snapshot.sources[file].condition != Condition::Unreadable)
-        {
-            self.history().found(&seen.snapshot);
+        let is_readable = |file| seen.snapshot.sources[file].condition != Condition::Unreadable;
+        if File::BOTH.into_iter().all(is_readable) {
+            self.history().record_if_new(&seen.snapshot);
         }
         seen.snapshot.clone()
     }
@@ -246,15 +246,13 @@ impl Store {
             return false;
         }
         let is_recent = since.get_or_insert_with(Instant::now).elapsed() < VANISH_GRACE;
-        is_recent || file == File::Config && text.is_none()
+        let is_config_deleted = file == File::Config && text.is_none();
+        is_recent || is_config_deleted
     }
 
-    fn rewrites(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<Rewrite>, Failure> {
+    fn rewrites(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<Rewrite>, Error> {
         let mut rewrites = Vec::new();
-        for file in File::BOTH
-            .into_iter()
-            .filter(|&file| before.text(file) != after.text(file))
-        {
+        for file in before.files_changed_in(after) {
             let old = &before.sources[file];
             if old.condition == Condition::Unreadable {
                 before.require_sound(file)?;
@@ -262,7 +260,7 @@ impl Store {
             let path = self.paths.of(file);
             let new = after.text(file);
             check_size(path, new.len())
-                .map_err(|reason| invalid(vec![Problem::new(file, "", reason)]))?;
+                .map_err(|reason| Error::Invalid(vec![Problem::new(file, "", reason)]))?;
             rewrites.push(Rewrite {
                 path: path.to_owned(),
                 old: old.text.clone(),
@@ -280,15 +278,10 @@ fn check_writable(path: &Path) -> Result<(), Message> {
         Some(metadata) if metadata.permissions().readonly() => Err(Code::FileUnwritable
             .with("path", path.display())
             .with_message("cause", Code::FileReadOnly)),
-        Some(_) => fs::File::options()
-            .write(true)
-            .open(path)
-            .map(drop)
-            .map_err(failed),
+        Some(_) => {
+            fs::File::options().write(true).open(path).map_err(failed)?;
+            Ok(())
+        }
         None => Ok(()),
     }
-}
-
-fn cannot_write(reason: Message) -> Failure {
-    Failure::new(409, reason)
 }

@@ -6,74 +6,75 @@ use model::{Code, File, Message};
 use serde_json::Value;
 
 use crate::Snapshot;
-use crate::part::own_text;
 
 const MOST_NAMES: usize = 5;
+
+/// What can happen to a service, in the order in which it is told.
+const SERVICE_CHANGES: [Code; 5] = [
+    Code::VersionAdded,
+    Code::VersionRemoved,
+    Code::VersionEnabled,
+    Code::VersionDisabled,
+    Code::VersionChanged,
+];
+
+/// All that the two files say about one service.
+#[derive(PartialEq)]
+struct Entry<'s> {
+    enabled: bool,
+    table: &'s Value,
+    settings: &'s Value,
+}
 
 pub fn summary(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
     if let Some(code) = change_of_condition(before, after) {
         return vec![code.into()];
     }
-    let mut summary = services(before, after);
-    let differ = |file: File, pointer: &str| {
+    let differs = |file: File, pointer: &str| {
         before.sources[file].value.pointer(pointer) != after.sources[file].value.pointer(pointer)
     };
-    let is_other = |table: &&String| !matches!(table.as_str(), "services" | "keys");
-    let settings = [before, after]
-        .into_iter()
-        .filter_map(|side| side.sources.settings.value.as_object());
-    let tables = settings.flat_map(|tables| tables.keys());
-    let parts = [
-        (
-            Code::VersionClient,
-            differ(File::Config, "/mcp/enable") || differ(File::Config, "/mcp/client"),
-        ),
-        (Code::VersionKeys, differ(File::Settings, "/keys")),
-        (
-            Code::VersionSettings,
-            tables
-                .filter(is_other)
-                .any(|table| differ(File::Settings, &format!("/{table}"))),
-        ),
-    ];
-    summary.extend(
-        parts
-            .into_iter()
-            .filter(|(_, changed)| *changed)
-            .map(|(code, _)| code.into()),
-    );
+    let mut summary = changes_of_services(before, after);
+    if differs(File::Config, "/mcp/enable") || differs(File::Config, "/mcp/client") {
+        summary.push(Code::VersionClient.into());
+    }
+    if differs(File::Settings, "/keys") {
+        summary.push(Code::VersionKeys.into());
+    }
+    let mut tables = general_tables(before).chain(general_tables(after));
+    if tables.any(|table| differs(File::Settings, &format!("/{table}"))) {
+        summary.push(Code::VersionSettings.into());
+    }
     if summary.is_empty() {
-        let is_ours = File::BOTH
-            .into_iter()
-            .any(|file| own_text(file, before) != own_text(file, after));
-        summary.push(
-            if is_ours {
-                Code::VersionLayout
-            } else {
-                Code::VersionOutside
-            }
-            .into(),
-        );
+        let is_in_our_part = |file| before.own_text(file) != after.own_text(file);
+        let code = if File::BOTH.into_iter().any(is_in_our_part) {
+            Code::VersionLayout
+        } else {
+            Code::VersionOutside
+        };
+        summary.push(code.into());
     }
     summary
 }
 
-/// For a version in which a file broke, was mended, or came back whole.
+/// The names of the settings' tables that belong to no service or key.
+fn general_tables(files: &Snapshot) -> impl Iterator<Item = &str> {
+    let tables = files.sources.settings.value.as_object();
+    let names = tables.into_iter().flatten().map(|(name, _)| name.as_str());
+    names.filter(|name| !matches!(*name, "services" | "keys"))
+}
+
+/// Tells of a version in which a file broke, was mended, or came back whole.
 fn change_of_condition(before: &Snapshot, after: &Snapshot) -> Option<Code> {
-    let changed: Vec<_> = File::BOTH
-        .into_iter()
-        .filter(|&file| before.text(file) != after.text(file))
-        .collect();
-    if let Some(broken) = changed
-        .iter()
-        .map(|&file| &after.sources[file])
-        .find(|source| !source.is_sound())
-    {
-        return Some(if broken.is_blank() {
-            Code::VersionGone
-        } else {
-            Code::VersionBroken
-        });
+    let changed = before.files_changed_in(after);
+    for &file in &changed {
+        let source = &after.sources[file];
+        if !source.is_sound() {
+            return Some(if source.is_blank() {
+                Code::VersionGone
+            } else {
+                Code::VersionBroken
+            });
+        }
     }
     if before.sources.config.is_blank()
         && changed.contains(&File::Config)
@@ -81,68 +82,62 @@ fn change_of_condition(before: &Snapshot, after: &Snapshot) -> Option<Code> {
     {
         return Some(Code::VersionWhole);
     }
-    changed
-        .iter()
-        .any(|&file| !before.sources[file].is_sound())
-        .then_some(Code::VersionMended)
+    let was_broken = changed.iter().any(|&file| !before.sources[file].is_sound());
+    was_broken.then_some(Code::VersionMended)
 }
 
-fn services(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
-    let old = entries(before);
-    let new = entries(after);
-    let verb = |name: &str| match (old.get(name), new.get(name)) {
+fn changes_of_services(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
+    let old = entries_by_name(before);
+    let new = entries_by_name(after);
+    let removed = old.keys().filter(|name| !new.contains_key(*name));
+    let mut changes = Vec::new();
+    for &name in new.keys().chain(removed) {
+        if let Some(change) = change_of_entry(old.get(name), new.get(name)) {
+            changes.push((change, name));
+        }
+    }
+
+    let mut phrases = Vec::new();
+    for code in SERVICE_CHANGES {
+        let of_this_kind = changes.iter().filter(|(change, _)| *change == code);
+        let names: Vec<_> = of_this_kind.map(|(_, name)| *name).collect();
+        if !names.is_empty() {
+            phrases.push(code.with("names", abridged(&names)));
+        }
+    }
+    phrases
+}
+
+fn change_of_entry(old: Option<&Entry<'_>>, new: Option<&Entry<'_>>) -> Option<Code> {
+    match (old, new) {
         (None, _) => Some(Code::VersionAdded),
         (_, None) => Some(Code::VersionRemoved),
-        (Some((false, ..)), Some((true, ..))) => Some(Code::VersionEnabled),
-        (Some((true, ..)), Some((false, ..))) => Some(Code::VersionDisabled),
-        (old, new) => (old != new).then_some(Code::VersionChanged),
-    };
-    let names = new
-        .keys()
-        .chain(old.keys().filter(|name| !new.contains_key(*name)));
-    let changes: Vec<_> = names
-        .filter_map(|name| Some((verb(name)?, *name)))
-        .collect();
-    let phrase = |code: Code| {
-        let names: Vec<_> = changes
-            .iter()
-            .filter(|(verb, _)| *verb == code)
-            .map(|(_, name)| *name)
-            .collect();
-        let rest = names
-            .len()
-            .checked_sub(MOST_NAMES + 1)
-            .map(|rest| format!(" (+{})", rest + 1));
-        let listed = names[..names.len().min(MOST_NAMES)].join(", ") + &rest.unwrap_or_default();
-        (!names.is_empty()).then(|| code.with("names", listed))
-    };
-    [
-        Code::VersionAdded,
-        Code::VersionRemoved,
-        Code::VersionEnabled,
-        Code::VersionDisabled,
-        Code::VersionChanged,
-    ]
-    .into_iter()
-    .filter_map(phrase)
-    .collect()
+        (Some(old), Some(new)) if !old.enabled && new.enabled => Some(Code::VersionEnabled),
+        (Some(old), Some(new)) if old.enabled && !new.enabled => Some(Code::VersionDisabled),
+        _ => (old != new).then_some(Code::VersionChanged),
+    }
 }
 
-/// By name: whether it is enabled, its entry, and its settings.
-fn entries(files: &Snapshot) -> BTreeMap<&str, (bool, &Value, &Value)> {
-    let config = &files.sources.config.value;
-    let settings = &files.sources.settings.value;
-    let services = files.config.services.iter().enumerate();
-    services
-        .map(|(index, service)| {
-            (
-                service.key(),
-                (
-                    service.enabled,
-                    &config["mcp"]["servers"][index],
-                    &settings["services"][service.key()],
-                ),
-            )
-        })
-        .collect()
+/// The first few names, and how many more there are.
+fn abridged(names: &[&str]) -> String {
+    if names.len() <= MOST_NAMES {
+        return names.join(", ");
+    }
+    let first = names[..MOST_NAMES].join(", ");
+    format!("{first} (+{})", names.len() - MOST_NAMES)
+}
+
+fn entries_by_name(files: &Snapshot) -> BTreeMap<&str, Entry<'_>> {
+    let tables = &files.sources.config.value["mcp"]["servers"];
+    let settings = &files.sources.settings.value["services"];
+    let mut entries = BTreeMap::new();
+    for (index, service) in files.config.services.iter().enumerate() {
+        let entry = Entry {
+            enabled: service.enabled,
+            table: &tables[index],
+            settings: &settings[service.key()],
+        };
+        entries.insert(service.key(), entry);
+    }
+    entries
 }

@@ -23,39 +23,49 @@ pub fn entry(text: &str) -> Option<(String, Value)> {
     match &shlex::split(&line)?[..] {
         [_client, mcp, add, rest @ ..] if mcp == "mcp" && add == "add" => added(rest),
         [url] if is_url(url) => Some((String::new(), json!({"url": url}))),
-        words => {
-            let (assignments, words) =
-                words.split_at(words.iter().position(|word| !word.contains('='))?);
-            let program = words[0].as_str();
-            let is_program = LAUNCHERS.contains(&program)
-                || program.contains(['/', '\\'])
-                || program.contains("mcp") && program.contains('-');
-            let env: Value = assignments
-                .iter()
-                .filter_map(|assignment| assignment.split_once('='))
-                .collect();
-            (is_program && !program.contains(['{', '[', '#']) && !program.starts_with("//"))
-                .then(|| (String::new(), json!({"command": words, "env": env})))
-        }
+        words => Some((String::new(), launched(words)?)),
     }
+}
+
+/// A program with its arguments, after any `NAME=value` words.
+fn launched(words: &[String]) -> Option<Value> {
+    let start = words.iter().position(|word| !word.contains('='))?;
+    let (assignments, command) = words.split_at(start);
+    let program = command[0].as_str();
+    let is_path = program.contains(['/', '\\']);
+    let is_named_like_a_server = program.contains("mcp") && program.contains('-');
+    let is_program = LAUNCHERS.contains(&program) || is_path || is_named_like_a_server;
+    let is_configuration = program.contains(['{', '[', '#']) || program.starts_with("//");
+    if !is_program || is_configuration {
+        return None;
+    }
+    let env: Value = assignments
+        .iter()
+        .filter_map(|assignment| assignment.split_once('='))
+        .collect();
+    Some(json!({"command": command, "env": env}))
 }
 
 /// What follows `claude mcp add`, `codex mcp add` or `gemini mcp add`.
 fn added(words: &[String]) -> Option<(String, Value)> {
-    let (mut entry, mut name, mut words) = (json!({}), None, words.iter().map(String::as_str));
+    let mut entry = json!({});
+    let mut name = None;
+    let mut words = words.iter().map(String::as_str);
     while let Some(word) = words.next() {
-        let (flag, attached) = word
-            .split_once('=')
-            .filter(|_| word.starts_with("--"))
-            .map_or((word, None), |(flag, value)| (flag, Some(value)));
+        let (flag, attached) = match word.split_once('=') {
+            Some((flag, value)) if word.starts_with("--") => (flag, Some(value)),
+            _ => (word, None),
+        };
         let mut value = || attached.or_else(|| words.next());
         match flag {
-            "-e" | "--env" => value()?
-                .split_once('=')
-                .map(|(key, value)| entry["env"][key] = value.into())?,
-            "-H" | "--header" => value()?
-                .split_once(':')
-                .map(|(key, value)| entry["headers"][key] = value.trim().into())?,
+            "-e" | "--env" => {
+                let (key, value) = value()?.split_once('=')?;
+                entry["env"][key] = value.into();
+            }
+            "-H" | "--header" => {
+                let (key, value) = value()?.split_once(':')?;
+                entry["headers"][key] = value.trim().into();
+            }
             "-t" | "--transport" => entry["type"] = value()?.into(),
             "--url" => entry["url"] = value()?.into(),
             "--bearer-token-env-var" => entry["bearer_token_env_var"] = value()?.into(),
@@ -79,11 +89,11 @@ fn added(words: &[String]) -> Option<(String, Value)> {
 
 /// For an entry that has no name: its host, package or program.
 pub fn suggested_name(entry: &Value) -> String {
-    if let Some(host) = entry["url"]
+    let url = entry["url"]
         .as_str()
-        .and_then(|url| Some(url::Url::parse(url).ok()?.host_str()?.to_owned()))
-    {
-        return host;
+        .and_then(|url| url::Url::parse(url).ok());
+    if let Some(host) = url.as_ref().and_then(url::Url::host_str) {
+        return host.to_owned();
     }
     let parts = [&entry["command"], &entry["args"]].map(|part| {
         part.as_array()

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    /// For a URL of no stated kind; `None` goes by whether its path ends in `/sse`.
+    /// The transport of a URL of no stated kind; `None` goes by whether its path ends in `/sse`.
     pub url_transport: Option<Transport>,
     pub timeout: Timeout,
     pub default_tool_timeout: Option<f64>,
@@ -140,18 +140,17 @@ pub const USUAL_PATHS: [&str; 20] = [
 ];
 
 impl Dialect {
-    /// For a shape that several clients share.
+    /// Guesses the client behind a shape that several clients share.
     pub fn of(file_name: &str, place: &[&str], entry: &Value) -> Self {
         let file_name = file_name.to_ascii_lowercase();
-        match BY_FILE_NAME
+        let has_opencode_type = matches!(entry["type"].as_str(), Some("local" | "remote"));
+        if place.first() == Some(&"mcp") && has_opencode_type {
+            return OPENCODE;
+        }
+        let named = BY_FILE_NAME
             .iter()
-            .find(|(start, _)| file_name.starts_with(start))
-        {
-            _ if place.first() == Some(&"mcp")
-                && matches!(entry["type"].as_str(), Some("local" | "remote")) =>
-            {
-                OPENCODE
-            }
+            .find(|(start, _)| file_name.starts_with(start));
+        match named {
             Some((_, dialect)) => *dialect,
             None if file_name == "settings.json" && place == ["mcpServers"] => GEMINI,
             None => GENERIC,

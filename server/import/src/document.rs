@@ -11,26 +11,57 @@ use crate::{Found, MOST_FILE_MIB, command_line, registry};
 
 /// `source` is a path, a URL or a description; its last part is taken for the file's name.
 pub fn read(source: &str, bytes: &[u8]) -> Result<Found, Message> {
-    Document {
-        source,
-        loose: true,
-    }
-    .read(bytes)
+    Document::loose(source).read(bytes)
 }
 
 #[derive(Clone, Copy)]
 pub struct Document<'a> {
     pub source: &'a str,
-    /// It is known to be about MCP, so a bare map or a single server counts too.
+    /// The text is known to be about MCP, so a bare map or a single server counts too.
     pub loose: bool,
 }
 
-impl Document<'_> {
+/// One server as a document has it.
+struct Located {
+    /// The keys that lead to it. It is empty for a server that stands alone.
+    place: &'static [&'static str],
+    /// The client that its place gives away.
+    dialect: Option<Dialect>,
+    name: String,
+    entry: Value,
+}
+
+impl Located {
+    fn alone(name: String, entry: Value) -> Self {
+        Self {
+            place: &[],
+            dialect: None,
+            name,
+            entry,
+        }
+    }
+}
+
+impl<'a> Document<'a> {
+    pub fn loose(source: &'a str) -> Self {
+        Self {
+            source,
+            loose: true,
+        }
+    }
+
+    pub fn strict(source: &'a str) -> Self {
+        Self {
+            source,
+            loose: false,
+        }
+    }
+
     pub fn read(self, bytes: &[u8]) -> Result<Found, Message> {
         let text = decode(self.source, bytes)?;
         let syntax = Syntax::of(self.file_name(), &text);
         let whole = || match (command_line::entry(&text).filter(|_| self.loose), syntax) {
-            (Some((name, entry)), _) => Ok(self.entries([(&[][..], None, name, entry)], &[])),
+            (Some((name, entry)), _) => Ok(self.entries([Located::alone(name, entry)], &[])),
             (None, Some(syntax)) => Ok(self.value(&syntax.parse(&text, self.source)?)),
             (None, None) => Ok(Found::default()),
         };
@@ -39,17 +70,17 @@ impl Document<'_> {
             return whole();
         }
         // A configuration may quote Markdown in a string, and prose may look like the start of YAML.
-        Ok(whole()
-            .ok()
-            .filter(|found| !found.drafts.is_empty())
-            .unwrap_or_else(|| self.blocks(&blocks)))
+        match whole() {
+            Ok(found) if !found.drafts.is_empty() => Ok(found),
+            _ => Ok(self.blocks(&blocks)),
+        }
     }
 
     pub fn value(self, root: &Value) -> Found {
         if let Some(server) = registry::entry(root) {
             return match server {
                 Ok((name, entry, placeholders)) => {
-                    self.entries([(&[][..], None, name, entry)], &placeholders)
+                    self.entries([Located::alone(name, entry)], &placeholders)
                 }
                 Err(why) => Found {
                     skipped: vec![Skipped::new(self.file_name(), self.source, why)],
@@ -64,20 +95,22 @@ impl Document<'_> {
                 .all(|(key, value)| value.is_object() || key.starts_with('$'))
         });
         let single = json!([root]);
-        match places.is_empty() && self.loose {
-            true if is_server(root) => places.push((&[], None, &single)),
-            true if is_map_of_tables => places.push((&[], None, root)),
-            _ => {}
+        if places.is_empty() && self.loose {
+            if is_server(root) {
+                places.push((&[], None, &single));
+            } else if is_map_of_tables {
+                places.push((&[], None, root));
+            }
         }
         let entries = places.into_iter().flat_map(|(place, dialect, servers)| {
-            named(servers).into_iter().map(move |(name, entry)| {
-                (
+            named(servers)
+                .into_iter()
+                .map(move |(name, entry)| Located {
                     place,
                     dialect,
-                    name.clone(),
-                    with_outer_filter(root, &name, entry),
-                )
-            })
+                    entry: with_outer_filter(root, &name, entry),
+                    name,
+                })
         });
         self.entries(entries, &inputs(root))
     }
@@ -88,45 +121,48 @@ impl Document<'_> {
         let values = blocks
             .iter()
             .filter_map(|block| Syntax::of("", block)?.parse(block, self.source).ok());
-        values
-            .map(|value| self.value(&value))
-            .filter(|own| !own.drafts.is_empty())
-            .for_each(|own| found.extend(own));
+        for value in values {
+            let in_block = self.value(&value);
+            if !in_block.drafts.is_empty() {
+                found.extend(in_block);
+            }
+        }
         if found.drafts.is_empty() {
             let commands = blocks
                 .iter()
                 .filter(|block| block.contains(" mcp add "))
-                .filter_map(|block| command_line::entry(block));
-            found = self.entries(
-                commands.map(|(name, entry)| (&[][..], None, name, entry)),
-                &[],
-            );
+                .filter_map(|block| command_line::entry(block))
+                .map(|(name, entry)| Located::alone(name, entry));
+            found = self.entries(commands, &[]);
         }
         found
     }
 
-    fn entries<'p>(
+    fn entries(
         self,
-        entries: impl IntoIterator<Item = (&'p [&'p str], Option<Dialect>, String, Value)>,
+        entries: impl IntoIterator<Item = Located>,
         placeholders: &[Placeholder],
     ) -> Found {
         let mut found = Found::default();
-        for (place, dialect, name, entry) in entries {
+        for Located {
+            place,
+            dialect,
+            name,
+            entry,
+        } in entries
+        {
             let dialect = dialect.unwrap_or_else(|| Dialect::of(self.file_name(), place, &entry));
             let name = if name.trim().is_empty() {
                 command_line::suggested_name(&entry)
             } else {
                 name
             };
-            match draft(
-                &name,
-                &entry,
-                &Origin {
-                    source: self.source,
-                    dialect,
-                    placeholders,
-                },
-            ) {
+            let origin = Origin {
+                source: self.source,
+                dialect,
+                placeholders,
+            };
+            match draft(&name, &entry, &origin) {
                 Ok(draft) => found.drafts.push(draft),
                 Err(why) => found.skipped.push(Skipped::new(&name, self.source, why)),
             }
@@ -155,7 +191,7 @@ pub fn decode(source: &str, bytes: &[u8]) -> Result<String, Message> {
 
 type Place<'v> = (&'static [&'static str], Option<Dialect>, &'v Value);
 
-/// In the order of the text, and nowhere but in the known places.
+/// Finds tables of servers in the order of the text, and nowhere but in the known places.
 fn find_places<'v>(value: &'v Value, path: &mut Vec<&'v str>, found: &mut Vec<Place<'v>>) {
     for (key, inner) in value.as_object().into_iter().flatten() {
         path.push(key);
@@ -238,26 +274,24 @@ fn named(servers: &Value) -> Vec<(String, &Value)> {
 
 /// OpenCode switches tools off outside the server's entry: `"tools": {"<server>_<tool>": false}`.
 fn with_outer_filter(root: &Value, name: &str, entry: &Value) -> Value {
-    let off = root["tools"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, on)| **on == false);
-    let own = off.filter_map(|(pattern, _)| {
-        match pattern
-            .strip_prefix(name)
-            .and_then(|rest| rest.strip_prefix('_'))
-        {
-            None if pattern
-                .strip_suffix('*')
-                .is_some_and(|start| name.starts_with(start)) =>
-            {
-                Some("*")
-            }
-            tool => tool,
+    let mut denied = Vec::new();
+    for (pattern, is_on) in root["tools"].as_object().into_iter().flatten() {
+        if *is_on != false {
+            continue;
         }
-    });
-    let (denied, mut entry) = (own.collect::<Vec<_>>(), entry.clone());
+        let own_tool = pattern
+            .strip_prefix(name)
+            .and_then(|rest| rest.strip_prefix('_'));
+        let covers_server = pattern
+            .strip_suffix('*')
+            .is_some_and(|start| name.starts_with(start));
+        if let Some(tool) = own_tool {
+            denied.push(tool);
+        } else if covers_server {
+            denied.push("*");
+        }
+    }
+    let mut entry = entry.clone();
     if !denied.is_empty() && entry.is_object() {
         entry["deny-tools"] = json!(denied);
     }
@@ -287,23 +321,23 @@ fn inputs(root: &Value) -> Vec<Placeholder> {
 
 /// Each block's text, without the indent of its fence.
 fn fenced_blocks(text: &str) -> Vec<String> {
-    let (mut blocks, mut lines) = (Vec::new(), text.lines());
+    let mut blocks = Vec::new();
+    let mut lines = text.lines();
     while let Some(line) = lines.next() {
-        let indent = &line[..line.len() - line.trim_start_matches([' ', '\t', '>']).len()];
-        if let Some(fence) = ["```", "~~~"]
+        let start = line.trim_start_matches([' ', '\t', '>']);
+        let indent = &line[..line.len() - start.len()];
+        let Some(fence) = ["```", "~~~"]
             .into_iter()
-            .find(|fence| line[indent.len()..].starts_with(fence))
-        {
-            let inside = lines
-                .by_ref()
-                .map(|line| line.strip_prefix(indent).unwrap_or(line));
-            blocks.push(
-                inside
-                    .take_while(|line| !line.trim_start().starts_with(fence))
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            );
-        }
+            .find(|fence| start.starts_with(fence))
+        else {
+            continue;
+        };
+        let inside: Vec<_> = lines
+            .by_ref()
+            .map(|line| line.strip_prefix(indent).unwrap_or(line))
+            .take_while(|line| !line.trim_start().starts_with(fence))
+            .collect();
+        blocks.push(inside.join("\n"));
     }
     blocks
 }

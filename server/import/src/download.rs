@@ -2,12 +2,14 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use model::{Code, Message};
 use reqwest::Response;
 use reqwest::redirect::Policy;
 use url::Url;
+
+use crate::blocking::blocking;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(8);
 const SILENT_FOR: Duration = Duration::from_secs(20);
@@ -38,7 +40,7 @@ pub async fn download(
         .with("status", "3xx"))
 }
 
-/// Without credentials or query, which may be secret.
+/// The URL without its credentials and query, which may be secret.
 pub fn shown(url: &Url) -> String {
     format!(
         "{}://{}{}",
@@ -73,30 +75,29 @@ async fn get(url: &Url, trusted: &[String]) -> Result<Response, Message> {
         // The addresses that were checked are the ones used, whatever DNS says next.
         builder = builder.resolve_to_addrs(host, &addresses);
     }
-    let failed = |error| net::failure(url, &error).reason;
-    builder
-        .build()
-        .map_err(failed)?
-        .get(url.clone())
-        .timeout(FINISH_WITHIN)
+    // Building a client reads the system's certificates.
+    let target = url.clone();
+    let client = blocking(move || {
+        builder
+            .build()
+            .map_err(|error| net::failure(&target, &error).reason)
+    })
+    .await?;
+    let request = client.get(url.clone()).timeout(FINISH_WITHIN);
+    request
         .send()
         .await
-        .map_err(failed)
+        .map_err(|error| net::failure(url, &error).reason)
 }
 
 async fn body(mut response: Response, progress: &AtomicU64) -> Result<Vec<u8>, Message> {
-    let (url, announced) = (
-        response.url().clone(),
-        response.content_length().unwrap_or(0) as usize,
-    );
+    let url = response.url().clone();
+    let announced = response.content_length().unwrap_or(0) as usize;
     let mut bytes = Vec::new();
     while bytes.len().max(announced) <= net::MOST_MESSAGE_BYTES {
         progress.store(bytes.len() as u64, Relaxed);
-        match response
-            .chunk()
-            .await
-            .map_err(|error| net::failure(&url, &error).reason)?
-        {
+        let chunk = response.chunk().await;
+        match chunk.map_err(|error| net::failure(&url, &error).reason)? {
             Some(chunk) => bytes.extend_from_slice(&chunk),
             None => return Ok(bytes),
         }
@@ -116,10 +117,7 @@ fn refusal(response: &Response) -> Message {
             .parse::<u64>()
             .ok()
     };
-    let now = SystemTime::UNIX_EPOCH
-        .elapsed()
-        .unwrap_or_default()
-        .as_secs();
+    let now = model::now_ms() / 1000;
     let reset = number("x-ratelimit-reset")
         .filter(|_| number("x-ratelimit-remaining") == Some(0))
         .map(|at| at.saturating_sub(now));

@@ -18,7 +18,7 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Clone)]
 pub struct Draft {
-    /// Always disabled.
+    /// The service is always disabled.
     pub service: Service<Secret>,
     pub settings: ServiceSettings,
     /// The fields that mean nothing to us. They may hold secrets.
@@ -97,18 +97,13 @@ impl Draft {
             });
             filled.into_owned()
         };
-        let (cwd, env_file) = (
-            self.settings.cwd.as_deref().map(fill),
-            self.settings.env_file.as_deref().map(fill),
-        );
-        Ok((
-            self.service.map_texts(&mut |text, _| fill(text)),
-            ServiceSettings {
-                cwd,
-                env_file,
-                ..self.settings.clone()
-            },
-        ))
+        let service = self.service.map_texts(&mut |text, _| fill(text));
+        let settings = ServiceSettings {
+            cwd: self.settings.cwd.as_deref().map(fill),
+            env_file: self.settings.env_file.as_deref().map(fill),
+            ..self.settings.clone()
+        };
+        Ok((service, settings))
     }
 }
 

@@ -7,18 +7,23 @@ use model::secret::{Place, hide};
 use model::{AuthMode, Code, Message, Secret, Service, ServiceSettings, Transport};
 use serde_json::{Map, Value, json};
 
+/// How a client spells its configuration.
 struct Style {
     file_name: &'static str,
+    /// The key under which the servers stand.
     place: &'static str,
-    /// Before the name, in a variable.
+    /// What stands before the name in a variable.
     variable: &'static str,
-    /// The `type` of each transport; empty for none.
-    kinds: [&'static str; 3],
-    /// The client's own keys for what `EXTRAS` lists; empty where it has none.
-    extras: [&'static str; 6],
+    /// The `type` of a local, a streamable and an SSE server. An empty one is not written.
+    stdio: &'static str,
+    streamable_http: &'static str,
+    sse: &'static str,
+    /// Each of our `SETTINGS` that the client has, with its own key for it.
+    keys: &'static [(&'static str, &'static str)],
 }
 
-const EXTRAS: [&str; 6] = [
+/// The settings that are exported.
+const SETTINGS: [&str; 6] = [
     "cwd",
     "env_file",
     "allow_tools",
@@ -26,58 +31,87 @@ const EXTRAS: [&str; 6] = [
     "tool_timeout_seconds",
     "startup_timeout_seconds",
 ];
-const TYPED: [&str; 3] = ["stdio", "http", "sse"];
 
-fn style(format: Format) -> Style {
-    let (file_name, place, variable, kinds, extras) = match format {
-        Format::Claude => (".mcp.json", "mcpServers", "${", TYPED, [""; 6]),
-        Format::Cursor => (
-            "mcp.json",
-            "mcpServers",
-            "${env:",
-            TYPED,
-            ["", "envFile", "", "", "", ""],
-        ),
-        Format::Vscode => (
-            "mcp.json",
-            "servers",
-            "${env:",
-            TYPED,
-            ["cwd", "envFile", "", "", "", ""],
-        ),
-        Format::Gemini => (
-            "settings.json",
-            "mcpServers",
-            "${",
-            ["", "", "sse"],
-            ["cwd", "", "includeTools", "excludeTools", "", ""],
-        ),
-        Format::Opencode => (
-            "opencode.json",
-            "mcp",
-            "{env:",
-            ["local", "remote", "remote"],
-            [""; 6],
-        ),
-        Format::Maibot => ("bot_config.toml", "mcp", "${", [""; 3], [""; 6]),
-        Format::Codex => {
-            let extras = [
-                "cwd",
-                "",
-                "enabled_tools",
-                "disabled_tools",
-                "tool_timeout_sec",
-                "startup_timeout_sec",
-            ];
-            ("config.toml", "mcp_servers", "${", ["", "", "sse"], extras)
+const CLAUDE: Style = Style {
+    file_name: ".mcp.json",
+    place: "mcpServers",
+    variable: "${",
+    stdio: "stdio",
+    streamable_http: "http",
+    sse: "sse",
+    keys: &[],
+};
+
+impl Style {
+    fn of(format: Format) -> Self {
+        match format {
+            Format::Claude => CLAUDE,
+            Format::Cursor => Self {
+                file_name: "mcp.json",
+                variable: "${env:",
+                keys: &[("env_file", "envFile")],
+                ..CLAUDE
+            },
+            Format::Vscode => Self {
+                file_name: "mcp.json",
+                place: "servers",
+                variable: "${env:",
+                keys: &[("cwd", "cwd"), ("env_file", "envFile")],
+                ..CLAUDE
+            },
+            Format::Gemini => Self {
+                file_name: "settings.json",
+                stdio: "",
+                streamable_http: "",
+                keys: &[
+                    ("cwd", "cwd"),
+                    ("allow_tools", "includeTools"),
+                    ("deny_tools", "excludeTools"),
+                ],
+                ..CLAUDE
+            },
+            Format::Opencode => Self {
+                file_name: "opencode.json",
+                place: "mcp",
+                variable: "{env:",
+                stdio: "local",
+                streamable_http: "remote",
+                sse: "remote",
+                keys: &[],
+            },
+            Format::Maibot => Self {
+                file_name: "bot_config.toml",
+                place: "mcp",
+                ..CLAUDE
+            },
+            Format::Codex => Self {
+                file_name: "config.toml",
+                place: "mcp_servers",
+                stdio: "",
+                streamable_http: "",
+                keys: &[
+                    ("cwd", "cwd"),
+                    ("allow_tools", "enabled_tools"),
+                    ("deny_tools", "disabled_tools"),
+                    ("tool_timeout_seconds", "tool_timeout_sec"),
+                    ("startup_timeout_seconds", "startup_timeout_sec"),
+                ],
+                ..CLAUDE
+            },
         }
-    };
-    Style {
-        file_name,
-        place,
-        variable,
-        kinds,
-        extras,
+    }
+
+    fn type_of(&self, transport: Transport) -> &'static str {
+        match transport {
+            Transport::Stdio => self.stdio,
+            Transport::StreamableHttp => self.streamable_http,
+            Transport::Sse => self.sse,
+        }
+    }
+
+    fn key_for(&self, setting: &str) -> Option<&'static str> {
+        let (_, key) = self.keys.iter().find(|(ours, _)| *ours == setting)?;
+        Some(key)
     }
 }
 
@@ -86,7 +120,9 @@ pub fn export(
     format: Format,
     secrets: bool,
 ) -> Result<Export, Message> {
-    let (style, mut entries, mut warnings) = (style(format), Map::new(), Vec::new());
+    let style = Style::of(format);
+    let mut entries = Map::new();
+    let mut warnings = Vec::new();
     for (stored, settings) in services {
         let mut ignored = |what: &str| {
             warnings.push(
@@ -120,14 +156,18 @@ pub fn export(
             tool_timeout_seconds: settings.tool_timeout_seconds.or(read_timeout),
             ..settings.clone()
         });
-        for (ours, theirs) in EXTRAS.into_iter().zip(style.extras).filter(|(key, _)| {
-            !own[key].is_null() && (*key != "deny_tools" || own[key] != json!([]))
-        }) {
-            let has_globs = own[ours].is_array() && own[ours].to_string().contains(['*', '?']);
-            if theirs.is_empty() || has_globs {
-                ignored(ours);
+        for setting in SETTINGS {
+            let value = &own[setting];
+            // An empty `allow_tools` allows nothing, so only an empty `deny_tools` can be left out.
+            if value.is_null() || (setting == "deny_tools" && *value == json!([])) {
+                continue;
             }
-            entry[if theirs.is_empty() { ours } else { theirs }] = own[ours].clone();
+            let key = style.key_for(setting);
+            let has_globs = value.is_array() && value.to_string().contains(['*', '?']);
+            if key.is_none() || has_globs {
+                ignored(setting);
+            }
+            entry[key.unwrap_or(setting)] = value.clone();
         }
         respell_variables(&mut entry, style.variable);
         if entries.insert(service.key().to_owned(), entry).is_some() {
@@ -140,9 +180,10 @@ pub fn export(
         entries.into()
     };
     let root = json!({style.place: servers});
-    let text = match style.file_name.ends_with(".toml") {
-        true => toml::to_string(&root).map_err(|error| Code::Internal.with("cause", error))?,
-        false => format!("{root:#}\n"),
+    let text = if style.file_name.ends_with(".toml") {
+        toml::to_string(&root).map_err(|error| Code::Internal.with("cause", error))?
+    } else {
+        format!("{root:#}\n")
     };
     Ok(Export {
         file_name: style.file_name.into(),
@@ -152,22 +193,18 @@ pub fn export(
 }
 
 fn connection(service: &Service<String>, format: Format, style: &Style) -> Value {
-    let mut entry = json!({"type": style.kinds[service.transport as usize]});
+    let mut entry = json!({"type": style.type_of(service.transport)});
     if service.transport == Transport::Stdio {
         let words: Vec<_> = std::iter::once(&service.command)
             .chain(&service.args)
             .collect();
-        match format {
-            Format::Opencode => {
-                (entry["command"], entry["environment"]) = (json!(words), json!(service.env))
-            }
-            _ => {
-                (entry["command"], entry["args"], entry["env"]) = (
-                    json!(service.command),
-                    json!(service.args),
-                    json!(service.env),
-                )
-            }
+        if format == Format::Opencode {
+            entry["command"] = json!(words);
+            entry["environment"] = json!(service.env);
+        } else {
+            entry["command"] = json!(service.command);
+            entry["args"] = json!(service.args);
+            entry["env"] = json!(service.env);
         }
     } else {
         let is_gemini_http =
@@ -207,20 +244,20 @@ fn name_variables_for_codex(entry: &mut Value, service: &Service<String>) {
             .env
             .iter()
             .partition(|(key, value)| name(value) == Some(key));
-        (entry["env"], entry["env_vars"]) =
-            (json!(fixed), json!(passed.keys().collect::<Vec<_>>()));
+        entry["env"] = json!(fixed);
+        entry["env_vars"] = json!(passed.keys().collect::<Vec<_>>());
     }
     for (header, value) in entry["headers"].take().as_object().into_iter().flatten() {
         let text = value.as_str().unwrap_or_default();
-        match (
-            name(text),
-            text.strip_prefix("Bearer ")
-                .and_then(name)
-                .filter(|_| header == "Authorization"),
-        ) {
-            (_, Some(token)) => entry["bearer_token_env_var"] = token.into(),
-            (Some(variable), _) => entry["env_http_headers"][header] = variable.into(),
-            _ => entry["http_headers"][header] = value.clone(),
+        let token = text.strip_prefix("Bearer ").and_then(name);
+        if header == "Authorization"
+            && let Some(variable) = token
+        {
+            entry["bearer_token_env_var"] = variable.into();
+        } else if let Some(variable) = name(text) {
+            entry["env_http_headers"][header] = variable.into();
+        } else {
+            entry["http_headers"][header] = value.clone();
         }
     }
 }
@@ -248,7 +285,9 @@ fn with_variables(stored: &Service<Secret>) -> Service<String> {
         counter += 1;
         format!("${{{prefix}_SECRET_{counter}}}")
     });
-    (service.command, service.args, service.url) = (numbered.command, numbered.args, numbered.url);
+    service.command = numbered.command;
+    service.args = numbered.args;
+    service.url = numbered.url;
     service.env = stored
         .env
         .iter()
@@ -258,10 +297,8 @@ fn with_variables(stored: &Service<Secret>) -> Service<String> {
         .headers
         .iter()
         .map(|(name, value)| {
-            (
-                name.clone(),
-                whole(value, format!("{prefix}_{}", upper(name))),
-            )
+            let variable = format!("{prefix}_{}", upper(name));
+            (name.clone(), whole(value, variable))
         })
         .collect();
     service.authorization.bearer_token = whole(
@@ -283,12 +320,16 @@ fn respell_variables(value: &mut Value, start: &str) {
                 })
                 .into_owned()
         }
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| respell_variables(item, start)),
-        Value::Object(table) => table
-            .values_mut()
-            .for_each(|member| respell_variables(member, start)),
+        Value::Array(items) => {
+            for item in items {
+                respell_variables(item, start);
+            }
+        }
+        Value::Object(table) => {
+            for member in table.values_mut() {
+                respell_variables(member, start);
+            }
+        }
         _ => {}
     }
 }

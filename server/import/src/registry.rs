@@ -17,19 +17,12 @@ pub fn entry(server: &Value) -> Option<Result<Converted, Message>> {
         .map(|remote| inputs.remote(remote));
     let entry =
         remote.or_else(|| items(&server["packages"]).find_map(|package| inputs.package(package)));
-    let unsupported = || {
-        Code::TransportUnsupported.with(
-            "name",
-            server["packages"][0]["registryType"]
-                .as_str()
-                .unwrap_or_default(),
-        )
+    let Some(entry) = entry else {
+        let kind = server["packages"][0]["registryType"].as_str();
+        let reason = Code::TransportUnsupported.with("name", kind.unwrap_or_default());
+        return Some(Err(reason));
     };
-    Some(
-        entry
-            .map(|entry| (short_name(name).to_owned(), entry, inputs.0))
-            .ok_or_else(unsupported),
-    )
+    Some(Ok((short_name(name).to_owned(), entry, inputs.0)))
 }
 
 /// `io.github.me/weather` is "weather", but `com.acme/mcp` is "acme".
@@ -65,62 +58,50 @@ impl Inputs {
                 .filter(|version| *version != "latest")
                 .map_or(id.into(), |version| format!("{id}{joint}{version}"))
         };
+        let transport = package["transport"]["type"].as_str();
+        if transport.is_some_and(|kind| kind != "stdio") {
+            return None;
+        }
         // `runtimeHint` is not followed: it could name any program.
         let (start, target): (&[&str], _) = match package["registryType"].as_str()? {
-            _ if package["transport"]["type"]
-                .as_str()
-                .is_some_and(|kind| kind != "stdio") =>
-            {
-                return None;
-            }
             "npm" => (&["npx", "-y"], vec![pinned("@")]),
             "pypi" => (&["uvx"], vec![pinned("@")]),
             "nuget" => (&["dnx"], vec![pinned("@"), "--yes".into(), "--".into()]),
-            "oci" => (
-                &["docker", "run", "-i", "--rm"],
-                vec![if id.contains([':', '@']) {
-                    id.into()
-                } else {
-                    pinned(":")
-                }],
-            ),
+            "oci" => {
+                let has_tag = id.contains([':', '@']);
+                let image = if has_tag { id.into() } else { pinned(":") };
+                (&["docker", "run", "-i", "--rm"], vec![image])
+            }
             _ => return None,
         };
         let env = self.named(&package["environmentVariables"]);
         let mut words: Vec<_> = start.iter().map(|&word| word.to_owned()).collect();
-        words.extend(
-            self.arguments(&package["runtimeArguments"])
-                .into_iter()
-                .filter(|word| !start.contains(&word.as_str())),
-        );
-        words.extend(
-            env.keys()
-                .filter(|_| start[0] == "docker")
-                .flat_map(|name| ["-e".into(), name.clone()]),
-        );
-        words.extend(
-            target
-                .into_iter()
-                .chain(self.arguments(&package["packageArguments"])),
-        );
+        let mut runtime_arguments = self.arguments(&package["runtimeArguments"]);
+        runtime_arguments.retain(|word| !start.contains(&word.as_str()));
+        words.extend(runtime_arguments);
+        if start[0] == "docker" {
+            // A container sees only the variables that are named.
+            for name in env.keys() {
+                words.extend(["-e".into(), name.clone()]);
+            }
+        }
+        words.extend(target);
+        words.extend(self.arguments(&package["packageArguments"]));
         Some(json!({"command": words, "env": env}))
     }
 
     fn arguments(&mut self, arguments: &Value) -> Vec<String> {
-        let words = |argument: &Value| {
-            let flag = argument["name"]
-                .as_str()
-                .filter(|_| argument["type"] == "named");
-            let value = self.value(
-                argument["valueHint"]
-                    .as_str()
-                    .or(flag)
-                    .unwrap_or("argument"),
-                argument,
-            );
-            value.map(|value| flag.map(str::to_owned).into_iter().chain([value]))
-        };
-        items(arguments).filter_map(words).flatten().collect()
+        let mut words = Vec::new();
+        for argument in items(arguments) {
+            let is_named = argument["type"] == "named";
+            let flag = argument["name"].as_str().filter(|_| is_named);
+            let name = argument["valueHint"].as_str().or(flag);
+            if let Some(value) = self.value(name.unwrap_or("argument"), argument) {
+                words.extend(flag.map(str::to_owned));
+                words.push(value);
+            }
+        }
+        words
     }
 
     fn named(&mut self, inputs: &Value) -> Map<String, Value> {
@@ -144,18 +125,16 @@ impl Inputs {
         let mut pieces = fixed.split('{');
         let mut value = pieces.next()?.to_owned();
         for piece in pieces {
-            match piece.split_once('}').filter(|(name, _)| {
-                !value.ends_with('$')
-                    && name
-                        .chars()
-                        .all(|c| c.is_alphanumeric() || "_-".contains(c))
-            }) {
-                Some((variable, rest)) => {
-                    value += &(self
-                        .ask(variable, input["variables"].get(variable).unwrap_or(input))
-                        + rest)
+            match piece.split_once('}') {
+                Some((variable, rest)) if !value.ends_with('$') && is_variable_name(variable) => {
+                    let described = input["variables"].get(variable).unwrap_or(input);
+                    value += &self.ask(variable, described);
+                    value += rest;
                 }
-                None => value += &format!("{{{piece}"),
+                _ => {
+                    value.push('{');
+                    value += piece;
+                }
             }
         }
         Some(value)
@@ -180,4 +159,9 @@ impl Inputs {
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
+}
+
+fn is_variable_name(name: &str) -> bool {
+    name.chars()
+        .all(|c| c.is_alphanumeric() || "_-".contains(c))
 }

@@ -19,11 +19,13 @@ pub enum Syntax {
     Yaml,
 }
 
-/// The line, and the cause.
-type Fault = (usize, String);
+struct Fault {
+    line: usize,
+    cause: String,
+}
 
 impl Syntax {
-    /// By the file's ending if that tells, else by the first line that is no comment.
+    /// Tells the syntax by the file's ending if that tells, else by the first line that is no comment.
     pub fn of(name: &str, text: &str) -> Option<Self> {
         static STARTS: LazyLock<[(Regex, Syntax); 4]> = LazyLock::new(|| {
             let starts = [
@@ -47,13 +49,8 @@ impl Syntax {
             .iter()
             .find(|(start, _)| start.is_match(first.unwrap_or_default()))
             .map(|(_, syntax)| *syntax);
-        match name
-            .rsplit('.')
-            .next()
-            .unwrap_or_default()
-            .to_ascii_lowercase()
-            .as_str()
-        {
+        let ending = name.rsplit('.').next().unwrap_or_default();
+        match ending.to_ascii_lowercase().as_str() {
             "yaml" | "yml" if by_content != Some(Self::Json) => Some(Self::Yaml),
             "toml" if by_content != Some(Self::Json) => Some(Self::Toml),
             "json" | "jsonc" | "json5" if by_content != Some(Self::Fragment) => Some(Self::Json),
@@ -68,7 +65,7 @@ impl Syntax {
             Self::Toml => (toml(text), "TOML"),
             Self::Yaml => (yaml(text), "YAML"),
         };
-        parsed.map_err(|(line, cause)| {
+        parsed.map_err(|Fault { line, cause }| {
             Code::SourceBroken
                 .with("path", source)
                 .with("line", line)
@@ -79,33 +76,29 @@ impl Syntax {
 }
 
 fn toml(text: &str) -> Result<Value, Fault> {
-    let table: toml::Table = toml::from_str(text).map_err(|error| {
-        (
-            line_at(text, error.span().map_or(0, |span| span.start)),
-            error.message().to_owned(),
-        )
+    let table: toml::Table = toml::from_str(text).map_err(|error| Fault {
+        line: line_at(text, error.span().map_or(0, |span| span.start)),
+        cause: error.message().to_owned(),
     })?;
-    serde_json::to_value(table).map_err(|error| (1, error.to_string()))
+    serde_json::to_value(table).map_err(|error| Fault {
+        line: 1,
+        cause: error.to_string(),
+    })
 }
 
 /// The library's own budgets bound nesting and aliases.
 fn yaml(text: &str) -> Result<Value, Fault> {
     let mut options = serde_saphyr::Options::default();
     // `yes` and `0123` in an env table are meant as they are written.
-    (
-        options.strict_booleans,
-        options.leading_zero_numbers_as_strings,
-        options.with_snippet,
-    ) = (true, true, false);
-    options
-        .budget
-        .iter_mut()
-        .for_each(|budget| budget.enforce_alias_anchor_ratio = false);
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        (
-            error.location().map_or(1, |at| at.line() as usize),
-            error.to_string(),
-        )
+    options.strict_booleans = true;
+    options.leading_zero_numbers_as_strings = true;
+    options.with_snippet = false;
+    if let Some(budget) = &mut options.budget {
+        budget.enforce_alias_anchor_ratio = false;
+    }
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| Fault {
+        line: error.location().map_or(1, |at| at.line() as usize),
+        cause: error.to_string(),
     })
 }
 
@@ -115,7 +108,10 @@ fn json(text: &str) -> Result<Value, Fault> {
         ..Default::default()
     };
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &options);
-    let parsed = parsed.map_err(|error| (error.line_display(), error.kind().to_string()))?;
+    let parsed = parsed.map_err(|error| Fault {
+        line: error.line_display(),
+        cause: error.kind().to_string(),
+    })?;
     parsed
         .value
         .map_or(Ok(Value::Null), |root| plain(root, text, 0))
@@ -123,14 +119,15 @@ fn json(text: &str) -> Result<Value, Fault> {
 
 fn plain(node: ast::Value<'_>, text: &str, depth: usize) -> Result<Value, Fault> {
     let start = node.start();
-    let fault = |position, cause: &str| (line_at(text, position), cause.to_owned());
+    let fault = |position, cause: &str| Fault {
+        line: line_at(text, position),
+        cause: cause.to_owned(),
+    };
+    if depth > MOST_NESTING {
+        let cause = format!("nested deeper than {MOST_NESTING} levels");
+        return Err(fault(start, &cause));
+    }
     Ok(match node {
-        _ if depth > MOST_NESTING => {
-            return Err(fault(
-                start,
-                &format!("nested deeper than {MOST_NESTING} levels"),
-            ));
-        }
         ast::Value::StringLit(string) if has_stray_backslash(string.text(text)) => {
             return Err(fault(start, "a Windows path needs each backslash doubled"));
         }
@@ -154,7 +151,8 @@ fn plain(node: ast::Value<'_>, text: &str, depth: usize) -> Result<Value, Fault>
         ast::Value::Object(object) => {
             let mut members = Map::new();
             for member in object.properties {
-                let (start, key) = (member.start(), member.name.into_string());
+                let start = member.start();
+                let key = member.name.into_string();
                 let value = plain(member.value, text, depth + 1)?;
                 // Editors' settings repeat keys harmlessly; a repeated server or filter would be lost.
                 let matters = |old: &Value| {

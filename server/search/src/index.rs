@@ -1,3 +1,5 @@
+//! The terms of all tools with their scores, and the two ways to search them.
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -12,10 +14,10 @@ const FIELD_WEIGHTS: [f32; FIELDS] = [2.25, 3.0, 1.0, 0.75, 0.2];
 const K1: f32 = 1.2;
 const B: f32 = 0.6;
 
-/// For each term that matches at all, so that several common words can outweigh one rare stray.
+/// This is added for each term that matches at all, so that several common words can outweigh one rare stray.
 const ANY_MATCH: f32 = 0.5;
 
-/// For a query that covers all of the tool's name, and again for its service's.
+/// This is added for a query that covers all of the tool's name, and again for its service's.
 const FULL_COVER: f32 = 4.0;
 
 const MOST_QUERY_BYTES: usize = 4000;
@@ -36,6 +38,14 @@ struct Posting {
     service_share: f32,
 }
 
+/// The sums of a document's postings for one query.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    score: f32,
+    name_share: f32,
+    service_share: f32,
+}
+
 impl Index {
     pub fn new(documents: Vec<Arc<Document>>) -> Self {
         let total = documents.len() as f32;
@@ -43,10 +53,9 @@ impl Index {
             (documents.iter().map(|own| own.lengths[field]).sum::<f32>() / total).max(1.0)
         });
         let mut frequency = HashMap::<Term, f32>::new();
-        documents
-            .iter()
-            .flat_map(|own| &own.counts)
-            .for_each(|(term, _)| *frequency.entry(*term).or_default() += 1.0);
+        for (term, _) in documents.iter().flat_map(|own| &own.counts) {
+            *frequency.entry(*term).or_default() += 1.0;
+        }
         let rarity = |term: &Term| {
             frequency.get(term).map_or(0.0, |having| {
                 (1.0 + (total - having + 0.5) / (having + 0.5)).ln()
@@ -58,18 +67,16 @@ impl Index {
             let scale: [f32; FIELDS] = std::array::from_fn(|field| {
                 FIELD_WEIGHTS[field] / (1.0 - B + B * own.lengths[field] / average[field])
             });
-            let [name, service] = [&own.name_terms, &own.service_terms]
-                .map(|terms| (terms, terms.iter().map(rarity).sum::<f32>()));
+            let name_rarity: f32 = own.name_terms.iter().map(rarity).sum();
+            let service_rarity: f32 = own.service_terms.iter().map(rarity).sum();
             for (term, counts) in &own.counts {
-                let (rare, count) = (
-                    rarity(term),
-                    counts
-                        .iter()
-                        .zip(scale)
-                        .map(|(&count, scale)| f32::from(count) * scale)
-                        .sum::<f32>(),
-                );
-                let share = |(terms, whole): (&Vec<Term>, f32)| {
+                let rare = rarity(term);
+                let count: f32 = counts
+                    .iter()
+                    .zip(scale)
+                    .map(|(&count, scale)| f32::from(count) * scale)
+                    .sum();
+                let share = |terms: &[Term], whole: f32| {
                     if terms.contains(term) {
                         rare / whole
                     } else {
@@ -80,8 +87,8 @@ impl Index {
                 let posting = Posting {
                     document: position as u32,
                     score,
-                    name_share: share(name),
-                    service_share: share(service),
+                    name_share: share(&own.name_terms, name_rarity),
+                    service_share: share(&own.service_terms, service_rarity),
                 };
                 postings.entry(*term).or_default().push(posting);
             }
@@ -98,27 +105,27 @@ impl Index {
         let mut weights: Vec<_> = query::weights(query).into_iter().collect();
         // Floating-point sums depend on their order, and equal queries should rank alike.
         weights.sort_unstable_by_key(|(term, _)| *term);
-        let mut sums = vec![[0.0_f32; 3]; self.documents.len()];
+        let mut sums = vec![Sums::default(); self.documents.len()];
         for (term, weight) in weights {
             for posting in self.postings.get(&term).into_iter().flatten() {
-                let [score, name, service] = &mut sums[posting.document as usize];
-                *score += weight * posting.score;
-                *name += weight * posting.name_share;
-                *service += weight * posting.service_share;
+                let sum = &mut sums[posting.document as usize];
+                sum.score += weight * posting.score;
+                sum.name_share += weight * posting.name_share;
+                sum.service_share += weight * posting.service_share;
             }
         }
-        let scored = sums.iter().zip(&self.documents).enumerate().filter_map(
-            |(position, ([score, name, service], own))| {
-                let is_named = own.name.eq_ignore_ascii_case(query);
-                let total = if is_named {
-                    f32::MAX
-                } else {
-                    score + FULL_COVER * (name * name + service * service)
-                };
-                (total > 0.0 && keep(position)).then_some((total, position))
-            },
-        );
-        let mut found: Vec<_> = scored.collect();
+        let mut found = Vec::new();
+        for (position, (sum, document)) in sums.iter().zip(&self.documents).enumerate() {
+            let cover = sum.name_share * sum.name_share + sum.service_share * sum.service_share;
+            let total = if document.name.eq_ignore_ascii_case(query) {
+                f32::MAX
+            } else {
+                sum.score + FULL_COVER * cover
+            };
+            if total > 0.0 && keep(position) {
+                found.push((total, position));
+            }
+        }
         let best_first =
             |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
         if found.len() > limit {

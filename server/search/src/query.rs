@@ -51,17 +51,24 @@ pub fn weights(query: &str) -> HashMap<Term, f32> {
             .iter()
             .filter(|group| group.contains(&word))
             .flatten();
-        alike.for_each(|&other| raise(other, SYNONYM * by_position(position)));
+        for &other in alike {
+            raise(other, SYNONYM * by_position(position));
+        }
     }
-    pairs(&words)
-        .enumerate()
-        .for_each(|(position, pair)| raise(pair, PAIR * by_position(position)));
-    compounds(&prose).for_each(|whole| raise(whole, COMPOUND));
-    identifiers(&prose).for_each(|whole| raise(whole, 1.0));
+    for (position, pair) in pairs(&words).enumerate() {
+        raise(pair, PAIR * by_position(position));
+    }
+    for whole in compounds(&prose) {
+        raise(whole, COMPOUND);
+    }
+    for whole in identifiers(&prose) {
+        raise(whole, 1.0);
+    }
     let value_weight = if words.is_empty() { 1.0 } else { ARGUMENT };
-    VALUE
-        .find_iter(query)
-        .flat_map(|value| terms(value.as_str()))
-        .for_each(|word| raise(word, value_weight));
+    for value in VALUE.find_iter(query) {
+        for word in terms(value.as_str()) {
+            raise(word, value_weight);
+        }
+    }
     weights
 }

@@ -26,13 +26,8 @@ pub fn terms(text: &str) -> Vec<Term> {
             if is_unspaced(run[0]) {
                 terms.extend(run.windows(2.min(run.len())).map(term));
             } else {
-                terms.extend(
-                    run.iter()
-                        .collect::<String>()
-                        .to_snake_case()
-                        .split('_')
-                        .filter_map(stem),
-                );
+                let identifier = run.iter().collect::<String>().to_snake_case();
+                terms.extend(identifier.split('_').filter_map(stem));
             }
         }
     }

@@ -1,3 +1,5 @@
+//! `check`: validates the files without changing anything.
+
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};

@@ -5,24 +5,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use api::{Console, Pick, Write};
 use clap::Args;
-use model::api::{Failure, Saved, Version};
-use model::{Choice, Code, File};
-use serde_json::{Value, json};
+use model::api::{Failure, FileDiff, Saved, Version};
+use model::forms::ServiceForm;
+use model::{Choice, Code, File, Service, ServiceSettings, Transport};
+use serde::Serialize;
 
-use super::{block_on, from_terminal, print_json, print_table, print_text};
-use crate::cli::Files;
-
-#[derive(Args)]
-pub struct Saving {
-    #[command(flatten)]
-    files: Files,
-    /// Show the diff, and write nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-}
+use super::block_on;
+use super::print::{print_json, print_table, print_text, time};
+use crate::cli::{Files, Saving};
 
 #[derive(Args)]
 pub struct Named {
@@ -74,57 +64,57 @@ pub struct History {
     json: bool,
 }
 
-pub fn add(
-    Add {
-        name,
-        url,
-        transport,
-        env,
-        header,
-        disabled,
-        saving,
-        command,
-    }: Add,
-) -> Result<()> {
-    let transport = transport.unwrap_or_else(|| {
-        if url.is_some() {
-            "streamable_http"
-        } else {
-            "stdio"
-        }
-        .into()
-    });
-    let (program, args) = command
-        .split_first()
-        .map_or(("", &[][..]), |(program, args)| (program, args));
-    let service = json!({
-        "name": name, "enabled": !disabled, "transport": transport, "command": program, "args": args,
-        "env": Value::from_iter(env), "url": url.unwrap_or_default(), "headers": Value::from_iter(header),
-    });
-    saving.run(async |console, write| Ok(console.add_service(service, write).await?))
+/// The merge patch that enables or disables a service.
+#[derive(Serialize)]
+struct Switch {
+    enabled: bool,
+}
+
+pub fn add(options: Add) -> Result<()> {
+    let usual = if options.url.is_some() {
+        Transport::StreamableHttp
+    } else {
+        Transport::Stdio
+    };
+    let given = options.transport.as_deref().and_then(Transport::from_word);
+    let mut words = options.command.into_iter();
+    let service = Service {
+        name: options.name,
+        enabled: !options.disabled,
+        transport: given.unwrap_or(usual),
+        command: words.next().unwrap_or_default(),
+        args: words.collect(),
+        env: options.env.into_iter().collect(),
+        url: options.url.unwrap_or_default(),
+        headers: options.header.into_iter().collect(),
+        ..Service::default()
+    };
+    let form = serde_json::to_value(ServiceForm::new(service, ServiceSettings::default()))?;
+    save(&options.saving, async |console, write| {
+        Ok(console.add_service(form, write).await?)
+    })
 }
 
 pub fn switch(Named { name, saving }: Named, enabled: bool) -> Result<()> {
-    saving.run(async |console, write| {
-        Ok(console
-            .patch_service(Pick::Name(name), json!({"enabled": enabled}), write)
-            .await?)
+    let patch = serde_json::to_value(Switch { enabled })?;
+    let pick = Pick::Name(name);
+    save(&saving, async |console, write| {
+        Ok(console.patch_service(pick, patch, write).await?)
     })
 }
 
 pub fn remove(Named { name, saving }: Named) -> Result<()> {
-    saving.run(async |console, write| {
-        Ok(console
-            .remove_service(Pick::Name(name), false, write)
-            .await?)
+    let pick = Pick::Name(name);
+    save(&saving, async |console, write| {
+        Ok(console.remove_service(pick, false, write).await?)
     })
 }
 
 pub fn undo(Undo { version, saving }: Undo) -> Result<()> {
-    saving.run(async |console, write| {
+    save(&saving, async |console, write| {
         let id = match version {
             Some(id) => id,
-            None => last_different(console)
+            None => last_different(console, &write)
                 .await?
                 .context("there is nothing to undo")?,
         };
@@ -137,11 +127,7 @@ pub fn history(options: &History) -> Result<()> {
     block_on(async {
         match options.version {
             Some(id) if options.json => print_json(&console.version_diff(id).await?),
-            Some(id) => console
-                .version_diff(id)
-                .await?
-                .iter()
-                .for_each(|diff| print_text(&diff.text)),
+            Some(id) => print_diffs(&console.version_diff(id).await?),
             None if options.json => print_json(&console.history().await?),
             None => print_table(console.history().await?.versions.iter().map(row)),
         }
@@ -153,25 +139,20 @@ fn row(version: &Version) -> [String; 4] {
     let summary: Vec<_> = version.summary.iter().map(ToString::to_string).collect();
     [
         version.id.to_string(),
-        super::print::time(version.at),
+        time(version.at),
         version.origin.word().into(),
         summary.join("; "),
     ]
 }
 
 /// Versions that differ only in keys or outside `[mcp]` have nothing to restore.
-async fn last_different(console: &Arc<Console>) -> Result<Option<u64>, Failure> {
+async fn last_different(console: &Arc<Console>, write: &Write) -> Result<Option<u64>, Failure> {
+    let trial = Write {
+        dry_run: true,
+        ..write.clone()
+    };
     for version in console.history().await?.versions {
-        match console
-            .restore(
-                version.id,
-                Write {
-                    dry_run: true,
-                    ..from_terminal()
-                },
-            )
-            .await
-        {
+        match console.restore(version.id, trial.clone()).await {
             Ok(saved) if saved.diff.is_empty() => {}
             Ok(_) => return Ok(Some(version.id)),
             Err(failure) if failure.reason.code == Code::VersionNotRestorable => {}
@@ -187,27 +168,30 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected NAME=VALUE")
 }
 
-impl Saving {
-    fn run(&self, save: impl AsyncFnOnce(&Arc<Console>, Write) -> Result<Saved>) -> Result<()> {
-        let console = self.files.editor()?;
-        block_on(async {
-            let saved = save(
-                &console,
-                Write {
-                    dry_run: self.dry_run,
-                    ..from_terminal()
-                },
-            )
-            .await?;
-            match &saved.diff[..] {
-                _ if self.json => print_json(&saved),
-                [] => println!("Nothing changed."),
-                diffs => diffs.iter().for_each(|diff| print_text(&diff.text)),
-            }
-            if !self.dry_run && saved.diff.iter().any(|diff| diff.file == File::Config) {
-                console.remind_maibot().await;
-            }
-            Ok(())
-        })
+/// Makes a change, and prints what it did.
+fn save(
+    saving: &Saving,
+    change: impl AsyncFnOnce(&Arc<Console>, Write) -> Result<Saved>,
+) -> Result<()> {
+    let console = saving.files.editor()?;
+    block_on(async {
+        let saved = change(&console, saving.write()).await?;
+        if saving.json {
+            print_json(&saved);
+        } else if saved.diff.is_empty() {
+            println!("Nothing changed.");
+        } else {
+            print_diffs(&saved.diff);
+        }
+        if !saving.dry_run && saved.diff.iter().any(|diff| diff.file == File::Config) {
+            console.remind_maibot().await;
+        }
+        Ok(())
+    })
+}
+
+fn print_diffs(diffs: &[FileDiff]) {
+    for diff in diffs {
+        print_text(&diff.text);
     }
 }

@@ -1,3 +1,5 @@
+//! `export`: prints services in another client's format.
+
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -21,15 +23,15 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let services = Some(options.services.clone()).filter(|names| !names.is_empty());
-    let export = options.files.editor()?.export(&ExportRequest {
+    let request = ExportRequest {
         services,
         format: options.format,
         secrets: options.show_secrets,
-    })?;
-    export
-        .warnings
-        .iter()
-        .for_each(|warning| eprintln!("warning: {}", printable(&warning.to_string())));
+    };
+    let export = options.files.editor()?.export(&request)?;
+    for warning in &export.warnings {
+        eprintln!("warning: {}", printable(&warning.to_string()));
+    }
     print!("{}", export.text);
     Ok(())
 }

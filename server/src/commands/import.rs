@@ -1,17 +1,24 @@
-use std::io::IsTerminal;
+//! `import`: adds services, disabled, from another client's configuration.
+
+use std::io::{IsTerminal, Read};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use api::{Console, Write};
+use api::Console;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use clap::Args;
 use indexmap::IndexMap;
 use model::api::{Accepted, Candidate, Preview, Skipped, Source, Standing};
-use model::forms::ServiceForm;
 use model::{Code, Transport, printable};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cli::Files;
+use super::block_on;
+use super::print::print_json;
+use crate::cli::Saving;
 
 #[derive(Args)]
 pub struct Options {
@@ -22,12 +29,8 @@ pub struct Options {
     #[arg(long, conflicts_with = "source")]
     found: bool,
     #[command(flatten)]
-    files: Files,
-    /// Show what would be added, and write nothing
-    #[arg(long)]
-    dry_run: bool,
-    #[arg(long)]
-    json: bool,
+    saving: Saving,
+    /// Print secrets instead of masks
     #[arg(long)]
     show_secrets: bool,
     /// Add a service whose name is taken under a numbered name, instead of skipping it
@@ -38,78 +41,77 @@ pub struct Options {
     set: Vec<String>,
 }
 
-pub fn run(mut options: Options) -> Result<()> {
-    // A dry run leaves not even a data folder behind.
-    let scratch = options.dry_run.then(tempfile::tempdir).transpose()?;
-    options.files.data_dir = scratch
-        .as_ref()
-        .map(|scratch| scratch.path().into())
-        .or(options.files.data_dir.take());
-    let console = options.files.editor()?;
-    let (added, skipped) = super::block_on(import(&console, &options))?;
+/// What an import did, or would do.
+struct Outcome {
+    added: Vec<Candidate>,
+    skipped: Vec<Skipped>,
+}
 
-    if options.json {
-        super::print_json(
-            &json!({"servers": added.iter().map(flat).collect::<Value>(), "skipped": skipped}),
-        );
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Report<'o> {
+    servers: Vec<Value>,
+    skipped: &'o [Skipped],
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let saving = &options.saving;
+    let mut files = saving.files.clone();
+    // A dry run leaves not even a data folder behind.
+    let scratch = saving.dry_run.then(tempfile::tempdir).transpose()?;
+    if let Some(scratch) = &scratch {
+        files.data_dir = Some(scratch.path().into());
+    }
+    let console = files.editor()?;
+    let Outcome { added, skipped } = block_on(import(&console, &options))?;
+
+    if saving.json {
+        print_json(&Report {
+            servers: added.iter().map(flat).collect(),
+            skipped: &skipped,
+        });
         return Ok(());
     }
-    for Candidate {
-        name,
-        form: ServiceForm { service, .. },
-        placeholders,
-        variables,
-        ..
-    } in &added
-    {
-        let line = shlex::try_join(
-            std::iter::once(&service.command)
-                .chain(&service.args)
-                .map(String::as_str),
-        )
-        .unwrap_or_default();
-        let target = if service.transport == Transport::Stdio {
-            &line
-        } else {
-            &service.url
-        };
-        println!("{}", printable(&format!("+ {name}: {target}")));
-        variables.iter().for_each(|used| {
-            println!(
-                "{}",
-                printable(&format!("    sends ${} to {}", used.name, used.sent_to))
-            )
-        });
-        placeholders.iter().for_each(|left| {
-            println!(
-                "{}",
-                printable(&format!("    has the placeholder {}", left.text))
-            )
-        });
+    for candidate in &added {
+        print_added(candidate);
     }
-    skipped.iter().for_each(|entry| {
-        println!(
-            "{}",
-            printable(&format!("- {}: {}", entry.name, entry.reason))
-        )
-    });
+    for entry in &skipped {
+        say(&format!("- {}: {}", entry.name, entry.reason));
+    }
+    let verb = if saving.dry_run { "Would add" } else { "Added" };
     println!(
-        "{} {}, disabled; skipped {}.",
-        if options.dry_run {
-            "Would add"
-        } else {
-            "Added"
-        },
+        "{verb} {}, disabled; skipped {}.",
         added.len(),
         skipped.len()
     );
     Ok(())
 }
 
-async fn import(
-    console: &std::sync::Arc<Console>,
-    options: &Options,
-) -> Result<(Vec<Candidate>, Vec<Skipped>)> {
+fn print_added(candidate: &Candidate) {
+    let service = &candidate.form.service;
+    let target = if service.transport == Transport::Stdio {
+        let words = std::iter::once(&service.command).chain(&service.args);
+        shlex::try_join(words.map(String::as_str)).unwrap_or_default()
+    } else {
+        service.url.clone()
+    };
+    say(&format!("+ {}: {target}", candidate.name));
+    for variable in &candidate.variables {
+        say(&format!(
+            "    sends ${} to {}",
+            variable.name, variable.sent_to
+        ));
+    }
+    for placeholder in &candidate.placeholders {
+        say(&format!("    has the placeholder {}", placeholder.text));
+    }
+}
+
+fn say(line: &str) {
+    println!("{}", printable(line));
+}
+
+async fn import(console: &Arc<Console>, options: &Options) -> Result<Outcome> {
     let Preview {
         id,
         services,
@@ -124,7 +126,8 @@ async fn import(
         .filter_map(|pair| pair.split_once('='))
         .map(|(text, value)| (text.into(), value.into()))
         .collect();
-    let (mut accepted, mut added) = (Vec::new(), Vec::new());
+    let mut accepted = Vec::new();
+    let mut added = Vec::new();
     for (index, mut candidate) in services.into_iter().enumerate() {
         let service = &candidate.form.service;
         let settings = &candidate.form.settings.plain;
@@ -144,62 +147,50 @@ async fn import(
                 continue;
             }
         };
-        skipped.push(Skipped::new(
-            &service.name,
-            settings.source.as_deref().unwrap_or_default(),
-            why,
-        ));
+        let source = settings.source.as_deref().unwrap_or_default();
+        skipped.push(Skipped::new(&service.name, source, why));
     }
-    console
-        .confirm_import(
-            &id,
-            accepted,
-            Write {
-                dry_run: options.dry_run,
-                ..super::from_terminal()
-            },
-        )
-        .await?;
-    Ok((added, skipped))
+    let write = options.saving.write();
+    console.confirm_import(&id, accepted, write).await?;
+    Ok(Outcome { added, skipped })
 }
 
+/// Tells from the argument which kind of source it is.
 fn source(options: &Options) -> Result<Source> {
-    use base64::Engine;
-    Ok(match options.source.clone() {
-        None => Source::Machine,
-        Some(dash) if dash == "-" => {
-            let mut bytes = Vec::new();
-            std::io::Read::read_to_end(
-                &mut std::io::Read::take(std::io::stdin(), net::MOST_MESSAGE_BYTES as u64),
-                &mut bytes,
-            )?;
-            Source::File {
-                name: "standard input".into(),
-                base64: base64::prelude::BASE64_STANDARD.encode(bytes),
-            }
-        }
-        Some(path) if Path::new(&path).exists() => {
-            Source::Path(std::path::absolute(path)?.display().to_string())
-        }
-        Some(url)
-            if ["http://", "https://", "github.com/"]
-                .iter()
-                .any(|start| url.starts_with(start)) =>
-        {
-            Source::Url(url)
-        }
-        Some(text) if text.contains([' ', '\n', '{']) => Source::Text(text),
-        Some(missing) => Source::Path(missing),
+    let Some(given) = options.source.clone() else {
+        return Ok(Source::Machine);
+    };
+    let url_starts = ["http://", "https://", "github.com/"];
+    let source = if given == "-" {
+        standard_input()?
+    } else if Path::new(&given).exists() {
+        Source::Path(std::path::absolute(given)?.display().to_string())
+    } else if url_starts.iter().any(|start| given.starts_with(start)) {
+        Source::Url(given)
+    } else if given.contains([' ', '\n', '{']) {
+        Source::Text(given)
+    } else {
+        // The importer will say that there is no such file.
+        Source::Path(given)
+    };
+    Ok(source)
+}
+
+fn standard_input() -> Result<Source> {
+    let mut bytes = Vec::new();
+    let mut input = std::io::stdin().take(net::MOST_MESSAGE_BYTES as u64);
+    input.read_to_end(&mut bytes)?;
+    Ok(Source::File {
+        name: "standard input".into(),
+        base64: BASE64_STANDARD.encode(bytes),
     })
 }
 
 async fn show_progress(console: &Console) -> std::convert::Infallible {
     loop {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        if let (bytes @ 1.., true) = (
-            console.importer.bytes_downloaded(),
-            std::io::stderr().is_terminal(),
-        ) {
+        let bytes = console.importer.bytes_downloaded();
+        if bytes > 0 && std::io::stderr().is_terminal() {
             eprint!("Downloaded {} kB\r", bytes / 1000);
         }
     }
@@ -210,17 +201,14 @@ fn flat(candidate: &Candidate) -> Value {
     let service = &candidate.form.service;
     let settings = &candidate.form.settings.plain;
     let mut flat = json!(service);
-    (flat["name"], flat["bearer_token"]) = (
-        json!(candidate.name),
-        json!(service.authorization.bearer_token),
-    );
-    for (key, value) in json!(settings)
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| !value.is_null())
-    {
-        flat[key] = value.clone();
+    flat["name"] = json!(candidate.name);
+    flat["bearer_token"] = json!(service.authorization.bearer_token);
+    if let Value::Object(settings) = json!(settings) {
+        for (key, value) in settings {
+            if !value.is_null() {
+                flat[key] = value;
+            }
+        }
     }
     flat
 }

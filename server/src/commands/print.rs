@@ -7,13 +7,8 @@ use serde::Serialize;
 
 pub fn print_text(text: &str) {
     for line in text.lines() {
-        print_line(
-            &line
-                .split('\t')
-                .map(printable)
-                .collect::<Vec<_>>()
-                .join("\t"),
-        );
+        let cells: Vec<_> = line.split('\t').map(printable).collect();
+        print_line(&cells.join("\t"));
     }
 }
 
@@ -25,12 +20,10 @@ pub fn json_line(value: &impl Serialize) {
     print_escaped(&serde_json::to_string(value).expect("our own types have string keys"));
 }
 
-/// In UTC, as the console's own log has it.
+/// The time in UTC, as the console's own log has it.
 pub fn time(milliseconds: u64) -> String {
-    humantime::format_rfc3339_seconds(
-        std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds),
-    )
-    .to_string()
+    let time = std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds);
+    humantime::format_rfc3339_seconds(time).to_string()
 }
 
 /// JSON escapes only the first 32 control characters, and some terminals act on the later ones too.
@@ -55,13 +48,11 @@ pub fn print_table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COL
             .min(60)
     });
     for row in rows {
-        print_line(
-            row.iter()
-                .zip(widths)
-                .map(|(cell, width)| format!("{cell:width$}  "))
-                .collect::<String>()
-                .trim_end(),
-        );
+        let cells = row.iter().zip(widths);
+        let line: String = cells
+            .map(|(cell, width)| format!("{cell:width$}  "))
+            .collect();
+        print_line(line.trim_end());
     }
 }
 

@@ -1,29 +1,37 @@
+//! `serve`: runs the console until it is told to stop.
+
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use api::{Access, App, Console, Routes, Site};
+use clap::Args;
 use hub::reaper::Reaper;
+use reqwest::Url;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
-use crate::cli::{Serve, TOKEN_VARIABLE};
+use crate::cli::{Files, TOKEN_VARIABLE};
 
 /// After SIGTERM or Ctrl-C, calls in flight have this long.
 const FINISH_WITHIN: Duration = Duration::from_secs(5);
 
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    pub files: Files,
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8741")]
+    pub listen: SocketAddr,
+    /// The URL that people use when a proxy stands in front, such as https://example.com/hub/
+    #[arg(long, value_name = "URL")]
+    pub public_url: Option<Url>,
+    /// A further host name or address under which the console may be reached; may be repeated
+    #[arg(long, value_name = "HOST")]
+    pub trusted_host: Vec<String>,
+}
+
 pub fn run(options: Serve) -> Result<()> {
-    // Libraries log what services send, uncleaned, so only our own lines are kept.
-    let ours = Targets::new().with_target("mcp_console", tracing::Level::INFO);
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .log_internal_errors(false)
-        .finish()
-        .with(ours)
-        .init();
     #[cfg(unix)]
     crate::listen::raise_descriptor_limit();
     // Freeing a large block raises glibc's thresholds for mapping and trimming (see mallopt(3)). Without that, each
@@ -48,12 +56,10 @@ async fn serve(options: Serve) -> Result<()> {
         public_url,
         trusted_hosts: trusted_host,
     };
-    let (paths, data) = (files.paths()?, files.data_folder()?);
-    let access = Arc::new(Access::new(
-        site.clone(),
-        std::env::var(TOKEN_VARIABLE).ok(),
-        &data,
-    )?);
+    let paths = files.paths()?;
+    let data = files.data_folder()?;
+    let token = std::env::var(TOKEN_VARIABLE).ok();
+    let access = Arc::new(Access::new(site.clone(), token, &data)?);
 
     crate::remote::leave_address(&data, &site);
     let greeting = format!(
@@ -115,10 +121,8 @@ fn start_reaper() -> Option<Reaper> {
 #[cfg(unix)]
 fn stop_requested() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (
-        signal(SignalKind::interrupt())?,
-        signal(SignalKind::terminate())?,
-    );
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
@@ -129,5 +133,7 @@ fn stop_requested() -> Result<impl Future<Output = ()>> {
 
 #[cfg(not(unix))]
 fn stop_requested() -> Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
+    Ok(async {
+        let _ = tokio::signal::ctrl_c().await;
+    })
 }

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use model::api::{ServiceLog, ServiceState, State};
+use model::api::{LogLine, ServiceLog, ServiceState, State};
 use model::{Choice, Code, printable};
 use reqwest::Method;
-use serde_json::json;
+use serde::Serialize;
 
-use super::print::{json_line, time};
-use super::{block_on, print_json, print_table, print_text};
+use super::block_on;
+use super::print::{json_line, print_json, print_table, print_text, time};
 use crate::remote::{NoConsole, Target, encode};
 
 #[derive(Args)]
@@ -29,11 +29,17 @@ pub struct Logs {
     service: Named,
 }
 
+/// What `restart --json` prints.
+#[derive(Serialize)]
+struct Restarted<'n> {
+    restarted: &'n str,
+}
+
 pub fn list(target: &Target) -> Result<()> {
-    let state: State = match target
+    let asked = target
         .remote()
-        .and_then(|remote| block_on(remote.get("/state")))
-    {
+        .and_then(|remote| block_on(remote.get("/state")));
+    let state: State = match asked {
         Err(error) if error.is::<NoConsole>() && target.url.is_none() => from_files(target)?,
         state => state?,
     };
@@ -58,43 +64,31 @@ pub fn list(target: &Target) -> Result<()> {
 }
 
 pub fn restart(Named { name, target }: &Named) -> Result<()> {
-    block_on(target.remote()?.send(
-        Method::POST,
-        &format!("/services/{}/restart", encode(name)),
-        String::new(),
-    ))?;
+    let path = format!("/services/{}/restart", encode(name));
+    block_on(target.remote()?.send(Method::POST, &path, String::new()))?;
     if target.json {
-        print_json(&json!({"restarted": name}));
+        print_json(&Restarted { restarted: name });
     }
     Ok(())
 }
 
-pub fn logs(
-    Logs {
-        follow,
-        service: Named { name, target },
-    }: &Logs,
-) -> Result<()> {
-    let (remote, mut after) = (target.remote()?, 0);
+pub fn logs(options: &Logs) -> Result<()> {
+    let Named { name, target } = &options.service;
+    let remote = target.remote()?;
+    let mut last_seen = 0;
     block_on(async {
         loop {
-            for line in remote
-                .get::<ServiceLog>(&format!("/services/{}/log?after={after}", encode(name)))
-                .await?
-                .lines
-            {
-                after = line.number;
-                match target.json {
-                    true => json_line(&line),
-                    false => print_text(&format!(
-                        "{} {:7} {}",
-                        time(line.at),
-                        line.source.word(),
-                        printable(&line.text)
-                    )),
+            let path = format!("/services/{}/log?after={last_seen}", encode(name));
+            let log: ServiceLog = remote.get(&path).await?;
+            for line in &log.lines {
+                last_seen = line.number;
+                if target.json {
+                    json_line(line);
+                } else {
+                    print_log_line(line);
                 }
             }
-            if !follow {
+            if !options.follow {
                 return Ok(());
             }
             tokio::time::sleep(Duration::from_millis(300)).await;
@@ -102,16 +96,20 @@ pub fn logs(
     })
 }
 
+fn print_log_line(line: &LogLine) {
+    let source = line.source.word();
+    let text = printable(&line.text);
+    print_text(&format!("{} {source:7} {text}", time(line.at)));
+}
+
 fn from_files(target: &Target) -> Result<State> {
     let console = target.files.editor()?;
     console.readable()?;
     let mut state = console.state().state.clone();
-    for row in state
-        .services
-        .iter_mut()
-        .filter(|row| row.state == ServiceState::NotConnected)
-    {
-        row.reason.get_or_insert(Code::NoConsole.into());
+    for row in &mut state.services {
+        if row.state == ServiceState::NotConnected {
+            row.reason.get_or_insert(Code::NoConsole.into());
+        }
     }
     Ok(state)
 }

@@ -1,3 +1,5 @@
+//! Who may use the API and the pages.
+
 use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
@@ -90,13 +92,9 @@ async fn the_link_gives_a_cookie_that_scripts_cannot_read() {
         .status
     };
     let pair = cookie.split(';').next().unwrap();
-    assert_eq!(
-        (
-            state(pair).await,
-            state(&pair.replacen("=1", "=2", 1)).await
-        ),
-        (200, 401)
-    );
+    assert_eq!(state(pair).await, 200);
+    let with_later_expiry = pair.replacen('=', "=1", 1);
+    assert_eq!(state(&with_later_expiry).await, 401);
 }
 
 /// The value of a new sign-in's cookie.
@@ -169,14 +167,8 @@ async fn guessing_is_throttled() {
     let app = TestApp::start("");
     let mut statuses = Vec::new();
     for token in ["wrong"; 11].into_iter().chain([TOKEN]) {
-        statuses.push(
-            send(
-                app.anonymous(Method::GET, "/api/v1/state")
-                    .bearer_auth(token),
-            )
-            .await
-            .status,
-        );
+        let request = app.anonymous(Method::GET, "/api/v1/state");
+        statuses.push(send(request.bearer_auth(token)).await.status);
     }
     assert_eq!(statuses[9..], [401, 429, 429]);
 }

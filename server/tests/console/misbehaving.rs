@@ -10,7 +10,7 @@ async fn each_misbehaviour_harms_only_its_own_service_in_bounded_memory() {
     let ways = [
         ("never_answer", "No answer"),
         ("stop_reading", "No answer"),
-        ("flood_stderr", ""),
+        ("flood_stderr", "done"),
         ("flood_notifications", "done"),
         ("not_utf8", "done"),
         ("endless_line", "64 MiB"),
@@ -23,7 +23,9 @@ async fn each_misbehaviour_harms_only_its_own_service_in_bounded_memory() {
     let app = TestApp::with_settings(&(config + &local("good", json!({}))), settings);
     app.all_connected().await;
     let agent = app.agent().await;
-    let (listed, pid) = (agent.tools().await, agent.inspect("").await["pid"].clone());
+    let listed = agent.tools().await;
+    let pid = agent.inspect("").await["pid"].clone();
+    assert!(pid.is_u64());
     for (how, outcome) in ways {
         let tool = format!("{how}_misbehave");
         let (bad, good) = tokio::join!(
@@ -34,17 +36,10 @@ async fn each_misbehaviour_harms_only_its_own_service_in_bounded_memory() {
         assert_eq!(good, how);
     }
     app.all_connected().await;
-    assert_eq!(
-        (agent.tools().await, &agent.inspect("").await["pid"]),
-        (listed, &pid)
-    );
-    assert_eq!(
-        app.get("/services/flood_stderr/log").await["lines"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1000
-    );
+    assert_eq!(agent.tools().await, listed);
+    assert_eq!(agent.inspect("").await["pid"], pid);
+    let log = app.get("/services/flood_stderr/log").await;
+    assert_eq!(log["lines"].as_array().unwrap().len(), 1000);
     assert!(app.process_status("VmHWM") < 300_000);
 }
 
@@ -72,10 +67,8 @@ async fn clients_that_stall_or_vanish_hold_up_nobody() {
         json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}})
             .to_string()
     };
-    let (unread, endless) = (
-        call("echo", json!({"text": "x".repeat(8 << 20)})),
-        call("sleep", json!({"ms": 600_000})),
-    );
+    let unread = call("echo", json!({"text": "x".repeat(8 << 20)}));
+    let endless = call("sleep", json!({"ms": 600_000}));
     let mut sockets = Vec::new();
     for sent in [
         "POST /mc".into(),
@@ -113,31 +106,19 @@ async fn a_large_image_passes_and_what_is_past_a_limit_is_refused_with_its_cause
     let app = TestApp::start(&local("kit", json!({})));
     app.all_connected().await;
     let image = json!({"content": [{"type": "image", "mimeType": "image/png", "data": "A".repeat(14_000_000)}]});
-    assert!(
-        app.agent()
-            .await
-            .call("raw", json!({"result": image.to_string()}))
-            .await["result"]
-            == image
-    );
+    let agent = app.agent().await;
+    let reply = agent
+        .call("raw", json!({"result": image.to_string()}))
+        .await;
+    // `assert_eq!` would print 14 MB twice.
+    assert!(reply["result"] == image);
 
     let deep = "[".repeat(100_000);
-    assert_eq!(
-        send(
-            app.anonymous(Method::POST, "/mcp")
-                .bearer_auth(TOKEN)
-                .body(format!("{{\"params\":{deep}"))
-        )
-        .await
-        .status,
-        400
-    );
-    assert_has(
-        &send(app.api(Method::POST, "/services").body(deep.clone()))
-            .await
-            .text,
-        "recursion limit",
-    );
+    let to_gateway = app.anonymous(Method::POST, "/mcp").bearer_auth(TOKEN);
+    let refused = send(to_gateway.body(format!("{{\"params\":{deep}"))).await;
+    assert_eq!(refused.status, 400);
+    let refused = send(app.api(Method::POST, "/services").body(deep.clone())).await;
+    assert_has(&refused.text, "recursion limit");
     let put =
         async |text: String| send(app.api(Method::PUT, "/toml").json(&json!({"text": text}))).await;
     assert_eq!(
@@ -146,5 +127,10 @@ async fn a_large_image_passes_and_what_is_past_a_limit_is_refused_with_its_cause
     );
     let many =
         (0..2001).map(|number| format!("[[mcp.servers]]\nname = \"{number}\"\nenabled = false\n"));
-    assert_has(&put(many.collect()).await.text, "2000");
+    let refused = put(many.collect()).await;
+    assert_eq!(refused.problems(), [("name", "too_many")]);
+    assert_has(
+        refused.json["problems"][0]["message"].as_str().unwrap(),
+        "2000",
+    );
 }

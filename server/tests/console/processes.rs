@@ -1,6 +1,6 @@
 //! What services are started with, and that none is left behind.
 
-use std::time::Duration;
+use std::time::Instant;
 
 use rustix::process::Signal;
 
@@ -86,33 +86,48 @@ async fn a_killed_service_answers_again_and_a_crash_loop_backs_off() {
         app.starts("starts")[1]
     );
     app.until_row("loop", |row| {
-        row["retry_at"].as_u64() > Some(hub::now_ms() + 2000)
+        row["retry_at"].as_u64() > Some(model::now_ms() + 2000)
     })
     .await;
 }
 
 #[tokio::test]
 async fn fault_05_slow_services_start_in_turns_and_waiting_is_no_timeout() {
-    // Ready only once the gate opens, so the starts before that show how many are let in at once.
-    let script = "echo $$ >> starts; until [ -e gate ]; do sleep 0.5; done; exec \"$0\"";
-    let entry = |number| {
-        format!(
-            "[[mcp.servers]]\nname = \"s{number}\"\ncommand = \"sh\"\nargs = {}\n",
-            json!(["-c", script, testkit()])
-        )
+    // A service that never answers keeps its turn for a second, so 160 of them make a queue of five seconds.
+    const AT_ONCE: usize = 32;
+    const SILENT: usize = 5 * AT_ONCE;
+    let silent = |number: usize| {
+        let args = json!(["-c", "echo $$ >> starts; exec sleep 120"]);
+        format!("[[mcp.servers]]\nname = \"s{number}\"\ncommand = \"sh\"\nargs = {args}\n")
     };
-    let app = TestApp::start(&(0..100).map(entry).collect::<String>());
-    let first = until(async || app.starts("starts").len(), |started| *started > 0).await;
-    assert!(first < 100);
-    until(
-        async || app.starts("starts").len(),
-        |started| *started == 100,
-    )
-    .await;
-    tokio::time::sleep(Duration::from_millis(100)).await;
-    app.write("gate", "");
-    app.all_connected().await;
-    assert_eq!(app.starts("starts").len(), 100);
+    let config: String = (0..SILENT).map(silent).collect();
+    let launched = Instant::now();
+    let app = TestApp::start(&config);
+    // A slow machine only raises this bound, so it cannot fail the test.
+    let started_in_turns = async || {
+        let started = app.starts("starts").len();
+        let rounds = 1 + launched.elapsed().as_secs() as usize;
+        assert!(started <= rounds * AT_ONCE, "{started} in {rounds} rounds");
+        started
+    };
+    until(&started_in_turns, |started| *started > 0).await;
+
+    // Both join the end of the queue, which is longer than their timeout.
+    let quick = json!({"starts_file": "quick-starts"}).to_string();
+    for (name, command, args) in [
+        ("quick", testkit(), json!([quick])),
+        ("never", "sleep".into(), json!(["120"])),
+    ] {
+        let settings = json!({"startup_timeout_seconds": 3});
+        let service = json!({"name": name, "command": command, "args": args, "settings": settings});
+        app.post("/services", service).await.ok();
+    }
+    until(&started_in_turns, |started| *started == SILENT).await;
+
+    assert!(app.connected("quick").await["recovered_from"].is_null());
+    assert_eq!(app.starts("quick-starts").len(), 1);
+    let never = app.until_row("never", |row| row["state"] == "error").await;
+    assert_eq!(never["reason"]["code"], "startup_timeout");
 }
 
 /// Row 9's other half, PATHEXT and quoting for `cmd.exe`, is left to `which` and the standard library.
@@ -124,17 +139,15 @@ async fn fault_09_arguments_arrive_intact_and_fault_10_no_child_sees_the_console
     std::os::unix::fs::symlink(testkit(), &program).unwrap();
     let app = TestApp::launch(dir, &[], &[("CLOUD_SECRET", "hidden-value")]);
     let args = ["{}", "a<b", "$(touch made); `x` \"y\" *", ""];
-    app.post(
-        "/services",
-        json!({"name": "kit", "command": program, "args": args}),
-    )
-    .await
-    .ok();
+    let env = json!({"GIVEN": "given-value"});
+    let service = json!({"name": "kit", "command": program, "args": args, "env": env});
+    app.post("/services", service).await.ok();
     app.connected("kit").await;
     let seen = app.agent().await.inspect("").await;
     assert_eq!(seen["args"], json!(args[1..]));
-    assert!(
-        !seen.to_string().contains("hidden-value") && !seen.to_string().contains(TOKEN),
-        "{seen}"
-    );
+    let seen = seen.to_string();
+    // The service does report its variables, so the absence of the others means something.
+    assert_has(&seen, "given-value");
+    assert!(!seen.contains("hidden-value"), "{seen}");
+    assert!(!seen.contains(TOKEN), "{seen}");
 }

@@ -38,6 +38,25 @@ oauth_client_secret = "CANARY-oauth"
 
 #[tokio::test]
 async fn no_route_page_command_or_failure_shows_a_secret() {
+    let log = look_for_canaries(&[], "").await;
+    assert!(!log.contains("DEBUG"), "{log}");
+}
+
+#[tokio::test]
+async fn the_most_verbose_log_has_no_secret_and_no_line_of_a_library() {
+    let everything = "trace,hyper=trace,hyper_util=trace,reqwest=trace,rmcp=trace";
+    let log = look_for_canaries(&["-vv"], everything).await;
+    for event in ["read the files", "saved", "refused a save", "answered"] {
+        assert_has(&log, event);
+    }
+    assert_has(&log, "`rmcp=trace` in RUST_LOG is ignored");
+    for line in log.lines().filter(|line| !line.starts_with("warning:")) {
+        assert_has(line, " mcp_console");
+    }
+}
+
+/// Runs the console and the commands with these flags, and returns the console's log.
+async fn look_for_canaries(flags: &[&str], rust_log: &str) -> String {
     // A service that answers with all that it was sent.
     let parrot = async |request: axum::extract::Request| {
         (
@@ -53,9 +72,12 @@ async fn no_route_page_command_or_failure_shows_a_secret() {
         &SETTINGS.replace("HOST", &host),
     );
     std::fs::write(dir.path().join("env"), "IN_FILE=CANARY-file\n").unwrap();
-    let app = TestApp::launch(dir, &[], &[("OWN", "CANARY-console")]);
+    let env = [("OWN", "CANARY-console"), ("RUST_LOG", rust_log)];
+    let app = TestApp::launch(dir, flags, &env);
     let mut said = vec![app.failed("a").await, app.failed("b").await];
-    let (config, routes) = (app.config(), admin_routes(&app).await);
+    said.extend(send_secrets(&app).await);
+    let config = app.config();
+    let requests = every_request(&app).await;
 
     let spoilt = [
         config.clone(),
@@ -69,51 +91,13 @@ async fn no_route_page_command_or_failure_shows_a_secret() {
     for config in spoilt {
         app.write("bot_config.toml", &config);
         app.get("/history").await;
-        let pages = [
-            "/plugins",
-            "/plugins/mcp/b",
-            "/history",
-            "/metrics",
-            "/api/v1/toml?file=settings",
-        ];
-        let versions = (2..5).map(|id| format!("/api/v1/history/{id}"));
-        let reads = pages
-            .map(String::from)
-            .into_iter()
-            .chain(versions)
-            .map(|path| (Method::GET, path));
-        for (method, path) in routes
-            .iter()
-            .cloned()
-            .chain(reads)
-            .filter(|(_, path)| !path.ends_with("/reveal"))
-        {
-            for path in [
-                path.replace("/a/", "/b/")
-                    .replace("services/a", "services/b"),
-                path,
-            ] {
-                let path = format!(
-                    "{path}{}dry_run=true",
-                    if path.contains('?') { '&' } else { '?' }
-                );
-                let body = json!({"name": "renamed"});
-                said.push(
-                    send(
-                        app.anonymous(method.clone(), &path)
-                            .bearer_auth(TOKEN)
-                            .json(&body),
-                    )
-                    .await
-                    .text,
-                );
-            }
+        for (method, path) in &requests {
+            let request = app.anonymous(method.clone(), path).bearer_auth(TOKEN);
+            let answer = send(request.json(&json!({"name": "renamed"}))).await;
+            said.push(answer.text);
         }
-        said.push(
-            app.post("/connection-test", app.get("/services/b").await)
-                .await
-                .text,
-        );
+        let draft = app.get("/services/b").await;
+        said.push(app.post("/connection-test", draft).await.text);
         let commands: [&[&str]; 7] = [
             &["check"],
             &["list", "--json"],
@@ -123,14 +107,61 @@ async fn no_route_page_command_or_failure_shows_a_secret() {
             &["remove", "b", "--dry-run"],
             &["import", "bot_config.toml", "--dry-run", "--json"],
         ];
-        said.extend(commands.map(|args| format!("{:?}", run(&app.dir, args))));
+        for args in commands {
+            let (code, out, errors) = run(&app.dir, &[flags, args].concat());
+            assert_ne!(code, 2, "{args:?} did not run: {errors}");
+            said.extend([out, errors]);
+        }
     }
     said.push(app.log());
     let leaks: Vec<_> = said
         .iter()
         .filter(|text| text.contains("CANARY") || text.contains(TOKEN))
         .collect();
-    assert!(leaks.is_empty() && said.len() > 300, "{leaks:#?}");
+    assert!(leaks.is_empty(), "{leaks:#?}");
+    assert!(said.len() > 300);
+    app.log()
+}
+
+/// Sends secrets in a save, a refused save, a query and a wrong token, and returns the answers.
+async fn send_secrets(app: &TestApp) -> Vec<String> {
+    let saved = app
+        .patch("/services/a", json!({"env": {"NEW": "CANARY-saved"}}))
+        .await;
+    assert_eq!(saved.status, 200, "{}", saved.text);
+    let refused = app
+        .patch("/services/a", json!({"env": "CANARY-refused"}))
+        .await;
+    assert_eq!(refused.status, 422, "{}", refused.text);
+    let queried = send(app.api(Method::GET, "/state?key=CANARY-asked")).await;
+    let guess = app.anonymous(Method::GET, "/api/v1/state");
+    let guessed = send(guess.bearer_auth("CANARY-guess")).await;
+    vec![saved.text, refused.text, queried.text, guessed.text]
+}
+
+/// A dry run of each route and page for both services, but for the routes that are meant to reveal.
+async fn every_request(app: &TestApp) -> Vec<(Method, String)> {
+    let pages = [
+        "/plugins",
+        "/plugins/mcp/b",
+        "/history",
+        "/metrics",
+        "/api/v1/toml?file=settings",
+    ];
+    let mut routes = admin_routes(app).await;
+    routes.retain(|(_, path)| !path.ends_with("/reveal"));
+    routes.extend(pages.map(|page| (Method::GET, page.to_owned())));
+    routes.extend((2..6).map(|id| (Method::GET, format!("/api/v1/history/{id}"))));
+
+    let mut requests = Vec::new();
+    for (method, path) in routes {
+        let joint = if path.contains('?') { '&' } else { '?' };
+        let for_a = format!("{path}{joint}dry_run=true");
+        let for_b = for_a.replace("services/a", "services/b");
+        requests.push((method.clone(), for_b));
+        requests.push((method, for_a));
+    }
+    requests
 }
 
 #[tokio::test]

@@ -28,7 +28,8 @@ fn edits_and_undo_need_no_console() {
     assert_has(&run(&dir, &["list"]).1, "one  stdio  disabled");
     assert_eq!(run(&dir, &["enable", "one"]).0, 0);
     assert_eq!(run(&dir, &["remove", "one", "--json"]).0, 0);
-    assert_eq!((run(&dir, &["undo"]).0, config()), (0, added));
+    assert_eq!(run(&dir, &["undo"]).0, 0);
+    assert_eq!(config(), added);
     assert_has(&run(&dir, &["history"]).1, "terminal  Removed one");
 
     let failing: [&[&str]; 4] = [
@@ -84,4 +85,19 @@ fn undo_brings_back_a_broken_or_deleted_file() {
     std::fs::remove_file(&path).unwrap();
     assert_eq!(run(&dir, &["undo"]).0, 0);
     assert_eq!(std::fs::read_to_string(&path).unwrap(), config);
+}
+
+#[test]
+fn a_command_logs_only_when_it_is_verbose() {
+    let dir = folder("[mcp]\n", "");
+    let mut quiet = command(&dir);
+    quiet.env("RUST_LOG", "trace,hyper=debug");
+    let output = quiet.args(["add", "one", "--", "x"]).output().unwrap();
+    assert!(output.status.success());
+    assert_eq!(output.stderr, b"");
+
+    let (code, out, log) = run(&dir, &["disable", "one", "--json", "--verbose"]);
+    assert_eq!(code, 0);
+    assert_has(&log, "origin=terminal");
+    assert!(serde_json::from_str::<Value>(&out).is_ok(), "{out}");
 }

@@ -132,15 +132,15 @@ bodies! {
 
 impl Format {
     pub fn client(self) -> &'static str {
-        [
-            "Claude",
-            "Cursor",
-            "VS Code",
-            "Codex",
-            "OpenCode",
-            "Gemini CLI",
-            "MaiBot",
-        ][self as usize]
+        match self {
+            Self::Claude => "Claude",
+            Self::Cursor => "Cursor",
+            Self::Vscode => "VS Code",
+            Self::Codex => "Codex",
+            Self::Opencode => "OpenCode",
+            Self::Gemini => "Gemini CLI",
+            Self::Maibot => "MaiBot",
+        }
     }
 }
 

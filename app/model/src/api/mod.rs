@@ -207,12 +207,13 @@ impl Failure {
 impl std::fmt::Display for Failure {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(&self.title)?;
-        self.problems
-            .iter()
-            .try_for_each(|problem| match problem.line {
-                Some(line) => write!(out, "\n  line {line}: {problem}"),
-                None => write!(out, "\n  {problem}"),
-            })
+        for problem in &self.problems {
+            match problem.line {
+                Some(line) => write!(out, "\n  line {line}: {problem}")?,
+                None => write!(out, "\n  {problem}")?,
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,3 +1,5 @@
+//! Reads the values of one table, and reports those of the wrong kind.
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -143,13 +145,8 @@ impl<'v, 'p> Fields<'v, 'p> {
                 .as_array()
                 .filter(|all| all.iter().all(Value::is_string))
         });
-        Some(
-            self.table[key]
-                .as_array()?
-                .iter()
-                .filter_map(as_text)
-                .collect(),
-        )
+        let items = self.table[key].as_array()?;
+        Some(items.iter().filter_map(as_text).collect())
     }
 
     pub fn text_table<T: From<String>>(&mut self, key: &str) -> IndexMap<String, T> {

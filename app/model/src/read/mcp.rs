@@ -1,3 +1,5 @@
+//! Reads `[mcp]` of MaiBot's file.
+
 use super::Fields;
 use crate::{
     Authorization, Client, Elicitation, Mcp, Root, Roots, Sampling, Secret, Service, Transport,
@@ -41,12 +43,13 @@ fn transport(entry: &mut Fields<'_, '_>) -> Transport {
     }
     let word = entry.peek("transport").trim().to_lowercase();
     let has_only_url = !entry.peek("url").is_empty() && entry.peek("command").is_empty();
-    match word.as_str() {
-        "sse" => Transport::Sse,
-        _ if word.contains("http") || entry.has("transport") && has_only_url => {
-            Transport::StreamableHttp
-        }
-        _ => Transport::Stdio,
+    let seems_remote = word.contains("http") || (entry.has("transport") && has_only_url);
+    if word == "sse" {
+        Transport::Sse
+    } else if seems_remote {
+        Transport::StreamableHttp
+    } else {
+        Transport::Stdio
     }
 }
 

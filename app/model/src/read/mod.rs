@@ -24,9 +24,8 @@ pub fn read_config(config_file: &Value, settings_file: &Value) -> Config {
     config.mcp = mcp::section(&mut fields);
     let entries = fields.list("servers");
     for (index, entry) in entries.iter().enumerate() {
-        config.services.push(mcp::service(
-            &mut Fields::new(File::Config, entry, &mut config.problems).of(index),
-        ));
+        let mut fields = Fields::new(File::Config, entry, &mut config.problems).of(index);
+        config.services.push(mcp::service(&mut fields));
     }
     config.settings = settings::file(settings_file, &config.services, &mut config.problems);
     validate::config(&mut config);

@@ -1,3 +1,5 @@
+//! Reads `mcp-console.toml`.
+
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
@@ -39,18 +41,15 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
         settings.services.insert(name.to_owned(), read);
         // A problem here is one of the service that has this name, at `settings.<key>`.
         for problem in found {
-            match owners.get(name) {
-                Some(owners) => problems.extend(owners.iter().map(|&index| {
-                    Problem {
-                        path: problem.path.replacen(name, "settings", 1),
-                        ..problem.clone()
-                    }
-                    .of_service(index)
-                })),
-                None => problems.push(Problem {
-                    path: format!("services.{}", problem.path),
-                    ..problem
-                }),
+            let Some(owners) = owners.get(name) else {
+                let path = format!("services.{}", problem.path);
+                problems.push(Problem { path, ..problem });
+                continue;
+            };
+            let path = problem.path.replacen(name, "settings", 1);
+            let problem = Problem { path, ..problem };
+            for &index in owners {
+                problems.push(problem.clone().of_service(index));
             }
         }
     }
@@ -59,15 +58,8 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
 
 pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
     // A misspelt filter would otherwise expose everything.
-    for key in table
-        .keys()
-        .into_iter()
-        .filter(|key| !matches!(*key, "allow_tools" | "deny_tools"))
-    {
-        if ["allow", "deny", "block", "disabled", "include", "exclude"]
-            .iter()
-            .any(|word| key.to_lowercase().contains(word))
-        {
+    for key in table.keys() {
+        if is_misspelt_filter(key) {
             table.report(key, Code::UnknownKey);
         }
     }
@@ -94,6 +86,12 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         source: table.text("source"),
         import_id: table.text("import_id"),
     }
+}
+
+fn is_misspelt_filter(key: &str) -> bool {
+    const WORDS: [&str; 6] = ["allow", "deny", "block", "disabled", "include", "exclude"];
+    let is_filter = matches!(key, "allow_tools" | "deny_tools");
+    !is_filter && WORDS.iter().any(|word| key.to_lowercase().contains(word))
 }
 
 fn globs(table: &mut Fields<'_, '_>, key: &str) -> Option<Vec<String>> {
@@ -163,9 +161,9 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
         .into_iter()
         .filter(|key| !matches!(*key, "sha256" | "groups" | "metrics"))
         .collect();
-    unknown
-        .iter()
-        .for_each(|key| table.report(key, Code::UnknownKey));
+    for key in &unknown {
+        table.report(key, Code::UnknownKey);
+    }
     let limited = table.has("groups") || !unknown.is_empty();
     ClientKey {
         sha256,

@@ -42,14 +42,15 @@ impl Access {
         let given = token
             .map(|token| token.trim().to_owned())
             .filter(|token| !token.is_empty());
-        let token = given.map_or_else(
-            || data.read_or_create(Self::TOKEN_FILE, hub::random_token),
-            Ok,
-        )?;
+        let token = match given {
+            Some(token) => token,
+            None => data.read_or_create(Self::TOKEN_FILE, hub::random_token)?,
+        };
         if token.is_empty() {
+            let path = data.path(Self::TOKEN_FILE);
             return Err(std::io::Error::other(format!(
                 "{} is empty",
-                data.path(Self::TOKEN_FILE).display()
+                path.display()
             )));
         }
         let token = Secret::from(token);
@@ -65,11 +66,8 @@ impl Access {
 
     /// The code is in the fragment, which browsers send to no server or proxy.
     pub fn sign_in_link(&self) -> String {
-        format!(
-            "{}/login#{}",
-            self.site.url(&HeaderMap::new()),
-            self.link_code
-        )
+        let url = self.site.url(&HeaderMap::new());
+        format!("{url}/login#{}", self.link_code)
     }
 
     pub fn require_admin(&self, headers: &HeaderMap, address: IpAddr) -> Result<(), Failure> {
@@ -93,21 +91,19 @@ impl Access {
             let proxied = ["forwarded", "x-forwarded-for", "x-real-ip"]
                 .iter()
                 .any(|name| headers.contains_key(*name));
-            return (self.site.is_private() && !proxied)
-                .then_some(Identity::Anonymous)
-                .ok_or_else(unknown);
+            if proxied || !self.site.is_private() {
+                return Err(unknown());
+            }
+            return Ok(Identity::Anonymous);
         };
-        Identity::of_key(token, settings).map_or_else(
-            || match self.check_token(token, address) {
-                Ok(()) => Ok(Identity::Admin),
-                Err(failure) => Err(if failure.status == 401 {
-                    unknown()
-                } else {
-                    failure
-                }),
-            },
-            Ok,
-        )
+        if let Some(identity) = Identity::of_key(token, settings) {
+            return Ok(identity);
+        }
+        match self.check_token(token, address) {
+            Ok(()) => Ok(Identity::Admin),
+            Err(failure) if failure.reason.code == Code::WrongToken => Err(unknown()),
+            Err(throttled) => Err(throttled),
+        }
     }
 
     fn check_token(&self, token: &str, address: IpAddr) -> Result<(), Failure> {
@@ -155,28 +151,21 @@ impl Access {
     }
 
     fn cookie(&self, value: &str, seconds: u64) -> String {
-        let cookie = Cookie::build((self.cookie_name(), value))
+        Cookie::build((self.cookie_name(), value))
             .http_only(true)
-            .same_site(SameSite::Lax);
-        let cookie = cookie
+            .same_site(SameSite::Lax)
             .secure(self.site.is_secure())
-            .path(format!("{}/", self.site.base()));
-        cookie
+            .path(format!("{}/", self.site.base()))
             .max_age(cookie::time::Duration::seconds(seconds as i64))
             .to_string()
     }
 
     /// Browsers share cookies between ports, and two consoles on one host would sign each other out.
     fn cookie_name(&self) -> String {
-        let public_port = self
-            .site
-            .public_url
-            .as_ref()
-            .and_then(url::Url::port_or_known_default);
-        format!(
-            "mcp_console_{}",
-            public_port.unwrap_or(self.site.listen.port())
-        )
+        let public_url = self.site.public_url.as_ref();
+        let public_port = public_url.and_then(url::Url::port_or_known_default);
+        let port = public_port.unwrap_or(self.site.listen.port());
+        format!("mcp_console_{port}")
     }
 }
 

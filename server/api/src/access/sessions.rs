@@ -15,14 +15,14 @@ use super::equal;
 
 pub const SESSION_SECONDS: u64 = 30 * 24 * 3600;
 
-/// One id on each line. Without its signature an id opens nothing.
+/// This file has one id on each line. Without its signature an id opens nothing.
 const ENDED_FILE: &str = "ended-sign-ins";
 
 pub struct Sessions {
     key: Secret,
     data: DataFolder,
     ended: RwLock<BTreeSet<String>>,
-    /// Held while the file is rewritten. Requests only read `ended`, and so never wait for the disk.
+    /// This lock is held while the file is rewritten. Requests only read `ended`, and so never wait for the disk.
     writing: Mutex<()>,
 }
 
@@ -41,11 +41,8 @@ impl Sessions {
 
     /// The value of a new cookie.
     pub fn begin(&self) -> String {
-        let id = format!(
-            "{}.{}",
-            now_seconds() + SESSION_SECONDS,
-            hub::random_token()
-        );
+        let expiry = now_seconds() + SESSION_SECONDS;
+        let id = format!("{expiry}.{}", hub::random_token());
         format!("{id}.{}", self.signature(&id))
     }
 
@@ -76,11 +73,8 @@ impl Sessions {
     fn signature(&self, id: &str) -> String {
         let mac = Hmac::<Sha256>::new_from_slice(self.key.expose().as_bytes())
             .expect("HMAC takes a key of any length");
-        hex::encode(
-            mac.chain_update(format!("session {id}"))
-                .finalize()
-                .into_bytes(),
-        )
+        let signature = mac.chain_update(format!("session {id}")).finalize();
+        hex::encode(signature.into_bytes())
     }
 }
 
@@ -106,5 +100,5 @@ fn is_expired(id: &str) -> bool {
 }
 
 fn now_seconds() -> u64 {
-    hub::now_ms() / 1000
+    model::now_ms() / 1000
 }

@@ -26,16 +26,15 @@ impl Site {
 
     /// The console's URL without a final slash: the public one, else the one that this request used.
     pub fn url(&self, headers: &HeaderMap) -> String {
-        match (
-            &self.public_url,
-            headers.get(HOST).and_then(|host| host.to_str().ok()),
-        ) {
-            (Some(url), _) => url.as_str().trim_end_matches('/').to_owned(),
-            (None, Some(host)) => format!("http://{host}"),
-            (None, None) if self.listen.ip().is_unspecified() => {
+        if let Some(url) = &self.public_url {
+            return url.as_str().trim_end_matches('/').to_owned();
+        }
+        match host_header(headers) {
+            Some(host) => format!("http://{host}"),
+            None if self.listen.ip().is_unspecified() => {
                 format!("http://127.0.0.1:{}", self.listen.port())
             }
-            (None, None) => format!("http://{}", self.listen),
+            None => format!("http://{}", self.listen),
         }
     }
 
@@ -45,21 +44,18 @@ impl Site {
             .is_some_and(|url| url.scheme() == "https")
     }
 
-    /// Nobody but this machine's users can reach it.
+    /// Whether only this machine's users can reach the console.
     pub fn is_private(&self) -> bool {
         self.listen.ip().is_loopback() && self.public_url.is_none() && self.trusted_hosts.is_empty()
     }
 
     /// A foreign Host is DNS rebinding, and a foreign Origin is another site's page.
     pub fn check(&self, headers: &HeaderMap) -> Result<(), Failure> {
-        let host = headers
-            .get(HOST)
-            .and_then(|host| host.to_str().ok())
-            .unwrap_or_default();
-        let name = host
-            .rsplit_once(':')
-            .filter(|(_, port)| port.parse::<u16>().is_ok())
-            .map_or(host, |(name, _)| name);
+        let host = host_header(headers).unwrap_or_default();
+        let name = match host.rsplit_once(':') {
+            Some((name, port)) if port.parse::<u16>().is_ok() => name,
+            _ => host,
+        };
         if !self.trusts(name) {
             return Err(Failure::new(403, Code::HostRefused.with("host", name)));
         }
@@ -97,20 +93,26 @@ impl Site {
     }
 
     fn trusts(&self, name: &str) -> bool {
-        let named = self
+        let public_host = self.public_url.as_ref().and_then(Url::host_str);
+        let mut trusted = self
             .trusted_hosts
             .iter()
             .map(String::as_str)
-            .chain(self.public_url.as_ref().and_then(Url::host_str));
-        self.is_own_address(name) || { named }.any(|trusted| trusted.eq_ignore_ascii_case(name))
+            .chain(public_host);
+        self.is_own_address(name) || trusted.any(|host| host.eq_ignore_ascii_case(name))
     }
 
     fn is_own_address(&self, name: &str) -> bool {
         match name.trim_matches(['[', ']']).parse::<IpAddr>() {
             Ok(address) => {
-                address.is_loopback() || address == self.listen.ip() && !address.is_unspecified()
+                let is_listened_on = address == self.listen.ip() && !address.is_unspecified();
+                address.is_loopback() || is_listened_on
             }
             Err(_) => name.eq_ignore_ascii_case("localhost"),
         }
     }
+}
+
+fn host_header(headers: &HeaderMap) -> Option<&str> {
+    headers.get(HOST)?.to_str().ok()
 }

@@ -18,7 +18,7 @@ pub struct Throttle(Mutex<HashMap<IpAddr, Record>>);
 struct Record {
     failures: u32,
     since: Instant,
-    /// It has shown the right token before, so one misconfigured agent there does not lock the admin out.
+    /// The address has shown the right token before, so one misconfigured agent there does not lock the admin out.
     known: bool,
 }
 
@@ -38,16 +38,17 @@ impl Throttle {
             return Ok(());
         }
         if record.since.elapsed() > WINDOW {
-            (record.failures, record.since) = (0, Instant::now());
+            record.failures = 0;
+            record.since = Instant::now();
         }
         if record.failures >= MOST_FAILURES {
             return Err(Failure::new(429, Code::Throttled));
         }
-        record.known |= right;
-        record.failures += u32::from(!right);
         if right {
+            record.known = true;
             Ok(())
         } else {
+            record.failures += 1;
             Err(Failure::new(401, Code::WrongToken))
         }
     }

@@ -4,28 +4,22 @@ use std::sync::Arc;
 
 use config::{Change, Edit, Path, Snapshot};
 use model::api::{Failure, KeyRow, NewKey, Saved};
-use model::{ClientKey, Code, File, Problem, is_plain_name};
+use model::{ClientKey, Code, File, Settings, is_plain_name};
 
 use super::template::{json, without_defaults};
 use super::{Console, Write};
-use crate::error::invalid;
+use crate::error::invalid_field;
 
 impl Console {
     pub fn keys(&self) -> Vec<KeyRow> {
-        let row = |(name, key): (String, ClientKey)| KeyRow {
-            name,
+        let now = self.snapshot();
+        let row = |(name, key): (&String, &ClientKey)| KeyRow {
+            name: name.clone(),
             fingerprint: key.fingerprint(),
-            groups: key.groups,
+            groups: key.groups.clone(),
             metrics: key.metrics,
         };
-        self.snapshot()
-            .config
-            .settings
-            .keys
-            .clone()
-            .into_iter()
-            .map(row)
-            .collect()
+        now.config.settings.keys.iter().map(row).collect()
     }
 
     pub async fn create_key(
@@ -41,37 +35,18 @@ impl Console {
         };
         let fingerprint = stored.fingerprint();
         let plan = move |_: &Self, now: &Snapshot| {
-            let settings = &now.config.settings;
-            let refuse =
-                |path, reason| Err(invalid(vec![Problem::new(File::Settings, path, reason)]));
-            if !is_plain_name(&wanted.name) {
-                return refuse("name", Code::NameNotPlain.into());
-            }
-            if settings.keys.contains_key(&wanted.name) {
-                return refuse("name", Code::NameInUse.with("name", &wanted.name));
-            }
-            if let Some(unknown) = stored
-                .groups
-                .iter()
-                .flatten()
-                .find(|group| !settings.groups.contains_key(*group))
-            {
-                return refuse("groups", Code::NoSuchGroup.with("name", unknown));
-            }
+            check_new_key(&wanted.name, &stored, &now.config.settings)?;
+            let path = Path::of(&["keys", &wanted.name]);
+            let table = without_defaults(&json(&stored), &json(&ClientKey::default()));
             let mut change = Change::default();
-            change.push(
-                File::Settings,
-                Edit::Set(
-                    Path::of(&["keys", &wanted.name]),
-                    without_defaults(&json(&stored), &json(&ClientKey::default())),
-                ),
-            );
+            change.push(File::Settings, Edit::Set(path, table));
             Ok(change)
         };
+        let saved = self.save(write, plan).await?;
         Ok(NewKey {
-            saved: self.save(write, plan).await?,
             key,
             fingerprint,
+            saved,
         })
     }
 
@@ -81,11 +56,9 @@ impl Console {
         write: Write,
     ) -> Result<Saved, Failure> {
         self.save(write, move |_, now| {
-            now.config
-                .settings
-                .keys
-                .get(&name)
-                .ok_or_else(|| Failure::new(404, Code::NotFound))?;
+            if !now.config.settings.keys.contains_key(&name) {
+                return Err(Failure::new(404, Code::NotFound));
+            }
             let mut change = Change::default();
             change.push(File::Settings, Edit::Remove(Path::of(&["keys", &name])));
             Ok(change)
@@ -97,20 +70,17 @@ impl Console {
 /// Without a new name the service leaves its groups, so that a later one of that name does not join them unseen.
 pub(super) fn rename_in_groups(change: &mut Change, now: &Snapshot, old: &str, new: Option<&str>) {
     for (name, group) in &now.config.settings.groups {
-        for (index, _) in group
-            .services
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, member)| member.trim() == old)
-        {
+        // The list is edited from its end, so that earlier positions still hold.
+        for (index, member) in group.services.iter().enumerate().rev() {
+            if member.trim() != old {
+                continue;
+            }
             let path = Path::of(&["groups", name, "services"]).index(index);
-            change.push(
-                File::Settings,
-                new.map_or(Edit::Remove(path.clone()), |new| {
-                    Edit::Set(path, new.into())
-                }),
-            );
+            let edit = match new {
+                Some(new) => Edit::Set(path, new.into()),
+                None => Edit::Remove(path),
+            };
+            change.push(File::Settings, edit);
         }
     }
 }
@@ -123,17 +93,28 @@ pub(super) fn drop_from_keys(
 ) {
     for (name, key) in &now.config.settings.keys {
         let groups = key.groups.as_deref().unwrap_or_default();
-        // From the end, so that earlier positions still hold.
-        for (index, _) in groups
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, group)| is_dropped(group))
-        {
-            change.push(
-                File::Settings,
-                Edit::Remove(Path::of(&["keys", name, "groups"]).index(index)),
-            );
+        // The list is edited from its end, so that earlier positions still hold.
+        for (index, group) in groups.iter().enumerate().rev() {
+            if is_dropped(group) {
+                let path = Path::of(&["keys", name, "groups"]).index(index);
+                change.push(File::Settings, Edit::Remove(path));
+            }
         }
     }
+}
+
+fn check_new_key(name: &str, key: &ClientKey, settings: &Settings) -> Result<(), Failure> {
+    let refuse = |field, reason| Err(invalid_field(File::Settings, field, reason));
+    if !is_plain_name(name) {
+        return refuse("name", Code::NameNotPlain.into());
+    }
+    if settings.keys.contains_key(name) {
+        return refuse("name", Code::NameInUse.with("name", name));
+    }
+    for group in key.groups.iter().flatten() {
+        if !settings.groups.contains_key(group) {
+            return refuse("groups", Code::NoSuchGroup.with("name", group));
+        }
+    }
+    Ok(())
 }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use config::Masker;
+use model::File;
 use model::api::{Failure, FileDiff, FileText, History, Saved};
-use model::{Code, File};
 
-use super::{Console, Write};
+use super::{AtRevision, Console, Write};
+use crate::error::config_failure;
 
 impl Console {
     pub async fn history(self: &Arc<Self>) -> Result<History, Failure> {
@@ -22,7 +23,7 @@ impl Console {
     /// What a version changed.
     pub async fn version_diff(self: &Arc<Self>, id: u64) -> Result<Vec<FileDiff>, Failure> {
         self.blocking(move |console| {
-            let (before, version) = console.store.history().step(id)?;
+            let (before, version) = console.store.history().step(id).map_err(config_failure)?;
             Ok(console.masker.diff(&before, &version))
         })
         .await?
@@ -33,16 +34,17 @@ impl Console {
             let history = console.store.history();
             console
                 .store
-                .replace(&write, |now| config::restored(now, &history, id))
+                .replace(&write, |now| Ok(config::restored(now, &history, id)?))
         })
         .await
     }
 
-    /// With the revision that it is from.
-    pub async fn text(self: &Arc<Self>, file: File) -> Result<(FileText, String), Failure> {
+    /// A file as the editor shows it, with masks for its secrets.
+    pub async fn text(self: &Arc<Self>, file: File) -> Result<AtRevision<FileText>, Failure> {
         self.blocking(move |console| {
             let now = console.reload();
-            Ok((console.masker.text(file, &now)?, now.revision.clone()))
+            let text = console.masker.text(file, &now).map_err(config_failure)?;
+            Ok(AtRevision::new(text, &now))
         })
         .await?
     }
@@ -52,13 +54,13 @@ impl Console {
         self: &Arc<Self>,
         file: File,
         expected: Option<String>,
-    ) -> Result<(FileText, String), Failure> {
+    ) -> Result<AtRevision<FileText>, Failure> {
         self.blocking(move |console| {
             let now = console.reload();
-            if expected.is_some_and(|expected| expected != now.revision) {
-                return Err(Failure::new(412, Code::Stale));
-            }
-            Ok((Masker::revealed_text(file, &now)?, now.revision.clone()))
+            now.require_revision(expected.as_deref())
+                .map_err(config_failure)?;
+            let text = Masker::revealed_text(file, &now).map_err(config_failure)?;
+            Ok(AtRevision::new(text, &now))
         })
         .await?
     }
@@ -72,7 +74,13 @@ impl Console {
         self.write(move |console| {
             let history = console.store.history();
             console.store.replace(&write, |now| {
-                config::retyped(now, &history, &console.masker, file, &typed)
+                Ok(config::retyped(
+                    now,
+                    &history,
+                    &console.masker,
+                    file,
+                    &typed,
+                )?)
             })
         })
         .await

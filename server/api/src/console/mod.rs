@@ -5,6 +5,7 @@ mod history;
 mod hosting;
 mod imports;
 pub(crate) mod insight;
+mod known;
 mod metrics;
 mod pick;
 mod playground;
@@ -19,7 +20,7 @@ mod watch;
 use std::sync::Arc;
 
 pub use config::Write;
-use config::{Broken, Change, DataFolder, Masker, Outcome, Paths, Snapshot, Store};
+use config::{Change, DataFolder, Masker, Outcome, Paths, Snapshot, Store};
 use host::Host;
 use hub::Hub;
 use model::api::{Failure, Saved};
@@ -31,7 +32,7 @@ pub use tools::ToolQuery;
 
 use self::state::Polled;
 use crate::Site;
-use crate::error::internal;
+use crate::error::{ApiError, config_failure, internal};
 
 pub struct Console {
     pub(crate) store: Store,
@@ -41,7 +42,7 @@ pub struct Console {
     masker: Masker,
     site: Option<Site>,
     files: RwLock<Arc<Files>>,
-    /// Held from reading the files until the hub has them, so that it gets versions in order.
+    /// This lock is held from reading the files until the hub has them, so that it gets versions in order.
     turn: Mutex<()>,
     polled: Mutex<Option<Arc<Polled>>>,
     saved: Notify,
@@ -58,11 +59,26 @@ pub struct Options {
     pub site: Option<Site>,
 }
 
+/// Something that was read from the files, and the revision that they had then.
+pub struct AtRevision<T> {
+    pub body: T,
+    pub revision: String,
+}
+
+impl<T> AtRevision<T> {
+    fn new(body: T, files: &Snapshot) -> Self {
+        Self {
+            body,
+            revision: files.revision.clone(),
+        }
+    }
+}
+
 #[derive(Default)]
 struct Files {
     /// What runs: each file as it is, or as it was when it could last be understood.
     good: Arc<Snapshot>,
-    broken: Option<Broken>,
+
     read_only: Option<Message>,
 }
 
@@ -118,7 +134,7 @@ impl Console {
     pub fn readable(&self) -> Result<Arc<Snapshot>, Failure> {
         let now = self.snapshot();
         match now.broken() {
-            Some(broken) => Err(broken.into()),
+            Some(broken) => Err(config_failure(broken)),
             None => Ok(now),
         }
     }
@@ -129,13 +145,21 @@ impl Console {
         write: Write,
         plan: impl FnOnce(&Self, &Snapshot) -> Result<Change, Failure> + Send + 'static,
     ) -> Result<Saved, Failure> {
-        self.write(move |console| console.store.save(&write, |now| plan(console, now)))
-            .await
+        self.write(move |console| {
+            console.store.save(&write, |now| {
+                plan(console, now).map_err(|failure| match now.broken() {
+                    // What was not found may well be in the broken file.
+                    Some(broken) if failure.status == 404 => ApiError(config_failure(broken)),
+                    _ => ApiError(failure),
+                })
+            })
+        })
+        .await
     }
 
     async fn write(
         self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> Result<Outcome, Failure> + Send + 'static,
+        work: impl FnOnce(&Self) -> Result<Outcome, ApiError> + Send + 'static,
     ) -> Result<Saved, Failure> {
         self.blocking(move |console| {
             let _turn = console.turn.lock();
@@ -146,13 +170,16 @@ impl Console {
                 after,
                 written,
                 undo,
-            } = outcome?;
+            } = outcome.map_err(|ApiError(failure)| {
+    // The texts of problems may quote what was typed, so only their number is logged.
+    tracing::debug!(cause = ?failure.reason.code, problems = failure.problems.len(), "refused a save");
+    failure
+})?;
             if written && after.text(File::Config) != before.text(File::Config) {
                 console.saved.notify_one();
             }
-            let revision = if written { &after } else { &before }.revision.clone();
-            Ok(Saved {
-                revision,
+            let on_disk = if written { &after } else { &before };
+Ok(Saved { revision: on_disk.revision.clone(),
                 diff: console.masker.diff(&before, &after),
                 undo,
             })
@@ -160,6 +187,7 @@ impl Console {
         .await?
     }
 
+    /// Runs work that may wait for the disk on another thread, so that relaying goes on.
     pub(crate) async fn blocking<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> T + Send + 'static,
@@ -180,7 +208,6 @@ impl Console {
     fn adopt(&self, now: Arc<Snapshot>) {
         let old = self.files.read().clone();
         let new = Files {
-            broken: now.broken(),
             good: now,
             read_only: self.store.read_only(),
         };
@@ -210,8 +237,6 @@ impl Console {
 
 impl Files {
     fn problems(&self) -> &[model::Problem] {
-        self.broken
-            .as_ref()
-            .map_or(&self.good.config.problems, |broken| &broken.problems)
+        self.good.problems()
     }
 }

@@ -12,7 +12,7 @@ pub enum Pick {
     Name(String),
     /// A name with the entry's fingerprint, which holds wherever the entry has moved to.
     Entry(Address),
-    /// It holds only at a known revision.
+    /// A position in the file, which holds only at a known revision.
     Index(usize),
 }
 
@@ -20,11 +20,15 @@ impl Console {
     pub(super) fn position(&self, pick: &Pick, now: &Snapshot) -> Result<usize, Failure> {
         let missing = |name: &str| Failure::new(404, Code::NoSuchService.with("name", name));
         match pick {
-            Pick::Name(name) => match named(&now.config, name.trim()).collect::<Vec<_>>()[..] {
-                [index] if !name.trim().is_empty() => Ok(index),
-                [] => Err(missing(name)),
-                _ => Err(Failure::new(409, Code::AmbiguousService.with("name", name))),
-            },
+            Pick::Name(name) => {
+                let key = name.trim();
+                let positions: Vec<_> = named(&now.config, key).collect();
+                match positions[..] {
+                    [index] if !key.is_empty() => Ok(index),
+                    [] => Err(missing(name)),
+                    _ => Err(Failure::new(409, Code::AmbiguousService.with("name", name))),
+                }
+            }
             Pick::Entry(address) => {
                 let gone = || Failure::new(404, Code::ServiceGone.with("name", &address.name));
                 address.position(&self.identities(now)).ok_or_else(gone)

@@ -6,17 +6,17 @@ use config::{Change, Path, Snapshot};
 use model::api::{Failure, Saved, SettingsForm};
 use model::forms::{ClientForm, SamplingForm};
 use model::secret::Place;
-use model::{Code, File, Group, Problem, Root, SamplingSettings, Settings, is_plain_name};
+use model::{Code, File, Group, Root, SamplingSettings, is_plain_name};
 use serde_json::Value;
 
 use super::agents::drop_from_keys;
 use super::template::{json, require_known_keys};
-use super::{Console, Write};
-use crate::error::invalid;
+use super::{AtRevision, Console, Write};
+use crate::error::{invalid, invalid_field};
 
 impl Console {
-    /// With the revision that it is from.
-    pub fn mcp(&self) -> (ClientForm, String) {
+    /// The client's form, with masks for its secrets.
+    pub fn mcp(&self) -> AtRevision<ClientForm> {
         let now = self.snapshot();
         let sampling = &now.config.settings.sampling;
         let base_url = sampling
@@ -30,13 +30,8 @@ impl Console {
                 ..sampling.clone()
             },
         };
-        (
-            ClientForm {
-                mcp: now.config.mcp.clone(),
-                sampling,
-            },
-            now.revision.clone(),
-        )
+        let mcp = now.config.mcp.clone();
+        AtRevision::new(ClientForm { mcp, sampling }, &now)
     }
 
     /// `patch` is a JSON merge patch of the form, which spans both files.
@@ -53,67 +48,51 @@ impl Console {
                 .masker
                 .unmask(&mut patch, || now.config.secrets())
                 .map_err(invalid)?;
-            let stored = &now.config.mcp.client.roots.items;
-            for root in patch
-                .pointer_mut("/client/roots/items")
-                .and_then(Value::as_array_mut)
-                .into_iter()
-                .flatten()
-            {
-                // A root that was not touched keeps its spelling.
-                if let Some(Value::String(given)) = root.get_mut("uri")
-                    && !stored.iter().any(|root| root.uri == *given)
-                {
-                    *given = console.host.root_uri(given);
-                }
-            }
+            console.turn_paths_into_uris(&mut patch, &now.config.mcp.client.roots.items);
 
-            let (mut change, mcp, root) = (Change::default(), Path::of(&["mcp"]), Path::default());
-            let own: Value = patch
+            // Only `sampling` belongs in the settings.
+            let sampling = patch
                 .as_object_mut()
-                .and_then(|patch| patch.shift_remove_entry("sampling"))
-                .into_iter()
-                .collect();
-            change.merge(
-                File::Config,
-                &mcp,
-                now.raw(File::Config, &mcp),
-                &patch,
-                &template,
-            );
-            change.merge(
-                File::Settings,
-                &root,
-                now.raw(File::Settings, &root),
-                &own,
-                &template,
-            );
+                .and_then(|patch| patch.shift_remove_entry("sampling"));
+            let settings_patch = Value::from_iter(sampling);
+            let mut change = Change::default();
+            let mut merge = |file, path: Path, patch: &Value| {
+                change.merge(file, &path, now.raw(file, &path), patch, &template);
+            };
+            merge(File::Config, Path::of(&["mcp"]), &patch);
+            merge(File::Settings, Path::default(), &settings_patch);
             Ok(change)
         })
         .await
     }
 
-    pub fn settings(&self) -> (SettingsForm, String) {
+    /// A root that was not touched keeps its spelling.
+    fn turn_paths_into_uris(&self, patch: &mut Value, stored: &[Root]) {
+        let Some(Value::Array(roots)) = patch.pointer_mut("/client/roots/items") else {
+            return;
+        };
+        for root in roots {
+            if let Some(Value::String(given)) = root.get_mut("uri")
+                && !stored.iter().any(|root| root.uri == *given)
+            {
+                *given = self.host.root_uri(given);
+            }
+        }
+    }
+
+    pub fn settings(&self) -> AtRevision<SettingsForm> {
         let now = self.snapshot();
-        let Settings {
-            gateway,
-            discovery,
-            groups,
-            mut catalog,
-            activity,
-            ..
-        } = now.config.settings.clone();
+        let settings = &now.config.settings;
+        let mut catalog = settings.catalog.clone();
         catalog.url = catalog.url.map(|url| self.masked(&url, Place::Url));
-        (
-            SettingsForm {
-                gateway,
-                discovery,
-                groups,
-                catalog,
-                activity,
-            },
-            now.revision.clone(),
-        )
+        let form = SettingsForm {
+            gateway: settings.gateway.clone(),
+            discovery: settings.discovery.clone(),
+            groups: settings.groups.clone(),
+            catalog,
+            activity: settings.activity.clone(),
+        };
+        AtRevision::new(form, &now)
     }
 
     /// `patch` is a JSON merge patch of the form.
@@ -132,14 +111,9 @@ impl Console {
             prepare_new_groups(&mut patch, now)?;
 
             let root = Path::default();
+            let stored = now.raw(File::Settings, &root);
             let mut change = Change::default();
-            change.merge(
-                File::Settings,
-                &root,
-                now.raw(File::Settings, &root),
-                &patch,
-                &template,
-            );
+            change.merge(File::Settings, &root, stored, &patch, &template);
             // A key is given a group, not its name: no later group of that name may open to it.
             drop_from_keys(&mut change, now, |group| {
                 creates_or_deletes(&patch, now, group)
@@ -152,22 +126,16 @@ impl Console {
 
 /// Checks the name of each group that the patch creates, and gives it a list of services, so that it is written.
 fn prepare_new_groups(patch: &mut Value, now: &Snapshot) -> Result<(), Failure> {
-    let groups = patch
-        .get_mut("groups")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .flatten();
-    for (name, group) in groups.filter(|(name, _)| !now.config.settings.groups.contains_key(*name))
-    {
-        if !group.is_object() {
+    let Some(Value::Object(groups)) = patch.get_mut("groups") else {
+        return Ok(());
+    };
+    for (name, group) in groups {
+        if now.config.settings.groups.contains_key(name) || !group.is_object() {
             continue;
         }
         if !is_plain_name(name) {
-            return Err(invalid(vec![Problem::new(
-                File::Settings,
-                format!("groups.{name}"),
-                Code::NameNotPlain,
-            )]));
+            let field = format!("groups.{name}");
+            return Err(invalid_field(File::Settings, field, Code::NameNotPlain));
         }
         if group["services"].is_null() {
             group["services"] = json(&Group::default().services);

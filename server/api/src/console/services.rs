@@ -6,27 +6,23 @@ use config::{Change, Edit, Path, Snapshot};
 use model::api::{Failure, Saved, TestResult};
 use model::forms::ServiceForm;
 use model::secret::{Place, hide};
-use model::{Code, File, Problem, Transport};
-use serde_json::{Value, json as value};
+use model::{Code, File, Secret, Service, Transport};
+use serde_json::{Map, Value, json};
 
 use super::agents::rename_in_groups;
 use super::pick::{Pick, named};
 use super::template::{json, require_known_keys, without_defaults};
-use super::{Console, Write};
-use crate::error::{bad_request, invalid};
+use super::{AtRevision, Console, Write};
+use crate::error::{bad_request, invalid, invalid_field};
 
 pub(super) static FORM: LazyLock<Value> = LazyLock::new(|| json(&ServiceForm::default()));
 
 impl Console {
-    /// The service as a form shows it, and the revision that it is from.
-    pub fn service(&self, pick: &Pick, reveal: bool) -> Result<(Value, String), Failure> {
+    /// The service as a `ServiceForm`, without the settings that only repeat a default.
+    pub fn service(&self, pick: &Pick, reveal: bool) -> Result<AtRevision<Value>, Failure> {
         let now = self.snapshot();
         let stored = &now.config.services[self.position(pick, &now)?];
-        let service = if reveal {
-            stored.revealed()
-        } else {
-            stored.hidden(&mut |secret| self.masker.mask(secret))
-        };
+        let service = self.shown(stored, reveal);
         let mut form = ServiceForm::new(service, now.config.settings_of(stored));
         let secret = form.settings.plain.oauth_client_secret.expose();
         form.settings.oauth_client_secret = if reveal {
@@ -36,7 +32,7 @@ impl Console {
         };
         let mut form = json(&form);
         form["settings"] = without_defaults(&form["settings"], &FORM["settings"]);
-        Ok((form, now.revision.clone()))
+        Ok(AtRevision::new(form, &now))
     }
 
     pub fn running(&self, pick: &Pick) -> Result<Arc<hub::Service>, Failure> {
@@ -53,6 +49,7 @@ impl Console {
             .ok_or_else(|| Failure::new(404, Code::NoSuchService.with("name", name)))
     }
 
+    /// `body` is a JSON merge patch of the default form, so that each bad field gets a problem of its own.
     pub async fn add_service(
         self: &Arc<Self>,
         body: Value,
@@ -75,7 +72,8 @@ impl Console {
     ) -> Result<Saved, Failure> {
         self.save(write, move |console, now| {
             let index = console.position(&pick, now)?;
-            let (stored, path) = (&now.config.services[index], servers().index(index));
+            let stored = &now.config.services[index];
+            let path = servers().index(index);
             let mut patch = console.accept(patch, now, now.raw(File::Config, &path))?;
             console.refuse_loop(&patch, Some(stored))?;
             let settings = patch
@@ -147,15 +145,9 @@ impl Console {
             if to >= now.config.services.len() {
                 return Err(bad_request("`to` is past the last service"));
             }
+            let array = servers();
             let mut change = Change::default();
-            change.push(
-                File::Config,
-                Edit::Move {
-                    array: servers(),
-                    from,
-                    to,
-                },
-            );
+            change.push(File::Config, Edit::Move { array, from, to });
             Ok(change)
         })
         .await
@@ -178,6 +170,15 @@ impl Console {
             .await)
     }
 
+    /// The service with masks for its secrets, or with the secrets themselves.
+    pub(super) fn shown(&self, service: &Service<Secret>, reveal: bool) -> Service<String> {
+        if reveal {
+            service.revealed()
+        } else {
+            service.hidden(&mut |secret| self.masker.mask(secret))
+        }
+    }
+
     pub(super) fn masked(&self, text: &str, place: Place<'_>) -> String {
         hide(text, place, &mut |secret| self.masker.mask(secret))
     }
@@ -185,60 +186,47 @@ impl Console {
     /// A body with only known keys, and with stored secrets in place of its masks.
     fn accept(&self, mut body: Value, now: &Snapshot, existing: &Value) -> Result<Value, Failure> {
         require_known_keys(&body, &FORM, existing)?;
+        let known_secrets = || [now.config.secrets(), self.previewed_secrets()].concat();
         self.masker
-            .unmask(&mut body, || {
-                [now.config.secrets(), self.previewed_secrets()].concat()
-            })
+            .unmask(&mut body, known_secrets)
             .map_err(invalid)?;
         Ok(body)
     }
 
-    fn refuse_loop(
-        &self,
-        body: &Value,
-        stored: Option<&model::Service<model::Secret>>,
-    ) -> Result<(), Failure> {
-        let stored_transport = stored.map_or(Transport::Stdio, |stored| stored.transport);
-        let is_remote = body
-            .get("transport")
-            .map_or(stored_transport != Transport::Stdio, |kind| kind != "stdio");
-        let url = body["url"]
-            .as_str()
-            .or(stored.map(|stored| stored.url.expose()))
-            .unwrap_or_default();
-        if is_remote
-            && body["enabled"] != false
-            && self
-                .site
-                .as_ref()
-                .is_some_and(|site| site.is_own_endpoint(url))
-        {
-            return Err(invalid(vec![Problem::new(
-                File::Config,
-                "url",
-                Code::UrlIsConsole,
-            )]));
+    /// Refuses to make the console a service of itself. What `body` leaves out is taken from the stored service.
+    fn refuse_loop(&self, body: &Value, stored: Option<&Service<Secret>>) -> Result<(), Failure> {
+        let Some(site) = &self.site else {
+            return Ok(());
+        };
+        let (asked, _, _) = model::read_service(body);
+        let source_of = |field: &str| match stored {
+            Some(stored) if body.get(field).is_none() => stored,
+            _ => &asked,
+        };
+        let is_remote = source_of("transport").transport != Transport::Stdio;
+        let url = source_of("url").url.expose();
+        if asked.enabled && is_remote && site.is_own_endpoint(url) {
+            return Err(invalid_field(File::Config, "url", Code::UrlIsConsole));
         }
         Ok(())
     }
 }
 
 pub(super) fn plan_additions(now: &Snapshot, bodies: &[Value]) -> Result<Change, Failure> {
-    let (mut change, mut entries, mut new_settings) =
-        (Change::default(), Vec::new(), serde_json::Map::new());
+    let mut change = Change::default();
+    let mut entries = Vec::new();
+    let mut new_settings = Map::new();
     for body in bodies {
         // These three are written even when they are the default, so that the entry explains itself.
-        let mut entry = value!({"name": "", "enabled": true, "transport": Transport::Stdio});
+        let mut entry = json!({"name": "", "enabled": true, "transport": Transport::Stdio});
         let mut settings = None;
-        for (key, value) in without_defaults(body, &FORM)
-            .as_object_mut()
-            .into_iter()
-            .flatten()
-        {
-            if key == "settings" {
-                settings = Some(value.take())
-            } else {
-                entry[key] = value.take()
+        if let Value::Object(fields) = without_defaults(body, &FORM) {
+            for (key, value) in fields {
+                if key == "settings" {
+                    settings = Some(value);
+                } else {
+                    entry[key] = value;
+                }
             }
         }
         let name = entry["name"].as_str().unwrap_or_default().trim();
@@ -246,22 +234,20 @@ pub(super) fn plan_additions(now: &Snapshot, bodies: &[Value]) -> Result<Change,
             && !now.config.settings.services.contains_key(name)
             && named(&now.config, name).next().is_none();
         match settings {
-            Some(settings) if is_new => drop(new_settings.insert(name.to_owned(), settings)),
+            Some(settings) if is_new => {
+                new_settings.insert(name.to_owned(), settings);
+            }
             settings => plan_settings(&mut change, now, None, name, settings)?,
         }
         entries.push(entry);
     }
     if !entries.is_empty() {
-        change.push(
-            File::Config,
-            Edit::Insert(servers(), now.config.services.len(), entries),
-        );
+        let end = now.config.services.len();
+        change.push(File::Config, Edit::Insert(servers(), end, entries));
     }
     if !new_settings.is_empty() {
-        change.push(
-            File::Settings,
-            Edit::Extend(Path::of(&["services"]), new_settings),
-        );
+        let services = Path::of(&["services"]);
+        change.push(File::Settings, Edit::Extend(services, new_settings));
     }
     Ok(change)
 }
@@ -276,42 +262,31 @@ pub(super) fn plan_settings(
 ) -> Result<(), Failure> {
     let shared = |name| named(&now.config, name).any(|other| Some(other) != index);
     let old_name = index.map_or(name, |index| now.config.services[index].key());
-    let (old, target) = (
-        now.raw(File::Settings, &settings_path(old_name)),
-        settings_path(name),
-    );
+    let old = now.raw(File::Settings, &settings_path(old_name));
+    let target = settings_path(name);
     let before = change.edit_count();
 
     if old_name != name && !old.is_null() {
         if !now.raw(File::Settings, &target).is_null() {
             change.push(File::Settings, Edit::Remove(target.clone()));
         }
-        let copy = || Edit::Set(target.clone(), old.clone());
-        change.push(
-            File::Settings,
-            if shared(old_name) {
-                copy()
-            } else {
-                Edit::Rename(settings_path(old_name), name.into())
-            },
-        );
+        // Another service of the old name keeps the settings, so they are copied instead of moved.
+        let edit = if shared(old_name) {
+            Edit::Set(target, old.clone())
+        } else {
+            Edit::Rename(settings_path(old_name), name.into())
+        };
+        change.push(File::Settings, edit);
     }
     if let Some(patch) = patch {
-        let (old, defaults) = (value!({name: old}), value!({name: FORM["settings"]}));
-        change.merge(
-            File::Settings,
-            &Path::of(&["services"]),
-            &old,
-            &value!({name: patch}),
-            &defaults,
-        );
+        let services = Path::of(&["services"]);
+        let old = json!({name: old});
+        let patch = json!({name: patch});
+        let defaults = json!({name: FORM["settings"]});
+        change.merge(File::Settings, &services, &old, &patch, &defaults);
     }
     if change.edit_count() > before && (name.is_empty() || shared(name)) {
-        return Err(invalid(vec![Problem::new(
-            File::Config,
-            "name",
-            Code::SettingsNeedName,
-        )]));
+        return Err(invalid_field(File::Config, "name", Code::SettingsNeedName));
     }
     Ok(())
 }

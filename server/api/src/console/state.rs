@@ -60,14 +60,10 @@ impl Console {
             ..self.row(config, index, &conflicts)
         };
         State {
-            revision: files
-                .broken
-                .as_ref()
-                .map_or(&files.good.revision, |broken| &broken.revision)
-                .clone(),
+            revision: files.good.revision.clone(),
             enable: config.mcp.enable,
             problems: files.problems().to_vec(),
-            broken: files.broken.is_some(),
+            broken: !files.good.is_sound(),
             services: self
                 .masker
                 .fingerprints(&files.good)

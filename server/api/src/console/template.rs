@@ -4,7 +4,7 @@ use config::same;
 use model::api::Failure;
 use model::{Code, File, Problem};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::error::{bad_request, invalid};
 
@@ -18,6 +18,7 @@ pub fn require_known_keys(body: &Value, template: &Value, existing: &Value) -> R
         return Err(bad_request("the body must be a JSON object"));
     }
     let problems: Vec<_> = unknown_keys(body, template, existing)
+        .into_iter()
         .map(|path| Problem::new(File::Config, path, Code::UnknownKey))
         .collect();
     if problems.is_empty() {
@@ -27,34 +28,31 @@ pub fn require_known_keys(body: &Value, template: &Value, existing: &Value) -> R
     }
 }
 
-fn unknown_keys<'v>(
-    body: &'v Value,
-    template: &'v Value,
-    existing: &'v Value,
-) -> Box<dyn Iterator<Item = String> + 'v> {
-    if let (Some(items), Some(template)) = (body.as_array(), template.get(0)) {
-        return Box::new(
-            items
-                .iter()
-                .flat_map(|item| unknown_keys(item, template, &Value::Null)),
-        );
+/// The dotted path of each key of `body` that neither the template nor the file has.
+fn unknown_keys(body: &Value, template: &Value, existing: &Value) -> Vec<String> {
+    let mut unknown = Vec::new();
+    if let Some(items) = body.as_array()
+        && let Some(template) = template.get(0)
+    {
+        for item in items {
+            unknown.extend(unknown_keys(item, template, &Value::Null));
+        }
+        return unknown;
     }
     // An empty template is a table of the user's own keys, such as `env`.
     let Some(known) = template.as_object().filter(|known| !known.is_empty()) else {
-        return Box::new(std::iter::empty());
+        return unknown;
     };
-    Box::new(
-        body.as_object()
-            .into_iter()
-            .flatten()
-            .flat_map(move |(key, value)| match known.get(key) {
-                Some(template) => unknown_keys(value, template, &existing[key])
-                    .map(|inner| format!("{key}.{inner}"))
-                    .collect(),
-                None if existing[key].is_null() => vec![key.clone()],
-                None => Vec::new(),
-            }),
-    )
+    for (key, value) in body.as_object().into_iter().flatten() {
+        if let Some(template) = known.get(key) {
+            for inner in unknown_keys(value, template, &existing[key]) {
+                unknown.push(format!("{key}.{inner}"));
+            }
+        } else if existing[key].is_null() {
+            unknown.push(key.clone());
+        }
+    }
+    unknown
 }
 
 /// `table` without its nulls and what only repeats a default.
@@ -62,15 +60,15 @@ pub fn without_defaults(table: &Value, template: &Value) -> Value {
     let Some(members) = table.as_object() else {
         return table.clone();
     };
-    let said = members
-        .iter()
-        .filter(|(_, value)| !value.is_null())
-        .filter_map(|(key, value)| {
-            let (value, default) = (without_defaults(value, &template[key]), &template[key]);
-            let is_empty_table =
-                value.as_object().is_some_and(serde_json::Map::is_empty) && default.is_object();
-            let repeats = is_empty_table || !default.is_null() && same(&value, default);
-            (!repeats).then(|| (key.clone(), value))
-        });
-    Value::Object(said.collect())
+    let mut kept = Map::new();
+    for (key, value) in members {
+        let default = &template[key];
+        let value = without_defaults(value, default);
+        let is_empty_table = default.is_object() && value.as_object().is_some_and(Map::is_empty);
+        let is_default = !default.is_null() && same(&value, default);
+        if !value.is_null() && !is_empty_table && !is_default {
+            kept.insert(key.clone(), value);
+        }
+    }
+    Value::Object(kept)
 }

@@ -1,3 +1,5 @@
+//! Routes for what agents are offered: tools, settings and keys.
+
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::IntoResponse;
@@ -38,11 +40,11 @@ pub async fn attach_settings(
     Writing(write): Writing,
     Body(body): Body<Attach>,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(
-        app.console
-            .settle_orphan(body.settings, Some(pick), write)
-            .await?,
-    ))
+    let saved = app
+        .console
+        .settle_orphan(body.settings, Some(pick), write)
+        .await?;
+    Ok(Json(saved))
 }
 
 /// Removes settings that name no service.
@@ -84,10 +86,8 @@ pub async fn create_key(
     Writing(write): Writing,
     Body(wanted): Body<KeyRow>,
 ) -> Reply<impl IntoResponse> {
-    Ok((
-        StatusCode::CREATED,
-        Json(app.console.create_key(wanted, write).await?),
-    ))
+    let key = app.console.create_key(wanted, write).await?;
+    Ok((StatusCode::CREATED, Json(key)))
 }
 
 /// Revokes a key, at once and for open streams too.

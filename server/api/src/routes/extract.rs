@@ -36,9 +36,8 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
-        Ok(Self(
-            Query::try_from_uri(&parts.uri).map_err(bad_request)?.0,
-        ))
+        let Query(params) = Query::try_from_uri(&parts.uri).map_err(bad_request)?;
+        Ok(Self(params))
     }
 }
 
@@ -90,34 +89,26 @@ impl<S: Send + Sync> FromRequestParts<S> for Pick {
             entry,
             index,
         }) = Params::from_request_parts(parts, state).await?;
-        let name =
-            <Path<String> as axum::extract::OptionalFromRequestParts<S>>::from_request_parts(
-                parts, state,
-            )
-            .await;
-        let name = service
-            .or(name.map_err(bad_request)?.map(|name| name.0))
-            .unwrap_or_default();
-        Ok(match index {
-            _ if entry.is_some() => Self::Entry(Address {
+        let in_path = Option::<Path<String>>::from_request_parts(parts, state).await;
+        let in_path = in_path.map_err(bad_request)?.map(|Path(name)| name);
+        let name = service.or(in_path).unwrap_or_default();
+        if entry.is_some() {
+            return Ok(Self::Entry(Address {
                 entry,
                 ..Address::named(&name)
-            }),
-            Some(index) if parts.method == Method::GET || revision(parts).is_some() => {
-                Self::Index(index)
-            }
-            _ => Self::Name(name),
-        })
+            }));
+        }
+        let is_position_safe = parts.method == Method::GET || revision(parts).is_some();
+        match index {
+            Some(index) if is_position_safe => Ok(Self::Index(index)),
+            _ => Ok(Self::Name(name)),
+        }
     }
 }
 
+/// The revision that `If-Match` names. `*` names none.
 fn revision(parts: &Parts) -> Option<String> {
     let sent = String::from_utf8_lossy(parts.headers.get(IF_MATCH)?.as_bytes());
-    Some(
-        sent.trim()
-            .trim_start_matches("W/")
-            .trim_matches('"')
-            .to_owned(),
-    )
-    .filter(|revision| revision != "*")
+    let revision = sent.trim().trim_start_matches("W/").trim_matches('"');
+    (revision != "*").then(|| revision.to_owned())
 }

@@ -58,17 +58,13 @@ pub async fn require_admin_on_page(
     match app.access.require_admin(request.headers(), peer.ip()) {
         Ok(()) => Ok(next.run(request).await),
         Err(failure) if failure.reason.code == model::Code::SignInRequired => {
-            let back = utf8_percent_encode(
-                request
-                    .uri()
-                    .path_and_query()
-                    .map_or("/", |page| page.as_str()),
-                NON_ALPHANUMERIC,
-            );
-            Ok(
-                Redirect::to(&format!("{}/login?next={back}", app.access.site.base()))
-                    .into_response(),
-            )
+            let page = request
+                .uri()
+                .path_and_query()
+                .map_or("/", |page| page.as_str());
+            let back = utf8_percent_encode(page, NON_ALPHANUMERIC);
+            let login = format!("{}/login?next={back}", app.access.site.base());
+            Ok(Redirect::to(&login).into_response())
         }
         Err(failure) => Err(failure.into()),
     }

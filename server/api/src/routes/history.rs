@@ -1,3 +1,5 @@
+//! Routes for earlier versions, and for the files as text.
+
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::IntoResponse;
@@ -29,11 +31,8 @@ pub async fn get_version(
     State(app): State<App>,
     Path(id): Path<String>,
 ) -> Reply<Json<Vec<FileDiff>>> {
-    Ok(Json(
-        app.console
-            .version_diff(id.parse().map_err(bad_request)?)
-            .await?,
-    ))
+    let id = id.parse().map_err(bad_request)?;
+    Ok(Json(app.console.version_diff(id).await?))
 }
 
 /// Goes back to a version's `[mcp]` and settings. Keys and the rest of MaiBot's file stay as they are, but for what
@@ -44,11 +43,8 @@ pub async fn restore_version(
     Path(id): Path<String>,
     Writing(write): Writing,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(
-        app.console
-            .restore(id.parse().map_err(bad_request)?, write)
-            .await?,
-    ))
+    let id = id.parse().map_err(bad_request)?;
+    Ok(Json(app.console.restore(id, write).await?))
 }
 
 /// `[mcp]` or the settings as text, masked. A file that cannot be understood comes whole. The ETag is the revision.
@@ -57,11 +53,8 @@ pub async fn get_text(
     State(app): State<App>,
     Params(params): Params<FileParams>,
 ) -> Reply<impl IntoResponse> {
-    Ok(at_revision(
-        app.console
-            .text(params.file.unwrap_or(File::Config))
-            .await?,
-    ))
+    let file = params.file.unwrap_or(File::Config);
+    Ok(at_revision(app.console.text(file).await?))
 }
 
 /// That text with nothing masked. The ETag is the revision, and `If-Match` is honoured.
@@ -72,9 +65,8 @@ pub async fn reveal_text(
     Writing(write): Writing,
 ) -> Reply<impl IntoResponse> {
     let file = params.file.unwrap_or(File::Config);
-    Ok(at_revision(
-        app.console.revealed_text(file, write.revision).await?,
-    ))
+    let text = app.console.revealed_text(file, write.revision).await?;
+    Ok(at_revision(text))
 }
 
 /// Replaces that text. A mask stands for its stored value. A problem's line is counted in the text that was sent.
@@ -85,9 +77,6 @@ pub async fn put_text(
     Writing(write): Writing,
     Body(body): Body<FileText>,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(
-        app.console
-            .save_text(params.file.unwrap_or(File::Config), body, write)
-            .await?,
-    ))
+    let file = params.file.unwrap_or(File::Config);
+    Ok(Json(app.console.save_text(file, body, write).await?))
 }

@@ -1,3 +1,5 @@
+//! Routes for import, the catalog and export.
+
 use axum::Json;
 use axum::extract::{Path, State};
 use model::api::{
@@ -27,11 +29,11 @@ pub async fn confirm_import(
     Writing(write): Writing,
     Body(chosen): Body<Confirmation>,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(
-        app.console
-            .confirm_import(&id, chosen.services, write)
-            .await?,
-    ))
+    let saved = app
+        .console
+        .confirm_import(&id, chosen.services, write)
+        .await?;
+    Ok(Json(saved))
 }
 
 /// How far the latest download has come.
@@ -55,11 +57,9 @@ pub async fn search_catalog(
     State(app): State<App>,
     Params(query): Params<CatalogQuery>,
 ) -> Reply<Json<CatalogPage>> {
-    Ok(Json(
-        app.console
-            .catalog(&query.search.unwrap_or_default(), query.cursor.as_deref())
-            .await?,
-    ))
+    let search = query.search.unwrap_or_default();
+    let cursor = query.cursor.as_deref();
+    Ok(Json(app.console.catalog(&search, cursor).await?))
 }
 
 /// Services in another client's format.

@@ -8,32 +8,33 @@ mod hosting;
 mod imports;
 mod insight;
 mod mcp;
+mod openapi;
 mod playground;
 mod services;
 mod session;
 
 use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use http::StatusCode;
 use http::header::ETAG;
 use model::Code;
 use model::api::Failure;
 use serde::Serialize;
 use tower::ServiceExt;
 use tower_http::compression::CompressionLayer;
-use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
-use utoipa::{Modify, OpenApi};
+use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::error::ApiError;
-use crate::{Access, Console};
+use crate::{Access, AtRevision, Console};
 
 #[derive(Clone)]
 pub struct App {
@@ -50,7 +51,7 @@ pub struct Routes {
 /// What a browser is shown. A build without pages has the default, which is none.
 #[derive(Default)]
 pub struct Pages {
-    /// They need a signed-in admin.
+    /// These pages need a signed-in admin.
     pub guarded: Router,
     /// The sign-in page and the assets.
     pub public: Router,
@@ -73,7 +74,22 @@ impl Routes {
                 .into_response();
         }
         request.extensions_mut().insert(ConnectInfo(peer));
-        self.router.clone().oneshot(request).await.into_response()
+        let began = Instant::now();
+        let method = request.method().clone();
+        let uri = request.uri().clone();
+        let response = self.router.clone().oneshot(request).await.into_response();
+        log_answer(&method, uri.path(), response.status(), began);
+        response
+    }
+}
+
+/// Queries, headers and bodies may hold secrets, so none of them is logged.
+fn log_answer(method: &http::Method, path: &str, status: StatusCode, began: Instant) {
+    if status == StatusCode::NOT_MODIFIED {
+        // Each open page polls, and would drown the other lines.
+        tracing::trace!(%method, path, status = status.as_u16(), "answered");
+    } else {
+        tracing::debug!(%method, path, status = status.as_u16(), took = ?began.elapsed(), "answered");
     }
 }
 
@@ -86,24 +102,21 @@ fn router(app: &App, pages: Pages) -> Router {
         Redirect::to(&format!("{}/plugins", app.access.site.base()))
     });
     let refuse = |status| async move { ApiError::from(Failure::new(status, Code::NotFound)) };
-    (admin.route_layer(from_fn_with_state(app.clone(), guard::require_admin)))
+    let require_admin_on_page = from_fn_with_state(app.clone(), guard::require_admin_on_page);
+    let show_failures = from_fn_with_state(pages.failure, guard::show_failures_as_pages);
+    admin
+        .route_layer(from_fn_with_state(app.clone(), guard::require_admin))
         .merge(open_routes())
         .route("/metrics", get(insight::get_metrics))
         .route("/", to_panel.clone())
         .route("/mcp-settings", to_panel)
         .with_state(app.clone())
-        .merge(pages.guarded.layer(from_fn_with_state(
-            app.clone(),
-            guard::require_admin_on_page,
-        )))
+        .merge(pages.guarded.layer(require_admin_on_page))
         .merge(pages.public)
         .fallback(move || refuse(404))
         .method_not_allowed_fallback(move || refuse(405))
         .layer(DefaultBodyLimit::max(extract::MOST_BODY_MIB << 20))
-        .layer(from_fn_with_state(
-            pages.failure,
-            guard::show_failures_as_pages,
-        ))
+        .layer(show_failures)
         .layer(from_fn_with_state(app.clone(), guard::check_site))
         .layer(CompressionLayer::new())
 }
@@ -165,61 +178,13 @@ fn admin_routes() -> OpenApiRouter<App> {
 
 /// This document.
 #[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = 200, body = Object)))]
-async fn get_openapi() -> Json<&'static openapi::OpenApi> {
-    static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(|| {
-        let routes = OpenApiRouter::with_openapi(Document::openapi())
-            .merge(open_routes())
-            .merge(admin_routes());
-        let mut document = routes.into_openapi();
-        Document.modify(&mut document);
-        document
-    });
+async fn get_openapi() -> Json<&'static OpenApi> {
+    static DOCUMENT: LazyLock<OpenApi> =
+        LazyLock::new(|| openapi::document(open_routes().merge(admin_routes())));
     Json(&DOCUMENT)
 }
 
-#[derive(OpenApi)]
-#[openapi(
-    info(
-        title = "mcp-console",
-        description = "A write takes `If-Match: \"<revision>\"` (412 when stale) and `?dry_run=true`. Invalid input is 422."
-    ),
-    security(("admin_token" = [])),
-    components(schemas(Failure))
-)]
-struct Document;
-
-impl Modify for Document {
-    fn modify(&self, document: &mut openapi::OpenApi) {
-        let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-        document
-            .components
-            .get_or_insert_default()
-            .add_security_scheme("admin_token", bearer);
-        let failure = Content::new(Some(Ref::from_schema_name("Failure")));
-        let failure = ResponseBuilder::new()
-            .description("What went wrong")
-            .content("application/problem+json", failure)
-            .build();
-        for item in document.paths.paths.values_mut() {
-            for operation in [
-                &mut item.get,
-                &mut item.post,
-                &mut item.put,
-                &mut item.patch,
-                &mut item.delete,
-            ]
-            .into_iter()
-            .flatten()
-            {
-                operation
-                    .responses
-                    .responses
-                    .insert("default".into(), failure.clone().into());
-            }
-        }
-    }
-}
-
-fn at_revision((body, revision): (impl Serialize, String)) -> impl IntoResponse {
-    ([(ETAG, format!("\"{revision}\""))], Json(body))
+fn at_revision(read: AtRevision<impl Serialize>) -> impl IntoResponse {
+    let etag = format!("\"{}\"", read.revision);
+    ([(ETAG, etag)], Json(read.body))
 }

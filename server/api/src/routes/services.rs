@@ -1,11 +1,13 @@
+//! Routes for services, and for the client's form.
+
 use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use http::{HeaderMap, StatusCode};
-use model::api::{self, Failure, Position, Saved, TestResult};
+use model::Service;
+use model::api::{self, Position, Saved, TestResult};
 use model::forms::{ClientForm, ServiceForm};
-use model::{Code, Service};
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::IntoParams;
@@ -21,19 +23,14 @@ pub async fn get_state(State(app): State<App>, headers: HeaderMap) -> Response {
     let polled = app.console.state();
     let etag = [(ETAG, polled.etag.clone())];
     // A proxy that compresses turns the tag into a weak one.
-    if headers
+    let seen = headers
         .get(IF_NONE_MATCH)
-        .and_then(|seen| seen.to_str().ok())
-        .is_some_and(|seen| seen.contains(&polled.etag))
-    {
+        .and_then(|seen| seen.to_str().ok());
+    if seen.is_some_and(|seen| seen.contains(&polled.etag)) {
         return (StatusCode::NOT_MODIFIED, etag).into_response();
     }
-    (
-        etag,
-        [(CONTENT_TYPE, "application/json")],
-        polled.json.clone(),
-    )
-        .into_response()
+    let content_type = [(CONTENT_TYPE, "application/json")];
+    (etag, content_type, polled.json.clone()).into_response()
 }
 
 /// Adds a service. Keys that are left out take MaiBot's defaults.
@@ -84,11 +81,11 @@ pub async fn delete_service(
     Params(params): Params<DeleteParams>,
     Writing(write): Writing,
 ) -> Reply<Json<Saved>> {
-    Ok(Json(
-        app.console
-            .remove_service(pick, params.keep_heading, write)
-            .await?,
-    ))
+    let saved = app
+        .console
+        .remove_service(pick, params.keep_heading, write)
+        .await?;
+    Ok(Json(saved))
 }
 
 /// Moves a service to another position in the file.
@@ -109,11 +106,14 @@ pub async fn reveal_service(
     pick: Pick,
     Writing(write): Writing,
 ) -> Reply<impl IntoResponse> {
-    let (form, revision) = app.console.service(&pick, true)?;
-    if write.revision.is_some_and(|expected| expected != revision) {
-        return Err(Failure::new(412, Code::Stale).into());
+    let form = app.console.service(&pick, true)?;
+    if write
+        .revision
+        .is_some_and(|expected| expected != form.revision)
+    {
+        return Err(config::Error::Stale.into());
     }
-    Ok(at_revision((form, revision)))
+    Ok(at_revision(form))
 }
 
 /// Connects again now.
@@ -134,11 +134,9 @@ pub async fn test_service(
 
 /// A draft of the small service that the binary itself provides.
 #[utoipa::path(get, path = "/api/v1/example-service", responses((status = 200, body = ServiceForm)))]
-pub async fn get_example() -> Reply<Json<ServiceForm>> {
-    let command = std::env::current_exe()
-        .map_err(internal)?
-        .display()
-        .to_string();
+pub async fn get_example(State(app): State<App>) -> Reply<Json<ServiceForm>> {
+    let program = app.console.blocking(|_| std::env::current_exe()).await?;
+    let command = program.map_err(internal)?.display().to_string();
     let service = Service {
         name: "example".into(),
         command,

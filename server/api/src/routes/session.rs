@@ -1,3 +1,5 @@
+//! Routes for signing in and out, and the health check.
+
 use std::net::SocketAddr;
 
 use axum::extract::{ConnectInfo, State};
@@ -23,17 +25,13 @@ pub async fn sign_in(
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     Body(body): Body<SignIn>,
 ) -> Reply<impl IntoResponse> {
-    Ok((
-        StatusCode::NO_CONTENT,
-        [(SET_COOKIE, app.access.sign_in(&body.token, peer.ip())?)],
-    ))
+    let cookie = app.access.sign_in(&body.token, peer.ip())?;
+    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, cookie)]))
 }
 
 /// Ends this sign-in on the server, and removes its cookie from the browser.
 #[utoipa::path(delete, path = "/api/v1/session", responses((status = 204)))]
 pub async fn sign_out(State(app): State<App>, headers: HeaderMap) -> Reply<impl IntoResponse> {
-    Ok((
-        StatusCode::NO_CONTENT,
-        [(SET_COOKIE, app.access.sign_out(&headers).await?)],
-    ))
+    let cookie = app.access.sign_out(&headers).await?;
+    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, cookie)]))
 }

@@ -9,9 +9,11 @@ mod saving;
 use std::fs;
 use std::sync::Arc;
 
-use mcp_console_config::{Broken, Change, DataFolder, Outcome, Path, Paths, Snapshot, Store};
+use mcp_console_config::{
+    Broken, Change, DataFolder, Error, Outcome, Path, Paths, Snapshot, Store,
+};
 use model::File;
-use model::api::Failure;
+
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -39,10 +41,11 @@ impl Folder {
         fs::read_to_string(&self.store.paths.config).unwrap()
     }
 
-    fn patch_service(&self, index: usize, patch: &Value) -> Result<Outcome, Failure> {
+    fn patch_service(&self, index: usize, patch: &Value) -> Result<Outcome, Error> {
         self.store
             .save(&mcp_console_config::Write::default(), |now| {
-                let (mut change, path) = (Change::default(), servers().index(index));
+                let mut change = Change::default();
+                let path = servers().index(index);
                 let defaults = serde_json::to_value(model::Service::<String>::default()).unwrap();
                 change.merge(
                     File::Config,

@@ -2,8 +2,10 @@
 
 use std::fs;
 
-use mcp_console_config::{Change, Edit, Masker, Outcome, Path, Write, restored, retyped};
-use model::api::{Failure, FileText};
+use mcp_console_config::{
+    Change, Edit, Error, Masker, Outcome, Path, Refusal, Write, restored, retyped,
+};
+use model::api::FileText;
 use model::{Code, File};
 use serde_json::json;
 
@@ -73,7 +75,7 @@ impl Folder {
         masker().text(file, &self.store.current()).unwrap()
     }
 
-    fn put(&self, file: File, text: &str, whole: bool) -> Result<Outcome, Failure> {
+    fn put(&self, file: File, text: &str, whole: bool) -> Result<Outcome, Error> {
         let typed = FileText {
             text: text.into(),
             whole,
@@ -84,19 +86,19 @@ impl Folder {
         })
     }
 
-    fn mend(&self, file: File, wrong: &str, right: &str) -> Result<Outcome, Failure> {
+    fn mend(&self, file: File, wrong: &str, right: &str) -> Result<Outcome, Error> {
         let shown = self.shown(file).text;
         assert!(shown.contains(wrong), "{wrong:?} is not in view:\n{shown}");
         self.put(file, &shown.replacen(wrong, right, 1), true)
     }
 
-    fn restore(&self, id: u64) -> Result<Outcome, Failure> {
+    fn restore(&self, id: u64) -> Result<Outcome, Error> {
         self.store.replace(&Write::default(), |now| {
             restored(now, &self.store.history(), id)
         })
     }
 
-    fn edit(&self, file: File, edit: Edit) -> Result<Outcome, Failure> {
+    fn edit(&self, file: File, edit: Edit) -> Result<Outcome, Error> {
         let mut change = Change::default();
         change.push(file, edit);
         self.store.save(&Write::default(), |_| Ok(change))
@@ -112,7 +114,7 @@ impl Folder {
 }
 
 #[track_caller]
-fn refusal(result: Result<Outcome, Failure>) -> Failure {
+fn refusal(result: Result<Outcome, Error>) -> Error {
     result.err().expect("it is refused")
 }
 
@@ -244,9 +246,9 @@ fn a_mend_may_keep_an_old_problem_but_add_none_with_or_without_a_history() {
     with_history.by_hand(File::Config, &broken);
     for folder in [with_history, Folder::with(&broken)] {
         let mended = folder.shown(File::Config).text.replace("chat]", "[chat]");
-        let problems =
-            refusal(folder.put(File::Config, &mended.replace("\"x\"", "\"\""), true)).problems;
-        let found: Vec<_> = problems
+        let refused = refusal(folder.put(File::Config, &mended.replace("\"x\"", "\"\""), true));
+        let found: Vec<_> = refused
+            .problems()
             .iter()
             .map(|problem| (problem.reason.code, problem.line))
             .collect();
@@ -275,7 +277,8 @@ fn a_problem_has_its_line_in_the_typed_text() {
         ),
         (text.replace("true", "\"true\""), Code::ExpectedSwitch, 2),
     ] {
-        let problem = &refusal(folder.put(File::Config, &typed, false)).problems[0];
+        let refused = refusal(folder.put(File::Config, &typed, false));
+        let problem = &refused.problems()[0];
         assert_eq!((problem.reason.code, problem.line), (code, Some(line)));
     }
 }
@@ -293,10 +296,8 @@ fn only_mcp_never_replaces_a_whole_file() {
     ] {
         folder.by_hand(File::Config, now);
         let refused = refusal(folder.put(File::Config, &section.replace("one", "two"), whole));
-        assert_eq!(
-            (refused.reason.code, folder.text().as_str()),
-            (Code::WholeTextNeeded, now)
-        );
+        assert_eq!(refused, Error::WholeTextNeeded);
+        assert_eq!(folder.text(), now);
     }
 
     let only_mcp = Folder::with("[mcp]\nenable = tru\n");
@@ -407,7 +408,7 @@ fn keys_are_revoked_beside_a_config_that_is_broken_or_not_even_text() {
         assert_eq!(folder.store.current().config.services.len(), 1);
         assert_eq!(
             refusal(folder.edit(File::Config, Edit::Remove(servers().index(0))))
-                .reason
+                .reason()
                 .code,
             Code::FileBroken
         );
@@ -526,20 +527,25 @@ fn a_save_that_could_not_be_read_again_is_refused() {
         )
     });
     assert_eq!(
-        refusal(too_large).problems[0].reason.code,
+        refusal(too_large).problems()[0].reason.code,
         Code::FileTooLarge
     );
 
     let deep = (0..100).fold(json!(1), |inner, _| json!([inner]));
     assert_eq!(
-        refusal(folder.edit(File::Settings, Edit::Set(Path::of(&["a"]), deep)))
-            .reason
-            .code,
-        Code::EditRefused
+        refusal(folder.edit(File::Settings, Edit::Set(Path::of(&["a"]), deep))),
+        Error::EditRefused(File::Settings, Refusal::ResultBroken)
     );
     assert_eq!(
-        refusal(folder.edit(File::Settings, Edit::Set(Path::of(&["keys"]), json!(1)))).status,
-        422
+        refusal(folder.edit(File::Settings, Edit::Set(Path::of(&["keys"]), json!(1))))
+            .reason()
+            .code,
+        Code::Invalid
+    );
+    let absent = Path::of(&["groups", "absent"]);
+    assert_eq!(
+        refusal(folder.edit(File::Settings, Edit::Remove(absent.clone()))),
+        Error::EditRefused(File::Settings, Refusal::DoesNotFit(absent))
     );
     assert_eq!([folder.text(), folder.settings()], [CONFIG, ""]);
 }

@@ -152,7 +152,9 @@ fn save(folder: &Folder, edit: Edit) {
     change.push(File::Config, edit);
     folder
         .store
-        .save(&mcp_console_config::Write::default(), |_| Ok(change))
+        .save(&mcp_console_config::Write::default(), |_| {
+            Ok::<_, mcp_console_config::Error>(change)
+        })
         .unwrap();
 }
 

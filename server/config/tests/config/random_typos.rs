@@ -67,7 +67,9 @@ fn with_typo(text: &str, random: &mut fastrand::Rng) -> String {
 }
 
 fn files_with(file: File, text: &str) -> Snapshot {
-    Snapshot::of(File::BOTH.map(|each| (each == file).then(|| text.to_owned())))
+    Snapshot::of(mcp_console_config::ByFile::new(|each| {
+        (each == file).then(|| text.to_owned())
+    }))
 }
 
 #[test]

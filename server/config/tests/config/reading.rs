@@ -178,7 +178,9 @@ fn a_diff_does_not_show_a_comment_that_stays_as_removed() {
     );
     let outcome = folder
         .store
-        .save(&Default::default(), |_| Ok(change))
+        .save(&Default::default(), |_| {
+            Ok::<_, mcp_console_config::Error>(change)
+        })
         .unwrap();
     let diff = &Masker::new(b"key").diff(&outcome.before, &outcome.after)[0].text;
     assert!(

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use mcp_console_config::{Change, Edit, Write};
-use model::{Code, File};
+use mcp_console_config::{Change, Edit, Error, Write};
+use model::File;
 use serde_json::json;
 
 use crate::{Folder, servers};
@@ -26,7 +26,7 @@ fn an_edit_made_while_a_save_is_planned_is_kept_with_or_without_a_lease() {
             change.push(File::Config, Edit::Remove(servers().index(0)));
             Ok(change)
         });
-        assert_eq!(saved.err().unwrap().reason.code, Code::Stale);
+        assert!(matches!(saved, Err(Error::Stale)));
         assert_eq!(folder.load().unwrap().text(File::Config), rivals_text(1));
 
         folder.patch_service(0, &json!({"command": "y"})).unwrap();
@@ -52,7 +52,7 @@ fn a_rewrite_at_any_moment_of_a_save_is_neither_torn_nor_lost() {
                 folder.patch_service(0, &json!({"command": "y".repeat(round * 37 % 300 + 1)}))
             {
                 assert!(
-                    matches!(refusal.reason.code, Code::Stale | Code::FileBroken),
+                    matches!(refusal, Error::Stale | Error::Broken(_)),
                     "{refusal}"
                 );
             }

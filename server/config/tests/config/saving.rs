@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
-use mcp_console_config::{Change, DataFolder};
+use mcp_console_config::{Change, DataFolder, Error, Write};
 use model::Code;
 use serde_json::json;
 
@@ -12,10 +12,8 @@ const ONE: &str = "[[mcp.servers]]\nname = 'a'\ncommand = 'long-command'\n";
 #[test]
 fn writes_in_place_through_a_symlink() {
     let folder = Folder::with(ONE);
-    let (link, target) = (
-        &folder.store.paths.config,
-        folder.dir.path().join("real.toml"),
-    );
+    let link = &folder.store.paths.config;
+    let target = folder.dir.path().join("real.toml");
     fs::rename(link, &target).unwrap();
     symlink(&target, link).unwrap();
     let inode = fs::metadata(&target).unwrap().ino();
@@ -42,21 +40,12 @@ fn repeating_a_default_writes_nothing() {
 #[test]
 fn refuses_a_stale_revision_a_broken_file_and_a_read_only_one() {
     let folder = Folder::with(ONE);
-    assert_eq!(
-        folder
-            .store
-            .save(
-                &mcp_console_config::Write {
-                    revision: Some("old".into()),
-                    ..Default::default()
-                },
-                |_| Ok(Change::default())
-            )
-            .err()
-            .unwrap()
-            .status,
-        412
-    );
+    let write = Write {
+        revision: Some("old".into()),
+        ..Write::default()
+    };
+    let stale = folder.store.save(&write, |_| Ok(Change::default()));
+    assert!(matches!(stale, Err(Error::Stale)));
 
     fs::set_permissions(
         &folder.store.paths.config,
@@ -68,7 +57,7 @@ fn refuses_a_stale_revision_a_broken_file_and_a_read_only_one() {
             .patch_service(0, &json!({"name": "b"}))
             .err()
             .unwrap()
-            .reason
+            .reason()
             .code,
         Code::FileUnwritable
     );
@@ -80,7 +69,7 @@ fn refuses_a_stale_revision_a_broken_file_and_a_read_only_one() {
             .patch_service(0, &json!({"name": "b"}))
             .err()
             .unwrap()
-            .reason
+            .reason()
             .code,
         Code::FileBroken
     );
@@ -99,14 +88,9 @@ fn a_save_may_leave_a_bad_entry_but_not_make_one() {
         .patch_service(0, &json!({"enabled": true, "command": ""}))
         .err()
         .unwrap();
-    assert_eq!(
-        (
-            refused.status,
-            refused.problems.len(),
-            refused.problems[0].service
-        ),
-        (422, 1, Some(0))
-    );
+    assert!(matches!(refused, Error::Invalid(_)));
+    assert_eq!(refused.problems().len(), 1);
+    assert_eq!(refused.problems()[0].service, Some(0));
 
     let mended = folder
         .patch_service(1, &json!({"command": "x", "args": ["80"]}))
@@ -121,7 +105,7 @@ fn maibots_own_file_gains_no_dependence_on_a_variable() {
         .patch_service(0, &json!({"env": {"A": "${A}"}}))
         .err()
         .unwrap();
-    assert_eq!(refused.problems[0].reason.code, Code::MaibotWouldIgnore);
+    assert_eq!(refused.problems()[0].reason.code, Code::MaibotWouldIgnore);
     folder
         .patch_service(0, &json!({"enabled": false, "env": {"A": "${A}"}}))
         .unwrap();
@@ -159,5 +143,25 @@ fn a_data_folder_of_a_later_release_is_refused() {
             .unwrap_err()
             .code,
         Code::DataFolderNewer
+    );
+}
+
+#[test]
+fn the_history_keeps_the_two_texts_as_format_1_has_them() {
+    let folder = Folder::with(ONE);
+    let about = json!({"id": 7, "at": 1, "origin": "api", "summary": [], "readable": true});
+    let stored = format!("{about}\n{}\n", json!(["[mcp]\n", "[gateway]\n"]));
+    let data = &folder.store.data;
+    data.write("history/00000007-0123456789abcdef", stored.as_bytes())
+        .unwrap();
+    let (_, version) = folder.store.history().step(7).unwrap();
+    assert_eq!(version.text(model::File::Config), "[mcp]\n");
+    assert_eq!(version.text(model::File::Settings), "[gateway]\n");
+
+    let name = format!("history/00000008-{}", folder.store.current().revision);
+    let added = fs::read_to_string(data.path(&name)).unwrap();
+    assert_eq!(
+        added.lines().nth(1).unwrap(),
+        json!([ONE, null]).to_string()
     );
 }

@@ -162,7 +162,7 @@ async fn github_pages_and_direct_urls_are_read() {
                 .await
                 .err()
                 .unwrap()
-                .reason
+                .reason()
                 .code,
             code
         );

@@ -31,7 +31,7 @@ fn check_settings(before: &str, patch: Value, after: &str) {
             &patch,
             &defaults,
         );
-        Ok(change)
+        Ok::<_, mcp_console_config::Error>(change)
     });
     saved.unwrap();
     assert_eq!(
