@@ -2,8 +2,10 @@
 //!
 //! Libraries log headers, URLs and what services send, uncleaned. So no setting lets any target but ours through.
 
+use tracing::Subscriber;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::prelude::*;
 
 /// The name of each of our crates starts with this.
@@ -16,16 +18,20 @@ pub fn start(usual: LevelFilter, verbose: u8) {
     for warning in warnings {
         eprintln!("warning: {}", model::printable(&warning));
     }
+    subscriber(targets, std::io::stderr).init();
+}
+
+fn subscriber<W>(targets: Targets, writer: W) -> impl Subscriber + Send + Sync
+where
+    W: for<'w> MakeWriter<'w> + Send + Sync + 'static,
+{
     // Whoever is debugging needs the targets' names, to choose among them.
     let is_debugging = targets.iter().any(|(_, level)| level > LevelFilter::INFO);
     let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
+        .with_writer(writer)
         .with_target(is_debugging)
         .log_internal_errors(false);
-    tracing_subscriber::registry()
-        .with(lines)
-        .with(targets)
-        .init();
+    tracing_subscriber::registry().with(lines).with(targets)
 }
 
 struct Filter {
@@ -119,6 +125,24 @@ mod tests {
         check(0, " trace, ", [Level::TRACE; 2], 0);
         check(0, "mcp_console_hub", [Level::TRACE, Level::INFO], 0);
         check(1, "mcp_console_api=warn", [Level::DEBUG, Level::WARN], 0);
+    }
+
+    #[test]
+    fn a_line_shows_our_spans_and_nothing_of_a_library() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let filter = Filter::new(LevelFilter::INFO, 0, "trace,hyper=trace");
+        let subscriber = subscriber(filter.targets, file.reopen().unwrap());
+        tracing::subscriber::with_default(subscriber, || {
+            let _ours = tracing::debug_span!("call", tool = "echo").entered();
+            let _theirs =
+                tracing::error_span!(target: "hyper", "request", key = "secret").entered();
+            tracing::error!(target: "hyper", "secret");
+            tracing::debug!("relayed");
+        });
+        let log = std::fs::read_to_string(file.path()).unwrap();
+        assert!(log.contains("call{tool=\"echo\"}"), "{log}");
+        assert!(log.contains("relayed"), "{log}");
+        assert!(!log.contains("secret"), "{log}");
     }
 
     #[test]

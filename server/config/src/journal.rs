@@ -114,9 +114,10 @@ impl Journal {
         match (rewrite.progress(), &rewrite.old) {
             (Progress::Untouched | Progress::EditedSince, _) => Ok(()),
             (Progress::Begun, Some(old)) => self.write(path, old),
-            (Progress::Begun, None) => unless_missing(fs::remove_file(path))
-                .map(drop)
-                .map_err(|error| unwritable(path, &error)),
+            (Progress::Begun, None) => match unless_missing(fs::remove_file(path)) {
+                Ok(_) => Ok(()),
+                Err(error) => Err(unwritable(path, &error)),
+            },
         }
     }
 

@@ -134,7 +134,13 @@ impl Store {
         let summary = summary(&before, &after);
         let undo = (summary != [Code::VersionKeys.into()]).then_some(previous);
         let version = self.history().add(&after, write.origin, summary);
-        tracing::debug!(version, revision = %after.revision, origin = %write.origin.word(), files = rewrites.len(), "saved");
+        tracing::debug!(
+            version,
+            revision = %after.revision,
+            origin = %write.origin.word(),
+            files = rewrites.len(),
+            "saved"
+        );
         Ok(Outcome {
             before,
             after,

@@ -67,13 +67,9 @@ fn measure(set: &Path) -> Result<()> {
     let began = Instant::now();
     let large = Index::new(documents.into_iter().cycle().take(MANY_TOOLS).collect());
     let indexing = began.elapsed();
-    queries.iter().for_each(|query| {
-        drop(std::hint::black_box(large.search(
-            &text(&query["query"]),
-            5,
-            |_| true,
-        )))
-    });
+    for query in queries.iter() {
+        std::hint::black_box(large.search(&text(&query["query"]), 5, |_| true));
+    }
     let each = (began.elapsed() - indexing) / queries.len() as u32;
     let name = set.file_name().unwrap_or_default().display();
     println!(

@@ -77,7 +77,8 @@ pub enum Command {
     Reaper,
 }
 
-/// The runtime has one thread: relaying is mostly waiting, and handing each call between threads costs more than the work does.
+/// The runtime has one thread: relaying is mostly waiting, and handing each call between threads
+/// costs more than the work does.
 fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

@@ -170,16 +170,15 @@ impl Console {
                 after,
                 written,
                 undo,
-            } = outcome.map_err(|ApiError(failure)| {
-    // The texts of problems may quote what was typed, so only their number is logged.
-    tracing::debug!(cause = ?failure.reason.code, problems = failure.problems.len(), "refused a save");
-    failure
-})?;
+            } = outcome
+                .map_err(|ApiError(failure)| failure)
+                .inspect_err(log_refusal)?;
             if written && after.text(File::Config) != before.text(File::Config) {
                 console.saved.notify_one();
             }
             let on_disk = if written { &after } else { &before };
-Ok(Saved { revision: on_disk.revision.clone(),
+            Ok(Saved {
+                revision: on_disk.revision.clone(),
                 diff: console.masker.diff(&before, &after),
                 undo,
             })
@@ -239,4 +238,10 @@ impl Files {
     fn problems(&self) -> &[model::Problem] {
         self.good.problems()
     }
+}
+
+/// The texts of problems may quote what was typed, so only their number is logged.
+fn log_refusal(failure: &Failure) {
+    let problems = failure.problems.len();
+    tracing::debug!(cause = ?failure.reason.code, problems, "refused a save");
 }

@@ -85,11 +85,12 @@ impl Routes {
 
 /// Queries, headers and bodies may hold secrets, so none of them is logged.
 fn log_answer(method: &http::Method, path: &str, status: StatusCode, began: Instant) {
+    let status = status.as_u16();
     if status == StatusCode::NOT_MODIFIED {
         // Each open page polls, and would drown the other lines.
-        tracing::trace!(%method, path, status = status.as_u16(), "answered");
+        tracing::trace!(%method, path, status, "answered");
     } else {
-        tracing::debug!(%method, path, status = status.as_u16(), took = ?began.elapsed(), "answered");
+        tracing::debug!(%method, path, status, took = ?began.elapsed(), "answered");
     }
 }
 

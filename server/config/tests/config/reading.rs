@@ -25,7 +25,8 @@ fn defaults_are_maibots() {
         .unwrap()
         .config
         .clone();
-    let (client, service) = (&config.mcp.client, &config.services[0]);
+    let client = &config.mcp.client;
+    let service = &config.services[0];
     assert!(
         config.mcp.enable
             && service.enabled
@@ -148,7 +149,8 @@ fn a_diff_shows_no_secret_and_nothing_outside_mcp() {
 #[test]
 fn a_mask_resolves_to_its_stored_value_or_is_a_problem() {
     let folder = Folder::with("[[mcp.servers]]\nenabled = false\nurl = 'http://h/?k=abc'\n");
-    let (config, masker) = (folder.load().unwrap().config.clone(), Masker::new(b"key"));
+    let config = folder.load().unwrap().config.clone();
+    let masker = Masker::new(b"key");
     let mut body = json!({"url": format!("http://other/?k={}&x", masker.mask("abc"))});
     masker.unmask(&mut body, || config.secrets()).unwrap();
     assert_eq!(body["url"], "http://other/?k=abc&x");

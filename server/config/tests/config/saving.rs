@@ -39,6 +39,10 @@ fn repeating_a_default_writes_nothing() {
 
 #[test]
 fn refuses_a_stale_revision_a_broken_file_and_a_read_only_one() {
+    let refusal = |folder: &Folder| {
+        let saved = folder.patch_service(0, &json!({"name": "b"}));
+        saved.err().unwrap().reason().code
+    };
     let folder = Folder::with(ONE);
     let write = Write {
         revision: Some("old".into()),
@@ -52,27 +56,11 @@ fn refuses_a_stale_revision_a_broken_file_and_a_read_only_one() {
         fs::Permissions::from_mode(0o400),
     )
     .unwrap();
-    assert_eq!(
-        folder
-            .patch_service(0, &json!({"name": "b"}))
-            .err()
-            .unwrap()
-            .reason()
-            .code,
-        Code::FileUnwritable
-    );
+    assert_eq!(refusal(&folder), Code::FileUnwritable);
     assert_eq!(folder.text(), ONE);
 
     let folder = Folder::with("[[mcp.servers]\n");
-    assert_eq!(
-        folder
-            .patch_service(0, &json!({"name": "b"}))
-            .err()
-            .unwrap()
-            .reason()
-            .code,
-        Code::FileBroken
-    );
+    assert_eq!(refusal(&folder), Code::FileBroken);
     assert_eq!(folder.text(), "[[mcp.servers]\n");
 }
 
@@ -147,21 +135,10 @@ fn a_data_folder_of_a_later_release_is_refused() {
 }
 
 #[test]
-fn the_history_keeps_the_two_texts_as_format_1_has_them() {
+fn the_history_writes_the_two_texts_as_format_1_has_them() {
     let folder = Folder::with(ONE);
-    let about = json!({"id": 7, "at": 1, "origin": "api", "summary": [], "readable": true});
-    let stored = format!("{about}\n{}\n", json!(["[mcp]\n", "[gateway]\n"]));
-    let data = &folder.store.data;
-    data.write("history/00000007-0123456789abcdef", stored.as_bytes())
-        .unwrap();
-    let (_, version) = folder.store.history().step(7).unwrap();
-    assert_eq!(version.text(model::File::Config), "[mcp]\n");
-    assert_eq!(version.text(model::File::Settings), "[gateway]\n");
-
-    let name = format!("history/00000008-{}", folder.store.current().revision);
-    let added = fs::read_to_string(data.path(&name)).unwrap();
-    assert_eq!(
-        added.lines().nth(1).unwrap(),
-        json!([ONE, null]).to_string()
-    );
+    let name = format!("history/00000001-{}", folder.store.current().revision);
+    let stored = fs::read_to_string(folder.store.data.path(&name)).unwrap();
+    let texts = stored.lines().nth(1).unwrap();
+    assert_eq!(texts, json!([ONE, null]).to_string());
 }

@@ -52,10 +52,8 @@ fn registry(query: &HashMap<String, String>) -> Value {
 async fn start() -> (Importer, String) {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let port = listener.local_addr().unwrap().port();
-    let (url, alias) = (
-        format!("http://127.0.0.1:{port}"),
-        format!("http://localhost:{port}/direct"),
-    );
+    let url = format!("http://127.0.0.1:{port}");
+    let alias = format!("http://localhost:{port}/direct");
     let connectors = json!({"connectors": [
         {"name": "inline", "config": {"command": "inline"}, "github": "o/r", "url": "file:///x"},
         {"name": "repository", "github": "https://github.com/o/r", "url": "file:///x"},
