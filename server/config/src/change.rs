@@ -2,9 +2,10 @@
 
 use model::File;
 use serde_json::{Map, Value, json};
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::by_file::ByFile;
+use crate::likeness::{Rename, Shift, find_edited, find_renames, find_shift};
 use crate::toml::{Edit, Path, same};
 
 #[derive(Debug, Default)]
@@ -97,8 +98,14 @@ impl Change {
         let spelled = |items: &[Value]| items.iter().map(spell).collect::<Vec<String>>();
         let wanted = spelled(new);
 
-        // An item that only changes place is moved, not removed and written anew.
+        // An item that was edited stays itself, even if its neighbour goes in the same save.
         let mut old = old.to_vec();
+        for Shift { from, to } in find_edited(&old, new, &spelled(&old), &wanted) {
+            self.replace_item(file, &path.index(from), &old[from], &new[to], defaults);
+            old[from] = new[to].clone();
+        }
+
+        // An item that only changes place is moved, not removed and written anew.
         for _ in 0..old.len() {
             let Some(Shift { from, to }) = find_shift(&spelled(&old), &wanted) else {
                 break;
@@ -139,43 +146,25 @@ impl Change {
                 );
             }
             for (index, item) in removed.zip(&new[added]) {
-                if old[index].is_object() && item.is_object() {
-                    self.merge(file, &path.index(index), &old[index], item, defaults);
-                } else {
-                    self.push(file, Edit::Set(path.index(index), item.clone()));
-                }
+                self.replace_item(file, &path.index(index), &old[index], item, defaults);
             }
         }
     }
-}
 
-struct Rename<'p> {
-    from: &'p str,
-    to: &'p str,
-}
-
-/// Pairs the keys that go with those that come: by equal value, or because only one goes and one comes.
-fn find_renames<'p>(old: &Value, patch: &'p Map<String, Value>) -> Vec<Rename<'p>> {
-    let keys = || patch.keys().map(String::as_str);
-    let going: Vec<_> = keys()
-        .filter(|&key| patch[key].is_null() && !old[key].is_null())
-        .collect();
-    let mut coming: Vec<_> = keys()
-        .filter(|&key| !patch[key].is_null() && old[key].is_null())
-        .collect();
-    if let ([from], [to]) = (&going[..], &coming[..]) {
-        return vec![Rename { from, to }];
-    }
-    let mut renames = Vec::new();
-    for from in going {
-        if let Some(index) = coming.iter().position(|&to| same(&old[from], &patch[to])) {
-            renames.push(Rename {
-                from,
-                to: coming.remove(index),
-            });
+    fn replace_item(
+        &mut self,
+        file: File,
+        path: &Path,
+        old: &Value,
+        new: &Value,
+        defaults: &Value,
+    ) {
+        if old.is_object() && new.is_object() {
+            self.merge(file, path, old, new, defaults);
+        } else {
+            self.push(file, Edit::Set(path.clone(), new.clone()));
         }
     }
-    renames
 }
 
 /// The merge patch that turns `old` into just `new`.
@@ -188,28 +177,4 @@ fn replacement(old: &Value, new: &Value) -> Value {
         }
     }
     patch
-}
-
-struct Shift {
-    from: usize,
-    to: usize,
-}
-
-/// An item that the difference removes in one place and adds in another.
-fn find_shift(old: &[String], new: &[String]) -> Option<Shift> {
-    let mut differences = capture_diff_slices(Algorithm::Myers, old, new);
-    differences.retain(|difference| difference.tag() != DiffTag::Equal);
-    differences
-        .iter()
-        .flat_map(DiffOp::old_range)
-        .find_map(|from| {
-            let arrival = differences
-                .iter()
-                .find(|difference| new[difference.new_range()].contains(&old[from]))?;
-            let place = arrival.old_range().start;
-            Some(Shift {
-                from,
-                to: if place > from { place - 1 } else { place },
-            })
-        })
 }

@@ -9,6 +9,7 @@ mod history;
 mod in_place;
 mod journal;
 mod lease;
+mod likeness;
 mod line_hider;
 mod locate;
 mod mask;

@@ -114,3 +114,17 @@ fn arguments_keep_their_comments_when_edited_or_reordered() {
         &args(&[two, three, one, "\"d\","]),
     );
 }
+
+#[test]
+fn an_edited_item_keeps_its_comment_when_its_neighbour_goes() {
+    check(
+        "args = [\n  '--quiet', # few words\n  '/srv/docs', # the manual\n]\n",
+        json!({"args": ["/srv/docs2"]}),
+        "args = [\n  '/srv/docs2', # the manual\n]\n",
+    );
+    check(
+        "extra = [\n  { uri = '/a', name = 'A', own = 1 },\n  { uri = '/b', name = 'B', own = 2 },\n]\n",
+        json!({"extra": [{"uri": "/c", "name": "B"}]}),
+        "extra = [\n  { uri = '/c', name = 'B', own = 2 },\n]\n",
+    );
+}
