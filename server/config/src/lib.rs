@@ -15,6 +15,7 @@ mod locate;
 mod mask;
 mod part;
 mod paths;
+mod requote;
 mod restore;
 mod retype;
 mod revise;

@@ -13,6 +13,7 @@ use similar::TextDiff;
 use crate::hider::{DIFF_WITHIN, MaskedFile};
 use crate::line_hider::masked_lines;
 use crate::part::without_bom;
+use crate::requote::requoted;
 use crate::source::{Condition, Source};
 use crate::toml::Layout;
 use crate::{Error, Path, Snapshot};
@@ -128,13 +129,15 @@ impl Masker {
         let source = &files.sources[file];
         let mut known = HashMap::new();
         let mut note = |secret: &str| {
-            known.insert(self.mask(secret), secret.to_owned());
-            String::new()
+            let mask = self.mask(secret);
+            known.insert(mask.clone(), secret.to_owned());
+            mask
         };
-        match Layout::parse(source.text()) {
-            Ok(layout) if source.is_sound() => drop(MaskedFile::new(file, &layout, &mut note)),
-            _ => drop(masked_lines(without_bom(source.text()), &mut note)),
-        }
+        let shown = match Layout::parse(source.text()) {
+            Ok(layout) if source.is_sound() => MaskedFile::new(file, &layout, &mut note).part(),
+            _ => masked_lines(without_bom(source.text()), &mut note),
+        };
+        let edited = requoted(&shown, edited, &known);
         // The file itself may have the dots that start a mask.
         let stored: HashSet<_> = source
             .text()

@@ -128,3 +128,21 @@ fn a_save_that_could_not_be_read_again_is_refused() {
     );
     assert_eq!([folder.text(), folder.settings()], [CONFIG, ""]);
 }
+
+#[test]
+fn a_secret_means_the_same_when_the_quotes_around_its_mask_are_changed() {
+    for (stored, from, to, expected) in [
+        (r#""a\\b\"c""#, "\"", "'", r#"'a\b"c'"#),
+        (r#"'a\b"c'"#, "'", "\"", r#""a\\b\"c""#),
+        // Not valid as it was, so this is a mend.
+        (r#""C:\Users""#, "\"", "'", r"'C:\Users'"),
+    ] {
+        let folder = Folder::with(format!("[[mcp.servers]]\nenv.KEY = {stored}\n"));
+        let edited = folder.shown(File::Config).text.replace(from, to);
+        let unmasked = masker().unmask_text(File::Config, &folder.store.current(), &edited);
+        assert_eq!(
+            unmasked,
+            Ok(format!("[[mcp.servers]]\nenv.KEY = {expected}\n"))
+        );
+    }
+}
