@@ -3,7 +3,6 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{KeyRow, SettingsForm};
 use crate::draft::{FormValue, MergePatch, Side, with_changes};
 use crate::schema::bodies;
 use crate::{
@@ -178,10 +177,6 @@ impl FormValue for ClientForm {
     }
 }
 
-impl FormValue for SettingsForm {}
-
-impl FormValue for KeyRow {}
-
 /// One group in its dialog.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GroupForm {
@@ -304,6 +299,16 @@ mod tests {
             json!({"enabled": false, "authorization": bearer}),
             json!({"authorization": bearer}),
             json!({"enabled": true, "authorization": {"mode": "none"}}),
+        );
+    }
+
+    #[test]
+    fn saving_mends_a_bad_value_but_never_by_emptying_it() {
+        let stored = service(json!({"args": ["-y pkg"]}));
+        let mended = ["args", "env", "command"].map(String::from);
+        assert_eq!(
+            json!(stored.patch_from(&stored, &mended)),
+            json!({"args": ["-y pkg"]})
         );
     }
 

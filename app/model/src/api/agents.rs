@@ -94,3 +94,7 @@ bodies! {
         pub saved: Saved,
     }
 }
+
+impl crate::draft::FormValue for SettingsForm {}
+
+impl crate::draft::FormValue for KeyRow {}

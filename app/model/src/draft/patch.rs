@@ -14,7 +14,7 @@ impl MergePatch {
         Self::repeating(old, new, &[])
     }
 
-    /// The fields at `paths` are in the patch even if they have not changed.
+    /// The fields at `paths` are in the patch even if they have not changed, unless they are empty.
     pub fn repeating<T: Serialize>(old: &T, new: &T, paths: &[String]) -> Self {
         Self(changed_members(
             "",
@@ -39,6 +39,16 @@ impl MergePatch {
     }
 }
 
+/// A form shows nothing for a value that it cannot read, and sending that back would delete the value.
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+        _ => false,
+    }
+}
+
 fn changed_members(
     path: &str,
     old: &Value,
@@ -55,10 +65,10 @@ fn changed_members(
         let is_repeated = repeated.contains(&path);
         if value.is_object() && old[key].is_object() {
             let inner = changed_members(&path, &old[key], value, repeated);
-            if is_repeated || !inner.is_empty() {
+            if !inner.is_empty() || is_repeated && !is_empty(value) {
                 patch.insert(key.clone(), inner.into());
             }
-        } else if is_repeated || *value != old[key] {
+        } else if *value != old[key] || is_repeated && !is_empty(value) {
             patch.insert(key.clone(), value.clone());
         }
     }

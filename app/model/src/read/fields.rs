@@ -145,8 +145,11 @@ impl<'v, 'p> Fields<'v, 'p> {
                 .as_array()
                 .filter(|all| all.iter().all(Value::is_string))
         });
-        let items = self.table[key].as_array()?;
-        Some(items.iter().filter_map(as_text).collect())
+        match &self.table[key] {
+            Value::Array(items) => Some(items.iter().filter_map(as_text).collect()),
+            // The form shows it as one row, so that saving mends it.
+            single => Some(vec![as_text(single)?]),
+        }
     }
 
     pub fn text_table<T: From<String>>(&mut self, key: &str) -> IndexMap<String, T> {
