@@ -173,7 +173,7 @@ codes! {
     HeaderInvalid: "“{name}” cannot be sent as an HTTP header: check its name, and remove line breaks from its value.", "“{name}”无法作为 HTTP 请求头发送：请检查名称，并去掉值中的换行。";
     VariableNameInvalid: "“{name}” cannot be the name of an environment variable.", "“{name}”不能作为环境变量名。";
     RootUriRequired: "An enabled root needs a path or URI.", "启用的 Root 必须填写路径或 URI。";
-    RootNotLocal: "A root must be a path or a file:// URI, and “{uri}” is neither.", "Root 必须是路径或 file:// URI，而“{uri}”都不是。";
+    RootNotLocal: "A root must be a path or a file:/// URI, and “{uri}” is neither.", "Root 必须是路径或 file:/// URI，而“{uri}”都不是。";
     ElicitationModeRequired: "Allow forms or URLs, or switch elicitation off.", "请至少允许表单或 URL 之一，或关闭 Elicitation。";
     MaskUnknown: "This hidden value is no longer stored. Type it again.", "该隐藏值已不存在，请重新输入。";
     MaibotWouldIgnore: "MaiBot reads this file too and would ignore {what}. Give the console a file of its own and add the console to MaiBot as one service; the Connect page shows how.", "麦麦也会读取此文件，并会忽略 {what}。请为控制台使用独立的配置文件，再把控制台作为一个服务添加到麦麦；详见“接入”页面。";

@@ -251,9 +251,20 @@ impl Root {
             Some(_) if matches!(&uri["file:".len()..], "" | "//") => {
                 Some(Code::RootUriRequired.into())
             }
+            // In `file://home/mai`, "home" is another computer, and the folder would be `/mai`.
+            Some(_) if names_a_host(uri) => Some(Code::RootNotLocal.with("uri", uri)),
             Some(_) => None,
         }
     }
+}
+
+fn names_a_host(file_uri: &str) -> bool {
+    let Some(rest) = file_uri["file:".len()..].strip_prefix("//") else {
+        return false;
+    };
+    let host = rest.split(['/', '\\']).next().unwrap_or_default();
+    let is_drive = host.len() == 2 && host.ends_with(':');
+    !is_drive && !matches!(host.to_ascii_lowercase().as_str(), "" | "~" | "localhost")
 }
 
 fn problem(path: impl Into<String>, reason: impl Into<Message>) -> Problem {
@@ -300,6 +311,8 @@ mod tests {
             "file:///a",
             "FILE:///a",
             "file://~/a",
+            "file://localhost/a",
+            "file://C:/a",
         ] {
             assert_eq!(with_roots(&[good]).problems, [], "{good}");
         }
@@ -308,6 +321,7 @@ mod tests {
             " s3://bucket",
             "mailto:a@b",
             "file://",
+            "file://home/mai",
             " ",
         ] {
             let config = with_roots(&["/a", bad]);
