@@ -6,8 +6,10 @@ use model::api::{Action, Answer, Question};
 use model::{Code, ExactJson, JsonSchema};
 
 use crate::prelude::*;
-use crate::schema_form::{SchemaForm, initial_arguments, is_sendable};
+use crate::schema_form::{SchemaForm, is_sendable};
 use crate::words::titled;
+
+const MOST_QUOTED_BYTES: usize = 160;
 
 #[component]
 pub fn Questions() -> impl IntoView {
@@ -36,11 +38,19 @@ pub fn Questions() -> impl IntoView {
             t("“{}” is asking for your input.", "“{}”请求你的输入。"),
             &question.service,
         );
+        // Two questions of one service are told apart by how they start.
+        let start = question.message.lines().next().unwrap_or_default();
+        let text = format!(
+            "{text}\n{}",
+            &start[..start.floor_char_boundary(MOST_QUOTED_BYTES)]
+        );
         let open = move || opened.set(Some(question.clone()));
         view! {
-            <Notice tone=Tone::Info text>
-                <Button look=Look::Primary label=t("Answer", "回答") on_click=open />
-            </Notice>
+            <div class="question">
+                <Notice tone=Tone::Info text>
+                    <Button look=Look::Primary label=t("Answer", "回答") on_click=open />
+                </Notice>
+            </div>
         }
     };
     view! {
@@ -72,12 +82,14 @@ fn QuestionDialog(
             .read_value()
             .get(&id)
             .cloned()
-            .unwrap_or_else(|| initial_arguments(&schema)),
+            .unwrap_or_else(|| schema.unanswered()),
     );
     let id = StoredValue::new(id);
     let url = StoredValue::new(url);
     let failure = RwSignal::new(None::<Failure>);
+    let refused = RwSignal::new(ExactJson::Null);
     let job = Job::new();
+    crate::dom::focus("dialog .generated :is(textarea, select, input:not([type=checkbox]))");
 
     let is_waiting = ui().watch(move |state| {
         state
@@ -105,6 +117,7 @@ fn QuestionDialog(
             );
         }
         job.start(async move {
+            refused.set(content.clone().unwrap_or_default());
             let outcome = api::answer_question(&id.get_value(), &Answer { action, content })
                 .send()
                 .await;
@@ -156,10 +169,15 @@ fn QuestionDialog(
     };
 
     let problems = Signal::derive(move || {
-        failure
+        let mut problems = failure
             .get()
             .map(|failure| failure.problems)
-            .unwrap_or_default()
+            .unwrap_or_default();
+        // A problem stands until its field is edited.
+        problems.retain(|problem| {
+            content.read().get(&problem.path) == refused.read().get(&problem.path)
+        });
+        problems
     });
     let other_failure = Signal::derive(move || {
         failure
@@ -194,6 +212,10 @@ fn QuestionDialog(
             <div class="stack wide">
                 <CodeBlock class="prose" text=message />
                 {body}
+                <Hint text=t(
+                    "Decline says no. Cancel says that you give no answer. Later keeps the service waiting.",
+                    "“拒绝”表示不同意；“取消”表示不作回答；“稍后”会让服务继续等待。",
+                ) />
             </div>
         </Dialog>
     }

@@ -91,9 +91,13 @@ test.describe("a question with a form", () => {
   const properties = {
     backups: { type: "boolean", title: "Also delete the backups", default: true },
     days: { type: "integer", title: "Days", minimum: 1, maximum: 30 },
+    disks: { type: "array", title: "Disks", items: { type: "string", enum: ["a", "b"] } },
   };
   const ask = (world: World) => {
-    const question = { message: "Delete?", requestedSchema: { type: "object", properties, required: ["days"] } };
+    const question = {
+      message: "Delete?",
+      requestedSchema: { type: "object", properties, required: ["days", "disks"] },
+    };
     const params = { name: "ask", arguments: { method: "elicitation/create", params: question } };
     return world.api<{ content: { text: string }[] }>("POST", "/calls/1", { method: "tools/call", params });
   };
@@ -104,14 +108,18 @@ test.describe("a question with a form", () => {
     const call = ask(world);
     await signIn(page, world);
     await button(page, "Answer").click();
+    await expect(field(page, "Days")).toBeFocused();
+    await expect(field(page, "Days")).toHaveValue("");
     await page.getByRole("dialog").getByLabel("Also delete the backups").uncheck();
+    await field(field(page, "Disks"), "b").check();
     await field(page, "Days").fill("31");
     await field(page, "Days").press("Enter");
     await expect(page.getByRole("dialog")).toContainText("Enter 30 or less.");
     expect(await audit(page, "question-refused")).toEqual([]);
     await field(page, "Days").fill("7");
+    await expect(page.getByRole("dialog")).not.toContainText("Enter 30 or less.");
     await button(page, "Accept").click();
-    expect(JSON.parse((await call).content[0].text).content).toEqual({ backups: false, days: 7 });
+    expect(JSON.parse((await call).content[0].text).content).toEqual({ backups: false, days: 7, disks: ["b"] });
     await expect(page.getByRole("dialog")).toBeHidden();
   });
 

@@ -1,5 +1,6 @@
 //! What a form needs to know of a JSON Schema: which control suits a value, and what it starts as.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -121,9 +122,36 @@ impl JsonSchema {
             .chain(self.own.get("anyOf").items());
         let branches =
             branches.map(|branch| Some(titled(constant(branch)?, branch.get("title").as_str())));
-        listed
+        let mut choices: Vec<_> = listed
             .chain(branches.collect::<Option<Vec<_>>>().unwrap_or_default())
-            .collect()
+            .collect();
+        // 1 and "1" would look the same, and "" like no choice at all.
+        let mut seen = HashSet::from([""]);
+        if !choices.iter().all(|(_, title)| seen.insert(title)) {
+            for (value, title) in &mut choices {
+                let is_own_title = value.as_str() != Some(title) && value.to_string() != *title;
+                *title = match is_own_title {
+                    true => format!("{title} ({value})"),
+                    false => value.to_string(),
+                };
+            }
+        }
+        choices
+    }
+
+    /// What a person's answer starts as: the defaults, and no value that they did not choose.
+    pub fn unanswered(&self) -> ExactJson {
+        let member = |name: String| {
+            let property = self.property(&name);
+            let starts_empty = self.requires(&name) && property.kind() == SchemaKind::List;
+            (starts_empty || property.default().is_some()).then(|| (name, property.initial()))
+        };
+        ExactJson::Object(
+            self.property_names()
+                .into_iter()
+                .filter_map(member)
+                .collect(),
+        )
     }
 
     /// Its default, or else the least that fits. An object has the members that are required or have a default.
@@ -262,6 +290,28 @@ mod tests {
         assert_eq!(
             schema.initial().to_string(),
             r#"{"id":123456789012345678901234567890,"size":3,"colour":"red"}"#
+        );
+        assert_eq!(
+            schema.unanswered().to_string(),
+            r#"{"id":123456789012345678901234567890}"#
+        );
+    }
+
+    #[test]
+    fn choices_that_would_look_alike_are_spelled_out() {
+        let titles = |json| {
+            schema(json)
+                .choices()
+                .into_iter()
+                .map(|(_, title)| title)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(titles(r#"{"enum": ["a", 1]}"#), ["a", "1"]);
+        assert_eq!(titles(r#"{"enum": [1, "1"]}"#), ["1", r#""1""#]);
+        assert_eq!(titles(r#"{"enum": ["", "a"]}"#), [r#""""#, r#""a""#]);
+        assert_eq!(
+            titles(r#"{"enum": [1, 2], "enumNames": ["X", "X"]}"#),
+            ["X (1)", "X (2)"]
         );
     }
 

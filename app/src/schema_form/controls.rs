@@ -8,6 +8,8 @@ use crate::prelude::*;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Shape {
     Choice,
+    /// A list of choices, each at most once.
+    Choices,
     Object,
     List,
     Boolean,
@@ -23,6 +25,17 @@ pub(super) fn Control(place: Slot, #[prop(optional, into)] invalid: Signal<bool>
     let kind = place.schema.kind();
     let has_choices = !place.schema.choices().is_empty();
     let has_properties = !place.schema.property_names().is_empty();
+    let item_choices: Vec<_> = place
+        .schema
+        .item()
+        .choices()
+        .into_iter()
+        .map(|(value, _)| value)
+        .collect();
+    let fits_boxes = move |items: &[ExactJson]| {
+        let ticked = item_choices.iter().filter(|choice| items.contains(choice));
+        !item_choices.is_empty() && ticked.count() == items.len()
+    };
     let nests = place.depth < MOST_SCHEMA_DEPTH;
     let shape = Memo::new(move |_| match (kind, &*place.value.value.read()) {
         _ if has_choices => Shape::Choice,
@@ -30,6 +43,7 @@ pub(super) fn Control(place: Slot, #[prop(optional, into)] invalid: Signal<bool>
         (SchemaKind::Object, Some(ExactJson::Object(_))) if nests && has_properties => {
             Shape::Object
         }
+        (SchemaKind::List, Some(ExactJson::List(items))) if fits_boxes(items) => Shape::Choices,
         (SchemaKind::List, Some(ExactJson::List(_))) if nests => Shape::List,
         (SchemaKind::Boolean, None | Some(ExactJson::Bool(_))) => Shape::Boolean,
         (SchemaKind::Text, None | Some(ExactJson::Text(_))) => Shape::Text,
@@ -39,6 +53,7 @@ pub(super) fn Control(place: Slot, #[prop(optional, into)] invalid: Signal<bool>
         let place = place.clone();
         match shape {
             Shape::Choice => view! { <ChoiceControl place /> }.into_any(),
+            Shape::Choices => view! { <ChoicesControl place /> }.into_any(),
             Shape::Object => view! { <Members parent=place /> }.into_any(),
             Shape::List => view! { <ListControl place /> }.into_any(),
             Shape::Boolean => view! { <BooleanControl place /> }.into_any(),
@@ -53,8 +68,11 @@ pub(super) fn Control(place: Slot, #[prop(optional, into)] invalid: Signal<bool>
 #[component]
 fn ChoiceControl(place: Slot) -> impl IntoView {
     let is_always_there = place.is_always_sent && place.value.value.read_untracked().is_some();
-    let left_out =
-        (!is_always_there).then(|| (String::new(), t("(not sent)", "（不发送）").to_owned()));
+    let nothing = match place.is_always_sent {
+        true => t("(choose)", "（请选择）"),
+        false => t("(not sent)", "（不发送）"),
+    };
+    let left_out = (!is_always_there).then(|| (String::new(), nothing.to_owned()));
     let choices = place
         .schema
         .choices()
@@ -68,6 +86,38 @@ fn ChoiceControl(place: Slot) -> impl IntoView {
 }
 
 #[component]
+fn ChoicesControl(place: Slot) -> impl IntoView {
+    let choice = |(choice, label): (ExactJson, String)| {
+        let sought = choice.clone();
+        let value = place.value.part(
+            move |list| {
+                list.as_ref()
+                    .is_some_and(|list| list.items().contains(&sought))
+            },
+            move |list, is_ticked| {
+                if let Some(ExactJson::List(items)) = list {
+                    items.retain(|item| *item != choice);
+                    items.extend(is_ticked.then(|| choice.clone()));
+                }
+            },
+        );
+        view! { <Checkbox label value shows_label=true /> }
+    };
+    let boxes = place
+        .schema
+        .item()
+        .choices()
+        .into_iter()
+        .map(choice)
+        .collect_view();
+    view! {
+        <div class="checklist" role="group" aria-label=place.label.clone()>
+            {boxes}
+        </div>
+    }
+}
+
+#[component]
 fn BooleanControl(place: Slot) -> impl IntoView {
     let is_there = place.value.value.read_untracked().is_some();
     if is_there && (place.is_always_sent || place.schema.default().is_some()) {
@@ -77,11 +127,13 @@ fn BooleanControl(place: Slot) -> impl IntoView {
         );
         return view! { <Switch label=place.label value /> }.into_any();
     }
-    let options = vec![
-        (None, t("Not sent", "不发送")),
+    let mut options = vec![
         (Some(ExactJson::Bool(true)), t("Yes", "是")),
         (Some(ExactJson::Bool(false)), t("No", "否")),
     ];
+    if !place.is_always_sent {
+        options.insert(0, (None, t("Not sent", "不发送")));
+    }
     view! { <Segments<Option<ExactJson>> label=place.label options value=place.value /> }.into_any()
 }
 

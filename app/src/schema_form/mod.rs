@@ -135,20 +135,32 @@ fn Member(
 ) -> impl IntoView {
     let description = place.schema.description().to_owned();
     let schema = place.schema.clone();
+    // Unticking a box and ticking it again loses nothing.
+    let set_aside = StoredValue::new(schema.initial());
     let is_sent = place.value.part(Option::is_some, move |value, is_sent| {
-        *value = is_sent.then(|| schema.initial())
+        if let Some(typed) = value.take() {
+            set_aside.set_value(typed);
+        }
+        *value = is_sent.then(|| set_aside.get_value());
     });
-    let is_missing = !is_sent.value.get_untracked();
-    // A boolean's one control says whether it is sent too.
-    let has_box =
-        place.schema.kind() != SchemaKind::Boolean && (!place.is_always_sent || is_missing);
+    let has_box = match schema.kind() {
+        // Its one control says whether it is sent too.
+        SchemaKind::Boolean => false,
+        // It has no control while it is left out.
+        SchemaKind::Object | SchemaKind::List if !is_sent.value.get_untracked() => true,
+        _ => !place.is_always_sent,
+    };
+    let need = match (is_required, has_box) {
+        (true, _) => t("required", "必填"),
+        (false, true) => t("sent if ticked", "勾选后才发送"),
+        (false, false) => "",
+    };
     let send = fill(t("Send {}", "发送 {}"), &place.label);
     view! {
         <div class="field">
             <div class="field-title">
                 {has_box.then(|| view! { <Checkbox label=send value=is_sent /> })}
-                <span class="label">{title}</span>
-                {is_required.then(|| view! { <Hint text=t("required", "必填") /> })}
+                <span class="label">{title}</span> <Hint text=need />
             </div>
             <Control place invalid=Signal::derive(move || problem.read().is_some()) />
             {move || problem.get().map(|text| view! { <span class="problem">{text}</span> })}
