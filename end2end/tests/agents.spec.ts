@@ -31,6 +31,7 @@ test("tools are switched singly and in bulk, and a filter lost in a rename is at
   await expect(row(page, "fetch")).toBeVisible();
   await button(page, "Deny all").click();
   await expect(page.getByRole("switch", { name: "Allow search" })).not.toBeChecked();
+  await expect(page.getByText("All tools are denied")).toBeVisible();
   await page.getByRole("switch", { name: "Allow fetch" }).click();
   await expect(page.getByRole("switch", { name: "Allow fetch" })).toBeChecked();
   await expect(page.getByRole("switch", { name: "Allow fetch" })).toBeFocused();
@@ -134,4 +135,9 @@ test("the Tools page shows what a key gets, and why not the rest", async ({ page
   await expect(row(page, "own")).toContainText("o*");
   expect(await world.listed("/mcp", key)).toEqual(["search"]);
   expect(await audit(page, "tools-of-key")).toEqual([]);
+
+  // Without limits, "search" is the first service's.
+  await link(page, "Try").click();
+  await expect(page.getByText("“search” belongs to the service “first”")).toBeVisible();
+  await expect(button(page, "Run")).toBeHidden();
 });

@@ -91,11 +91,15 @@ pub fn Spinner(label: &'static str) -> impl IntoView {
 #[component]
 pub fn JobProgress(job: Job, label: &'static str) -> impl IntoView {
     let running = job.running();
+    let cancel = move || {
+        job.cancel();
+        Toast::new(Tone::Info, t("Cancelled.", "已取消。")).show();
+    };
     view! {
         <Show when=move || running.get()>
             <div class="progress">
                 <Spinner label />
-                <Button label=t("Cancel", "取消") on_click=move || job.cancel() />
+                <Button label=t("Cancel", "取消") on_click=cancel />
             </div>
         </Show>
     }

@@ -73,8 +73,10 @@ pub struct Toast {
     id: String,
     tone: Tone,
     text: String,
-    action: Option<(&'static str, Arc<dyn Fn() + Send + Sync>)>,
+    action: Option<(&'static str, Action)>,
 }
+
+type Action = Arc<dyn Fn() + Send + Sync>;
 
 impl Toast {
     pub fn new(tone: Tone, text: impl Into<String>) -> Self {

@@ -160,8 +160,11 @@ fn ToolItem(tool: Memo<ToolRow>, names_service: bool) -> impl IntoView {
             ..ToolSwitch::default()
         });
     };
-    let playground =
-        Signal::derive(move || with_query("/playground", "tool", &tool.read().exposed_name));
+    let playground = Signal::derive(move || {
+        let tool = tool.read();
+        let path = with_query("/playground", "tool", &tool.exposed_name);
+        with_query(&path, "service", &tool.service)
+    });
     let why_not = move || {
         let tool = tool.get();
         match (&tool.conflict, &tool.why_not) {

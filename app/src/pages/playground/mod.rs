@@ -16,7 +16,8 @@ use crate::schema_form::{SchemaForm, initial_arguments, is_sendable};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Subject {
-    Tool(String),
+    /// With the service that it is meant to be from, if the link says so.
+    Tool(String, Option<String>),
     Prompt(String),
     Resource(String),
     Nothing,
@@ -30,10 +31,11 @@ enum Editor {
 
 #[component]
 pub fn PlaygroundPage() -> impl IntoView {
-    let [tool, prompt, resource] = ["tool", "prompt", "resource"].map(use_query);
+    let [tool, service, prompt, resource] =
+        ["tool", "service", "prompt", "resource"].map(use_query);
     let subject = move || {
         let asked = [
-            tool.get().map(Subject::Tool),
+            tool.get().map(|name| Subject::Tool(name, service.get())),
             prompt.get().map(Subject::Prompt),
             resource.get().map(Subject::Resource),
         ];
@@ -45,7 +47,10 @@ pub fn PlaygroundPage() -> impl IntoView {
     };
     let page = |subject| {
         let (title, content) = match subject {
-            Subject::Tool(name) => (name.clone(), view! { <ToolTrial name /> }.into_any()),
+            Subject::Tool(name, service) => (
+                name.clone(),
+                view! { <ToolTrial name service /> }.into_any(),
+            ),
             Subject::Prompt(name) => (name.clone(), view! { <PromptTrial name /> }.into_any()),
             Subject::Resource(uri) => (uri.clone(), view! { <ResourceTrial uri /> }.into_any()),
             Subject::Nothing => {
@@ -65,18 +70,31 @@ pub fn PlaygroundPage() -> impl IntoView {
 }
 
 #[component]
-fn ToolTrial(name: String) -> impl IntoView {
+fn ToolTrial(name: String, service: Option<String>) -> impl IntoView {
     let resource = fetched(move || {
-        let name = name.clone();
+        let (name, meant) = (name.clone(), service.clone());
         api::tools().query("name", &name).and_then(move |page| {
-            page.tools
+            let tool = page
+                .tools
                 .into_iter()
                 .next()
-                .ok_or_else(|| not_offered(&name))
+                .ok_or_else(|| not_offered(&name))?;
+            // A key with fewer services may get a tool whose name, without limits, is another service's.
+            if meant.as_ref().is_some_and(|meant| *meant != tool.service) {
+                let reason = Code::NameOwned
+                    .with("name", &name)
+                    .with("owner", &tool.service);
+                return Err(Failure::new(409, reason));
+            }
+            Ok(tool)
         })
     });
     view! {
         <Loaded resource let:tool>
+            <Hint text=fill(
+                t("From the service “{}”.", "来自服务“{}”。"),
+                tool.get_untracked().service,
+            ) />
             <ToolForm tool=tool.get_untracked() />
         </Loaded>
     }
@@ -145,7 +163,11 @@ fn ToolForm(tool: ToolRow) -> impl IntoView {
     };
     let json_editor = move || {
         view! {
-            <TextInput kind=TextKind::Lines label=t("Arguments as JSON", "JSON 参数") value=as_json />
+            <TextInput
+                kind=TextKind::Lines
+                label=t("Arguments as JSON", "JSON 参数")
+                value=as_json
+            />
         }
     };
     view! {

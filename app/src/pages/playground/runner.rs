@@ -29,10 +29,12 @@ impl Runner {
     }
 
     pub fn start(self, call: &Call) {
-        let id = js_sys::Math::random().to_string();
-        let request = api::call(&id, call);
+        if self.job.running().get_untracked() {
+            return;
+        }
+        self.id.set_value(js_sys::Math::random().to_string());
+        let request = api::call(&self.id.read_value(), call);
         self.job.start(async move {
-            self.id.set_value(id);
             self.outcome.set(None);
             let began = js_sys::Date::now();
             let result = request.send().await;

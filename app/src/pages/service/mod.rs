@@ -235,8 +235,26 @@ fn ToolsTab(address: Memo<Address>) -> impl IntoView {
         "A switch applies at once, without a restart.",
         "开关立即生效，无需重启服务。",
     );
+    let stored = latest(fetched(move || {
+        depend_on(ui().revision);
+        api::service(&address.read())
+    }));
+    let limit = move || {
+        let text = match stored.get()?.settings.plain.allow_tools?.is_empty() {
+            true => t(
+                "All tools are denied, and so is any that the service lists later.",
+                "所有工具均已禁止，服务日后列出的工具也是如此。",
+            ),
+            false => t(
+                "Only listed tools are allowed. One that the service adds later starts off.",
+                "仅允许已列出的工具。服务日后新增的工具默认关闭。",
+            ),
+        };
+        Some(view! { <Notice tone=Tone::Info text /> })
+    };
     view! {
         <ChangedTools address />
+        {limit}
         <Card title=t("Tools", "工具") description actions>
             <ToolList pages />
         </Card>
