@@ -236,3 +236,40 @@ test("a renamed variable keeps its comment, and two of one name are not saved", 
   await save(page);
   expect(world.read()).toBe(config.replace("OLD", "NEW"));
 });
+
+test("typing goes on in the same root when the file gets another above it", async ({ page, world }) => {
+  const roots = (items: string) => `[mcp.client.roots]\nenable = true\nitems = [${items}]\n`;
+  await world.start(roots('{ uri = "/own" }'));
+  await signIn(page, world, "/plugins/mcp?tab=client");
+  await field(page, "Display name").pressSequentially("Mi");
+  world.write("bot_config.toml", roots('{ uri = "/other" }, { uri = "/own" }'));
+  await catchUp(page);
+  await expect(field(page, "Display name")).toHaveCount(2);
+  await page.keyboard.type("ne");
+  await save(page);
+  expect(world.read()).toBe(roots('{ uri = "/other" }, { uri = "/own", name = "Mine" }'));
+});
+
+test("a secret that is typed into a masked field replaces the old one", async ({ page, world }) => {
+  const withKey = (key: string) => `${notes}env = { KEY = "${key}" }\n`;
+  await world.start(withKey("old-secret"));
+  await signIn(page, world, "/plugins/mcp/notes");
+  await field(page, "Variable 1: value").click();
+  await page.keyboard.type("new-secret");
+  await save(page);
+  expect(world.read()).toBe(withKey("new-secret"));
+});
+
+test("the caret stays in its line when the file changes under the text editor", async ({ page, world }) => {
+  await world.start(notes);
+  await signIn(page, world, "/history?tab=toml");
+  const editor = page.locator("textarea");
+  await expect(editor).toHaveValue(notes);
+  await editor.press("Control+Home");
+  for (const key of ["ArrowDown", "End", "ArrowLeft", "1"]) await page.keyboard.press(key);
+  world.write("bot_config.toml", notes.replace('"docs"', '"manual"'));
+  await catchUp(page);
+  await expect(editor).toHaveValue(/manual/);
+  await page.keyboard.type("2");
+  await expect(editor).toHaveValue(/name = "notes12"/);
+});

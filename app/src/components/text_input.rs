@@ -1,6 +1,8 @@
 //! Inputs for text.
 
 use leptos::html;
+use model::secret::HIDDEN;
+use wasm_bindgen::JsValue;
 
 use crate::prelude::*;
 
@@ -37,6 +39,14 @@ pub fn TextInput(
     let line = move || {
         let input = NodeRef::<html::Input>::new();
         keep_filled(move || input.get().map(Into::into), value);
+        // Text typed next to a mask would be joined to the old secret, so typing replaces the mask.
+        let select_mask = move || {
+            let text = value.value.read_untracked();
+            let (start, mask) = text.split_at(text.rfind(' ').map_or(0, |space| space + 1));
+            if let Some(input) = input.get_untracked().filter(|_| mask.starts_with(HIDDEN)) {
+                let _ = input.set_selection_range(utf16_length(start), utf16_length(&text));
+            }
+        };
         view! {
             <input
                 type=if kind == TextKind::Password { "password" } else { "text" }
@@ -49,6 +59,8 @@ pub fn TextInput(
                 autocomplete="off"
                 autocapitalize="off"
                 on:input=typed
+                on:focus=move |_| select_mask()
+                on:click=move |_| select_mask()
             />
         }
     };
@@ -128,10 +140,7 @@ pub fn SearchBox(label: &'static str, query: RwSignal<String>) -> impl IntoView 
 }
 
 /// Writes to an input only when its text differs, since a write ends an input method's composition.
-pub fn keep_filled(
-    element: impl Fn() -> Option<wasm_bindgen::JsValue> + 'static,
-    text: Binding<String>,
-) {
+pub fn keep_filled(element: impl Fn() -> Option<JsValue> + 'static, text: Binding<String>) {
     Effect::new(move |was_filled: Option<Option<()>>| {
         let element = element()?;
         let wanted = text.value.get();
@@ -142,8 +151,38 @@ pub fn keep_filled(
             // It was typed before the wasm arrived.
             text.set.run(shown);
         } else if shown != wanted {
-            let _ = js_sys::Reflect::set(&element, &"value".into(), &wanted.into());
+            replace_text(&element, &shown, &wanted);
         }
         Some(())
     });
+}
+
+/// A browser would put the caret at the end, and what is being typed would go on there.
+fn replace_text(input: &JsValue, old: &str, new: &str) {
+    let set = |name: &str, value: JsValue| js_sys::Reflect::set(input, &name.into(), &value);
+    let caret = js_sys::Reflect::get(input, &"selectionEnd".into())
+        .ok()
+        .and_then(|caret| caret.as_f64());
+    let _ = set("value", new.into());
+    let has_focus = document()
+        .active_element()
+        .is_some_and(|active| *input == JsValue::from(active));
+    if let Some(caret) = caret.filter(|_| has_focus && !old.is_empty()) {
+        let same_start = old
+            .encode_utf16()
+            .zip(new.encode_utf16())
+            .take_while(|(old, new)| old == new);
+        let growth = f64::from(utf16_length(new)) - f64::from(utf16_length(old));
+        let moved = if caret as usize <= same_start.count() {
+            caret
+        } else {
+            (caret + growth).max(0.0)
+        };
+        let _ = set("selectionEnd", moved.into()).and(set("selectionStart", moved.into()));
+    }
+}
+
+/// Browsers count places in a text this way.
+fn utf16_length(text: &str) -> u32 {
+    text.encode_utf16().count() as u32
 }

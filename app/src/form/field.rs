@@ -22,7 +22,9 @@ pub struct Field<V: Send + Sync + 'static> {
 /// Where a field is in its form.
 #[derive(Clone, Copy)]
 pub struct Place {
-    path: StoredValue<String>,
+    /// That of a row in a list changes with the rows above it.
+    path: Signal<String>,
+    notes_id: StoredValue<String>,
     status: FormStatus,
 }
 
@@ -42,7 +44,8 @@ impl<T: FormValue> Form<T> {
         get_mut: fn(&mut T) -> &mut V,
     ) -> Field<V> {
         let place = Place {
-            path: StoredValue::new(path.to_owned()),
+            path: Signal::stored(path.to_owned()),
+            notes_id: StoredValue::new(format!("notes-{path}")),
             status: self.status,
         };
         let set = move |value| {
@@ -78,14 +81,18 @@ impl<V: Clone + PartialEq + Send + Sync> Field<V> {
     /// The field at `step` inside this one.
     pub fn part<P: Clone + PartialEq + Send + Sync>(
         self,
-        step: impl std::fmt::Display,
+        step: impl Fn() -> String + Send + Sync + 'static,
         get: impl Fn(&V) -> P + Send + Sync + 'static,
         set: impl Fn(&mut V, P) + Send + Sync + 'static,
     ) -> Field<P> {
-        let path = StoredValue::new(format!("{}.{step}", self.place.path()));
+        let place = Place {
+            path: Signal::derive(move || format!("{}.{}", self.place.path(), step())),
+            notes_id: StoredValue::new(crate::dom::unique_id()),
+            ..self.place
+        };
         Field {
             binding: self.binding.part(get, set),
-            place: Place { path, ..self.place },
+            place,
         }
     }
 }
@@ -102,25 +109,37 @@ impl Field<Option<String>> {
 
 impl Place {
     pub fn path(self) -> String {
-        self.path.get_value()
+        self.path.get()
     }
 
     pub fn notes_id(self) -> String {
-        format!("notes-{}", self.path())
+        self.notes_id.get_value()
     }
 
     pub fn is_invalid(self) -> Signal<bool> {
         Signal::derive(move || !self.problems().is_empty())
     }
 
-    /// Gives conflicts and refusals a name for it.
+    /// Gives conflicts and refusals a name for it, which stays when the field is hidden.
     pub fn call_it(self, label: &'static str) {
-        Effect::new(move || self.register(self.status.labels, Some(label.to_owned())));
+        Effect::new(move || {
+            _ = self
+                .status
+                .labels
+                .write()
+                .insert(self.path(), label.to_owned())
+        });
     }
 
     /// Keeps the form from being sent for as long as `reason` gives one, and the field is on show.
     pub fn block_while(self, reason: impl Fn() -> Option<String> + 'static) {
-        Effect::new(move || self.register(self.status.unreadable, reason()));
+        let unreadable = self.status.unreadable;
+        Effect::new(move || {
+            let Some(reason) = reason() else { return };
+            let path = self.path();
+            unreadable.write().insert(path.clone(), reason);
+            on_cleanup(move || _ = unreadable.try_update(|by_path| by_path.remove(&path)));
+        });
     }
 
     fn problems(self) -> Vec<String> {
@@ -137,23 +156,11 @@ impl Place {
     }
 
     fn forget_problems(self) {
-        let path = self.path();
+        let path = self.path.get_untracked();
         self.status
             .problems
             .write()
             .retain(|problem| !is_within(&problem.path, &path));
-    }
-
-    /// Enters a text for this field, until the calling effect runs again or goes away.
-    fn register(
-        self,
-        by_path: RwSignal<std::collections::HashMap<String, String>>,
-        text: Option<String>,
-    ) {
-        let Some(text) = text else { return };
-        let path = self.path();
-        by_path.write().insert(path.clone(), text);
-        on_cleanup(move || _ = by_path.try_update(|by_path| by_path.remove(&path)));
     }
 }
 

@@ -15,7 +15,7 @@ pub fn TextField(
 ) -> impl IntoView {
     let place = field.place;
     view! {
-        <div class="field" data-field=place.path()>
+        <div class="field" data-field=move || place.path()>
             <label>
                 <span class="label">{label}</span>
                 <TextInput
@@ -82,7 +82,7 @@ pub fn SwitchField(
     #[prop(optional)] hint: &'static str,
 ) -> impl IntoView {
     view! {
-        <div class="field" data-field=field.place.path()>
+        <div class="field" data-field=move || field.place.path()>
             <SwitchRow label hint value=field.binding />
             <FieldNotes place=field.place label />
         </div>
@@ -97,7 +97,7 @@ pub fn ChoiceField<V: Clone + PartialEq + Send + Sync + 'static>(
     options: Vec<(V, &'static str)>,
 ) -> impl IntoView {
     view! {
-        <div class="field" data-field=field.place.path()>
+        <div class="field" data-field=move || field.place.path()>
             <span class="label">{label}</span>
             <Segments<V> label options value=field.binding />
             <FieldNotes place=field.place label />

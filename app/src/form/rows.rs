@@ -90,7 +90,7 @@ fn Rows(
     };
     let place = field.place;
     view! {
-        <fieldset class="field" data-field=place.path()>
+        <fieldset class="field" data-field=move || place.path()>
             <legend class="label">{label}</legend>
             <ForEnumerate each=move || rows.get() key=|row| row.id.clone() let(index, row)>
                 <RowInputs rows=edited id=row.id noun index has_names invalid=place.is_invalid() />

@@ -68,10 +68,16 @@ pub fn FormOutcome(status: FormStatus) -> impl IntoView {
 #[component]
 fn ConflictNotice(status: FormStatus, conflict: Conflict) -> impl IntoView {
     let label = untrack(|| status.label_of(&conflict.path));
-    let wording = t(
-        "“{}” was changed here and in the file. The file now has:",
-        "“{}”在此处和文件中都被修改了。文件中现在是：",
-    );
+    let wording = match conflict.theirs {
+        Value::Array(_) => t(
+            "Part of “{}” was changed here and in the file. There, the file now has:",
+            "“{}”的某一部分在此处和文件中都被修改了。文件中该部分现在是：",
+        ),
+        _ => t(
+            "“{}” was changed here and in the file. The file now has:",
+            "“{}”在此处和文件中都被修改了。文件中现在是：",
+        ),
+    };
     let text = fill(wording, &label);
     let settle = move |side| {
         let path = conflict.path.clone();

@@ -20,7 +20,7 @@ pub struct FormStatus {
     pub problems: RwSignal<Vec<Problem>>,
     /// By path, the fields on show whose text is no value, and why. Nothing is sent while there is one.
     pub unreadable: RwSignal<HashMap<String, String>>,
-    /// By path, the labels of the fields on show.
+    /// By path, the labels of the fields that have been on show.
     pub labels: RwSignal<HashMap<String, String>>,
     /// What stopped the last save.
     pub failure: RwSignal<Option<Failure>>,

@@ -1,11 +1,10 @@
 //! `[mcp.client]`: what services may ask of the console.
 
-use model::Root;
 use model::draft::MergePatch;
 use model::forms::ClientForm;
 
-use crate::dom::focus;
-use crate::form::{Field, Form, FormFields, NumberField, SaveBar, SwitchField, TextField, field};
+use super::roots::Roots;
+use crate::form::{Form, FormFields, NumberField, SaveBar, SwitchField, TextField, field};
 use crate::prelude::*;
 
 #[component]
@@ -60,72 +59,6 @@ fn Identity(form: Form<ClientForm>) -> impl IntoView {
                 field=field!(form, "client.client_version", mcp.client.client_version)
                 label=t("Client version", "客户端版本")
                 placeholder="1.0.0"
-            />
-        </div>
-    }
-}
-
-#[component]
-fn Roots(form: Form<ClientForm>) -> impl IntoView {
-    let roots = field!(form, "client.roots.items", mcp.client.roots.items);
-    roots.place.call_it(t("Roots", "Roots（目录）"));
-    let add = move || {
-        focus(format!(
-            "[data-field='{}.{}.uri'] input",
-            roots.place.path(),
-            untrack(|| roots.get().len())
-        ));
-        roots.binding.update(|roots| roots.push(Root::default()));
-    };
-    view! {
-        <SwitchField
-            field=field!(form, "client.roots.enable", mcp.client.roots.enable)
-            label=t("Roots", "Roots（目录）")
-            hint=t(
-                "Tell services which folders they may work in.",
-                "告知服务可以使用哪些目录。",
-            )
-        />
-        <For each=move || 0..roots.get().len() key=|index| *index let:index>
-            <RootRow roots index />
-        </For>
-        <div>
-            <Button icon=icons::LuPlus label=t("Add root", "添加 Root") on_click=add />
-        </div>
-    }
-}
-
-#[component]
-fn RootRow(roots: Field<Vec<Root>>, index: usize) -> impl IntoView {
-    let root = roots.part(
-        index,
-        move |roots| roots.get(index).cloned().unwrap_or_default(),
-        move |roots, root| roots[index] = root,
-    );
-    let enabled = root
-        .binding
-        .part(|root| root.enabled, |root, on| root.enabled = on);
-    let uri = root.part("uri", |root| root.uri.clone(), |root, uri| root.uri = uri);
-    let name = root.part(
-        "name",
-        |root| root.name.clone(),
-        |root, name| root.name = name,
-    );
-    let remove = move || roots.binding.update(|roots| drop(roots.remove(index)));
-    view! {
-        <div class="input-row root">
-            <Switch label=fill(t("Enable root {}", "启用 Root {}"), index + 1) value=enabled />
-            <TextField
-                field=uri
-                label=t("Folder or URI", "目录或 URI")
-                placeholder="/home/mai/data"
-            />
-            <TextField field=name label=t("Display name", "显示名称") />
-            <Button
-                look=Look::Icon
-                icon=icons::LuX
-                label=fill(t("Remove root {}", "移除 Root {}"), index + 1)
-                on_click=remove
             />
         </div>
     }

@@ -5,6 +5,7 @@ mod explore;
 mod export;
 mod import;
 mod preview;
+mod roots;
 
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
