@@ -42,8 +42,8 @@ test("a row that fails on its URL or token says which, and leads to that field",
   await world.start(entry("away", `http://127.0.0.1:${await freePort()}`) + entry("locked", refusing) + token);
   await signIn(page, world);
   for (const [name, said, input] of [
-    ["away", "Check the URL", "Service URL"],
-    ["locked", "Check the token", "Token"],
+    ["away", "Service URL:", "Service URL"],
+    ["locked", "Token:", "Token"],
   ]) {
     await expect(row(page, name)).toContainText(said);
     expect(await audit(page, "failing-rows")).toEqual([]);

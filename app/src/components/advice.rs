@@ -102,7 +102,7 @@ fn explained(row: &ServiceRow, reason: &Message) -> Concern {
         .params
         .get("status")
         .is_some_and(|status| status.starts_with(['3', '4']));
-    let url = t("Check the URL", "请检查 URL");
+    let url = t("Service URL", "服务 URL");
     let (subject, remedy) = match (&row.field, reason.code) {
         _ if row.sign_in == SignInState::Needed => ("", Remedy::SignIn),
         (_, Code::WaitsForSettings) => ("", Remedy::None),
@@ -112,10 +112,7 @@ fn explained(row: &ServiceRow, reason: &Message) -> Concern {
         }
         (_, Code::FolderMissing) => ("", edit("settings.cwd", false)),
         (_, Code::VariableUnset | Code::EnvFileLine) => ("", edit("settings.env_file", true)),
-        (_, Code::HttpDenied) => (
-            t("Check the token", "请检查令牌"),
-            edit("authorization", false),
-        ),
+        (_, Code::HttpDenied) => (t("Token", "令牌"), edit("authorization", false)),
         (_, Code::NotMcp | Code::UrlInvalid | Code::UrlIsConsole) => (url, edit("url", false)),
         (_, Code::Unreachable | Code::TlsFailed) => (url, edit("url", true)),
         (_, Code::HandshakeFailed | Code::CallTimeout) if row.transport != Transport::Stdio => {

@@ -82,7 +82,7 @@ pub fn TextEditor(file: File) -> impl IntoView {
                         <RevealButton form revealed />
                     </div>
                     <NumberedText text error_line />
-                    <FieldNotes place=lines.place label=t("Some lines", "部分行") hint=masks />
+                    <FieldNotes place=lines.place label=t("The text", "文本") hint=masks />
                 </div>
             </FormFields>
             <SaveBar status=form.status />

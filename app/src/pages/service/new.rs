@@ -78,7 +78,9 @@ fn PasteBox(form: Form<ServiceForm>) -> impl IntoView {
             return Err(reasons.collect::<Vec<_>>().join("\n"));
         };
         let mut pasted = first.form.clone();
+        // The importer's choices for these are not in the pasted text.
         pasted.service.enabled = true;
+        pasted.settings.plain.pinned = false;
         form.draft.update(|draft| {
             draft.typed = draft
                 .typed
