@@ -3,8 +3,8 @@
 use bytes::Bytes;
 use config::{Edit, Masker, Path, Snapshot, Texts, apply_to_value, parse_value, patch, same};
 use hub::launch::{Variables, parse_env_file, references};
-use hub::protocol::{Incoming, reply, request};
 use model::File;
+use protocol::{Incoming, reply, request};
 use serde_json::{Value, json};
 
 /// What is relayed is one line, and means what was sent.

@@ -70,7 +70,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Tools(options) => commands::tools::list(&options)?,
         Command::Call(options) => return commands::tools::call(&options),
         Command::ExampleServer => commands::example_server::run()?,
-        Command::Reaper => hub::reaper::run(),
+        Command::Reaper => process::reaper::run(),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,8 +1,8 @@
 //! Who is calling, and which services that lets them reach.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use hub::Scope;
+use hub::{Principal, Scope};
 use model::api::Failure;
 use model::{Code, Discovery, Settings};
 use sha2::{Digest, Sha256};
@@ -85,17 +85,17 @@ impl Client {
         })
     }
 
-    /// The same client under newer settings, unless they shut it out.
+    /// Returns the same client under newer settings, unless they shut it out.
     pub(crate) fn renewed(&self, settings: &Settings) -> Option<Self> {
         Self::new(self.identity.clone(), self.group.clone(), settings).ok()
     }
 
-    /// The groups that it reaches.
+    /// Returns the groups that it reaches.
     pub fn scope(&self) -> &Scope {
         &self.scope
     }
 
-    /// Set if it is shown search tools. Each group that it reaches has its own setting or follows `[discovery]`,
+    /// Returns the settings if it is shown search tools. Each group that it reaches has its own setting or follows `[discovery]`,
     /// and one that is on is enough: a search still finds the other groups' tools, while a full list may be too long.
     pub fn discovery<'s>(&self, settings: &'s Settings) -> Option<&'s Discovery> {
         let by_default = settings.discovery.enabled;
@@ -114,13 +114,11 @@ impl Client {
         self.identity == other.identity && self.group == other.group
     }
 
-    pub(crate) fn label(&self) -> Arc<str> {
-        static LABELS: LazyLock<[Arc<str>; 2]> =
-            LazyLock::new(|| ["(admin)".into(), "(anonymous)".into()]);
+    pub(crate) fn principal(&self) -> Principal {
         match &self.identity {
-            Identity::Admin => LABELS[0].clone(),
-            Identity::Anonymous => LABELS[1].clone(),
-            Identity::Key { name, .. } => name.clone(),
+            Identity::Admin => Principal::Admin,
+            Identity::Anonymous => Principal::Anonymous,
+            Identity::Key { name, .. } => Principal::Key(name.clone()),
         }
     }
 }

@@ -1,196 +1,151 @@
-//! With discovery on, an agent is shown tools for finding and calling tools, instead of all of them.
+//! Hands each call to the hub, and answers the search tools on its behalf.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hub::protocol::{Json, Object};
-use hub::{Caller, Catalog, Entry, Exchange, Kind, Step};
-use model::{Code, Discovery, Message};
-use serde_json::json;
+use hub::{Caller, Catalog, Entry, Exchange, OwnResult};
+use model::{Code, Message};
+use protocol::{Json, Kind, Method, Object};
 
-use crate::listen::LIST_CHANGED;
+use crate::client::Client;
 use crate::respond::tool_text;
+use crate::search_tools::{CALL, Search};
 use crate::session::Session;
-use crate::{Client, Gateway};
+use crate::state::Gateway;
 
-const BY_KEYWORDS: &str = "tool_search_tool_bm25";
-const BY_PATTERN: &str = "tool_search_tool_regex";
-const CALL: &str = "tool_call";
-
-/// The names of the tools that a legacy client has found.
-pub type Found = BTreeSet<Arc<str>>;
-
-/// The array of definitions that a client is shown.
-pub fn discovery_list(catalog: &Catalog, discovery: &Discovery, found: &Found) -> Json {
-    let text = |description| json!({"type": "string", "description": description});
-    let search = |name, how: &str, argument: &str, about| {
-        let description = format!(
-            "Finds tools that are not listed here, {how}, and returns their definitions. Run one with {CALL}."
-        );
-        let schema = json!({"type": "object", "properties": {argument: text(about)}, "required": [argument]});
-        Json::of(
-            &json!({"name": name, "description": description, "inputSchema": schema, "annotations": {"readOnlyHint": true}}),
-        )
-    };
-    let arguments = json!({"type": "object", "description": "As the tool's inputSchema describes them.", "additionalProperties": true});
-    let schema = json!({"type": "object", "properties": {"name": text("The tool's name."), "arguments": arguments}, "required": ["name"]});
-    let own = [
-        discovery.use_bm25.then(|| {
-            search(
-                BY_KEYWORDS,
-                "by keywords",
-                "query",
-                "What you want to do, in plain words.",
-            )
-        }),
-        discovery.use_regex.then(|| {
-            search(
-                BY_PATTERN,
-                "by a regular expression",
-                "pattern",
-                "Matched against names and descriptions, ignoring case.",
-            )
-        }),
-        Some(Json::of(
-            &json!({"name": CALL, "description": "Runs a tool that a search has found.", "inputSchema": schema}),
-        )),
-    ];
-    let shown = |entry: &&Entry| {
-        (entry.always_listed || found.contains(&entry.name))
-            && ![BY_KEYWORDS, BY_PATTERN, CALL].contains(&&*entry.name)
-    };
-    Json::array(
-        &own.into_iter()
-            .flatten()
-            .chain(
-                catalog
-                    .listed(Kind::Tool)
-                    .filter(shown)
-                    .map(Entry::definition),
-            )
-            .collect::<Vec<_>>(),
-    )
+struct Query {
+    search: Search,
+    arguments: Object,
+    limit: usize,
 }
 
 impl Gateway {
-    /// Every call goes on to the hub's, but for the searches.
-    pub(crate) async fn call(
-        &self,
+    pub(crate) fn call(
+        self: &Arc<Self>,
         client: &Client,
-        session: Option<&Session>,
-        method: &'static str,
+        session: Option<&Arc<Session>>,
+        method: Method,
         mut params: Object,
         caller: Caller,
     ) -> Exchange {
-        let (catalog, settings) = (self.hub.catalog(&client.scope), self.hub.settings());
-        if let Some(discovery) = client
-            .discovery(&settings)
-            .filter(|_| method == "tools/call")
+        let catalog = self.hub.catalog(&client.scope);
+        let settings = self.hub.settings();
+        if method == Method::CallTool
+            && let Some(discovery) = client.discovery(&settings)
         {
-            let (name, arguments) = (params.text("name").unwrap_or_default(), || {
-                params.object("arguments").unwrap_or_default()
-            });
-            if name == BY_KEYWORDS && discovery.use_bm25
-                || name == BY_PATTERN && discovery.use_regex
-            {
-                let found = Box::pin(self.search(
-                    &catalog,
-                    name == BY_PATTERN,
-                    &arguments(),
-                    discovery.max_search_results,
-                ))
-                .await;
-                return found.map_or_else(
-                    |reason| refusal(&reason),
-                    |entries| bundle(&entries, session),
-                );
-            }
-            if name == CALL {
-                let inner = arguments();
-                let Some(name) = inner.text("name") else {
-                    return refusal(&Code::ArgumentRequired.with("name", "name"));
+            let name = params.text("name").unwrap_or_default();
+            let principal = &caller.principal;
+            if let Some(search) = Search::enabled(discovery).find(|search| search.name() == name) {
+                let query = Query {
+                    search,
+                    arguments: params.object("arguments").unwrap_or_default(),
+                    limit: discovery.max_search_results,
                 };
-                // Models often send the arguments as JSON inside a string.
-                let quoted = inner
-                    .text("arguments")
-                    .and_then(|text| Json::from_text(&text));
-                let given = quoted.or(inner.get("arguments").cloned());
-                params.set("name", Json::of(&name));
-                params.set(
-                    "arguments",
-                    given
-                        .filter(|given| *given != Json::NULL)
-                        .unwrap_or(Json::EMPTY_OBJECT),
-                );
+                let answer = self
+                    .clone()
+                    .answer_search(catalog.clone(), query, session.cloned());
+                return self
+                    .hub
+                    .call_own(&catalog, &name, &params, principal, answer);
+            }
+            if name == CALL
+                && let Err(reason) = unwrap_call(&mut params)
+            {
+                let answer = std::future::ready(tool_error(&reason));
+                return self
+                    .hub
+                    .call_own(&catalog, &name, &params, principal, answer);
             }
         }
         self.hub.call(&catalog, method, params, caller)
     }
 
-    async fn search(
-        &self,
-        catalog: &Arc<Catalog>,
-        by_pattern: bool,
-        arguments: &Object,
-        limit: usize,
-    ) -> Result<Vec<Entry>, Message> {
-        let argument = if by_pattern { "pattern" } else { "query" };
-        let text = arguments
-            .text(argument)
-            .filter(|text| !text.trim().is_empty())
-            .ok_or_else(|| Code::ArgumentRequired.with("name", argument))?;
-        let (index, shared) = (self.finder.index(catalog).await, catalog.clone());
-        let listed = move |position: usize| shared.entries(Kind::Tool)[position].is_listed();
-        let positions = if by_pattern {
-            let matched =
-                tokio::task::spawn_blocking(move || index.matching(&text, limit, listed)).await;
-            matched
-                .map_err(|error| error.to_string())
-                .flatten()
-                .map_err(|cause| Code::PatternInvalid.with("cause", cause))?
-        } else {
-            index.search(&text, limit, listed)
+    async fn answer_search(
+        self: Arc<Self>,
+        catalog: Arc<Catalog>,
+        query: Query,
+        session: Option<Arc<Session>>,
+    ) -> OwnResult {
+        let positions = match self.search(&catalog, query).await {
+            Ok(positions) => positions,
+            Err(reason) => return tool_error(&reason),
         };
-        Ok(positions
-            .into_iter()
-            .map(|position| catalog.entries(Kind::Tool)[position].clone())
-            .collect())
-    }
-}
-
-fn bundle(entries: &[Entry], session: Option<&Session>) -> Exchange {
-    let tools = Json::array(&entries.iter().map(Entry::definition).collect::<Vec<_>>());
-    let text = Object::default()
-        .with("type", Json::of("tool_reference_bundle"))
-        .with("tools", tools)
-        .to_json()
-        .to_string();
-    let mut steps = vec![Step::Done(Ok(tool_text(&text, false)))];
-    if let Some(session) = session {
-        let mut state = session.state.lock();
-        let known = state.found.len();
-        state
-            .found
-            .extend(entries.iter().map(|entry| entry.name.clone()));
-        // On its GET stream if it has one, else ahead of this result.
-        match (
-            state.found.len() > known,
-            Arc::strong_count(&session.found_more) > 1,
-        ) {
-            (true, true) => session.found_more.notify_one(),
-            (true, false) => steps.insert(
-                0,
-                Step::Notify {
-                    method: LIST_CHANGED[0].into(),
-                    params: Object::default(),
-                },
-            ),
-            (false, _) => {}
+        let all = catalog.entries(Kind::Tool);
+        let found: Vec<_> = positions.into_iter().map(|at| &all[at]).collect();
+        OwnResult {
+            notification: session.and_then(|session| remember(&session, &found)),
+            result: bundle(&found),
         }
     }
-    Exchange::of(steps)
+
+    /// Returns positions among the catalog's tools, the best first.
+    async fn search(&self, catalog: &Arc<Catalog>, query: Query) -> Result<Vec<usize>, Message> {
+        let argument = query.search.argument();
+        let text = query.arguments.text(argument).unwrap_or_default();
+        if text.trim().is_empty() {
+            return Err(Code::ArgumentRequired.with("name", argument));
+        }
+        let index = self.finder.index(catalog).await;
+        let catalog = catalog.clone();
+        let is_listed = move |position: usize| catalog.entries(Kind::Tool)[position].is_listed();
+        match query.search {
+            Search::ByKeywords => Ok(index.search(&text, query.limit, is_listed)),
+            Search::ByPattern => {
+                let matching = move || index.matching(&text, query.limit, is_listed);
+                let matched = tokio::task::spawn_blocking(matching).await;
+                let matched = matched.map_err(|error| Code::Internal.with("cause", error))?;
+                matched.map_err(|cause| Code::PatternInvalid.with("cause", cause))
+            }
+        }
+    }
 }
 
-fn refusal(reason: &Message) -> Exchange {
-    Exchange::done(Ok(tool_text(&reason.to_string(), true)))
+/// Turns the params of `tool_call` into those of the call that it stands for.
+fn unwrap_call(params: &mut Object) -> Result<(), Message> {
+    let inner = params.object("arguments").unwrap_or_default();
+    let Some(name) = inner.text("name") else {
+        return Err(Code::ArgumentRequired.with("name", "name"));
+    };
+    // Models often send the arguments as JSON inside a string.
+    let quoted = inner
+        .text("arguments")
+        .and_then(|text| Json::from_text(&text));
+    let given = quoted.or(inner.get("arguments").cloned());
+    let given = given.filter(|given| *given != Json::NULL);
+    params.set("name", Json::of(&name));
+    params.set("arguments", given.unwrap_or(Json::EMPTY_OBJECT));
+    Ok(())
+}
+
+/// Adds the tools to the session's list. The client hears of that on its GET stream if it has one;
+/// otherwise this returns the notification to send ahead of the result.
+fn remember(session: &Session, found: &[&Entry]) -> Option<Method> {
+    let mut state = session.state.lock();
+    let known = state.found.len();
+    state
+        .found
+        .extend(found.iter().map(|entry| entry.name.clone()));
+    if state.found.len() == known {
+        return None;
+    }
+    let has_stream = Arc::strong_count(&session.found_more) > 1;
+    if has_stream {
+        session.found_more.notify_one();
+        return None;
+    }
+    Some(Method::ToolsChanged)
+}
+
+fn bundle(found: &[&Entry]) -> Json {
+    let definitions: Vec<_> = found.iter().map(|entry| entry.definition()).collect();
+    let mut bundle = Object::default();
+    bundle.set("type", Json::of("tool_reference_bundle"));
+    bundle.set("tools", Json::array(&definitions));
+    tool_text(&bundle.to_json().to_string(), false)
+}
+
+fn tool_error(reason: &Message) -> OwnResult {
+    OwnResult {
+        notification: None,
+        result: tool_text(&reason.to_string(), true),
+    }
 }

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hub::{Catalog, Kind, Scope};
+use hub::{Catalog, Scope};
+use protocol::Kind;
 use search::{Document, Index};
 use tokio::sync::Mutex;
 
-/// Service, exposed name, and the definition's hash.
+/// A document is known by its service, its exposed name, and the definition's hash.
 type Key = (Arc<str>, Arc<str>, u64);
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ struct Built {
 }
 
 impl Finder {
-    /// Over every tool entry, hidden ones too, so that a switch or an outage needs no new index.
+    /// The index is over every tool entry, hidden ones too, so that a switch or an outage needs no new index.
     pub async fn index(&self, catalog: &Arc<Catalog>) -> Arc<Index> {
         let mut built = self.0.clone().lock_owned().await;
         if let Some(own) = built

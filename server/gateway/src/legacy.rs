@@ -5,83 +5,71 @@ use std::sync::Arc;
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use hub::protocol::{
-    ErrorCode, Incoming, Json, LEGACY, headers, meta, notification, reply, request, rpc_error,
-    severity,
-};
-use hub::{Abilities, Announcement, Ask, CallError, Caller, Exchange, Step, Subscription};
+use hub::{Announcement, Caller, Exchange, Step, Subscription};
 use model::Code;
+use protocol::{
+    Abilities, Era, ErrorCode, Incoming, Json, LEGACY, LogLevel, Method, Object, RpcError, headers,
+    meta, notification, reply, request,
+};
 use serde_json::json;
 use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::discovery::Found;
-use crate::listen::{Fingerprints, Listener};
+use crate::about::{capabilities, server_info};
+use crate::client::Client;
+use crate::listen::Listener;
+use crate::request::Request;
 use crate::respond::{self, Part, refusal};
-use crate::session::Session;
-use crate::{Client, Gateway, Request, capabilities, server_info};
+use crate::search_tools::Found;
+use crate::session::{Fingerprints, Session};
+use crate::state::Gateway;
 
 const MOST_SUBSCRIPTIONS: usize = 1000;
 
 impl Gateway {
     pub(crate) async fn serve_legacy(self: &Arc<Self>, request: Request<'_>) -> Response {
-        if request.method == "initialize" {
+        if request.method == Method::Initialize {
             return self.initialize(&request);
         }
         let Some(session) = self.session(&request.client, request.headers) else {
             return lost_session(&request.id);
         };
-        if let Some(method) = request.relayed_method() {
+        if request.method.is_relayed() {
             let Request {
                 client,
                 headers,
                 id,
+                method,
                 params,
-                ..
             } = request;
             let mut caller = session.state.lock().caller.clone();
-            if caller.abilities != Abilities::NONE && !respond::accepts_stream(headers) {
-                caller.abilities = Abilities::NONE;
+            // A request can only reach the client on this call's stream.
+            if !caller.abilities.is_empty() && !respond::accepts_stream(headers) {
+                caller.abilities = Abilities::empty();
             }
-            let exchange = self
-                .call(&client, Some(&session), method, params, caller)
-                .await;
-            return respond::answer(
-                headers,
-                self.clone().parts(client, session, id, method, exchange),
-            )
-            .await;
+            let exchange = self.call(&client, Some(&session), method.clone(), params, caller);
+            let parts = self.clone().parts(client, session, id, method, exchange);
+            return respond::answer(headers, parts).await;
         }
         if let Some(list) = self.list(&request, Some(&session)) {
             return list;
         }
         let uri = request.params.text("uri").unwrap_or_default();
-        let outcome = match request.method.as_str() {
-            "ping" => Ok(()),
-            "logging/setLevel" => {
-                let level = request
-                    .params
-                    .text("level")
-                    .and_then(|level| severity(&level));
-                let level =
-                    level.ok_or_else(|| rpc_error(ErrorCode::INVALID_PARAMS, "Unknown log level."));
-                level.map(|level| session.state.lock().caller.log_level = Some(level))
-            }
-            "resources/subscribe" => self.subscribe(&request.client, &session, uri).await,
-            "resources/unsubscribe" => {
+        let done = match request.method {
+            Method::Ping => Ok(()),
+            Method::SetLogLevel => set_log_level(&session, &request.params),
+            Method::Subscribe => self.subscribe(&request.client, &session, uri).await,
+            Method::Unsubscribe => {
                 session.state.lock().subscriptions.remove(&uri);
                 Ok(())
             }
-            _ => Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, "Method not found")),
+            _ => Err(RpcError::method_not_found()),
         };
-        respond::json(
-            StatusCode::OK,
-            &request.id,
-            &outcome.map(|()| Json::EMPTY_OBJECT),
-        )
+        let outcome = done.map(|()| Json::EMPTY_OBJECT);
+        respond::json(StatusCode::OK, &request.id, &outcome)
     }
 
-    /// A notification, or the answer to one of our requests.
+    /// Takes a notification, or the answer to one of our requests.
     pub(crate) fn take_legacy(
         &self,
         client: &Client,
@@ -94,12 +82,17 @@ impl Gateway {
         let mut state = session.state.lock();
         match message {
             Incoming::Reply { id, outcome } => {
-                drop(state.asked.remove(&id).map(|asked| asked.send(outcome)))
+                if let Some(asked) = state.asked.remove(&id) {
+                    let _ = asked.send(outcome);
+                }
             }
-            Incoming::Notification { method, params } if method == "notifications/cancelled" => {
-                params
-                    .get("requestId")
-                    .and_then(|id| state.running.remove(id));
+            Incoming::Notification {
+                method: Method::Cancelled,
+                params,
+            } => {
+                if let Some(id) = params.get("requestId") {
+                    state.running.remove(id);
+                }
             }
             _ => {}
         }
@@ -142,7 +135,7 @@ impl Gateway {
         let abilities = Abilities::declared(&params.parse("capabilities").unwrap_or_default());
         let caller = Caller {
             abilities,
-            ..Caller::new(client.label())
+            ..Caller::new(client.principal())
         };
         let session = Session::new(
             client.clone(),
@@ -154,12 +147,15 @@ impl Gateway {
             .into_iter()
             .find(|known| *known == asked)
             .unwrap_or(LEGACY[0]);
-        let result = json!({"protocolVersion": version, "capabilities": capabilities(), "serverInfo": server_info()});
+        let result = json!({
+            "protocolVersion": version,
+            "capabilities": capabilities(),
+            "serverInfo": server_info(),
+        });
+        let session_id = HeaderValue::try_from(self.sessions.add(session));
+        let session_id = session_id.expect("hex is a valid header");
         let mut response = respond::result(id, Json::of(&result));
-        response.headers_mut().insert(
-            headers::SESSION,
-            HeaderValue::try_from(self.sessions.add(session)).expect("hex is a valid header"),
-        );
+        response.headers_mut().insert(headers::SESSION, session_id);
         response
     }
 
@@ -169,19 +165,28 @@ impl Gateway {
             Some(id) => self.sessions.get(id, client),
             None => Some(Session::new(
                 client.clone(),
-                Caller::new(client.label()),
+                Caller::new(client.principal()),
                 Fingerprints::default(),
             )),
         }
     }
 
-    async fn subscribe(&self, client: &Client, session: &Session, uri: String) -> Result<(), Json> {
+    async fn subscribe(
+        &self,
+        client: &Client,
+        session: &Session,
+        uri: String,
+    ) -> Result<(), RpcError> {
         let Some(service) = self.hub.catalog(&client.scope).service_for(&uri).cloned() else {
-            let unknown = CallError::NotOffered(Code::NotOffered.with("name", uri));
-            return respond::outcome("resources/subscribe", false, Err(unknown)).map(drop);
+            let reason = Code::NotOffered.with("name", uri);
+            return Err(respond::not_offered(
+                &Method::Subscribe,
+                Era::Legacy,
+                &reason,
+            ));
         };
         if session.state.lock().subscriptions.len() >= MOST_SUBSCRIPTIONS {
-            return Err(rpc_error(
+            return Err(RpcError::new(
                 ErrorCode::INVALID_REQUEST,
                 &Code::TooMany.with("most", MOST_SUBSCRIPTIONS).to_string(),
             ));
@@ -198,7 +203,7 @@ impl Gateway {
         client: Client,
         session: Arc<Session>,
         id: Json,
-        method: &'static str,
+        method: Method,
         exchange: Exchange,
     ) -> impl Stream<Item = Part> {
         let (keep, cancelled) = oneshot::channel();
@@ -215,34 +220,18 @@ impl Gateway {
             id,
             unregistered,
         };
-        self.while_admitted(client, exchange.take_until(cancelled))
-            .map(move |step| match step {
-                Step::Notify { method, params } => Part::Interim(notification(&method, &params)),
-                Step::Ask(Ask {
-                    id,
-                    method,
-                    params,
-                    answer,
-                }) => {
-                    running
-                        .session
-                        .state
-                        .lock()
-                        .asked
-                        .insert(id.clone(), answer);
-                    Part::Interim(request(&id, &method, &params))
-                }
-                Step::Done(outcome) => Part::Last(
-                    StatusCode::OK,
-                    reply(running.id(), &respond::outcome(method, false, outcome)),
-                ),
-            })
+        let steps = self.while_admitted(client, exchange.take_until(cancelled));
+        steps.map(move |step| running.part(&method, step))
     }
 }
 
 impl Listener for Arc<Session> {
-    fn found(&self) -> (Found, Option<Arc<Notify>>) {
-        (Session::found(self), Some(self.found_more.clone()))
+    fn found(&self) -> Found {
+        Session::found(self)
+    }
+
+    fn found_more(&self) -> Option<Arc<Notify>> {
+        Some(self.found_more.clone())
     }
 
     fn swap_seen(&mut self, now: Fingerprints) -> Fingerprints {
@@ -251,20 +240,15 @@ impl Listener for Arc<Session> {
 
     fn wants(&self, announcement: &Announcement) -> bool {
         let state = self.state.lock();
-        match announcement.method.as_str() {
-            "notifications/resources/updated" => state
-                .subscriptions
-                .values()
-                .any(|own| own.covers(announcement)),
-            "notifications/message" => {
-                let level = announcement
-                    .params
-                    .text("level")
-                    .and_then(|level| severity(&level));
-                state
-                    .caller
-                    .log_level
-                    .is_some_and(|least| level >= Some(least))
+        match announcement.method {
+            Method::ResourceUpdated => {
+                let mut subscriptions = state.subscriptions.values();
+                subscriptions.any(|own| own.covers(announcement))
+            }
+            Method::LogMessage => {
+                let level: Option<LogLevel> = announcement.params.parse("level");
+                let least = state.caller.log_level;
+                least.is_some() && level >= least
             }
             _ => false,
         }
@@ -279,8 +263,19 @@ struct Running {
 }
 
 impl Running {
-    fn id(&self) -> &Json {
-        &self.id
+    fn part(&self, method: &Method, step: Step) -> Part {
+        match step {
+            Step::Notify { method, params } => Part::Interim(notification(&method, &params)),
+            Step::Ask(ask) => {
+                let message = request(&ask.id, &ask.method, &ask.params);
+                self.session.state.lock().asked.insert(ask.id, ask.answer);
+                Part::Interim(message)
+            }
+            Step::Done(outcome) => {
+                let outcome = respond::outcome(method, Era::Legacy, outcome);
+                Part::Last(StatusCode::OK, reply(&self.id, &outcome))
+            }
+        }
     }
 }
 
@@ -292,6 +287,17 @@ impl Drop for Running {
         }
         state.asked.retain(|_, answer| !answer.is_closed());
     }
+}
+
+fn set_log_level(session: &Session, params: &Object) -> Result<(), RpcError> {
+    let Some(level) = params.parse("level") else {
+        return Err(RpcError::new(
+            ErrorCode::INVALID_PARAMS,
+            "Unknown log level.",
+        ));
+    };
+    session.state.lock().caller.log_level = Some(level);
+    Ok(())
 }
 
 fn session_id(headers: &HeaderMap) -> Option<&str> {

@@ -8,31 +8,36 @@ use std::time::Duration;
 
 use futures::future::OptionFuture;
 use futures::{Stream, StreamExt};
-use hub::protocol::Object;
-use hub::{Announcement, CallError, Kind, Step};
+use hub::{Announcement, CallError, Step};
 use model::Code;
+use protocol::{Kind, Method, Object};
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
-use crate::discovery::Found;
-use crate::{Client, Gateway, discovery_list};
+use crate::client::Client;
+use crate::search_tools::{Found, discovery_list};
+use crate::session::Fingerprints;
+use crate::state::Gateway;
 
 /// Services connect in bursts; one notification does for them all.
 const GATHER: Duration = Duration::from_millis(25);
 
-pub const LIST_CHANGED: [&str; 3] = [
-    "notifications/tools/list_changed",
-    "notifications/prompts/list_changed",
-    "notifications/resources/list_changed",
+/// These are in the order of [`Fingerprints`].
+pub const LIST_CHANGED: [Method; 3] = [
+    Method::ToolsChanged,
+    Method::PromptsChanged,
+    Method::ResourcesChanged,
 ];
 
-/// One for each of [`LIST_CHANGED`].
-pub type Fingerprints = [u64; 3];
-
 pub trait Listener: Send + 'static {
-    /// The tools that it found by search, and what says that there are more.
-    fn found(&self) -> (Found, Option<Arc<Notify>>) {
-        (Found::default(), None)
+    /// Returns the tools that it found by search.
+    fn found(&self) -> Found {
+        Found::default()
+    }
+
+    /// Returns what is notified when it finds more.
+    fn found_more(&self) -> Option<Arc<Notify>> {
+        None
     }
 
     /// Records the lists as they are, and returns them as they were last reported.
@@ -53,33 +58,26 @@ impl Gateway {
         [tools, prompts, resources ^ templates.rotate_left(1)]
     }
 
-    /// Methods and params of notifications. It ends when the client's key or group is gone.
+    /// Yields the method and params of each notification, until the client's key or group is gone.
     pub(crate) fn changes<L: Listener>(
         self: &Arc<Self>,
         client: Client,
         mut listener: L,
-    ) -> impl Stream<Item = (String, Object)> + use<L> {
-        let (gateway, mut offers, mut announcements) =
-            (self.clone(), self.hub.offers(), self.hub.announcements());
+    ) -> impl Stream<Item = (Method, Object)> + use<L> {
+        let gateway = self.clone();
+        let mut offers = self.hub.offers();
+        let mut announcements = self.hub.announcements();
         async_stream::stream! {
             let mut heard: Option<Arc<Announcement>> = None;
             while let Some(client) = client.renewed(&gateway.hub.settings()) {
-                let (found, found_more) = listener.found();
-                let (now, heard_in_scope) = {
-                    let catalog = gateway.hub.catalog(&client.scope);
-                    let in_scope = |heard: &Arc<Announcement>| catalog.services.iter().any(|service| service.name == heard.service);
-                    (gateway.fingerprints(&client, &found), heard.take().filter(|heard| listener.wants(heard)).filter(in_scope))
-                };
-                let seen = listener.swap_seen(now);
-                for changed in (0..LIST_CHANGED.len()).filter(|&list| seen[list] != now[list]) {
-                    yield (LIST_CHANGED[changed].to_owned(), Object::default());
+                let found_more = listener.found_more();
+                for notification in gateway.news(&client, &mut listener, heard.take()) {
+                    yield notification;
                 }
-                if let Some(heard) = heard_in_scope {
-                    yield (heard.method.clone(), heard.params.clone());
-                }
+                let finding = found_more.as_ref().map(|more| more.notified());
                 let offer_changed = tokio::select! {
                     _ = offers.changed() => true,
-                    Some(()) = OptionFuture::from(found_more.as_ref().map(|more| more.notified())) => false,
+                    Some(()) = OptionFuture::from(finding) => false,
                     received = announcements.recv() => {
                         heard = received.ok();
                         false
@@ -92,18 +90,52 @@ impl Gateway {
         }
     }
 
+    /// Returns what the listener has not been told yet.
+    fn news(
+        &self,
+        client: &Client,
+        listener: &mut impl Listener,
+        heard: Option<Arc<Announcement>>,
+    ) -> Vec<(Method, Object)> {
+        let now = self.fingerprints(client, &listener.found());
+        let seen = listener.swap_seen(now);
+        let mut news = Vec::new();
+        for (list, method) in LIST_CHANGED.into_iter().enumerate() {
+            if seen[list] != now[list] {
+                news.push((method, Object::default()));
+            }
+        }
+        if let Some(heard) = heard
+            && listener.wants(&heard)
+        {
+            let catalog = self.hub.catalog(&client.scope);
+            let mut reachable = catalog.services.iter();
+            if reachable.any(|service| service.name == heard.service) {
+                news.push((heard.method.clone(), heard.params.clone()));
+            }
+        }
+        news
+    }
+
     /// A key that is revoked during a call gets nothing more of it, the result included.
     pub(crate) fn while_admitted(
         self: Arc<Self>,
         client: Client,
         steps: impl Stream<Item = Step>,
     ) -> impl Stream<Item = Step> {
-        let (settings, mut shut_out) = (self.hub.settings(), false);
-        steps.scan((), move |(), step| {
-            let (now, ended) = (self.hub.settings(), shut_out);
-            shut_out = ended || !Arc::ptr_eq(&now, &settings) && client.renewed(&now).is_none();
-            let refusal = || Step::Done(Err(CallError::NotOffered(Code::KeyRequired.into())));
-            std::future::ready((!ended).then(|| if shut_out { refusal() } else { step }))
+        let settings = self.hub.settings();
+        steps.scan(false, move |shut_out, step| {
+            if *shut_out {
+                return std::future::ready(None);
+            }
+            let now = self.hub.settings();
+            *shut_out = !Arc::ptr_eq(&now, &settings) && client.renewed(&now).is_none();
+            let step = if *shut_out {
+                Step::Done(Err(CallError::NotOffered(Code::KeyRequired.into())))
+            } else {
+                step
+            };
+            std::future::ready(Some(step))
         })
     }
 }

@@ -3,11 +3,13 @@
 use axum::response::Response;
 use bytes::Bytes;
 use http::StatusCode;
-use hub::Kind;
-use hub::protocol::ErrorCode;
+use protocol::{ErrorCode, Kind};
 
+use crate::request::Request;
+use crate::respond;
+use crate::search_tools::discovery_list;
 use crate::session::Session;
-use crate::{Gateway, Request, discovery_list, respond};
+use crate::state::Gateway;
 
 impl Gateway {
     /// A modern client has no session.
@@ -19,11 +21,8 @@ impl Gateway {
         let kind = Kind::ALL
             .into_iter()
             .find(|kind| kind.list_method() == request.method)?;
-        if request
-            .params
-            .text("cursor")
-            .is_some_and(|cursor| !cursor.is_empty())
-        {
+        let cursor = request.params.text("cursor").unwrap_or_default();
+        if !cursor.is_empty() {
             return Some(respond::refusal(
                 StatusCode::OK,
                 &request.id,
@@ -31,18 +30,14 @@ impl Gateway {
                 "Unknown cursor.",
             ));
         }
-        let (catalog, settings) = (self.hub.catalog(&request.client.scope), self.hub.settings());
-        let items = match request
-            .client
-            .discovery(&settings)
-            .filter(|_| kind == Kind::Tool)
-        {
-            Some(discovery) => discovery_list(
-                &catalog,
-                discovery,
-                &session.map(Session::found).unwrap_or_default(),
-            ),
-            None => catalog.json(kind).clone(),
+        let catalog = self.hub.catalog(&request.client.scope);
+        let settings = self.hub.settings();
+        let items = match request.client.discovery(&settings) {
+            Some(discovery) if kind == Kind::Tool => {
+                let found = session.map(Session::found).unwrap_or_default();
+                discovery_list(&catalog, discovery, &found)
+            }
+            _ => catalog.json(kind).clone(),
         };
         let head = format!(
             r#"{{"jsonrpc":"2.0","id":{},"result":{{"{}":"#,

@@ -1,131 +1,128 @@
 //! Clients of 2026-07-28: every request stands alone.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::response::Response;
-use futures::stream::BoxStream;
+use futures::future::join_all;
 use futures::{Stream, StreamExt};
-use http::StatusCode;
-use hub::protocol::{
-    ErrorCode, Json, LEGACY, MODERN, Object, headers, meta, notification, reply, rpc_error,
-    severity,
+use http::{HeaderName, StatusCode};
+use hub::{Announcement, CallError, Caller, Step, Subscription};
+use protocol::{
+    Abilities, Era, ErrorCode, Json, Kind, MODERN, Method, Object, RpcError, headers, meta,
+    notification, reply,
 };
-use hub::{ANSWER_WITHIN, Abilities, Announcement, Ask, Caller, Kind, Step, Subscription};
-use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::time::Instant;
 
-use crate::listen::{Fingerprints, LIST_CHANGED, Listener};
+use crate::about::{capabilities, server_info, versions};
+use crate::held::{HELD, Origin, Steps};
+use crate::listen::{LIST_CHANGED, Listener};
+use crate::request::Request;
 use crate::respond::{self, Part, refusal};
-use crate::{Client, Gateway, Request, capabilities, server_info};
+use crate::session::Fingerprints;
+use crate::state::Gateway;
 
-/// Marks a `requestState` as ours; any other belongs to a modern service and is passed on.
-const HELD: &str = "mcp-console-held:";
-const QUESTION: &str = "input";
+const MOST_SUBSCRIPTIONS: usize = 1000;
+
+/// These are in the order of [`LIST_CHANGED`].
 const LIST_FILTERS: [&str; 3] = [
     "toolsListChanged",
     "promptsListChanged",
     "resourcesListChanged",
 ];
 
-/// Calls that stay open at their service while the client fetches an answer, by their `requestState`.
-#[derive(Default)]
-pub struct HeldCalls(Mutex<HashMap<String, Held>>);
-
-struct Held {
-    origin: Origin,
-    steps: BoxStream<'static, Step>,
-    ask: Ask,
-    since: Instant,
-}
-
-/// What a retry must have in common with the request that it continues.
-struct Origin {
-    client: Client,
-    method: &'static str,
-    subject: Option<Json>,
-}
-
 impl Gateway {
+    /// `own` is the request's `_meta`.
     pub(crate) async fn serve_modern(
         self: &Arc<Self>,
         request: Request<'_>,
         own: Object,
     ) -> Response {
-        let catalog = self.hub.catalog(&request.client.scope);
-        let tool = (request.method == "tools/call")
-            .then(|| catalog.find(Kind::Tool, &request.params.text("name")?))
-            .flatten();
-        if let Err(error) = validate(&request, &own, tool.map_or(&[], |tool| &tool.item.mirrored)) {
+        if let Err(error) = self.validate(&request, &own) {
             return respond::json(StatusCode::BAD_REQUEST, &request.id, &Err(error));
         }
-        let Some(method) = request.relayed_method() else {
+        if !request.method.is_relayed() {
             return self.serve_own(request).await;
-        };
-
+        }
         let Request {
             client,
             headers,
             id,
+            method,
             params,
-            ..
         } = request;
+        let subject = params.get("name").or(params.get("uri")).cloned();
         let origin = Origin {
             client,
             method,
-            subject: params.get("name").or(params.get("uri")).cloned(),
+            subject,
         };
-        let steps = match params
-            .text("requestState")
-            .filter(|state| state.starts_with(HELD))
-        {
-            Some(state) => match self.held.resume(&state, &origin, &params) {
-                Some(steps) => steps,
-                None => {
-                    return refusal(
-                        StatusCode::OK,
-                        &id,
-                        ErrorCode::INVALID_PARAMS,
-                        "This requestState is unknown, used or expired.",
-                    );
-                }
-            },
-            None => {
-                let caller = Caller {
-                    abilities: Abilities::declared(
-                        &own.parse(meta::CAPABILITIES).unwrap_or_default(),
-                    ),
-                    modern: true,
-                    log_level: own.text(meta::LOG_LEVEL).and_then(|level| severity(&level)),
-                    ..Caller::new(origin.client.label())
-                };
-                let exchange = self
-                    .call(&origin.client, None, method, params, caller)
-                    .await;
-                self.clone()
-                    .while_admitted(origin.client.clone(), exchange)
-                    .boxed()
-            }
+        let steps = match params.text("requestState") {
+            Some(state) if state.starts_with(HELD) => self.held.resume(&state, &origin, &params),
+            _ => Some(self.start_call(&origin, params, &own)),
         };
-        drop(catalog);
+        let Some(steps) = steps else {
+            let reason = "This requestState is unknown, used or expired.";
+            return refusal(StatusCode::OK, &id, ErrorCode::INVALID_PARAMS, reason);
+        };
         respond::answer(headers, self.clone().modern_parts(origin, id, steps)).await
     }
 
+    fn validate(&self, request: &Request<'_>, own: &Object) -> Result<(), RpcError> {
+        let version = own.text(meta::VERSION);
+        let Some(version) = version.filter(|_| own.object(meta::CAPABILITIES).is_some()) else {
+            let reason = "_meta must give the protocol version and the client's capabilities.";
+            return Err(RpcError::new(ErrorCode::INVALID_PARAMS, reason));
+        };
+        require_header(request, &headers::VERSION, &version)?;
+        if version != MODERN {
+            let data = json!({"supported": versions(), "requested": version});
+            return Err(RpcError::with_data(
+                ErrorCode::UNSUPPORTED_PROTOCOL_VERSION,
+                "Unsupported protocol version",
+                data,
+            ));
+        }
+        let catalog = self.hub.catalog(&request.client.scope);
+        let mut mirrored = &[][..];
+        if request.method == Method::CallTool
+            && let Some(name) = request.params.text("name")
+            && let Some(tool) = catalog.find(Kind::Tool, &name)
+        {
+            mirrored = &tool.item.mirrored;
+        }
+        for (name, value) in headers::mirrored(&request.method, &request.params, mirrored) {
+            require_header(request, &name, &value)?;
+        }
+        Ok(())
+    }
+
+    fn start_call(self: &Arc<Self>, origin: &Origin, params: Object, own: &Object) -> Steps {
+        let capabilities = own.parse(meta::CAPABILITIES).unwrap_or_default();
+        let caller = Caller {
+            abilities: Abilities::declared(&capabilities),
+            era: Era::Modern,
+            log_level: own.parse(meta::LOG_LEVEL),
+            ..Caller::new(origin.client.principal())
+        };
+        let exchange = self.call(&origin.client, None, origin.method.clone(), params, caller);
+        let steps = self.clone().while_admitted(origin.client.clone(), exchange);
+        steps.boxed()
+    }
+
     async fn serve_own(self: &Arc<Self>, request: Request<'_>) -> Response {
-        match request.method.as_str() {
-            "server/discover" => {
-                let result = json!({"supportedVersions": versions(), "capabilities": capabilities(), "_meta": {meta::SERVER: server_info()}});
+        match request.method {
+            Method::Discover => {
+                let result = json!({
+                    "supportedVersions": versions(),
+                    "capabilities": capabilities(),
+                    "_meta": {meta::SERVER: server_info()},
+                });
                 respond::result(&request.id, completed(Json::of(&result), true))
             }
-            "subscriptions/listen" => Box::pin(self.listen(request)).await,
+            Method::Listen => Box::pin(self.listen(request)).await,
             _ => self.list(&request, None).unwrap_or_else(|| {
-                refusal(
-                    StatusCode::NOT_FOUND,
-                    &request.id,
-                    ErrorCode::METHOD_NOT_FOUND,
-                    "Method not found",
-                )
+                let unknown = Err(RpcError::method_not_found());
+                respond::json(StatusCode::NOT_FOUND, &request.id, &unknown)
             }),
         }
     }
@@ -135,25 +132,23 @@ impl Gateway {
         self: Arc<Self>,
         origin: Origin,
         id: Json,
-        mut steps: BoxStream<'static, Step>,
+        mut steps: Steps,
     ) -> impl Stream<Item = Part> {
         async_stream::stream! {
-            let outcome = loop {
+            let last = loop {
                 match steps.next().await {
-                    Some(Step::Notify { method, params }) => yield Part::Interim(notification(&method, &params)),
-                    Some(Step::Ask(ask)) => break Ok(self.held.hold(Held { origin, steps, ask, since: Instant::now() })),
-                    Some(Step::Done(outcome)) => {
-                        let outcome = respond::outcome(origin.method, true, outcome);
-                        break outcome.map(|result| completed(result, origin.method == "resources/read"));
+                    Some(Step::Notify { method, params }) => {
+                        yield Part::Interim(notification(&method, &params));
                     }
+                    Some(Step::Ask(ask)) => {
+                        let required = self.held.hold(origin, steps, ask);
+                        break Part::Last(StatusCode::OK, reply(&id, &Ok(required)));
+                    }
+                    Some(Step::Done(outcome)) => break last_part(&origin.method, &id, outcome),
                     None => return,
                 }
             };
-            let (status, outcome) = match outcome {
-                Ok(result) => (StatusCode::OK, Ok(result)),
-                Err(error) => modern_error(error),
-            };
-            yield Part::Last(status, reply(&id, &outcome));
+            yield last;
         }
     }
 
@@ -161,119 +156,47 @@ impl Gateway {
         let Request {
             client, id, params, ..
         } = request;
-        let (asked, catalog) = (
-            params.parse::<Value>("notifications").unwrap_or_default(),
-            self.hub.catalog(&client.scope),
-        );
-        let lists = LIST_FILTERS.map(|filter| asked[filter] == true);
-        let mut granted: Value = LIST_FILTERS
-            .into_iter()
-            .filter(|filter| asked[filter] == true)
-            .map(|filter| (filter, true))
-            .collect();
-        let uris = asked["resourceSubscriptions"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .take(1000);
-        let (uris, subscriptions): (Vec<_>, Vec<_>) = uris
-            .filter_map(|uri| Some((uri, Subscription::new(catalog.service_for(uri)?, uri))))
-            .unzip();
+        let asked: Value = params.parse("notifications").unwrap_or_default();
+        let mut granted = json!({});
+        let mut unwanted = Vec::new();
+        for (filter, method) in LIST_FILTERS.into_iter().zip(LIST_CHANGED) {
+            if asked[filter] == true {
+                granted[filter] = true.into();
+            } else {
+                unwanted.push(method);
+            }
+        }
+
+        let catalog = self.hub.catalog(&client.scope);
+        let asked_uris = asked["resourceSubscriptions"].as_array();
+        let asked_uris = asked_uris.into_iter().flatten().filter_map(Value::as_str);
+        let mut uris = Vec::new();
+        let mut subscriptions = Vec::new();
+        for uri in asked_uris.take(MOST_SUBSCRIPTIONS) {
+            if let Some(service) = catalog.service_for(uri) {
+                uris.push(uri);
+                subscriptions.push(Subscription::new(service, uri));
+            }
+        }
         if !uris.is_empty() {
             granted["resourceSubscriptions"] = json!(uris);
         }
-        futures::future::join_all(subscriptions.iter().map(Subscription::established)).await;
+        join_all(subscriptions.iter().map(Subscription::established)).await;
 
-        let acknowledged = (
-            "notifications/subscriptions/acknowledged".to_owned(),
-            Object::default().with("notifications", Json::of(&granted)),
-        );
-        let seen = self.fingerprints(&client, &Default::default());
-        let changes = self.changes(
-            client,
-            Listening {
-                seen,
-                subscriptions,
-            },
-        );
-        let wanted = changes.filter(move |(method, _)| {
-            std::future::ready(
-                LIST_CHANGED
-                    .iter()
-                    .position(|changed| changed == method)
-                    .is_none_or(|list| lists[list]),
-            )
-        });
-        respond::events(futures::stream::iter([acknowledged]).chain(wanted).map(
-            move |(method, params)| {
-                let tagged = params
-                    .object("_meta")
-                    .unwrap_or_default()
-                    .with(meta::SUBSCRIPTION, id.clone());
-                notification(&method, &params.with("_meta", tagged.to_json()))
-            },
-        ))
-    }
-}
-
-impl HeldCalls {
-    pub fn expire(&self) {
-        self.0
-            .lock()
-            .retain(|_, held| held.since.elapsed() < ANSWER_WITHIN);
-    }
-
-    /// The `input_required` result that stands for it.
-    fn hold(&self, held: Held) -> Json {
-        let state = format!("{HELD}{}", hub::random_token());
-        let Ask { method, params, .. } = &held.ask;
-        let question = Object::default()
-            .with("method", Json::of(method))
-            .with("params", params.to_json());
-        let result = (Object::default().with("resultType", Json::of("input_required")))
-            .with(
-                "inputRequests",
-                Object::default()
-                    .with(QUESTION, question.to_json())
-                    .to_json(),
-            )
-            .with("requestState", Json::of(&state));
-        self.0.lock().insert(state, held);
-        result.to_json()
-    }
-
-    /// A state works once, and only for the client and the request that it was given to.
-    fn resume(
-        &self,
-        state: &str,
-        retry: &Origin,
-        params: &Object,
-    ) -> Option<BoxStream<'static, Step>> {
-        let mut calls = self.0.lock();
-        let Origin {
-            client,
-            method,
-            subject,
-        } = &calls
-            .get(state)
-            .filter(|held| held.since.elapsed() < ANSWER_WITHIN)?
-            .origin;
-        if !client.is(&retry.client) || (method, subject) != (&retry.method, &retry.subject) {
-            return None;
-        }
-        let Held { steps, ask, .. } = calls.remove(state)?;
-        match params
-            .object("inputResponses")
-            .and_then(|answers| answers.get(QUESTION).cloned())
-        {
-            Some(given) => {
-                // The service may have stopped waiting; the call's next step then says what became of it.
-                let _ = ask.answer.send(Ok(given));
-                Some(steps)
-            }
-            None => Some(futures::stream::iter([Step::Ask(ask)]).chain(steps).boxed()),
-        }
+        let granted = Object::default().with("notifications", Json::of(&granted));
+        let acknowledged = futures::stream::iter([(Method::ListenAcknowledged, granted)]);
+        let listening = Listening {
+            seen: self.fingerprints(&client, &Default::default()),
+            subscriptions,
+        };
+        let changes = self.changes(client, listening);
+        let wanted =
+            changes.filter(move |(method, _)| std::future::ready(!unwanted.contains(method)));
+        respond::events(acknowledged.chain(wanted).map(move |(method, params)| {
+            let mut own = params.object("_meta").unwrap_or_default();
+            own.set(meta::SUBSCRIPTION, id.clone());
+            notification(&method, &params.with("_meta", own.to_json()))
+        }))
     }
 }
 
@@ -288,7 +211,7 @@ impl Listener for Listening {
     }
 
     fn wants(&self, announcement: &Announcement) -> bool {
-        announcement.method == "notifications/resources/updated"
+        announcement.method == Method::ResourceUpdated
             && self
                 .subscriptions
                 .iter()
@@ -296,41 +219,28 @@ impl Listener for Listening {
     }
 }
 
-fn validate(
-    request: &Request<'_>,
-    own: &Object,
-    mirrored: &[headers::MirroredArgument],
-) -> Result<(), Json> {
-    let mismatch = |name: &http::HeaderName| {
-        rpc_error(
-            ErrorCode::HEADER_MISMATCH,
-            &format!("The header {name} is missing or differs from the body."),
-        )
-    };
-    let (Some(version), Some(_)) = (own.text(meta::VERSION), own.object(meta::CAPABILITIES)) else {
-        return Err(rpc_error(
-            ErrorCode::INVALID_PARAMS,
-            "_meta must give the protocol version and the client's capabilities.",
-        ));
-    };
-    if !headers::matches(request.headers.get(headers::VERSION), &version) {
-        return Err(mismatch(&headers::VERSION));
+fn require_header(request: &Request<'_>, name: &HeaderName, value: &str) -> Result<(), RpcError> {
+    if headers::matches(request.headers.get(name), value) {
+        return Ok(());
     }
-    if version != MODERN {
-        let data = json!({"supported": versions(), "requested": version});
-        return Err(Json::of(
-            &json!({"code": ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0, "message": "Unsupported protocol version", "data": data}),
-        ));
-    }
-    let expected = headers::mirrored(&request.method, &request.params, mirrored);
-    expected
-        .iter()
-        .find(|(name, value)| !headers::matches(request.headers.get(name), value))
-        .map_or(Ok(()), |(name, _)| Err(mismatch(name)))
+    let reason = format!("The header {name} is missing or differs from the body.");
+    Err(RpcError::new(ErrorCode::HEADER_MISMATCH, &reason))
 }
 
-fn versions() -> Vec<&'static str> {
-    [MODERN].into_iter().chain(LEGACY).collect()
+fn last_part(method: &Method, id: &Json, outcome: Result<Json, CallError>) -> Part {
+    let mut status = StatusCode::OK;
+    let outcome = match respond::outcome(method, Era::Modern, outcome) {
+        Ok(result) => Ok(completed(result, *method == Method::ReadResource)),
+        Err(error) => match error.code() {
+            Some(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY) => {
+                status = StatusCode::BAD_REQUEST;
+                Err(error)
+            }
+            Some(ErrorCode::RESOURCE_NOT_FOUND) => Err(error.recoded(ErrorCode::INVALID_PARAMS)),
+            _ => Err(error),
+        },
+    };
+    Part::Last(status, reply(id, &outcome))
 }
 
 /// Adds what the modern era requires of a result, and a legacy service leaves out.
@@ -348,20 +258,4 @@ fn completed(result: Json, cacheable: bool) -> Json {
             .with("cacheScope", Json::of("private"));
     }
     fields.to_json()
-}
-
-fn modern_error(error: Json) -> (StatusCode, Result<Json, Json>) {
-    let fields = error.object().unwrap_or_default();
-    match fields.parse("code").map(ErrorCode) {
-        Some(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY) => {
-            (StatusCode::BAD_REQUEST, Err(error))
-        }
-        Some(ErrorCode::RESOURCE_NOT_FOUND) => (
-            StatusCode::OK,
-            Err(fields
-                .with("code", Json::of(&ErrorCode::INVALID_PARAMS.0))
-                .to_json()),
-        ),
-        _ => (StatusCode::OK, Err(error)),
-    }
 }

@@ -4,13 +4,15 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::response::Response;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use hub::CallError;
-use hub::protocol::{ErrorCode, Json, reply, rpc_error};
+use model::Message;
+use protocol::{Era, ErrorCode, Json, Method, Outcome, RpcError, reply};
 use serde_json::json;
 use tokio::time::timeout;
 
@@ -24,7 +26,7 @@ pub enum Part {
     Last(StatusCode, Bytes),
 }
 
-pub fn json(status: StatusCode, id: &Json, outcome: &Result<Json, Json>) -> Response {
+pub fn json(status: StatusCode, id: &Json, outcome: &Outcome) -> Response {
     json_body(status, reply(id, outcome).into())
 }
 
@@ -33,10 +35,10 @@ pub fn result(id: &Json, result: Json) -> Response {
 }
 
 pub fn refusal(status: StatusCode, id: &Json, code: ErrorCode, message: &str) -> Response {
-    json(status, id, &Err(rpc_error(code, message)))
+    json(status, id, &Err(RpcError::new(code, message)))
 }
 
-/// A JSON body from pieces, so that a long list is shared and never copied.
+/// Makes a JSON body from pieces, so that a long list is shared and never copied.
 pub fn pieces(pieces: [Bytes; 3]) -> Response {
     let length: usize = pieces.iter().map(Bytes::len).sum();
     let mut response = json_body(
@@ -64,7 +66,7 @@ pub async fn answer(
     loop {
         let first = match timeout(KEEP_ALIVE, parts.next()).await {
             Ok(Some(Part::Last(status, body))) => return json_body(status, body.into()),
-            // Cancelled: there is no reply to send.
+            // The call was cancelled, so there is no reply to send.
             Ok(None) => return events(futures::stream::empty()),
             _ if !accepts_stream(headers) => continue,
             Ok(first) => first,
@@ -76,49 +78,45 @@ pub async fn answer(
 }
 
 pub fn events(messages: impl Stream<Item = Bytes> + Send + 'static) -> Response {
-    let frames = async_stream::stream! {
-        let mut messages = std::pin::pin!(messages);
-        loop {
-            yield Ok::<Bytes, Infallible>(match timeout(KEEP_ALIVE, messages.next()).await {
-                Ok(Some(message)) => [b"event: message\ndata: ", &message[..], b"\n\n"].concat().into(),
-                Ok(None) => break,
-                Err(_) => Bytes::from_static(b":\n\n"),
-            });
-        }
-    };
-    let mut response = Response::new(Body::from_stream(frames));
+    let events = messages.map(|message| {
+        let event = Event::default().event("message");
+        Ok::<_, Infallible>(event.data(String::from_utf8_lossy(&message)))
+    });
+    let stream = Sse::new(events).keep_alive(KeepAlive::new().interval(KEEP_ALIVE));
+    let mut response = stream.into_response();
     let headers = response.headers_mut();
-    headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
     headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
     response
 }
 
-/// A call's end as JSON-RPC. A tool that could not be reached is a tool error, so that the model reads why.
-pub fn outcome(method: &str, modern: bool, outcome: Result<Json, CallError>) -> Result<Json, Json> {
+/// Turns a call's end into JSON-RPC. A tool that could not be reached is a tool error, so that the
+/// model reads why.
+pub fn outcome(method: &Method, era: Era, outcome: Result<Json, CallError>) -> Outcome {
     match outcome {
         Ok(result) => Ok(result),
         Err(CallError::Rpc(error)) => Err(error),
-        Err(CallError::Failed(reason)) if method == "tools/call" => {
+        Err(CallError::Failed(reason)) if *method == Method::CallTool => {
             Ok(tool_text(&reason.to_string(), true))
         }
-        Err(CallError::Failed(reason)) => {
-            Err(rpc_error(ErrorCode::INTERNAL_ERROR, &reason.to_string()))
-        }
-        Err(CallError::NotOffered(reason)) if method.starts_with("resources/") => {
-            let code = if modern {
-                ErrorCode::INVALID_PARAMS
-            } else {
-                ErrorCode::RESOURCE_NOT_FOUND
-            };
-            Err(Json::of(
-                &json!({"code": code.0, "message": reason.to_string(), "data": {"uri": reason.params.get("name")}}),
-            ))
-        }
-        Err(CallError::NotOffered(reason)) => {
-            Err(rpc_error(ErrorCode::INVALID_PARAMS, &reason.to_string()))
-        }
+        Err(CallError::Failed(reason)) => Err(RpcError::new(
+            ErrorCode::INTERNAL_ERROR,
+            &reason.to_string(),
+        )),
+        Err(CallError::NotOffered(reason)) => Err(not_offered(method, era, &reason)),
     }
+}
+
+pub fn not_offered(method: &Method, era: Era, reason: &Message) -> RpcError {
+    if !matches!(method, Method::ReadResource | Method::Subscribe) {
+        return RpcError::new(ErrorCode::INVALID_PARAMS, &reason.to_string());
+    }
+    let code = match era {
+        Era::Modern => ErrorCode::INVALID_PARAMS,
+        Era::Legacy => ErrorCode::RESOURCE_NOT_FOUND,
+    };
+    let data = json!({"uri": reason.params.get("name")});
+    RpcError::with_data(code, &reason.to_string(), data)
 }
 
 pub fn tool_text(text: &str, is_error: bool) -> Json {

@@ -4,25 +4,27 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub::protocol::Json;
 use hub::{Caller, Subscription};
 use parking_lot::{Mutex, RwLock};
+use protocol::{Json, Outcome};
 use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::Client;
-use crate::discovery::Found;
-use crate::listen::Fingerprints;
+use crate::client::Client;
+use crate::search_tools::Found;
 
-/// Long, because some agents stay silent overnight and never open a second session.
+/// The fingerprints of a client's tools, prompts and resources.
+pub type Fingerprints = [u64; 3];
+
+/// The limit is long, because some agents stay silent overnight and never open a second session.
 const IDLE_LIMIT: Duration = Duration::from_secs(24 * 3600);
 const MOST_SESSIONS: usize = 10_000;
 
 pub struct Session {
     pub owner: Client,
     pub state: Mutex<State>,
-    /// Wakes its GET stream, which holds a second reference while it is open.
+    /// This wakes its GET stream, which holds a second reference while it is open.
     pub found_more: Arc<Notify>,
 }
 
@@ -36,8 +38,8 @@ pub struct State {
     /// Its calls in flight by request id; dropping the sender cancels one.
     pub running: HashMap<Json, oneshot::Sender<()>>,
     /// Our requests to it, by id.
-    pub asked: HashMap<Json, oneshot::Sender<Result<Json, Json>>>,
-    /// Ends its GET stream.
+    pub asked: HashMap<Json, oneshot::Sender<Outcome>>,
+    /// This ends its GET stream.
     pub stream: CancellationToken,
     used: Instant,
 }
@@ -47,15 +49,14 @@ pub struct Sessions(RwLock<HashMap<String, Arc<Session>>>);
 
 impl Session {
     pub fn new(owner: Client, caller: Caller, seen: Fingerprints) -> Arc<Self> {
-        let (found, subscriptions, running, asked, stream) = Default::default();
         let state = State {
             caller,
             seen,
-            found,
-            subscriptions,
-            running,
-            asked,
-            stream,
+            found: Found::default(),
+            subscriptions: HashMap::new(),
+            running: HashMap::new(),
+            asked: HashMap::new(),
+            stream: CancellationToken::new(),
             used: Instant::now(),
         };
         Arc::new(Self {
@@ -89,18 +90,19 @@ impl Session {
 impl Sessions {
     /// At the limit the longest unused tenth makes room, so that abandoned sessions cannot lock anyone out.
     pub fn add(&self, session: Arc<Session>) -> String {
-        let (id, mut sessions) = (hub::random_token(), self.0.write());
+        let id = hub::random_token();
+        let mut sessions = self.0.write();
         if sessions.len() >= MOST_SESSIONS {
             let mut by_age: Vec<_> = sessions
                 .iter()
                 .map(|(id, session)| (session.last_use(), id.clone()))
                 .collect();
             by_age.sort_unstable();
-            by_age
-                .iter()
-                .take(MOST_SESSIONS / 10)
-                .filter_map(|(_, id)| sessions.remove(id))
-                .for_each(|old| old.close());
+            for (_, id) in &by_age[..MOST_SESSIONS / 10] {
+                if let Some(old) = sessions.remove(id) {
+                    old.close();
+                }
+            }
         }
         sessions.insert(id.clone(), session);
         id
@@ -118,11 +120,9 @@ impl Sessions {
     }
 
     pub fn remove(&self, id: &str) {
-        self.0
-            .write()
-            .remove(id)
-            .iter()
-            .for_each(|session| session.close());
+        if let Some(session) = self.0.write().remove(id) {
+            session.close();
+        }
     }
 
     pub fn expire(&self) {
@@ -135,7 +135,7 @@ impl Sessions {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Identity;
+    use crate::client::Identity;
 
     #[tokio::test(start_paused = true)]
     async fn fault_02_abandoned_sessions_expire_or_make_room() {
@@ -144,11 +144,12 @@ mod tests {
         let open = || {
             sessions.add(Session::new(
                 client.clone(),
-                Caller::new("".into()),
+                Caller::new(client.principal()),
                 Fingerprints::default(),
             ))
         };
-        let (abandoned, streaming) = (open(), open());
+        let abandoned = open();
+        let streaming = open();
         let _stream = sessions.get(&streaming, &client);
         tokio::time::advance(IDLE_LIMIT).await;
         sessions.expire();

@@ -108,10 +108,8 @@ fn messages(message: &Value) -> Vec<Value> {
 }
 
 fn part(block: &Value) -> Option<Value> {
-    let (data, kind) = (
-        block["data"].as_str().unwrap_or_default(),
-        block["mimeType"].as_str().unwrap_or_default(),
-    );
+    let data = block["data"].as_str().unwrap_or_default();
+    let kind = block["mimeType"].as_str().unwrap_or_default();
     match block["type"].as_str()? {
         "text" => Some(json!({"type": "text", "text": block["text"]})),
         "image" => Some(

@@ -1,5 +1,6 @@
 //! What services ask of their client, when no calling agent answers: roots, sampling and elicitation.
 
+mod applied;
 mod chat;
 mod form;
 mod models;
@@ -15,12 +16,13 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use hub::protocol::{Json, Object};
-use hub::{Abilities, Asker, ELICIT, Refusal, SAMPLE};
-use model::{Config, Message, Root, SamplingSettings};
+use hub::{Asker, Refusal};
+use model::{Config, Message};
+use protocol::{Abilities, Json, Method, Object};
 pub use questions::Questions;
 use serde_json::Value;
 
+use crate::applied::Applied;
 use crate::models::Model;
 use crate::sampling::Sampler;
 
@@ -35,25 +37,14 @@ pub struct Host {
     generation: AtomicU64,
 }
 
-#[derive(Default, PartialEq)]
-struct Applied {
-    roots: Vec<Root>,
-    /// In the order to try them; empty while sampling is off or `problem` is set.
-    models: Vec<Model>,
-    problem: Option<Message>,
-    limits: SamplingSettings,
-    answer_within: Duration,
-}
-
 impl Host {
     pub fn new(folder: PathBuf) -> Arc<Self> {
-        let (questions, applied, sampler, generation) = Default::default();
         Arc::new(Self {
-            questions,
+            questions: Arc::default(),
             folder,
-            applied,
-            sampler,
-            generation,
+            applied: ArcSwap::default(),
+            sampler: Arc::default(),
+            generation: AtomicU64::default(),
         })
     }
 
@@ -63,7 +54,8 @@ impl Host {
         config: &Config,
         read_models: impl FnOnce() -> Result<Option<Value>, Message>,
     ) -> bool {
-        let (client, settings) = (&config.mcp.client, &config.settings);
+        let client = &config.mcp.client;
+        let settings = &config.settings;
         let models = match &settings.sampling.base_url {
             _ if !client.sampling.enable => Ok(Vec::new()),
             Some(url) => Model::own(url, &settings.sampling).map(|model| vec![model]),
@@ -87,7 +79,7 @@ impl Host {
         changed
     }
 
-    /// Grows whenever the questions or the sampling problem change.
+    /// The generation grows whenever the questions or the sampling problem change.
     pub fn generation(&self) -> u64 {
         self.generation.load(SeqCst) + self.questions.generation()
     }
@@ -96,7 +88,7 @@ impl Host {
         self.applied.load().problem.clone()
     }
 
-    /// A root as services are given it.
+    /// Returns a root as services are given it.
     pub fn root_uri(&self, given: &str) -> String {
         roots::uri(given, &self.folder)
     }
@@ -117,19 +109,16 @@ impl hub::Host for Host {
     fn answer(
         &self,
         asker: Asker,
-        method: &str,
+        method: &Method,
         params: Object,
     ) -> BoxFuture<'static, Result<Json, Refusal>> {
         let applied = self.applied.load_full();
         match method {
-            SAMPLE => {
+            Method::Sample => {
                 let params = params.to_json().parse().unwrap_or_default();
-                self.sampler
-                    .clone()
-                    .sample(applied, asker.service, params)
-                    .boxed()
+                self.sampler.clone().sample(applied, asker, params).boxed()
             }
-            ELICIT => self
+            Method::Elicit => self
                 .questions
                 .clone()
                 .ask(asker, params, applied.answer_within)

@@ -49,7 +49,8 @@ impl Model {
                 .ok_or_else(|| Code::NoSuchModel.with("name", name.as_str().unwrap_or_default()))?;
             Self::new(model, provider, task)
         };
-        let (mut models, mut problem) = (Vec::new(), None);
+        let mut models = Vec::new();
+        let mut problem = None;
         for built in task["model_list"]
             .as_array()
             .into_iter()

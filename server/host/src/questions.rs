@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
-use hub::protocol::{ErrorCode, Json, Object};
-use hub::{Asker, Refusal, Service};
+use hub::{Asker, Refusal};
 use indexmap::IndexMap;
 use model::api::{Action, Answer, EndedQuestion, Failure, Question};
 use model::{Code, ExactJson, Message};
 use parking_lot::Mutex;
+use protocol::{ErrorCode, Json, Object};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
@@ -74,7 +74,7 @@ impl Questions {
         params: Object,
         within: Duration,
     ) -> Result<Json, Refusal> {
-        let admitted = self.admit(&asker.service, &params);
+        let admitted = self.admit(&asker, &params);
         let question =
             admitted.map_err(|reason| Refusal::Console(ErrorCode::INVALID_PARAMS, reason))?;
         let id = question.id.clone();
@@ -99,7 +99,7 @@ impl Questions {
         Ok(bare_result(Action::Cancel).to_json())
     }
 
-    fn admit(&self, service: &Service, params: &Object) -> Result<Question, Message> {
+    fn admit(&self, asker: &Asker, params: &Object) -> Result<Question, Message> {
         let url = (params.text("mode").as_deref() == Some("url"))
             .then(|| params.text("url").unwrap_or_default());
         if url.as_ref().is_some_and(|url| !net::is_secure(url)) {
@@ -109,7 +109,7 @@ impl Questions {
             .waiting
             .lock()
             .values()
-            .filter(|other| other.question.service == *service.name)
+            .filter(|other| other.question.service == *asker.service)
             .count();
         if asked >= MOST_PER_SERVICE || params.to_json().as_bytes().len() > MOST_BYTES {
             return Err(Code::QuestionsTooMany
@@ -118,12 +118,12 @@ impl Questions {
         }
         Ok(Question {
             id: hub::random_token(),
-            service: service.name.to_string(),
-            message: service
+            service: asker.service.to_string(),
+            message: asker
                 .log
                 .excerpt(&params.text("message").unwrap_or_default(), MOST_BYTES),
             schema: params.parse("requestedSchema").unwrap_or_default(),
-            // As the browser will read it, so that look-alike letters show as punycode.
+            // The URL is shown as the browser will read it, so that look-alike letters show as punycode.
             url: url
                 .and_then(|url| url::Url::parse(&url).ok())
                 .map(String::from),
@@ -138,7 +138,7 @@ impl Questions {
 
     /// Does nothing to a question that has been answered.
     fn withdraw(&self, id: &str, reason: Message) {
-        // Locked first, so that whoever finds the question gone also finds why.
+        // The list is locked first, so that whoever finds the question gone also finds why.
         let mut ended = self.ended.lock();
         let Some(Waiting { question, .. }) = self.take(id) else {
             return;

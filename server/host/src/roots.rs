@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use hub::launch::full_path;
-use hub::protocol::Json;
 use model::Root;
+use protocol::Json;
 use serde_json::json;
 use url::Url;
 

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hub::protocol::{ErrorCode, Json};
-use hub::{Refusal, Service};
+use hub::{Asker, Refusal};
 use model::{Code, Message, SamplingSettings, printable};
 use parking_lot::Mutex;
+use protocol::{ErrorCode, Json};
 use serde_json::Value;
 
+use crate::applied::Applied;
+use crate::chat;
 use crate::models::Model;
-use crate::{Applied, chat};
 
 const DEFAULT_REQUESTS_PER_MINUTE: usize = 10;
 const DEFAULT_TOKENS_PER_HOUR: usize = 100_000;
@@ -30,17 +31,17 @@ impl Sampler {
     pub async fn sample(
         self: Arc<Self>,
         applied: Arc<Applied>,
-        service: Arc<Service>,
+        asker: Asker,
         params: Value,
     ) -> Result<Json, Refusal> {
         let note = |message: Message| {
-            let text = service.log.excerpt(&message.to_string(), 500);
+            let text = asker.log.excerpt(&message.to_string(), 500);
             tracing::info!(
                 "MCP server '{}' {}",
-                printable(&service.name),
+                printable(&asker.service),
                 printable(&text)
             );
-            service.log.note(message);
+            asker.log.note(message);
         };
         let most = params["maxTokens"]
             .as_u64()
@@ -48,7 +49,7 @@ impl Sampler {
             .min(applied.limits.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as u64);
         let reserved = self
             .reserve(
-                &service.name,
+                &asker.service,
                 &applied.limits,
                 prompt_estimate(&params) + most,
             )
@@ -58,8 +59,8 @@ impl Sampler {
             })?;
 
         for model in &applied.models {
-            service.log.add_secrets(std::slice::from_ref(&model.key));
-            match complete(model, &params, most, &service).await {
+            asker.log.add_secrets(std::slice::from_ref(&model.key));
+            match complete(model, &params, most, &asker).await {
                 Ok((result, usage)) => {
                     let [prompt, answer] =
                         ["prompt_tokens", "completion_tokens"].map(|key| usage[key].as_u64());
@@ -70,9 +71,9 @@ impl Sampler {
                         .with("prompt", shown(prompt))
                         .with("answer", shown(answer));
                     note(used.with("model", &model.name));
-                    prompt.zip(answer).into_iter().for_each(|(prompt, answer)| {
-                        self.settle(&service.name, reserved, prompt.saturating_add(answer))
-                    });
+                    if let Some((prompt, answer)) = prompt.zip(answer) {
+                        self.settle(&asker.service, reserved, prompt.saturating_add(answer));
+                    }
                     return Ok(Json::of(&result));
                 }
                 Err(cause) => note(
@@ -82,7 +83,7 @@ impl Sampler {
                 ),
             }
         }
-        self.settle(&service.name, reserved, 0);
+        self.settle(&asker.service, reserved, 0);
         // What the provider said is for the admin, not for the service.
         Err(Refusal::Console(
             ErrorCode::INTERNAL_ERROR,
@@ -149,7 +150,7 @@ async fn complete(
     model: &Model,
     params: &Value,
     most: u64,
-    service: &Service,
+    asker: &Asker,
 ) -> Result<(Value, Value), Message> {
     let mut body = chat::request(model.body.clone(), params);
     body["max_tokens"] = most.min(model.max_tokens.unwrap_or(most)).into();
@@ -162,13 +163,14 @@ async fn complete(
         .send()
         .await
         .map_err(|error| net::failure(&model.url, &error).reason)?;
-    let (status, text) = (response.status(), net::read_body(response).await?);
+    let status = response.status();
+    let text = net::read_body(response).await?;
     let completion: Value = serde_json::from_slice(&text).unwrap_or_default();
     let result = chat::result(&completion, &model.name).filter(|_| status.is_success());
     let refusal = || {
         net::status_failure(
             status,
-            &service.log.excerpt(&String::from_utf8_lossy(&text), 300),
+            &asker.log.excerpt(&String::from_utf8_lossy(&text), 300),
         )
     };
     Ok((result.ok_or_else(refusal)?, completion["usage"].clone()))

@@ -1,50 +1,33 @@
 //! Keeps the configured MCP services connected, and is the one way to call them. It never sees TOML.
 
-mod abilities;
 mod activity;
-mod approval;
-mod asker;
-mod attend;
 mod call;
 mod catalog;
-mod connect;
-mod demand;
-mod handshake;
+mod credentials;
 mod hub;
-mod inbox;
+mod input;
+mod instance;
 pub mod launch;
-mod link;
-mod lists;
+mod ledger;
 mod log;
-mod memory;
-mod names;
-mod oauth;
-mod plan;
-pub mod protocol;
+mod principal;
+mod random;
+mod reconcile;
 mod service;
-mod subscriptions;
-mod supervisor;
-mod wire;
+mod shared;
+mod storage;
+mod tuning;
 
-pub use abilities::{Abilities, ELICIT, Host, LIST_ROOTS, SAMPLE};
 pub use activity::{CallFilter, DURATION_BOUNDS, Usage};
-pub use approval::Unapproved;
-pub use asker::{Asker, Refusal};
-pub use call::{ANSWER_WITHIN, Ask, CallError, Caller, Exchange, Step};
+pub use call::{ANSWER_WITHIN, Ask, CallError, Caller, Exchange, OwnResult, Step};
 pub use catalog::{Catalog, Entry, Scope};
-use hub::Shared;
-pub use hub::{Hub, Options};
-pub use lists::{Item, Kind, Lists};
+pub use hub::Hub;
+pub use input::{Asker, Host, Refusal};
+pub use instance::Status;
 pub use log::now_ms;
-pub use memory::Shelf;
-pub use oauth::SignIn;
-pub use service::{Service, Status};
-pub use subscriptions::{Announcement, Subscription};
-pub use wire::reaper;
-
-/// 192 random bits, as hex.
-pub fn random_token() -> String {
-    let mut bytes = [0; 24];
-    getrandom::fill(&mut bytes).expect("the system provides randomness");
-    hex::encode(bytes)
-}
+pub use principal::Principal;
+pub use process::reaper;
+pub use random::random_token;
+pub use service::{Service, SignIn, Subscription, Unapproved};
+pub use shared::{Announcement, Options};
+pub use storage::Storage;

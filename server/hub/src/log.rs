@@ -7,6 +7,7 @@ use model::api::{LogLine, LogSource};
 use model::secret::HIDDEN;
 use model::{Message, Secret};
 use parking_lot::{Mutex, RwLock};
+use upstream::LogSink;
 
 const MOST_LINES: usize = 1000;
 const MOST_LINE_BYTES: usize = 2000;
@@ -21,11 +22,6 @@ pub struct Log {
 }
 
 impl Log {
-    /// Adds a line that the service wrote.
-    pub fn push(&self, source: LogSource, text: &str) {
-        self.append(source, text, None);
-    }
-
     /// Adds one of the console's own lines.
     pub fn note(&self, message: Message) {
         self.append(
@@ -64,23 +60,6 @@ impl Log {
         self.lines.lock().back().map_or(0, |last| last.number)
     }
 
-    /// The last few things that the process printed since line `number`, without stack frames.
-    pub fn last_words(&self, number: u64) -> String {
-        let lines = self.lines.lock();
-        let printed = lines.iter().rev().take_while(|line| line.number > number);
-        let printed =
-            printed.filter(|line| matches!(line.source, LogSource::Stderr | LogSource::Stdout));
-        let telling = printed
-            .map(|line| line.text.trim())
-            .filter(|text| text.len() > 1 && !text.starts_with("at "));
-        let mut last: Vec<_> = telling
-            .take(5)
-            .map(|text| &text[..text.floor_char_boundary(300)])
-            .collect();
-        last.reverse();
-        last.join("\n")
-    }
-
     pub fn add_secrets(&self, secrets: &[Secret]) {
         // `Bearer abc` may be echoed as `abc`, and a key of several lines is printed line by line.
         let whole = secrets.iter().map(Secret::expose);
@@ -96,17 +75,12 @@ impl Log {
 
     /// Cleans before it cuts, so that no part of a secret is left at the end.
     pub fn excerpt(&self, text: &str, most_bytes: usize) -> String {
-        let mut text = self
-            .secrets
-            .read()
-            .iter()
-            .fold(text.to_owned(), |text, secret| {
-                if text.contains(secret) {
-                    text.replace(secret, HIDDEN)
-                } else {
-                    text
-                }
-            });
+        let mut text = text.to_owned();
+        for secret in self.secrets.read().iter() {
+            if text.contains(secret) {
+                text = text.replace(secret, HIDDEN);
+            }
+        }
         if text.len() > most_bytes {
             text = format!("{}…", &text[..text.floor_char_boundary(most_bytes)]);
         }
@@ -115,17 +89,49 @@ impl Log {
 
     pub fn cleaned(&self, mut message: Message) -> Message {
         // The PATH searched is the point of the message, even when `env` sets it.
-        for (_, value) in message
-            .params
-            .iter_mut()
-            .filter(|(name, _)| *name != "path")
-        {
-            *value = self.excerpt(value, MOST_LINE_BYTES);
+        for (name, value) in message.params.iter_mut() {
+            if *name != "path" {
+                *value = self.excerpt(value, MOST_LINE_BYTES);
+            }
         }
         for nested in message.nested.values_mut() {
             *nested = self.cleaned(nested.clone());
         }
         message
+    }
+}
+
+impl LogSink for Log {
+    fn push(&self, source: LogSource, text: &str) {
+        self.append(source, text, None);
+    }
+
+    fn last_words(&self, number: u64) -> String {
+        let lines = self.lines.lock();
+        let printed = lines.iter().rev().take_while(|line| line.number > number);
+        let printed =
+            printed.filter(|line| matches!(line.source, LogSource::Stderr | LogSource::Stdout));
+        let telling = printed
+            .map(|line| line.text.trim())
+            .filter(|text| text.len() > 1 && !text.starts_with("at "));
+        let mut last: Vec<_> = telling
+            .take(5)
+            .map(|text| &text[..text.floor_char_boundary(300)])
+            .collect();
+        last.reverse();
+        last.join("\n")
+    }
+
+    fn note(&self, message: Message) {
+        Log::note(self, message);
+    }
+
+    fn excerpt(&self, text: &str, most_bytes: usize) -> String {
+        Log::excerpt(self, text, most_bytes)
+    }
+
+    fn last_number(&self) -> u64 {
+        Log::last_number(self)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Write};
 
-use hub::protocol::{ErrorCode, Incoming, Json, LEGACY, Object, reply, rpc_error};
+use protocol::{Incoming, Json, LEGACY, Method, Object, Outcome, RpcError, reply};
 use serde_json::{Value, json};
 
 pub fn run() -> io::Result<()> {
@@ -15,20 +15,20 @@ pub fn run() -> io::Result<()> {
     Ok(())
 }
 
-fn answer(method: &str, params: &Object) -> Result<Json, Json> {
+fn answer(method: &Method, params: &Object) -> Outcome {
     let result = match method {
-        "initialize" => json!({
-            "protocolVersion": params.text("protocolVersion").filter(|asked| LEGACY.contains(&&**asked)).unwrap_or(LEGACY[0].into()),
+        Method::Initialize => json!({
+            "protocolVersion": version_for(params),
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "mcp-console example", "version": env!("CARGO_PKG_VERSION")},
         }),
-        "ping" => json!({}),
-        "tools/list" => json!({"tools": [
+        Method::Ping => json!({}),
+        Method::ListTools => json!({"tools": [
             tool("echo_text", "Returns the text that it is given.", &[("text", "string")]),
             tool("add_numbers", "Adds two numbers.", &[("a", "number"), ("b", "number")]),
             tool("count_words", "Counts the words and characters of a text.", &[("text", "string")]),
         ]}),
-        "tools/call" => {
+        Method::CallTool => {
             let text = call(
                 &params.text("name").unwrap_or_default(),
                 &params.parse("arguments").unwrap_or_default(),
@@ -37,9 +37,15 @@ fn answer(method: &str, params: &Object) -> Result<Json, Json> {
             let text = text.unwrap_or_else(|| "Unknown tool, or an argument is missing.".into());
             json!({"content": [{"type": "text", "text": text}], "isError": failed})
         }
-        _ => return Err(rpc_error(ErrorCode::METHOD_NOT_FOUND, "Method not found")),
+        _ => return Err(RpcError::method_not_found()),
     };
     Ok(Json::of(&result))
+}
+
+fn version_for(params: &Object) -> &'static str {
+    let asked = params.text("protocolVersion").unwrap_or_default();
+    let known = LEGACY.into_iter().find(|known| *known == asked);
+    known.unwrap_or(LEGACY[0])
 }
 
 fn tool(name: &str, description: &str, arguments: &[(&str, &str)]) -> Value {

@@ -5,30 +5,31 @@ use std::io::{BufRead, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE};
-use http::{HeaderMap, Method, StatusCode};
-use hub::protocol::headers::{self, MirroredArgument};
-use hub::protocol::{ErrorCode, Incoming, Json, Object, meta, reply, rpc_error};
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderValue, StatusCode};
 use net::{Events, read_body};
 use parking_lot::Mutex;
-use reqwest::{Client, RequestBuilder, Response, Url};
+use protocol::headers::{self, MirroredArgument};
+use protocol::{ErrorCode, Incoming, Json, Method, Object, RpcError, meta, notification, reply};
+use reqwest::{Response, Url};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
+use upstream::{Endpoint, Remote};
 
 use crate::cli::TOKEN_VARIABLE;
 
+const CONNECT_WITHIN: Duration = Duration::from_secs(10);
+
 struct Bridge {
-    client: Client,
-    url: Url,
-    key: Option<String>,
-    /// The session and version headers of the legacy era.
+    endpoint: Endpoint,
+    /// This holds the session header of the legacy era.
     session: Mutex<HeaderMap>,
     /// The client's `initialize`, to be sent again when the console has restarted.
     greeting: tokio::sync::Mutex<Option<Bytes>>,
-    /// By tool, from the lists that have passed through.
+    /// These are learnt, by tool, from the lists that have passed through.
     mirrored: Mutex<HashMap<String, Vec<MirroredArgument>>>,
 }
 
@@ -36,35 +37,46 @@ pub fn run(mut url: Url) -> Result<()> {
     if url.path() == "/" {
         url.set_path("/mcp");
     }
-    let (client, key) = (
-        net::client_for(&url, Duration::from_secs(10))?,
-        std::env::var(TOKEN_VARIABLE).ok(),
-    );
-    let (session, greeting, mirrored) = Default::default();
+    let remote = Remote {
+        url,
+        headers: authorization()?,
+        timeout: CONNECT_WITHIN,
+        tokens: None,
+    };
+    let bridge = Bridge {
+        endpoint: Endpoint::new(&remote)?,
+        session: Mutex::default(),
+        greeting: Default::default(),
+        mirrored: Mutex::default(),
+    };
     let (sender, lines) = mpsc::channel(64);
-    std::thread::spawn(move || {
-        std::io::stdin()
-            .lock()
-            .split(b'\n')
-            .map_while(Result::ok)
-            .try_for_each(|line| sender.blocking_send(Bytes::from(line)))
-    });
-    super::block_on(
-        Arc::new(Bridge {
-            client,
-            url,
-            key,
-            session,
-            greeting,
-            mirrored,
-        })
-        .serve(lines),
-    )
+    std::thread::spawn(move || read_lines(&sender));
+    super::block_on(Arc::new(bridge).serve(lines))
+}
+
+fn authorization() -> Result<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    if let Ok(key) = std::env::var(TOKEN_VARIABLE) {
+        let value = HeaderValue::try_from(format!("Bearer {}", key.trim()));
+        let mut value = value.with_context(|| format!("{TOKEN_VARIABLE} cannot be sent"))?;
+        value.set_sensitive(true);
+        headers.insert(AUTHORIZATION, value);
+    }
+    Ok(headers)
+}
+
+fn read_lines(sender: &mpsc::Sender<Bytes>) {
+    for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
+        if sender.blocking_send(line.into()).is_err() {
+            return;
+        }
+    }
 }
 
 impl Bridge {
     async fn serve(self: Arc<Self>, mut lines: mpsc::Receiver<Bytes>) -> Result<()> {
-        let (mut requests, mut streams) = (JoinSet::new(), JoinSet::new());
+        let mut requests = JoinSet::new();
+        let mut streams = JoinSet::new();
         let mut running: HashMap<Json, AbortHandle> = HashMap::new();
         while let Some(line) = lines.recv().await {
             while requests.try_join_next().is_some() {}
@@ -72,7 +84,7 @@ impl Bridge {
             match Incoming::parse(&line) {
                 _ if line.trim_ascii().is_empty() => {}
                 Err(error) => emit(&reply(&Json::NULL, &Err(error))),
-                Ok(Incoming::Request { id, method, params }) if method == "initialize" => {
+                Ok(Incoming::Request { id, method, params }) if method == Method::Initialize => {
                     *self.greeting.lock().await = Some(line.clone());
                     self.session.lock().clear();
                     self.clone().request(line, id, method, params).await;
@@ -80,7 +92,7 @@ impl Bridge {
                     streams.spawn(self.clone().listen());
                 }
                 Ok(Incoming::Request { id, method, params }) => {
-                    let tasks = if method == "subscriptions/listen" {
+                    let tasks = if method == Method::Listen {
                         &mut streams
                     } else {
                         &mut requests
@@ -91,40 +103,40 @@ impl Bridge {
                     );
                 }
                 // Hanging up cancels a call in both eras.
-                Ok(Incoming::Notification { method, params })
-                    if method == "notifications/cancelled" =>
-                {
-                    params
-                        .get("requestId")
-                        .and_then(|id| running.remove(id))
-                        .iter()
-                        .for_each(AbortHandle::abort);
+                Ok(Incoming::Notification { method, params }) if method == Method::Cancelled => {
+                    if let Some(id) = params.get("requestId")
+                        && let Some(task) = running.remove(id)
+                    {
+                        task.abort();
+                    }
                 }
-                Ok(_) => drop(self.post(&line, HeaderMap::new()).await),
+                Ok(_) => {
+                    let _ = self.post(&line, HeaderMap::new()).await;
+                }
             }
         }
         // A script that pipes its requests in has closed stdin long before the answers come.
         let _ = timeout(Duration::from_secs(30), requests.join_all()).await;
-        let _ = timeout(
-            Duration::from_secs(1),
-            self.to_console(Method::DELETE).send(),
-        )
-        .await;
+        let session = self.session();
+        let farewell = self
+            .endpoint
+            .send(http::Method::DELETE, self.url(), session, None);
+        let _ = timeout(Duration::from_secs(1), farewell).await;
         Ok(())
     }
 
-    async fn request(self: Arc<Self>, line: Bytes, id: Json, method: String, params: Object) {
+    async fn request(self: Arc<Self>, line: Bytes, id: Json, method: Method, params: Object) {
         if let Err(error) = self.relay(&line, &id, &method, &params).await {
             let text = format!("mcp-console: {error}");
             eprintln!("{}", model::printable(&text));
             emit(&reply(
                 &id,
-                &Err(rpc_error(ErrorCode::INTERNAL_ERROR, &text)),
+                &Err(RpcError::new(ErrorCode::INTERNAL_ERROR, &text)),
             ));
         }
     }
 
-    async fn relay(&self, line: &Bytes, id: &Json, method: &str, params: &Object) -> Result<()> {
+    async fn relay(&self, line: &Bytes, id: &Json, method: &Method, params: &Object) -> Result<()> {
         let response = self.post(line, self.modern_headers(method, params)).await?;
         if net::content_type(&response) == "text/event-stream" {
             let mut events = Events::new(response);
@@ -136,13 +148,14 @@ impl Bridge {
                 }
             }
         }
-        let (status, body) = (response.status(), read_body(response).await?);
+        let status = response.status();
+        let body = read_body(response).await?;
         let Ok(Incoming::Reply { outcome, .. }) = Incoming::parse(&body) else {
             let failure =
                 serde_json::from_slice::<model::api::Failure>(&body).map(|failure| failure.title);
             bail!(
                 "{} answered HTTP {status}. {}",
-                self.url.origin().ascii_serialization(),
+                self.url().origin().ascii_serialization(),
                 failure.unwrap_or_default()
             );
         };
@@ -155,24 +168,20 @@ impl Bridge {
 
     /// A 404 for the session means that the message was not acted on, so it is sent again in a new one.
     async fn post(&self, line: &Bytes, headers: HeaderMap) -> Result<Response> {
-        let used = self.session.lock().clone();
-        let response = self
-            .post_once(self.to_console(Method::POST).headers(headers), line)
-            .await?;
+        let used = self.session();
+        let response = self.post_once(line, headers).await?;
         if response.status() != StatusCode::NOT_FOUND || used.is_empty() {
             return Ok(response);
         }
         self.renew(&used).await?;
-        self.post_once(self.to_console(Method::POST), line).await
+        self.post_once(line, HeaderMap::new()).await
     }
 
-    async fn post_once(&self, request: RequestBuilder, line: &Bytes) -> Result<Response> {
-        let sent = request
-            .header(CONTENT_TYPE, "application/json")
-            .body(line.clone())
-            .send()
-            .await;
-        let response = sent.map_err(|error| net::failure(&self.url, &error).reason)?;
+    async fn post_once(&self, line: &Bytes, headers: HeaderMap) -> Result<Response> {
+        let mut all = self.session();
+        all.extend(headers);
+        let sent = self.endpoint.post(self.url(), all, line.clone()).await;
+        let response = sent.map_err(|fault| fault.reason)?;
         if let Some(session) = response.headers().get(headers::SESSION) {
             self.session
                 .lock()
@@ -184,16 +193,15 @@ impl Bridge {
     async fn renew(&self, lost: &HeaderMap) -> Result<()> {
         let greeting = self.greeting.lock().await;
         if let Some(greeting) = greeting.as_ref().filter(|_| *self.session.lock() == *lost) {
-            self.post_once(self.to_console(Method::POST), greeting)
-                .await?;
+            self.post_once(greeting, HeaderMap::new()).await?;
         }
         Ok(())
     }
 
     async fn listen(self: Arc<Self>) {
         while !self.session.lock().is_empty() {
-            let used = self.session.lock().clone();
-            match self.to_console(Method::GET).send().await {
+            let used = self.session();
+            match self.endpoint.listen(used.clone()).await {
                 Ok(response) if response.status().is_success() => {
                     let mut events = Events::new(response);
                     while let Ok(event) = events.next().await {
@@ -204,10 +212,7 @@ impl Bridge {
                     if response.status() == StatusCode::NOT_FOUND
                         && self.renew(&used).await.is_ok() =>
                 {
-                    emit(&hub::protocol::notification(
-                        "notifications/tools/list_changed",
-                        &Object::default(),
-                    ));
+                    emit(&notification(&Method::ToolsChanged, &Object::default()));
                 }
                 Ok(response) if response.status().is_client_error() => return,
                 _ => {}
@@ -216,18 +221,15 @@ impl Bridge {
         }
     }
 
-    fn to_console(&self, method: Method) -> RequestBuilder {
-        let request = self
-            .client
-            .request(method, self.url.clone())
-            .header(ACCEPT, "application/json, text/event-stream");
-        self.key.iter().fold(
-            request.headers(self.session.lock().clone()),
-            |request, key| request.bearer_auth(key.trim()),
-        )
+    fn url(&self) -> &Url {
+        &self.endpoint.remote.url
     }
 
-    fn modern_headers(&self, method: &str, params: &Object) -> HeaderMap {
+    fn session(&self) -> HeaderMap {
+        self.session.lock().clone()
+    }
+
+    fn modern_headers(&self, method: &Method, params: &Object) -> HeaderMap {
         let Some(version) = params
             .object("_meta")
             .and_then(|own| own.text(meta::VERSION))
@@ -239,17 +241,13 @@ impl Bridge {
             .text("name")
             .and_then(|name| known.get(&name))
             .map_or(&[][..], Vec::as_slice);
-        headers::encoded(
-            [
-                headers::mirrored(method, params, arguments),
-                vec![(headers::VERSION, version)],
-            ]
-            .concat(),
-        )
+        let mut mirrored = headers::mirrored(method, params, arguments);
+        mirrored.push((headers::VERSION, version));
+        headers::encoded(mirrored)
     }
 
-    fn learn(&self, method: &str, result: &Json) {
-        if method == "tools/list" && result.contains("x-mcp-header") {
+    fn learn(&self, method: &Method, result: &Json) {
+        if *method == Method::ListTools && result.contains("x-mcp-header") {
             let tools = result
                 .object()
                 .and_then(|result| result.get("tools")?.items())

@@ -70,7 +70,8 @@ async fn post_message(
     headers: HeaderMap,
     Json(message): Json<Value>,
 ) -> Response {
-    let (headers, script) = (as_json(&headers), &http.server.script);
+    let headers = as_json(&headers);
+    let script = &http.server.script;
     if script.modern
         && (headers["mcp-protocol-version"] != MODERN || headers["mcp-method"] != message["method"])
     {

@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
+use crate::conformance;
+use crate::script::append;
 use crate::server::{Answer, Context, Server, Stop, error, text};
-use crate::{append, conformance};
 
 const BUILT_IN: [&str; 11] = [
     "echo",
@@ -56,7 +57,8 @@ pub fn list(server: &Server) -> Vec<Value> {
 }
 
 pub async fn call(context: &Context) -> Answer {
-    let (server, script) = (&context.server, &context.server.script);
+    let server = &context.server;
+    let script = &context.server.script;
     let name = context.params["name"].as_str().unwrap_or_default();
     append(&script.calls_file, name);
     let number = |name| context.argument(name).as_u64().unwrap_or_default();
@@ -75,7 +77,8 @@ pub async fn call(context: &Context) -> Answer {
             "subscribed": *server.subscribed.lock(),
         })),
         "sleep" => {
-            let (steps, mut watch) = (number("steps").max(1), Unfinished(Some(server)));
+            let steps = number("steps").max(1);
+            let mut watch = Unfinished(Some(server));
             for step in 1..=steps {
                 sleep(Duration::from_millis(number("ms") / steps)).await;
                 context.progress(step, steps);

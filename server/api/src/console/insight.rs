@@ -1,7 +1,8 @@
 //! What there is to know about a running service.
 
-use hub::{Item, Service, Unapproved};
+use hub::{Service, Unapproved};
 use model::api::{ServiceStatus, ToolChange};
+use protocol::Item;
 use serde_json::Value;
 
 const MOST_INSTRUCTION_BYTES: usize = 20_000;
@@ -9,16 +10,15 @@ const MOST_INSTRUCTION_BYTES: usize = 20_000;
 /// It reads `/proc`, so it blocks.
 pub fn status(service: &Service) -> ServiceStatus {
     let status = service.status();
-    let (peer, clean) = (status.peer(), |text: &str| {
-        service.log.excerpt(text, MOST_INSTRUCTION_BYTES)
-    });
+    let peer = status.peer();
+    let clean = |text: &str| service.log.excerpt(text, MOST_INSTRUCTION_BYTES);
     let info = peer.and_then(|peer| peer.server_info.as_ref());
     ServiceStatus {
         since: status.since,
         pid: status.pid(),
         memory_bytes: status.pid().and_then(resident_in_group),
         protocol_version: peer.map(|peer| peer.protocol_version.to_string()),
-        server: info.map(|info| clean(&format!("{} {}", info.name, info.version))),
+        server: info.map(|info| clean(format!("{} {}", info.name, info.version).trim())),
         instructions: peer
             .and_then(|peer| peer.instructions.as_deref())
             .map(clean),

@@ -1,63 +1,80 @@
-//! Prometheus's text format.
+//! Prometheus's text format, version 0.0.4.
 
-use hub::{DURATION_BOUNDS, Kind};
+use std::fmt::Display;
+
+use hub::{DURATION_BOUNDS, Usage};
 use model::Choice;
 use model::api::{Outcome, ServiceState};
+use protocol::Kind;
 
 use super::Console;
 
+/// One metric's description, and its samples so far.
+struct Family {
+    name: String,
+    text: String,
+}
+
 impl Console {
     pub fn metrics(&self) -> String {
-        let family = |name, kind, help| {
-            (
-                name,
-                format!("# HELP mcp_console_{name} {help}\n# TYPE mcp_console_{name} {kind}\n"),
-            )
-        };
-        let mut families = [
-            family("service_up", "gauge", "Whether the service is connected."),
-            family("service_tools", "gauge", "Tools that the service lists."),
-            family("calls_total", "counter", "Calls by outcome."),
-            family("call_duration_seconds", "histogram", "How long calls took."),
-        ];
-        let [up, tools, calls, durations] = &mut families;
+        let mut up = Family::new("service_up", "gauge", "Whether the service is connected.");
+        let mut tools = Family::new("service_tools", "gauge", "Tools that the service lists.");
+        let mut calls = Family::new("calls_total", "counter", "Calls by outcome.");
+        let mut durations =
+            Family::new("call_duration_seconds", "histogram", "How long calls took.");
         for service in self.hub.services() {
-            let (status, usage) = (service.status(), service.usage());
-            let label = service
-                .name
-                .replace('\\', "\\\\")
-                .replace('"', "\\\"")
-                .replace('\n', "\\n");
-            let sample =
-                |(name, text): &mut (&str, String), suffix: &str, labels: &str, value: f64| {
-                    text.push_str(&format!(
-                        "mcp_console_{name}{suffix}{{service=\"{label}\"{labels}}} {value}\n"
-                    ));
-                };
-            sample(up, "", "", (status.state == ServiceState::Connected).into());
-            sample(tools, "", "", status.lists.of(Kind::Tool).len() as f64);
+            let status = service.status();
+            let usage = service.usage();
+            let labels = label("service", &service.name);
+            up.add(
+                "",
+                &labels,
+                u8::from(status.state == ServiceState::Connected),
+            );
+            tools.add("", &labels, status.lists.of(Kind::Tool).len());
             for (outcome, count) in Outcome::ALL.iter().zip(usage.outcomes) {
-                sample(
-                    calls,
-                    "",
-                    &format!(",outcome=\"{}\"", outcome.word()),
-                    count as f64,
-                );
+                let outcome = label("outcome", outcome.word());
+                calls.add("", &format!("{labels},{outcome}"), count);
             }
-            let (total, mut so_far) = (usage.outcomes.iter().sum::<u64>() as f64, 0);
-            for (bound, count) in DURATION_BOUNDS.into_iter().zip(usage.durations) {
-                so_far += count;
-                sample(
-                    durations,
-                    "_bucket",
-                    &format!(",le=\"{}\"", bound as f64 / 1e6),
-                    so_far as f64,
-                );
-            }
-            sample(durations, "_bucket", ",le=\"+Inf\"", total);
-            sample(durations, "_sum", "", usage.micros as f64 / 1e6);
-            sample(durations, "_count", "", total);
+            durations.add_histogram(&labels, &usage);
         }
-        families.map(|(_, text)| text).concat()
+        [up.text, tools.text, calls.text, durations.text].concat()
     }
+}
+
+impl Family {
+    fn new(name: &str, kind: &str, help: &str) -> Self {
+        let name = format!("mcp_console_{name}");
+        let text = format!("# HELP {name} {help}\n# TYPE {name} {kind}\n");
+        Self { name, text }
+    }
+
+    fn add(&mut self, suffix: &str, labels: &str, value: impl Display) {
+        self.text += &format!("{}{suffix}{{{labels}}} {value}\n", self.name);
+    }
+
+    fn add_histogram(&mut self, labels: &str, usage: &Usage) {
+        let mut so_far = 0;
+        for (bound, count) in DURATION_BOUNDS.into_iter().zip(usage.durations) {
+            so_far += count;
+            let bound = label("le", &seconds(bound).to_string());
+            self.add("_bucket", &format!("{labels},{bound}"), so_far);
+        }
+        let total: u64 = usage.outcomes.iter().sum();
+        self.add("_bucket", &format!("{labels},le=\"+Inf\""), total);
+        self.add("_sum", labels, seconds(usage.micros));
+        self.add("_count", labels, total);
+    }
+}
+
+fn label(name: &str, value: &str) -> String {
+    let value = value
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('\n', "\\n");
+    format!("{name}=\"{value}\"")
+}
+
+fn seconds(micros: u64) -> f64 {
+    micros as f64 / 1e6
 }

@@ -11,8 +11,8 @@ mod pick;
 mod playground;
 mod sections;
 mod services;
-mod shelf;
 mod state;
+mod storage;
 mod template;
 mod tools;
 mod watch;
@@ -97,7 +97,7 @@ impl Console {
         let own = site.clone();
         let is_own_url =
             Box::new(move |url: &str| own.as_ref().is_some_and(|site| site.is_own_endpoint(url)));
-        let shelf = Arc::new(shelf::Shelf(data.clone()));
+        let storage = Arc::new(storage::DataStorage(data.clone()));
         let console = Self {
             masker: Masker::new(
                 data.read_or_create("mask-key", hub::random_token)?
@@ -106,7 +106,7 @@ impl Console {
             store: Store::new(paths, data),
             hub: Hub::new(hub::Options {
                 folder,
-                shelf,
+                storage,
                 reaper,
                 host: host.clone(),
                 is_own_url,

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use futures::StreamExt;
-use hub::protocol::{Json, Object};
-use hub::{CallError, Caller, Step};
+use hub::{CallError, Caller, Principal, Step};
 use model::Code;
 use model::api::{CallProgress, Failure};
 use parking_lot::Mutex;
+use protocol::{Json, Method, Object};
 
 use super::Console;
 use crate::error::{bad_request, internal};
@@ -18,58 +18,36 @@ pub struct Trials(Mutex<HashMap<String, CallProgress>>);
 
 impl Console {
     /// Dropping the future cancels the call.
-    pub async fn call(&self, id: &str, method: &str, params: Object) -> Result<Json, Failure> {
-        let method = ["tools/call", "prompts/get", "resources/read"]
-            .into_iter()
-            .find(|known| *known == method);
-        let method = method.ok_or_else(|| {
-            bad_request("`method` must be tools/call, prompts/get or resources/read")
-        })?;
-        let meta = Object::default()
-            .with("progressToken", Json::of(id))
-            .to_json();
-        let params = params.with("_meta", meta);
-        let mut steps = self.hub.call(
-            &self.hub.catalog(&None),
+    pub async fn call(&self, id: &str, method: Method, params: Object) -> Result<Json, Failure> {
+        if !matches!(
             method,
-            params,
-            Caller::new("(admin)".into()),
-        );
-        let _forget = Forget(&self.trials, id);
-        loop {
-            match steps
-                .next()
-                .await
-                .ok_or_else(|| internal("the call ended without a result"))?
-            {
-                Step::Notify { params, .. } => self.trials.0.lock().extend(
-                    params
-                        .to_json()
-                        .parse()
-                        .map(|progress| (id.to_owned(), progress)),
-                ),
+            Method::CallTool | Method::GetPrompt | Method::ReadResource
+        ) {
+            return Err(bad_request(
+                "`method` must be tools/call, prompts/get or resources/read",
+            ));
+        }
+        let meta = Object::default().with("progressToken", Json::of(id));
+        let params = params.with("_meta", meta.to_json());
+        let catalog = self.hub.catalog(&None);
+        let caller = Caller::new(Principal::Admin);
+        let mut steps = self.hub.call(&catalog, method.clone(), params, caller);
+        let _forget = ForgetOnDrop {
+            trials: &self.trials,
+            id,
+        };
+        while let Some(step) = steps.next().await {
+            match step {
+                Step::Notify { params, .. } => {
+                    if let Some(progress) = params.to_json().parse() {
+                        self.trials.0.lock().insert(id.to_owned(), progress);
+                    }
+                }
                 Step::Ask(_) => {}
-                Step::Done(Ok(result)) => return Ok(result),
-                Step::Done(Err(CallError::NotOffered(reason))) => {
-                    return Err(Failure::new(404, reason));
-                }
-                Step::Done(Err(CallError::Failed(reason))) => {
-                    return Err(Failure::new(502, reason));
-                }
-                Step::Done(Err(CallError::Rpc(error))) => {
-                    let cause = error
-                        .object()
-                        .and_then(|error| error.text("message"))
-                        .unwrap_or_else(|| error.to_string());
-                    return Err(Failure::new(
-                        502,
-                        Code::ServiceRefused
-                            .with("method", method)
-                            .with("cause", cause),
-                    ));
-                }
+                Step::Done(outcome) => return outcome.map_err(|error| failure(&method, error)),
             }
         }
+        Err(internal("the call ended without a result"))
     }
 
     pub fn progress(&self, id: &str) -> Option<CallProgress> {
@@ -77,10 +55,25 @@ impl Console {
     }
 }
 
-struct Forget<'a>(&'a Trials, &'a str);
+fn failure(method: &Method, error: CallError) -> Failure {
+    match error {
+        CallError::NotOffered(reason) => Failure::new(404, reason),
+        CallError::Failed(reason) => Failure::new(502, reason),
+        CallError::Rpc(error) => {
+            let cause = error.message().unwrap_or_else(|| error.to_string());
+            let refused = Code::ServiceRefused.with("method", method);
+            Failure::new(502, refused.with("cause", cause))
+        }
+    }
+}
 
-impl Drop for Forget<'_> {
+struct ForgetOnDrop<'a> {
+    trials: &'a Trials,
+    id: &'a str,
+}
+
+impl Drop for ForgetOnDrop<'_> {
     fn drop(&mut self) {
-        self.0.0.lock().remove(self.1);
+        self.trials.0.lock().remove(self.id);
     }
 }

@@ -94,6 +94,7 @@ impl Console {
             plan_settings(&mut change, now, Some(index), name, settings)?;
             if name != stored.key() && named(&now.config, stored.key()).count() == 1 {
                 rename_in_groups(&mut change, now, stored.key(), Some(name));
+                console.hub.expect_rename(stored.key(), name);
             }
             Ok(change)
         })
@@ -106,32 +107,25 @@ impl Console {
         keep_heading: bool,
         write: Write,
     ) -> Result<Saved, Failure> {
-        let running = self.running(&pick).ok().filter(|_| !write.dry_run);
-        let saved = self
-            .save(write, move |console, now| {
-                let index = console.position(&pick, now)?;
-                let name = now.config.services[index].key();
-                let mut change = Change::default();
-                let remove = if keep_heading {
-                    Edit::RemoveKeepingHeading
-                } else {
-                    Edit::Remove
-                };
-                change.push(File::Config, remove(servers().index(index)));
-                if named(&now.config, name).count() == 1 {
-                    rename_in_groups(&mut change, now, name, None);
-                    if now.config.settings.services.contains_key(name) {
-                        change.push(File::Settings, Edit::Remove(settings_path(name)));
-                    }
+        self.save(write, move |console, now| {
+            let index = console.position(&pick, now)?;
+            let name = now.config.services[index].key();
+            let mut change = Change::default();
+            let remove = if keep_heading {
+                Edit::RemoveKeepingHeading
+            } else {
+                Edit::Remove
+            };
+            change.push(File::Config, remove(servers().index(index)));
+            if named(&now.config, name).count() == 1 {
+                rename_in_groups(&mut change, now, name, None);
+                if now.config.settings.services.contains_key(name) {
+                    change.push(File::Settings, Edit::Remove(settings_path(name)));
                 }
-                Ok(change)
-            })
-            .await?;
-        // Its tokens would otherwise stay, with no page left to remove them from.
-        if let Some(gone) = running.filter(|service| self.hub.service(&service.name).is_none()) {
-            gone.sign_out().await;
-        }
-        Ok(saved)
+            }
+            Ok(change)
+        })
+        .await
     }
 
     pub async fn move_service(

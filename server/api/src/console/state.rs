@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use model::api::{ServiceRow, ServiceState, State};
 use model::{Code, Config};
+use protocol::Kind;
 
 use super::{Console, Files};
 
@@ -19,10 +20,8 @@ pub struct Polled {
 
 impl Console {
     pub fn state(&self) -> Arc<Polled> {
-        let (files, generation) = (
-            self.files.read().clone(),
-            self.hub.generation() + self.host.generation(),
-        );
+        let files = self.files.read().clone();
+        let generation = self.hub.generation() + self.host.generation();
         let mut cached = self.polled.lock();
         let fresh = |polled: &&Arc<Polled>| {
             Arc::ptr_eq(&polled.made_from.0, &files) && polled.made_from.1 == generation
@@ -46,10 +45,11 @@ impl Console {
     }
 
     fn gather(&self, files: &Files) -> State {
-        let (config, catalog) = (&files.good.config, self.hub.catalog(&None));
+        let config = &files.good.config;
+        let catalog = self.hub.catalog(&None);
         let mut conflicts: HashMap<&str, usize> = HashMap::new();
         for entry in catalog
-            .entries(hub::Kind::Tool)
+            .entries(Kind::Tool)
             .iter()
             .filter(|entry| entry.conflict.is_some())
         {
@@ -108,7 +108,8 @@ impl Console {
             let status = service.status();
             row.sign_in = service.sign_in_state();
             row.withheld = service.is_withheld();
-            (row.changed_tools, row.pinned) = (service.unapproved().len(), service.is_pinned());
+            row.changed_tools = service.unapproved().len();
+            row.pinned = service.is_pinned();
             row.conflicts = conflicts.get(entry.key()).copied().unwrap_or_default();
             row.state = status.state;
             row.reason = service
@@ -124,7 +125,7 @@ impl Console {
             row.recovered_from.clone_from(&status.recovered_from);
             row.working_transport = status.working_transport;
             if status.state == ServiceState::Connected || status.reason == Some(Code::Idle.into()) {
-                row.tool_count = status.lists.of(hub::Kind::Tool).len();
+                row.tool_count = status.lists.of(Kind::Tool).len();
             }
         }
         row

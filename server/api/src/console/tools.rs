@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use config::{Change, Edit};
 use gateway::{Client, Finder, Identity};
-use hub::{Catalog, Entry, Kind};
+use hub::{Catalog, Entry};
 use model::api::{Failure, Saved, ToolPage, ToolRow, ToolSwitch};
 use model::{Code, File, Settings};
+use protocol::Kind;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::IntoParams;
@@ -160,7 +161,8 @@ impl Console {
             if !now.config.orphaned_settings().contains(&orphan) {
                 return Err(Failure::new(404, Code::NotFound));
             }
-            let (mut change, from) = (Change::default(), settings_path(&orphan));
+            let mut change = Change::default();
+            let from = settings_path(&orphan);
             let heir = heir
                 .map(|pick| console.position(&pick, now))
                 .transpose()?

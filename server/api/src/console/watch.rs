@@ -22,18 +22,23 @@ impl Console {
     }
 
     async fn follow_edits(self: &Arc<Self>) {
+        // Even a `stat` can hang on a network mount, so it runs off the thread that relays.
+        let look = async || {
+            self.blocking(|console| console.store.fingerprint())
+                .await
+                .ok()
+        };
         let mut loaded = None;
         loop {
             sleep(LOOK_EVERY).await;
-            let seen = Some(self.store.fingerprint());
-            if seen != loaded || self.waits_for_file() {
-                // An editor may still be writing.
-                sleep(SETTLE).await;
-                if seen == Some(self.store.fingerprint())
-                    && self.blocking(Self::reload).await.is_ok()
-                {
-                    loaded = seen;
-                }
+            let seen = look().await;
+            if seen == loaded && !self.waits_for_file() {
+                continue;
+            }
+            // An editor may still be writing.
+            sleep(SETTLE).await;
+            if seen == look().await && self.blocking(Self::reload).await.is_ok() {
+                loaded = seen;
             }
         }
     }
@@ -47,7 +52,7 @@ impl Console {
             .any(|problem| problem.reason.code == model::Code::FileVanished)
     }
 
-    /// For a command that has saved and is about to end.
+    /// A command that has saved calls this before it ends.
     pub async fn remind_maibot(&self) {
         if self.snapshot().config.shared_with_maibot {
             sleep(TOUCH_AFTER).await;
@@ -55,11 +60,11 @@ impl Console {
         }
     }
 
-    async fn touch_after_saves(&self) {
+    async fn touch_after_saves(self: &Arc<Self>) {
         loop {
             self.saved.notified().await;
             while timeout(TOUCH_AFTER, self.saved.notified()).await.is_ok() {}
-            self.store.touch();
+            let _ = self.blocking(|console| console.store.touch()).await;
         }
     }
 }

@@ -1,4 +1,5 @@
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{ConnectInfo, State};
@@ -6,7 +7,7 @@ use axum::response::IntoResponse;
 use gateway::Identity;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
-use hub::{CallFilter, Usage};
+use hub::{CallFilter, Service, Usage};
 use model::Code;
 use model::api::{Activity, Approval, Failure, ServiceLog, ServiceStatus, Sparklines, ToolChange};
 use serde::Deserialize;
@@ -89,15 +90,11 @@ pub async fn approve_tool_changes(
     pick: Pick,
     Body(body): Body<Approval>,
 ) -> Reply<StatusCode> {
-    match app
-        .console
-        .hub
-        .approve(&*app.console.running(&pick)?, &body.fingerprints)
-        .await
-    {
-        true => Ok(StatusCode::NO_CONTENT),
-        false => Err(Failure::new(409, Code::ToolChangedAgain).into()),
+    let service = app.console.running(&pick)?;
+    if !app.console.hub.approve(&service, &body.fingerprints).await {
+        return Err(Failure::new(409, Code::ToolChangedAgain).into());
     }
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Recent calls, and the last hour by the minute.
@@ -106,18 +103,14 @@ pub async fn get_activity(
     State(app): State<App>,
     Params(params): Params<ActivityParams>,
 ) -> Json<Activity> {
-    let (hub, tool) = (
-        &app.console.hub,
-        params.tool.unwrap_or_default().trim().to_lowercase(),
-    );
+    let hub = &app.console.hub;
+    let tool = params.tool.unwrap_or_default().trim().to_lowercase();
     let [service, key, outcome] = [&params.service, &params.key, &params.outcome]
         .map(|given| given.as_deref().filter(|given| !given.is_empty()));
+    let mut charted = hub.services();
+    charted.retain(|each| service.is_none_or(|name| *each.name == *name));
     Json(Activity {
-        minutes: Usage::last_hour(
-            hub.services()
-                .iter()
-                .filter(|each| service.is_none_or(|name| *each.name == *name)),
-        ),
+        minutes: Usage::last_hour(charted.iter().map(|each| each.usage())),
         calls: hub.recent_calls(&CallFilter {
             service,
             key,
@@ -132,8 +125,8 @@ pub async fn get_activity(
 /// Apart from the state, so that calls do not change its ETag.
 #[utoipa::path(get, path = "/api/v1/activity/sparklines", responses((status = 200, body = Sparklines)))]
 pub async fn get_sparklines(State(app): State<App>) -> Json<Sparklines> {
-    let line = |service| {
-        let hour = Usage::last_hour([&service]);
+    let line = |service: Arc<Service>| {
+        let hour = Usage::last_hour([service.usage()]);
         let calls: Vec<_> = hour[hour.len() - SPARKLINE_MINUTES..]
             .iter()
             .map(|minute| minute.calls)

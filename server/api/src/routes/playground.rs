@@ -2,9 +2,8 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::IntoResponse;
 use http::header::CONTENT_TYPE;
-use hub::Kind;
-use hub::protocol::{self, Incoming};
 use model::api::CallProgress;
+use protocol::{Incoming, Kind};
 use serde_json::value::RawValue;
 
 use super::App;
@@ -24,7 +23,7 @@ pub async fn run_call(
     else {
         return Err(bad_request("the body must have `method`, and `params` as an object").into());
     };
-    Ok(raw(app.console.call(&id, &method, params).await?))
+    Ok(raw(app.console.call(&id, method, params).await?))
 }
 
 /// The last progress that this call has reported, or null.

@@ -1,89 +1,111 @@
-//! Who answers when a service needs input: the calling agent if it can, else the console. Nothing that
-//! `[mcp.client]` has switched off goes to either.
+//! Gets the answers when a service needs input during a call.
 
 use std::time::Duration;
 
 use futures::future::try_join_all;
 use model::Message;
+use protocol::{Era, Json, Method, Object};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
-use super::relay::Relay;
-use super::{Ask, Step};
-use crate::protocol::{Json, Object};
-use crate::{Abilities, Asker, Refusal};
+use super::caller::Caller;
+use super::exchange::{Ask, Outbox, Step};
+use crate::input::{Answerer, Asker, Refusal};
+use crate::instance::Setup;
+use crate::random::random_token;
 
-/// How long an agent, and so perhaps a person, has to answer.
+/// An agent, and so perhaps a person, has this long to answer.
 pub const ANSWER_WITHIN: Duration = Duration::from_secs(10 * 60);
 
-impl Relay {
-    pub(super) fn caller_abilities(&self) -> Abilities {
-        self.caller.abilities & self.service.shared.switched_on()
-    }
+/// A service that asks for nothing only wants to be called again, after this pause.
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
-    /// Whether an `input_required` result can go to the caller as it is.
-    pub(super) fn caller_takes(&self, required: &Object) -> bool {
-        let fits = |(_, method, params): (_, String, _)| {
-            self.caller_answers(&method, &params) && !wants_context(&params)
+#[derive(Clone, Copy)]
+pub struct Input<'c> {
+    pub setup: &'c Setup,
+    pub caller: &'c Caller,
+    pub outbox: &'c Outbox,
+}
+
+/// One of the requests in an `input_required` result.
+struct Request {
+    key: String,
+    method: Method,
+    params: Object,
+}
+
+impl Input<'_> {
+    /// Says whether an `input_required` result can go to the caller as it is.
+    pub fn caller_takes(self, required: &Object) -> bool {
+        let fits = |request: &Request| {
+            self.answerer(&request.method, &request.params) == Answerer::Agent
+                && !wants_context(&request.params)
         };
-        self.caller.modern && requests(required).all(fits)
+        self.caller.era == Era::Modern && requests(required).iter().all(fits)
     }
 
-    /// The `inputResponses` for a modern service.
-    pub(super) async fn answer_all(
-        &self,
-        asker: Asker,
-        required: &Object,
-    ) -> Result<Json, Message> {
-        let answers = requests(required).map(async |(key, method, params)| {
-            let answer = self.answer(&asker, &method, params).await;
-            answer
-                .map(|answer| (key, answer))
-                .map_err(|refusal| refusal.into_message(&method))
-        });
-        let answers = asker
-            .unless_gone(try_join_all(answers))
-            .await
-            .ok_or_else(|| asker.why_gone())?;
+    /// Returns the `inputResponses` for a modern service.
+    pub async fn answer_all(self, asker: Asker, required: &Object) -> Result<Json, Message> {
+        let answers = requests(required)
+            .into_iter()
+            .map(|request| self.answer_keyed(&asker, request));
+        let Some(answers) = asker.unless_gone(try_join_all(answers)).await else {
+            return Err(asker.why_gone());
+        };
         let answers: Object = answers?.into_iter().collect();
         if answers.is_empty() {
-            // The service only wants to be asked again.
-            sleep(Duration::from_millis(250)).await;
+            sleep(RETRY_PAUSE).await;
         }
         Ok(answers.to_json())
     }
 
     /// Answers a legacy service's own request.
-    pub(super) async fn answer_request(&self, asker: Asker, method: String, params: Object) {
+    pub async fn answer_request(self, asker: Asker, method: Method, params: Object) {
         asker.reply_with(self.answer(&asker, &method, params)).await;
     }
 
-    fn caller_answers(&self, method: &str, params: &Object) -> bool {
-        Abilities::needed_for(method, params)
-            .is_some_and(|needed| self.caller_abilities().has(needed))
+    async fn answer_keyed(
+        self,
+        asker: &Asker,
+        request: Request,
+    ) -> Result<(String, Json), Message> {
+        match self.answer(asker, &request.method, request.params).await {
+            Ok(answer) => Ok((request.key, answer)),
+            Err(refusal) => Err(refusal.into_message(&request.method)),
+        }
     }
 
-    async fn answer(&self, asker: &Asker, method: &str, params: Object) -> Result<Json, Refusal> {
-        if !self.caller_answers(method, &params) {
-            return asker.ask_host(method, params).await;
+    fn answerer(self, method: &Method, params: &Object) -> Answerer {
+        let answerers = self.setup.answerers(self.caller.abilities);
+        answerers.choose(method, params)
+    }
+
+    async fn answer(self, asker: &Asker, method: &Method, params: Object) -> Result<Json, Refusal> {
+        let answerer = self.answerer(method, &params);
+        tracing::debug!(?answerer, "the service asks for input");
+        match answerer {
+            Answerer::Agent => self.ask_agent(method, params).await,
+            Answerer::Console => self.setup.ask_console(asker, method, params).await,
+            Answerer::Nobody => Err(Refusal::unsupported(method)),
         }
+    }
+
+    async fn ask_agent(self, method: &Method, mut params: Object) -> Result<Json, Refusal> {
         // To the agent the console is one server, so any context would be every service's.
-        let params = if wants_context(&params) {
-            params.with("includeContext", Json::of("none"))
-        } else {
-            params
-        };
-        let id = Json::of(&crate::random_token());
+        if wants_context(&params) {
+            params.set("includeContext", Json::of("none"));
+        }
+        let id = Json::of(&random_token());
         let (answer, answered) = oneshot::channel();
         self.outbox.push(Step::Ask(Ask {
             id: id.clone(),
-            method: method.to_owned(),
+            method: method.clone(),
             params,
             answer,
         }));
 
         let mut open = OpenQuestion {
-            relay: self,
+            input: self,
             id: Some(id),
         };
         let Ok(Ok(outcome)) = timeout(ANSWER_WITHIN, answered).await else {
@@ -94,22 +116,17 @@ impl Relay {
     }
 }
 
-/// The key, method and params of each input request.
-fn requests(required: &Object) -> impl Iterator<Item = (String, String, Object)> + use<> {
+fn requests(required: &Object) -> Vec<Request> {
     let requests = required.object("inputRequests").unwrap_or_default();
-    let request = |(key, request): (&str, &Json)| {
+    let read = |(key, request): (&str, &Json)| {
         let request = request.object().unwrap_or_default();
-        (
-            key.to_owned(),
-            request.text("method").unwrap_or_default(),
-            request.object("params").unwrap_or_default(),
-        )
+        Request {
+            key: key.to_owned(),
+            method: request.parse("method").unwrap_or_else(|| Method::from("")),
+            params: request.object("params").unwrap_or_default(),
+        }
     };
-    requests
-        .members()
-        .map(request)
-        .collect::<Vec<_>>()
-        .into_iter()
+    requests.members().map(read).collect()
 }
 
 fn wants_context(params: &Object) -> bool {
@@ -119,20 +136,21 @@ fn wants_context(params: &Object) -> bool {
 }
 
 /// Tells the agent when a question that it was asked is dropped, so that it can close its dialog.
-struct OpenQuestion<'r> {
-    relay: &'r Relay,
-    /// `None` once it is answered.
+struct OpenQuestion<'c> {
+    input: Input<'c>,
+    /// The id is taken away once the question is answered.
     id: Option<Json>,
 }
 
 impl Drop for OpenQuestion<'_> {
     fn drop(&mut self) {
         // A modern agent got the question as a result, so it has no request to cancel.
-        if let Some(id) = self.id.take().filter(|_| !self.relay.caller.modern) {
-            let params = Object::default().with("requestId", id);
-            self.relay.outbox.push(Step::Notify {
-                method: "notifications/cancelled".into(),
-                params,
+        if self.input.caller.era == Era::Legacy
+            && let Some(id) = self.id.take()
+        {
+            self.input.outbox.push(Step::Notify {
+                method: Method::Cancelled,
+                params: Object::default().with("requestId", id),
             });
         }
     }

@@ -86,7 +86,8 @@ fn assignment(text: &str) -> Option<(&str, String, &str)> {
 
 /// In double quotes `\"`, `\\` and `\n` are escapes; any other backslash stays.
 fn quoted(text: &str, quote: char) -> Option<(String, &str)> {
-    let (mut value, mut chars) = (String::new(), text.chars());
+    let mut value = String::new();
+    let mut chars = text.chars();
     loop {
         match chars.next()? {
             end if end == quote => return Some((value, chars.as_str())),

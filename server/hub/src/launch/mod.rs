@@ -5,51 +5,28 @@ mod variables;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-pub use env_file::parse as parse_env_file;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use model::{AuthMode, Client, Code, Message, Secret, Service, ServiceSettings, Transport};
+use process::Command;
+use protocol::{Abilities, Json};
+use rmcp::model::Implementation;
 use sha2::{Digest, Sha256};
+use upstream::{ClientInfo, Remote, Target};
 use url::Url;
-pub use variables::{Variables, references};
 
-use crate::Abilities;
-use crate::oauth::Grant;
-use crate::protocol::Json;
+pub use env_file::parse as parse_env_file;
+pub use variables::{Variables, references};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
-    /// Without the fields that its transport does not use.
+    /// The entry, without the fields that its transport does not use.
     service: Service<Secret>,
     cwd: Option<PathBuf>,
     env_file: Option<PathBuf>,
-    pub client_name: String,
-    pub client_version: String,
-    pub abilities: Abilities,
-}
-
-pub enum Target {
-    Command(Command),
-    Remote(Remote),
-}
-
-pub struct Command {
-    pub program: PathBuf,
-    pub args: Vec<String>,
-    pub env: Vec<(OsString, OsString)>,
-    pub cwd: Option<PathBuf>,
-}
-
-#[derive(Clone)]
-pub struct Remote {
-    pub url: Url,
-    pub headers: HeaderMap,
-    pub timeout: Duration,
-    /// Set unless the service has an `Authorization` header of its own.
-    pub(crate) grant: Option<Arc<Grant>>,
+    pub client: ClientInfo,
 }
 
 impl Launch {
@@ -95,9 +72,10 @@ impl Launch {
             service,
             cwd: settings.cwd.as_ref().filter(|_| is_local).map(path),
             env_file: settings.env_file.as_ref().map(path),
-            client_name: client.client_name.clone(),
-            client_version: client.client_version.clone(),
-            abilities,
+            client: ClientInfo {
+                implementation: Implementation::new(&client.client_name, &client.client_version),
+                abilities,
+            },
         }
     }
 
@@ -114,7 +92,8 @@ impl Launch {
         self.service.transport
     }
 
-    /// Reads the env file and expands variables. Every secret met on the way is added to `secrets`.
+    /// Reads the env file and expands variables. Every secret met on the way is added to
+    /// `secrets`. It blocks.
     pub fn resolve(&self, secrets: &mut Vec<Secret>) -> Result<Target, Message> {
         secrets.extend(self.service.secrets());
         let mut variables = self.variables()?;
@@ -135,19 +114,14 @@ impl Launch {
         target
     }
 
-    /// Expands the variables of one more value, as for this service.
+    /// Expands the variables of one more value, as for this service. It blocks.
     pub fn expand(&self, text: &str) -> Result<String, Message> {
         self.variables()?.expand(text)
     }
 
     fn variables(&self) -> Result<Variables, Message> {
-        Ok(Variables::new(
-            self.env_file
-                .as_deref()
-                .map(env_file::read)
-                .transpose()?
-                .unwrap_or_default(),
-        ))
+        let from_file = self.env_file.as_deref().map(env_file::read).transpose()?;
+        Ok(Variables::new(from_file.unwrap_or_default()))
     }
 
     fn command(&self, variables: &mut Variables) -> Result<Command, Message> {
@@ -213,13 +187,13 @@ impl Launch {
         Ok(Remote {
             url,
             headers,
-            grant: None,
+            tokens: None,
             timeout: Duration::from_secs_f64(self.service.http_timeout_seconds),
         })
     }
 }
 
-/// A path as the admin wrote it: `~` is the home folder, and a relative one starts at `folder`.
+/// Resolves a path as the admin wrote it: `~` is the home folder, and a relative one starts at `folder`.
 pub fn full_path(path: &str, folder: &Path) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.components().chain(rest.components()).collect(),

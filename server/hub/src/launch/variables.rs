@@ -25,7 +25,7 @@ pub struct Reference<'t> {
     pub range: Range<usize>,
 }
 
-/// Each `${NAME}` in a text. Other things in braces, such as `${input:id}`, are not ours.
+/// Finds each `${NAME}` in a text. Other things in braces, such as `${input:id}`, are not ours.
 pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
     let mut done = 0;
     std::iter::from_fn(move || {
@@ -59,7 +59,7 @@ impl Variables {
         }
     }
 
-    /// The allowed part of the console's environment, then the env file.
+    /// Returns the allowed part of the console's environment, then the env file.
     pub fn inherited(&self) -> Vec<(OsString, OsString)> {
         let own = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
         own.chain(
@@ -79,7 +79,8 @@ impl Variables {
 
     /// Leaves an unset variable as it is written, since a shell may own it.
     pub fn expand_leniently(&mut self, text: &str) -> String {
-        let (mut expanded, mut done) = (String::new(), 0);
+        let mut expanded = String::new();
+        let mut done = 0;
         for reference in references(text) {
             let Some(value) = self.value_of(&reference) else {
                 continue;

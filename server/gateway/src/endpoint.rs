@@ -1,0 +1,80 @@
+//! Reads an HTTP request, and hands it to the era that it is of.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody, to_bytes};
+use axum::response::{IntoResponse, Response};
+use http::header::ALLOW;
+use http::{HeaderMap, Method, StatusCode};
+use model::Code;
+use net::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB};
+use protocol::{ErrorCode, Incoming, Json, headers};
+use tokio::time::timeout;
+
+use crate::client::Client;
+use crate::request::Request;
+use crate::respond;
+use crate::state::Gateway;
+
+/// A client that stalls while sending is let go after this long.
+const BODY_WITHIN: Duration = Duration::from_secs(120);
+
+impl Gateway {
+    pub async fn handle(
+        self: &Arc<Self>,
+        client: Client,
+        method: &Method,
+        headers: &HeaderMap,
+        body: Body,
+    ) -> Response {
+        match *method {
+            Method::POST => self.post(client, headers, body).await,
+            Method::GET if headers.contains_key(headers::SESSION) => {
+                self.open_stream(client, headers)
+            }
+            Method::DELETE if headers.contains_key(headers::SESSION) => {
+                self.end_session(&client, headers)
+            }
+            _ => (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST")]).into_response(),
+        }
+    }
+
+    async fn post(self: &Arc<Self>, client: Client, headers: &HeaderMap, body: Body) -> Response {
+        if body.size_hint().lower() > MOST_MESSAGE_BYTES as u64 {
+            return too_large();
+        }
+        let text = match timeout(BODY_WITHIN, to_bytes(body, MOST_MESSAGE_BYTES)).await {
+            Ok(Ok(text)) => text,
+            Ok(Err(_)) => return too_large(),
+            Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
+        };
+        match Incoming::parse(&text) {
+            Ok(Incoming::Request { id, method, params }) => {
+                let request = Request {
+                    client,
+                    headers,
+                    id,
+                    method,
+                    params,
+                };
+                match request.modern_meta() {
+                    Some(meta) => self.serve_modern(request, meta).await,
+                    None => self.serve_legacy(request).await,
+                }
+            }
+            Ok(other) => self.take_legacy(&client, headers, other),
+            Err(error) => respond::json(StatusCode::BAD_REQUEST, &Json::NULL, &Err(error)),
+        }
+    }
+}
+
+fn too_large() -> Response {
+    let reason = Code::MessageTooLarge.with("most", MOST_MESSAGE_MIB);
+    respond::refusal(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        &Json::NULL,
+        ErrorCode::INVALID_REQUEST,
+        &reason.to_string(),
+    )
+}

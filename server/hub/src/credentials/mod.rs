@@ -1,0 +1,11 @@
+//! Sign-ins to services. A refresh token may work only once, so each has one owner: the service's
+//! [`Credential`]. Every connection borrows its tokens from there.
+
+mod browser;
+mod credential;
+mod stored;
+mod tokens;
+
+pub use browser::{BrowserFlow, ClientSettings};
+pub use credential::Credential;
+pub use tokens::{Borrower, Tokens};

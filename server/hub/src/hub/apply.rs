@@ -1,0 +1,162 @@
+//! Carries out the changes that `reconcile` finds.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use model::{Config, Settings};
+
+use super::state::{Applied, Hub};
+use crate::ledger::removed_sign_in;
+use crate::log::now_ms;
+use crate::reconcile::{
+    Change, Lineage, Record, Rename, Roster, WantedServices, diff, trace, wanted,
+};
+use crate::service::Service;
+
+impl Hub {
+    /// Says that the next configuration may rename a service, which is then known however else it
+    /// changes. If that configuration does not, this has no effect.
+    pub fn expect_rename(&self, from: &str, to: &str) {
+        *self.expected_rename.lock() = Some(Rename {
+            from: from.to_owned(),
+            to: to.to_owned(),
+        });
+    }
+
+    /// Starts, restarts and stops what differs, without waiting for any of it. It blocks.
+    pub fn apply(&self, config: &Config) {
+        let mut ledger = self.ledger.lock();
+        let old = self.applied.load_full();
+        self.shared.switch_on(&config.mcp.client);
+        let known = ledger.update_known_names(config);
+        let mut wanted = wanted(
+            config,
+            &known,
+            self.shared.servable(),
+            &self.shared.options.folder,
+        );
+
+        let mut lineage = self.trace(&ledger.roster, &old, &wanted);
+        keep_pins(&mut wanted, &mut lineage.roster, &config.settings);
+        let changes = diff(&old.wanted, &wanted, &lineage.renames);
+
+        // Services let go of their files before those move, and new ones read theirs afterwards.
+        for change in &changes {
+            tracing::debug!(?change, "reconciling");
+            if let Change::Remove(name) | Change::Rename { from: name, .. } = change {
+                retire(&old.services[name]);
+            }
+        }
+        let removed = lineage.removed.clone();
+        ledger.follow(lineage);
+        for record in removed {
+            // A refresh that is under way must not lose the token that it rotates.
+            if let Some(service) = old.services.get(record.name.as_str()) {
+                service.credential.take_file(removed_sign_in(&record));
+            }
+        }
+        let services = self.carry_out(&changes, &old, &wanted);
+
+        let roots = config.mcp.client.roots.offered();
+        if roots != old.roots {
+            for (name, service) in &services {
+                let is_kept = old
+                    .services
+                    .get(name)
+                    .is_some_and(|old| Arc::ptr_eq(old, service));
+                if is_kept && old.wanted[name].launch == wanted[name].launch {
+                    service.instance.follow_roots(&roots);
+                }
+            }
+        }
+        self.journal
+            .keep_payloads(config.settings.activity.record_payloads);
+        self.applied.store(Arc::new(Applied {
+            services,
+            wanted,
+            settings: Arc::new(config.settings.clone()),
+            roots,
+        }));
+        self.shared.offer_changed();
+    }
+
+    fn trace(&self, roster: &Roster, old: &Applied, wanted: &WantedServices) -> Lineage {
+        let told = self.expected_rename.lock().take();
+        // A console that starts on a broken file sees no services, but none was removed.
+        if old.services.is_empty() && wanted.is_empty() {
+            return Lineage {
+                roster: roster.clone(),
+                ..Lineage::default()
+            };
+        }
+        let records = wanted.iter().map(|(name, service)| Record {
+            name: name.to_string(),
+            target: service.target.clone(),
+            pinned: service.tuning.settings.pinned,
+            former_names: Vec::new(),
+        });
+        trace(roster, records.collect(), told.as_ref(), now_ms())
+    }
+
+    /// Returns the services in file order.
+    fn carry_out(
+        &self,
+        changes: &[Change],
+        old: &Applied,
+        wanted: &WantedServices,
+    ) -> IndexMap<Arc<str>, Arc<Service>> {
+        let start = |name: &str, former: Option<&Service>| {
+            let tuning = wanted[name].tuning.clone();
+            let service = Service::start(name, tuning, former, &self.shared, &self.supervisors);
+            if let Some(launch) = &wanted[name].launch {
+                service.instance.run(Some(launch.clone()));
+            }
+            service
+        };
+        let mut services = old.services.clone();
+        for change in changes {
+            match change {
+                Change::Add(name) => {
+                    services.insert(name.clone(), start(name, None));
+                }
+                Change::Rename { from, to } => {
+                    services.insert(to.clone(), start(to, Some(&old.services[from])));
+                }
+                Change::Restart(name) => {
+                    services[name].retune(wanted[name].tuning.clone());
+                    services[name].instance.run(wanted[name].launch.clone());
+                }
+                Change::Retune(name) => services[name].retune(wanted[name].tuning.clone()),
+                Change::Remove(_) => {}
+            }
+        }
+        let in_order = wanted
+            .keys()
+            .map(|name| (name.clone(), services[name].clone()));
+        in_order.collect()
+    }
+}
+
+fn retire(service: &Service) {
+    service.instance.end();
+    service.store_lists();
+    service.credential.release_file();
+}
+
+/// A rename by hand may leave `pinned = true` behind under the old name. The pin then holds until
+/// the service has settings of its own, or the old ones are deleted.
+fn keep_pins(wanted: &mut WantedServices, roster: &mut Roster, settings: &Settings) {
+    for record in &mut roster.present {
+        let has_stray_pin = |name: &String| {
+            !wanted.contains_key(name.as_str())
+                && settings.services.get(name).is_some_and(|own| own.pinned)
+        };
+        if !settings.services.contains_key(&record.name)
+            && record.former_names.iter().any(has_stray_pin)
+            && let Some(service) = wanted.get_mut(record.name.as_str())
+        {
+            Arc::make_mut(&mut service.tuning).settings.pinned = true;
+            record.pinned = true;
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The set of services, and what they offer together.
+
+mod apply;
+mod state;
+mod trial;
+mod upkeep;
+
+pub use state::Hub;

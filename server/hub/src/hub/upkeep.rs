@@ -1,0 +1,92 @@
+//! What the hub does between changes, and at its end.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::{Code, printable};
+use protocol::Kind;
+use tokio::time::{sleep, timeout};
+
+use super::state::Hub;
+use crate::log::now_ms;
+use crate::service::Service;
+
+/// Services connect in bursts, and one look does for them all.
+const GATHER: Duration = Duration::from_millis(100);
+const EXPIRE_EVERY: Duration = Duration::from_secs(10 * 60);
+
+/// A service's name, and a line of its log.
+type Conflicts = HashSet<(Arc<str>, String)>;
+
+impl Hub {
+    /// Runs for good: logs each new conflict, stores changed lists, and deletes expired sign-ins.
+    pub async fn keep_records(self: Arc<Self>) {
+        let mut offers = self.offers();
+        let mut logged = Conflicts::new();
+        loop {
+            sleep(GATHER).await;
+            offers.mark_unchanged();
+            logged = self.log_conflicts(&logged);
+            self.store().await;
+            let _ = timeout(EXPIRE_EVERY, offers.changed()).await;
+        }
+    }
+
+    /// Approves all of these changes, or none if one of them is no longer what the service lists.
+    pub async fn approve(self: &Arc<Self>, service: &Service, fingerprints: &[String]) -> bool {
+        if !service.approve(fingerprints) {
+            return false;
+        }
+        self.shared.offer_changed();
+        self.store().await;
+        true
+    }
+
+    /// Returns once every service has ended.
+    pub async fn stop(self: &Arc<Self>) {
+        for service in self.services() {
+            service.instance.end();
+        }
+        self.supervisors.close();
+        tokio::join!(self.supervisors.wait(), self.store());
+    }
+
+    async fn store(self: &Arc<Self>) {
+        let hub = self.clone();
+        let store = move || {
+            // The lock keeps a rename from moving a file that is being written.
+            let mut ledger = hub.ledger.lock();
+            for service in hub.services() {
+                service.store_lists();
+            }
+            ledger.expire(now_ms());
+        };
+        let _ = tokio::task::spawn_blocking(store).await;
+    }
+
+    fn log_conflicts(&self, logged: &Conflicts) -> Conflicts {
+        let catalog = self.catalog(&None);
+        let entries = [Kind::Tool, Kind::Prompt]
+            .into_iter()
+            .flat_map(|kind| catalog.entries(kind));
+        let mut current = HashSet::new();
+        for entry in entries {
+            let Some(conflict) = &entry.conflict else {
+                continue;
+            };
+            let note = Code::LogConflict.with_message("cause", conflict.clone());
+            let line = (entry.service.name.clone(), note.to_string());
+            if !logged.contains(&line) {
+                tracing::warn!(
+                    "⚠️ MCP server '{}' {}",
+                    printable(&entry.service.name),
+                    printable(&note.to_string())
+                );
+                entry.service.log.note(note);
+            }
+            current.insert(line);
+        }
+        current
+    }
+}

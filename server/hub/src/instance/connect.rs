@@ -1,0 +1,95 @@
+//! From a launch to an open link: resolves variables, lends tokens, and enforces the startup timeout.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::header::AUTHORIZATION;
+use model::{Code, Message};
+use tokio::time::timeout;
+use upstream::{Connected, Connector, LogSink, Target};
+
+use super::setup::Setup;
+use crate::credentials::{Borrower, Tokens};
+use crate::launch::Launch;
+
+/// Connects one launch, as often as it is asked to.
+pub struct Connection {
+    pub launch: Arc<Launch>,
+    setup: Arc<Setup>,
+    connector: Connector,
+}
+
+impl Connection {
+    pub fn new(launch: Arc<Launch>, setup: Arc<Setup>) -> Self {
+        let connector = Connector::new(
+            launch.transport(),
+            launch.client.clone(),
+            setup.log.clone(),
+            setup.shared.options.reaper.clone(),
+        );
+        Self {
+            launch,
+            setup,
+            connector,
+        }
+    }
+
+    pub async fn open(&self) -> Result<Connected, Message> {
+        let log = &self.setup.log;
+        let limit = self.setup.tuning.load().startup_timeout;
+        let first_line = log.last_number();
+        let cause = match timeout(limit, self.connect(limit)).await {
+            Ok(Ok(connected)) => return Ok(connected),
+            Ok(Err(cause)) => cause,
+            Err(_) => Code::StartupTimeout
+                .with("seconds", limit.as_secs_f64())
+                .with("stderr", log.last_words(first_line)),
+        };
+        Err(log.cleaned(cause))
+    }
+
+    pub async fn close(&self) {
+        self.connector.close().await;
+    }
+
+    async fn connect(&self, limit: Duration) -> Result<Connected, Message> {
+        let launch = self.launch.clone();
+        let setup = self.setup.clone();
+        let resolved = tokio::task::spawn_blocking(move || resolve(&launch, &setup)).await;
+        let mut target = resolved.map_err(|error| Code::Internal.with("cause", error))??;
+        self.lend_tokens(&mut target);
+        let on_unclaimed = |link: &_, message| self.setup.take_unclaimed(link, message);
+        self.connector.connect(&target, limit, &on_unclaimed).await
+    }
+
+    /// A service with an `Authorization` header of its own has no use for a sign-in.
+    fn lend_tokens(&self, target: &mut Target) {
+        let Setup { borrower, log, .. } = &*self.setup;
+        let mut url = None;
+        if let Target::Remote(remote) = target
+            && !remote.headers.contains_key(AUTHORIZATION)
+        {
+            remote.tokens = Some(Tokens::new(borrower.clone(), &remote.url, log.clone()));
+            url = Some(&remote.url);
+        }
+        if let Borrower::Service(credential) = borrower {
+            credential.bind(url);
+        }
+    }
+}
+
+/// Does all the reading of files that connecting needs.
+fn resolve(launch: &Launch, setup: &Setup) -> Result<Target, Message> {
+    let mut secrets = Vec::new();
+    let target = launch.resolve(&mut secrets);
+    setup.log.add_secrets(&secrets);
+    let target = target?;
+    if let Target::Remote(remote) = &target {
+        if (setup.shared.options.is_own_url)(remote.url.as_str()) {
+            return Err(Code::UrlIsConsole.into());
+        }
+        // The first client reads the system's certificates, and is kept for the connection to find.
+        net::client_for(&remote.url, remote.timeout)?;
+    }
+    Ok(target)
+}

@@ -1,0 +1,195 @@
+//! An instance as the rest of the hub sees it: it takes orders and publishes its status.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::api::{ServiceState, StateChange};
+use model::{Code, Message, Root};
+use parking_lot::Mutex;
+use protocol::{Era, Lists, Method, Object};
+use tokio::sync::watch;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use upstream::Link;
+
+use super::demand::Demand;
+use super::setup::Setup;
+use super::status::Status;
+use super::subscriptions::Subscriptions;
+use crate::launch::Launch;
+use crate::log::now_ms;
+
+const MOST_CHANGES: usize = 20;
+
+/// A service that has only just failed is usually back within this time, so a call waits for it.
+const RESTART_GRACE_MS: u64 = 1500;
+
+pub struct Instance {
+    pub setup: Arc<Setup>,
+    pub subscriptions: Subscriptions,
+    /// This is cancelled once the supervisor has returned, and so no process is left.
+    pub ended: CancellationToken,
+    pub(super) demand: Demand,
+    pub(super) order: watch::Sender<Order>,
+    status: watch::Sender<Arc<Status>>,
+    changes: Mutex<VecDeque<StateChange>>,
+}
+
+/// What the supervisor is to do. Each new order ends the present connection.
+#[derive(Clone)]
+pub(super) enum Order {
+    Run(Arc<Launch>),
+    Rest,
+    End,
+}
+
+/// Keeps an instance that runs on demand running until it is dropped.
+pub struct InUse(Arc<Instance>);
+
+impl Instance {
+    pub fn new(setup: Arc<Setup>, lists: Arc<Lists>) -> Arc<Self> {
+        let status = Status {
+            state: ServiceState::Disabled,
+            lists,
+            ..Status::default()
+        };
+        Arc::new(Self {
+            setup,
+            subscriptions: Subscriptions::default(),
+            ended: CancellationToken::new(),
+            demand: Demand::default(),
+            order: watch::Sender::new(Order::Rest),
+            status: watch::Sender::new(Arc::new(status)),
+            changes: Mutex::default(),
+        })
+    }
+
+    pub fn status(&self) -> Arc<Status> {
+        self.status.borrow().clone()
+    }
+
+    /// Returns the latest changes of state, newest first.
+    pub fn changes(&self) -> Vec<StateChange> {
+        self.changes.lock().iter().cloned().collect()
+    }
+
+    pub fn launch(&self) -> Option<Arc<Launch>> {
+        match &*self.order.borrow() {
+            Order::Run(launch) => Some(launch.clone()),
+            Order::Rest | Order::End => None,
+        }
+    }
+
+    /// Connects with this launch, or with none disconnects.
+    pub fn run(&self, launch: Option<Arc<Launch>>) {
+        self.give(launch.map_or(Order::Rest, Order::Run));
+    }
+
+    /// Connects again now, whatever state it is in.
+    pub fn restart(&self) {
+        if let Some(launch) = self.launch() {
+            self.give(Order::Run(launch));
+        }
+    }
+
+    pub fn end(&self) {
+        self.give(Order::End);
+    }
+
+    /// Makes the supervisor read the tuning again.
+    pub fn retuned(&self) {
+        self.demand.wake();
+    }
+
+    pub fn follow_roots(&self, roots: &[Root]) {
+        let status = self.status();
+        if roots.is_empty() {
+            // Some servers ignore an empty list and keep their access, as server-filesystem does.
+            if status.is_running() {
+                self.setup.log.note(Code::LogRootsGone.into());
+                self.restart();
+            }
+        } else if let Some(link) = &status.link
+            && link.era == Era::Legacy
+        {
+            // A modern service asks for the roots whenever it needs them.
+            link.notify(&Method::RootsChanged, &Object::default());
+        }
+    }
+
+    pub fn start_using(self: &Arc<Self>) -> InUse {
+        self.demand.enter(&self.setup.tuning.load());
+        InUse(self.clone())
+    }
+
+    /// Returns the open connection, after waiting for one that is on its way.
+    pub async fn link(&self) -> Result<Arc<Link>, Message> {
+        if let Some(link) = self.status.borrow().open_link() {
+            return Ok(link);
+        }
+        tracing::debug!("waiting for the service");
+        let mut statuses = self.status.subscribe();
+        let began = now_ms();
+        loop {
+            let status = statuses.borrow_and_update().clone();
+            if let Some(link) = status.open_link() {
+                return Ok(link);
+            }
+            let patience = match status.state {
+                ServiceState::Disabled => Duration::ZERO,
+                ServiceState::Error => {
+                    let deadline = status.since.min(began) + RESTART_GRACE_MS;
+                    Duration::from_millis(deadline.saturating_sub(now_ms()))
+                }
+                _ => self.setup.tuning.load().startup_timeout,
+            };
+            let changed = Box::pin(timeout(patience, statuses.changed()));
+            if patience.is_zero() || changed.await.is_err() {
+                return Err(status.reason.clone().unwrap_or(Code::Stopped.into()));
+            }
+        }
+    }
+
+    pub(super) fn publish(&self, next: impl FnOnce(&Status) -> Status) {
+        let mut offer_changed = false;
+        self.status.send_modify(|status| {
+            let mut next = next(status);
+            offer_changed =
+                next.is_listed() != status.is_listed() || !Arc::ptr_eq(&next.lists, &status.lists);
+            next.since = status.since;
+            if next.state != status.state || next.reason != status.reason {
+                next.since = now_ms();
+                let mut changes = self.changes.lock();
+                changes.truncate(MOST_CHANGES - 1);
+                changes.push_front(next.as_change());
+            }
+            *status = Arc::new(next);
+        });
+        if offer_changed {
+            self.setup.shared.offer_changed();
+        } else {
+            self.setup.shared.state_changed();
+        }
+    }
+
+    /// The status changes before the supervisor acts, so that no poll or call meets the old link.
+    fn give(&self, next: Order) {
+        self.order.send_modify(|order| {
+            self.publish(|old| match next {
+                Order::Run(_) => {
+                    old.disconnected(ServiceState::NotConnected, Some(Code::Connecting.into()))
+                }
+                Order::Rest | Order::End => old.disconnected(ServiceState::Disabled, None),
+            });
+            *order = next;
+        });
+    }
+}
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        let instance = &self.0;
+        instance.demand.leave(&instance.setup.tuning.load());
+    }
+}

@@ -1,0 +1,84 @@
+//! Which services a configuration asks for.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use model::{Config, Secret, Transport};
+use protocol::{Abilities, Json};
+use sha2::{Digest, Sha256};
+
+use crate::launch::Launch;
+use crate::tuning::Tuning;
+
+/// The services by name, in file order.
+pub type WantedServices = IndexMap<Arc<str>, Wanted>;
+
+#[derive(Clone)]
+pub struct Wanted {
+    /// There is no launch while the service is disabled, switched off or misconfigured.
+    pub launch: Option<Arc<Launch>>,
+    pub tuning: Arc<Tuning>,
+    /// This is a hash of its command line or URL, by which it is known under another name.
+    pub target: String,
+}
+
+/// Of entries that share a name, the one that runs stands for it. A service that is not among the
+/// `known` names is withheld.
+pub fn wanted(
+    config: &Config,
+    known: &BTreeSet<String>,
+    abilities: Abilities,
+    folder: &Path,
+) -> WantedServices {
+    let mut services = WantedServices::new();
+    for (index, entry) in config.services.iter().enumerate() {
+        let name = entry.key();
+        let is_valid = config.problems_of(index).next().is_none();
+        let runs = config.mcp.enable && entry.enabled && is_valid;
+        if runs {
+            services.shift_remove(name);
+        } else if name.is_empty() || services.contains_key(name) {
+            continue;
+        }
+        let settings = config.settings_of(entry);
+        let launch =
+            runs.then(|| Launch::new(entry, &settings, &config.mcp.client, abilities, folder));
+        let mut tuning = Tuning::new(entry, settings);
+        tuning.withheld = !known.contains(name);
+        let wanted = Wanted {
+            launch: launch.map(Arc::new),
+            tuning: Arc::new(tuning),
+            target: target_of(entry),
+        };
+        services.insert(name.into(), wanted);
+    }
+    services
+}
+
+/// Returns the services that orphaned settings cannot be meant for: those that were known `before`
+/// there were orphans, and those with a filter of their own.
+pub fn known_names(config: &Config, before: &BTreeSet<String>) -> BTreeSet<String> {
+    let has_orphans = !config.orphaned_settings().is_empty();
+    let has_filter = |name: &str| {
+        let own = config.settings.services.get(name);
+        own.is_some_and(|own| own.has_filter())
+    };
+    let names = config.services.iter().map(|service| service.key());
+    names
+        .filter(|name| !has_orphans || before.contains(*name) || has_filter(name))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn target_of(entry: &model::Service<Secret>) -> String {
+    let mut parts = Vec::new();
+    if entry.transport == Transport::Stdio {
+        parts.push(entry.command.expose());
+        parts.extend(entry.args.iter().map(Secret::expose));
+    } else {
+        parts.push(entry.url.expose());
+    }
+    hex::encode(Sha256::digest(Json::of(&parts).as_bytes()))
+}

@@ -1,0 +1,129 @@
+//! A service's lists and approved tools as they are stored, so that its names stay its own while it
+//! is down.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use protocol::{Item, Json, Kind, Lists, Object};
+
+use crate::instance::ListKeeper;
+use crate::storage::{LISTS, Storage, file_for};
+
+#[derive(Clone, Default)]
+pub struct StoredLists {
+    pub lists: Arc<Lists>,
+    /// These are the tools as first listed, and as approved since. There are none until the service
+    /// has connected once.
+    pub approved: Option<Arc<Lists>>,
+    /// This is the fingerprint of the launch that the lists came from.
+    pub listed_by: String,
+}
+
+/// What a service knows of its lists besides what its instance publishes.
+pub struct Listing {
+    pub approved: Mutex<Option<Arc<Lists>>>,
+    listed_by: Mutex<String>,
+    /// This is what the file holds, so that it is written only after a change.
+    written: Mutex<StoredLists>,
+}
+
+impl StoredLists {
+    pub fn read(storage: &dyn Storage, service: &str) -> Self {
+        let Some(stored) = read_object(storage, &file_for(LISTS, service)) else {
+            return Self::default();
+        };
+        let lists = Kind::ALL.map(|kind| items(kind, stored.get(kind.plural())));
+        let lists = Arc::new(Lists(lists));
+        let approved = match stored.get("approved") {
+            Some(tools) => Arc::new(Lists::of_tools(items(Kind::Tool, Some(tools)))),
+            None => lists.clone(),
+        };
+        Self {
+            lists,
+            approved: Some(approved),
+            listed_by: stored.text("listed_by").unwrap_or_default(),
+        }
+    }
+
+    /// Returns the name of the service that a file is for.
+    pub fn service_in(storage: &dyn Storage, file: &str) -> Option<String> {
+        read_object(storage, file)?.text("service")
+    }
+
+    /// The approved tools are written only if they differ from the listed ones.
+    pub fn write(&self, storage: &dyn Storage, service: &str) {
+        let Some(approved) = &self.approved else {
+            return;
+        };
+        let mut stored = Object::default();
+        stored.set("service", Json::of(service));
+        stored.set("listed_by", Json::of(&self.listed_by));
+        for kind in Kind::ALL {
+            stored.set(kind.plural(), definitions(&self.lists, kind));
+        }
+        if approved.of(Kind::Tool) != self.lists.of(Kind::Tool) {
+            stored.set("approved", definitions(approved, Kind::Tool));
+        }
+        storage.write(&file_for(LISTS, service), stored.to_json().as_bytes());
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        let approved = |stored: &Self| stored.approved.as_ref().map(Arc::as_ptr);
+        self.listed_by == other.listed_by
+            && Arc::ptr_eq(&self.lists, &other.lists)
+            && approved(self) == approved(other)
+    }
+}
+
+impl Listing {
+    pub fn new(stored: StoredLists) -> Self {
+        Self {
+            approved: Mutex::new(stored.approved.clone()),
+            listed_by: Mutex::new(stored.listed_by.clone()),
+            written: Mutex::new(stored),
+        }
+    }
+
+    /// Writes the file if anything in it has changed. It blocks.
+    pub fn store(&self, storage: &dyn Storage, service: &str, lists: Arc<Lists>) {
+        let approved = self.approved.lock().clone();
+        let listed_by = self.listed_by.lock().clone();
+        let now = StoredLists {
+            lists,
+            approved,
+            listed_by,
+        };
+        let mut written = self.written.lock();
+        if !now.is_same_as(&written) {
+            now.write(storage, service);
+            *written = now;
+        }
+    }
+}
+
+impl ListKeeper for Listing {
+    fn listed(&self, lists: &Arc<Lists>, launch: String) {
+        *self.listed_by.lock() = launch;
+        self.approved.lock().get_or_insert_with(|| lists.clone());
+    }
+
+    fn was_listed_by(&self, launch: &str) -> bool {
+        *self.listed_by.lock() == launch
+    }
+}
+
+fn read_object(storage: &dyn Storage, file: &str) -> Option<Object> {
+    Json::from_stored(storage.read(file)?)?.object()
+}
+
+fn definitions(lists: &Lists, kind: Kind) -> Json {
+    Json::array(lists.of(kind).iter().map(|item| &item.definition))
+}
+
+fn items(kind: Kind, stored: Option<&Json>) -> Vec<Arc<Item>> {
+    let definitions = stored.and_then(Json::items).unwrap_or_default();
+    definitions
+        .iter()
+        .filter_map(|definition| Item::read(kind, definition).map(Arc::new))
+        .collect()
+}

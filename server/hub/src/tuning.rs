@@ -1,0 +1,54 @@
+//! The settings of a service that apply at once, without a restart.
+
+use std::time::Duration;
+
+use model::{
+    DEFAULT_IDLE_TIMEOUT_SECONDS, DEFAULT_STARTUP_TIMEOUT_SECONDS, Secret, ServiceSettings,
+    ToolFilter,
+};
+
+#[derive(Clone)]
+pub struct Tuning {
+    pub startup_timeout: Duration,
+    pub tool_timeout: Duration,
+    pub settings: ServiceSettings,
+    pub filter: ToolFilter,
+    /// An enabled service holds its tools' names even while it cannot run.
+    pub enabled: bool,
+    /// Orphaned settings may be meant for this service, so it exposes nothing.
+    pub withheld: bool,
+}
+
+impl Tuning {
+    pub fn new(entry: &model::Service<Secret>, settings: ServiceSettings) -> Self {
+        let startup = settings
+            .startup_timeout_seconds
+            .unwrap_or(DEFAULT_STARTUP_TIMEOUT_SECONDS);
+        let tool = settings
+            .tool_timeout_seconds
+            .unwrap_or(entry.read_timeout_seconds);
+        Self {
+            startup_timeout: Duration::from_secs_f64(startup),
+            tool_timeout: Duration::from_secs_f64(tool),
+            enabled: entry.enabled,
+            withheld: false,
+            filter: ToolFilter::new(&settings),
+            settings,
+        }
+    }
+
+    pub fn idle_timeout(&self) -> Duration {
+        let seconds = self.settings.idle_timeout_seconds;
+        Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_IDLE_TIMEOUT_SECONDS))
+    }
+}
+
+/// The filter and the startup timeout follow from the settings.
+impl PartialEq for Tuning {
+    fn eq(&self, other: &Self) -> bool {
+        self.settings == other.settings
+            && self.tool_timeout == other.tool_timeout
+            && self.enabled == other.enabled
+            && self.withheld == other.withheld
+    }
+}

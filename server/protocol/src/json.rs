@@ -1,0 +1,238 @@
+//! JSON that is checked but not decoded.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use bytes::Bytes;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
+
+/// Valid JSON text on one line, usually a slice of the message that it came in.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Json(Bytes);
+
+impl Json {
+    pub const EMPTY_OBJECT: Self = Self(Bytes::from_static(b"{}"));
+    pub const NULL: Self = Self(Bytes::from_static(b"null"));
+
+    pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
+        let text = serde_json::to_vec(value).expect("our own values have string keys");
+        Self(text.into())
+    }
+
+    /// Makes `[a,b]` from the texts of `a` and `b`.
+    pub fn array<'a>(items: impl IntoIterator<Item = &'a Self>) -> Self {
+        let items: Vec<_> = items.into_iter().map(Self::as_bytes).collect();
+        Self([b"[", &items.join(&b',')[..], b"]"].concat().into())
+    }
+
+    /// Takes anyone's JSON text, as it is spelled. In valid JSON a raw line break is only ever white space.
+    pub fn from_text(text: &str) -> Option<Self> {
+        let valid: &RawValue = serde_json::from_str(text).ok()?;
+        Some(Self(valid.get().replace(['\n', '\r'], " ").into()))
+    }
+
+    /// Takes text that we wrote ourselves, on one line.
+    pub fn from_stored(text: Vec<u8>) -> Option<Self> {
+        let stored = Self(text.into());
+        stored.parse::<serde::de::IgnoredAny>()?;
+        Some(stored)
+    }
+
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
+        serde_json::from_slice(&self.0).ok()
+    }
+
+    pub fn items(&self) -> Option<Vec<Self>> {
+        let raw: Vec<&RawValue> = self.parse()?;
+        let items = raw.into_iter().map(|item| Self::inside(&self.0, item));
+        Some(items.collect())
+    }
+
+    pub fn object(&self) -> Option<Object> {
+        self.parse::<Members<'_>>()
+            .map(|members| members.inside(&self.0))
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn into_bytes(self) -> Bytes {
+        self.0
+    }
+
+    /// Whether this is an object whose member `key` is true. It is only parsed if the text suggests so.
+    pub fn has_true(&self, key: &str) -> bool {
+        let says_true = |at: usize| {
+            self.0[at + key.len()..]
+                .iter()
+                .find(|byte| !b"\": \t\r\n".contains(byte))
+                == Some(&b't')
+        };
+        memchr::memmem::find_iter(&self.0, key).any(says_true)
+            && self.object().and_then(|all| all.parse(key)) == Some(true)
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        memchr::memmem::find(&self.0, text.as_bytes()).is_some()
+    }
+
+    /// Returns a copy that does not keep the whole message's buffer alive.
+    #[must_use]
+    pub fn detached(&self) -> Self {
+        Self(Bytes::copy_from_slice(&self.0))
+    }
+
+    pub(crate) fn inside(source: &Bytes, raw: &RawValue) -> Self {
+        Self(source.slice_ref(raw.get().as_bytes()))
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&String::from_utf8_lossy(&self.0))
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+/// A JSON object whose keys are decoded and whose values are not.
+#[derive(Clone, Debug, Default)]
+pub struct Object(Vec<(Cow<'static, str>, Json)>);
+
+impl Object {
+    pub fn get(&self, key: &str) -> Option<&Json> {
+        self.0
+            .iter()
+            .rev()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
+    }
+
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self, key: &str) -> Option<T> {
+        self.get(key)?.parse()
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.parse(key)
+    }
+
+    pub fn object(&self, key: &str) -> Option<Self> {
+        self.get(key)?.object()
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = (&str, &Json)> {
+        self.0.iter().map(|(key, value)| (key.as_ref(), value))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Afterwards no other spelling of the key is left: Go servers read `Name` as `name`, which would get a
+    /// denied tool past the filters.
+    pub fn set(&mut self, key: impl Into<Cow<'static, str>>, value: Json) {
+        let key = key.into();
+        let position = self
+            .0
+            .iter()
+            .position(|(name, _)| name.eq_ignore_ascii_case(&key));
+        self.0.retain(|(name, _)| !name.eq_ignore_ascii_case(&key));
+        self.0
+            .insert(position.unwrap_or(self.0.len()), (key, value));
+    }
+
+    #[must_use]
+    pub fn with(mut self, key: impl Into<Cow<'static, str>>, value: Json) -> Self {
+        self.set(key, value);
+        self
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Json> {
+        let removed = self.get(key).cloned();
+        self.0.retain(|(name, _)| name != key);
+        removed
+    }
+
+    pub fn to_json(&self) -> Json {
+        let mut text = Vec::with_capacity(self.size());
+        self.write(&mut text);
+        Json(text.into())
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.0
+            .iter()
+            .map(|(key, value)| key.len() + value.0.len() + 4)
+            .sum::<usize>()
+            + 2
+    }
+
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        out.push(b'{');
+        for (index, (key, value)) in self.0.iter().enumerate() {
+            if index > 0 {
+                out.push(b',');
+            }
+            write_text(out, key);
+            out.push(b':');
+            out.extend_from_slice(&value.0);
+        }
+        out.push(b'}');
+    }
+}
+
+impl FromIterator<(String, Json)> for Object {
+    fn from_iter<I: IntoIterator<Item = (String, Json)>>(members: I) -> Self {
+        Self(
+            members
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        )
+    }
+}
+
+pub(crate) fn write_text(out: &mut Vec<u8>, text: &str) {
+    serde_json::to_writer(out, text).expect("a Vec takes every write");
+}
+
+/// An object's members, borrowed from its text.
+#[derive(Default)]
+pub(crate) struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl Members<'_> {
+    pub(crate) fn inside(self, source: &Bytes) -> Object {
+        self.0
+            .into_iter()
+            .map(|(key, value)| (key, Json::inside(source, value)))
+            .collect()
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Members<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}

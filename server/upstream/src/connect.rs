@@ -1,0 +1,192 @@
+//! From a target to an open link with its lists, trying what else might work before giving up.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::{Code, Message, Transport};
+use parking_lot::Mutex;
+use process::Reaper;
+use protocol::{Era, Incoming, Lists};
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use crate::handshake::Handshake;
+use crate::inbox::Inbox;
+use crate::link::Link;
+use crate::lists::fetch_lists;
+use crate::log::LogSink;
+use crate::target::{ClientInfo, Target};
+use crate::wire::Wire;
+
+/// Failures that the wrong era or the wrong HTTP transport would cause.
+const ANOTHER_WAY_MAY_WORK: [Code; 8] = [
+    Code::Exited,
+    Code::ClosedOutput,
+    Code::HandshakeFailed,
+    Code::NotMcp,
+    Code::HttpStatus,
+    Code::StreamEnded,
+    Code::ConnectionLost,
+    Code::SessionLost,
+];
+
+pub struct Connected {
+    pub link: Arc<Link>,
+    pub lists: Lists,
+    /// What the service sends that belongs to no call.
+    pub unclaimed: mpsc::Receiver<Incoming>,
+}
+
+/// Takes what a server sends before its lists are read, such as a request for the roots.
+pub type OnUnclaimed<'a> = &'a (dyn Fn(&Arc<Link>, Incoming) + Sync);
+
+pub struct Connector {
+    transport: Transport,
+    client: ClientInfo,
+    log: Arc<dyn LogSink>,
+    reaper: Option<Reaper>,
+    /// The latest attempt's wire is kept, so that it can be closed even if the attempt is abandoned.
+    wire: Mutex<Option<Arc<Wire>>>,
+    /// What worked last time is tried first.
+    worked: Mutex<Option<Way>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Way {
+    transport: Transport,
+    /// The era to try first. The probe for the modern era kills some legacy servers.
+    era: Era,
+}
+
+impl Connector {
+    /// `transport` is the configured one, which is tried first.
+    pub fn new(
+        transport: Transport,
+        client: ClientInfo,
+        log: Arc<dyn LogSink>,
+        reaper: Option<Reaper>,
+    ) -> Self {
+        Self {
+            transport,
+            client,
+            log,
+            reaper,
+            wire: Mutex::default(),
+            worked: Mutex::default(),
+        }
+    }
+
+    /// The steps share out `limit`, but it is the caller who enforces it.
+    pub async fn connect(
+        &self,
+        target: &Target,
+        limit: Duration,
+        on_unclaimed: OnUnclaimed<'_>,
+    ) -> Result<Connected, Message> {
+        let limit = match target {
+            Target::Remote(remote) => limit.min(remote.timeout),
+            Target::Command(_) => limit,
+        };
+        let mut failures = Vec::new();
+        for way in self.ways() {
+            self.close().await;
+            tracing::debug!(?way, "connecting");
+            let cause = match self.attempt(target, way, limit, on_unclaimed).await {
+                Ok(connected) => {
+                    let era = connected.link.era;
+                    tracing::debug!(?era, "connected");
+                    *self.worked.lock() = Some(Way { era, ..way });
+                    return Ok(connected);
+                }
+                Err(cause) => cause,
+            };
+            tracing::debug!(?way, cause = ?cause.code, "could not connect");
+            let another_may_work = ANOTHER_WAY_MAY_WORK.contains(&cause.code);
+            failures.push(cause);
+            if !another_may_work {
+                break;
+            }
+        }
+        *self.worked.lock() = None;
+        Err(most_telling(failures, target))
+    }
+
+    pub async fn close(&self) {
+        let wire = self.wire.lock().clone();
+        if let Some(wire) = wire {
+            wire.close().await;
+        }
+        *self.wire.lock() = None;
+    }
+
+    fn ways(&self) -> Vec<Way> {
+        use Era::{Legacy, Modern};
+        use Transport::{Sse, Stdio, StreamableHttp};
+        let way = |transport, era| Way { transport, era };
+        let mut ways = match self.transport {
+            Stdio => vec![way(Stdio, Modern), way(Stdio, Legacy)],
+            StreamableHttp => vec![
+                way(StreamableHttp, Modern),
+                way(StreamableHttp, Legacy),
+                way(Sse, Legacy),
+            ],
+            Sse => vec![way(Sse, Legacy), way(StreamableHttp, Modern)],
+        };
+        let worked = *self.worked.lock();
+        ways.sort_by_key(|way| Some(*way) != worked);
+        ways
+    }
+
+    async fn attempt(
+        &self,
+        target: &Target,
+        way: Way,
+        limit: Duration,
+        on_unclaimed: OnUnclaimed<'_>,
+    ) -> Result<Connected, Message> {
+        let (inbox, mut unclaimed) = Inbox::new(self.log.clone());
+        let wire = Wire::open(target, way.transport, inbox.clone(), self.reaper.clone()).await?;
+        let wire = Arc::new(wire);
+        *self.wire.lock() = Some(wire.clone());
+
+        let handshake = Handshake::new(&wire, &inbox, &self.client).run(way.era, limit / 2);
+        let silent = |_| Code::CallTimeout.with("seconds", limit.as_secs_f64());
+        let peer = match target {
+            Target::Command(_) => handshake.await?,
+            Target::Remote(_) => timeout(limit, handshake).await.map_err(silent)??,
+        };
+
+        let link = Arc::new(Link::new(wire, inbox, peer, way.transport, &self.client));
+        let mut fetching = pin!(fetch_lists(&link, limit / 2));
+        let lists = loop {
+            tokio::select! {
+                lists = &mut fetching => break lists?,
+                Some(message) = unclaimed.recv() => on_unclaimed(&link, message),
+            }
+        };
+        Ok(Connected {
+            link: link.clone(),
+            lists,
+            unclaimed,
+        })
+    }
+}
+
+/// Picks, from the failures of the ways that were tried, the one that says what to change.
+fn most_telling(mut failures: Vec<Message>, target: &Target) -> Message {
+    // A way that got as far as the credentials was the right one. Otherwise the configured way counts.
+    let denied = failures
+        .iter()
+        .position(|failure| matches!(failure.code, Code::HttpDenied | Code::SignInNeeded));
+    let failure = failures.swap_remove(denied.unwrap_or(0));
+    match target {
+        // There never was a connection to lose: whatever listens there does not speak HTTP.
+        Target::Remote(remote) if failure.code == Code::ConnectionLost => Message {
+            code: Code::Unreachable,
+            ..failure
+        }
+        .with("host", net::host_and_port(&remote.url)),
+        _ => failure,
+    }
+}

@@ -1,0 +1,21 @@
+//! One connection to one MCP server: finding its transport and era, and making requests on it.
+//!
+//! This crate knows nothing of services, the hub or the configuration. Its caller gives it a
+//! [`Target`], a [`LogSink`] and perhaps a [`TokenSource`].
+
+mod connect;
+mod handshake;
+mod inbox;
+mod link;
+mod lists;
+mod log;
+mod target;
+mod wire;
+
+pub use connect::{Connected, Connector, OnUnclaimed};
+pub use inbox::RequestError;
+pub use link::{Call, Link, Origin};
+pub use lists::fetch_lists;
+pub use log::LogSink;
+pub use target::{Challenge, ClientInfo, PendingToken, Remote, Target, TokenSource};
+pub use wire::Endpoint;

@@ -1,0 +1,135 @@
+//! A remote service's URL and credentials: what both HTTP transports send each request through.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, CONTENT_TYPE, WWW_AUTHENTICATE};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use model::{Code, Message, Secret};
+use net::{Events, Fault, client_for, content_type, failure, not_mcp, read_body, status_failure};
+use protocol::headers;
+use reqwest::{Client, Response};
+use url::Url;
+
+use crate::log::LogSink;
+use crate::target::{Challenge, Remote, TokenSource};
+
+pub const EVENT_STREAM: &str = "text/event-stream";
+
+/// The HTTP client for one MCP endpoint.
+pub struct Endpoint {
+    pub remote: Remote,
+    client: Client,
+}
+
+impl Endpoint {
+    pub fn new(remote: &Remote) -> Result<Self, Message> {
+        Ok(Self {
+            client: client_for(&remote.url, remote.timeout)?,
+            remote: remote.clone(),
+        })
+    }
+
+    pub async fn post(
+        &self,
+        url: &Url,
+        mut headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Response, Fault> {
+        headers.insert(
+            ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        self.send(Method::POST, url, headers, Some(body)).await
+    }
+
+    pub async fn listen(&self, mut headers: HeaderMap) -> Result<Response, Fault> {
+        headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM));
+        self.send(Method::GET, &self.remote.url, headers, None)
+            .await
+    }
+
+    pub async fn send(
+        &self,
+        method: Method,
+        url: &Url,
+        headers: HeaderMap,
+        body: Option<Bytes>,
+    ) -> Result<Response, Fault> {
+        let attempt = async |token: Option<&Secret>| {
+            let mut request = self.client.request(method.clone(), url.clone());
+            request = request.headers(self.remote.headers.clone());
+            request = request.headers(headers.clone());
+            if let Some(token) = token {
+                request = request.bearer_auth(token.expose());
+            }
+            if let Some(body) = &body {
+                request = request.body(body.clone());
+            }
+            let response = request.send().await.map_err(|error| failure(url, &error))?;
+            tracing::debug!(%method, status = response.status().as_u16(), "HTTP response");
+            Ok::<_, Fault>(response)
+        };
+        let Some(tokens) = &self.remote.tokens else {
+            return attempt(None).await;
+        };
+        let token = fetch_token(tokens, None).await?;
+        let mut response = attempt(token.as_ref()).await?;
+        // A refused request did not run, so it may go again with a fresh token.
+        if response.status() == StatusCode::UNAUTHORIZED
+            && let Some(refused) = token
+            && let Some(fresh) = fetch_token(tokens, Some(refused)).await?
+        {
+            response = attempt(Some(&fresh)).await?;
+        }
+        // An optional stream that is refused is no reason to ask for a sign-in.
+        let is_optional = method != Method::POST && headers.contains_key(headers::VERSION);
+        if !is_optional && let Some(challenge) = challenge_in(&response) {
+            tokens.challenged(challenge).await;
+            return Err(Fault::unsent(Code::SignInNeeded));
+        }
+        Ok(response)
+    }
+}
+
+pub async fn events(response: Response, log: &dyn LogSink) -> Result<Events, Message> {
+    match content_type(&response) {
+        _ if !response.status().is_success() => Err(refusal(response, log).await),
+        found if found == EVENT_STREAM => Ok(Events::new(response)),
+        found => Err(not_mcp(&found)),
+    }
+}
+
+pub async fn refusal(response: Response, log: &dyn LogSink) -> Message {
+    let status = response.status();
+    let body = read_body(response).await.unwrap_or_default();
+    status_failure(status, &log.excerpt(&String::from_utf8_lossy(&body), 300))
+}
+
+async fn fetch_token(
+    tokens: &Arc<dyn TokenSource>,
+    refused: Option<Secret>,
+) -> Result<Option<Secret>, Fault> {
+    let Some(pending) = tokens.clone().token(refused) else {
+        return Ok(None);
+    };
+    match pending.await {
+        Ok(token) => token.map_err(Fault::unsent),
+        Err(error) => Err(Fault::unsent(Code::SignInFailed.with("cause", error))),
+    }
+}
+
+/// Finds a request for a sign-in, whether for a first token or for more scopes.
+fn challenge_in(response: &Response) -> Option<Challenge> {
+    let header = response.headers().get(WWW_AUTHENTICATE)?.to_str().ok()?;
+    let wants_more_scopes = match response.status() {
+        StatusCode::UNAUTHORIZED if header.to_ascii_lowercase().contains("bearer") => false,
+        StatusCode::FORBIDDEN if header.contains("insufficient_scope") => true,
+        _ => return None,
+    };
+    Some(Challenge {
+        header: header.to_owned(),
+        wants_more_scopes,
+    })
+}
