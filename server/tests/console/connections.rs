@@ -364,3 +364,22 @@ async fn the_example_service_needs_nothing_but_the_binary() {
         .ok();
     assert_eq!(app.connected("example").await["tool_count"], 3);
 }
+
+#[tokio::test]
+async fn neither_a_service_nor_a_client_needs_to_name_itself() {
+    let answer = async |axum::Json(request): axum::Json<Value>| {
+        let result = match request["method"].as_str() {
+            Some("initialize") => json!({"protocolVersion": "2025-06-18"}),
+            _ => json!({"tools": [{"name": "hello", "inputSchema": {}}]}),
+        };
+        let id = request["id"].to_string();
+        axum::Json(json!({"jsonrpc": "2.0", "id": id, "result": result}))
+    };
+    let url = mock(axum::Router::new().route("/", axum::routing::post(answer))).await;
+    let app = TestApp::start(&remote("a", "streamable_http", &url));
+    assert_eq!(app.connected("a").await["tool_count"], 1);
+
+    let initialize = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize"});
+    let request = app.agent().await.bare(Method::POST).json(&initialize);
+    assert!(send(request).await.ok()["result"]["serverInfo"].is_object());
+}

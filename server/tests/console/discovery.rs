@@ -185,3 +185,19 @@ async fn numbers_keep_their_spelling_in_quoted_arguments_and_schemas() {
         NUMBERS,
     );
 }
+
+#[tokio::test]
+async fn a_search_is_recorded_like_any_other_call() {
+    let app = start().await;
+    let agent = app.agent().await;
+    search(&agent, "weather").await;
+    agent.call(OWN[1], json!({"pattern": "("})).await;
+    let calls = app.get("/activity").await["calls"].clone();
+    let summary =
+        |call: &Value| json!([call["key"], call["service"], call["tool"], call["outcome"]]);
+    assert_eq!(
+        summary(&calls[0]),
+        json!(["(admin)", "", OWN[1], "tool_error"])
+    );
+    assert_eq!(summary(&calls[1]), json!(["(admin)", "", OWN[0], "ok"]));
+}

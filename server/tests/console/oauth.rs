@@ -199,3 +199,97 @@ async fn tokens_follow_a_rename_but_never_go_to_another_url_and_can_be_removed()
         0
     );
 }
+
+fn stored_files(app: &TestApp, folder: &str) -> usize {
+    let files = std::fs::read_dir(app.path(&format!(".mcp-console/{folder}")));
+    files.map_or(0, Iterator::count)
+}
+
+#[tokio::test]
+async fn a_sign_in_follows_a_rename_while_disabled_or_while_the_console_is_stopped() {
+    let (mut app, issuer, url) = start().await;
+    app.patch("/services/a", json!({"enabled": false}))
+        .await
+        .ok();
+    app.patch("/services/a", json!({"name": "b"})).await.ok();
+    app.patch("/services/b", json!({"enabled": true}))
+        .await
+        .ok();
+    assert_eq!(app.connected("b").await["sign_in"], "done");
+
+    // The rotated token must be stored under the new name.
+    issuer.lock().expired = true;
+    assert_eq!(app.agent().await.text("hello", json!({})).await, "hi");
+    app.stop(Signal::TERM);
+    let renamed = remote("c", "streamable_http", &format!("{url}/mcp"));
+    app.write("bot_config.toml", &renamed);
+    app.restart(Signal::TERM);
+    assert_eq!(app.connected("c").await["sign_in"], "done");
+    assert_eq!(stored_files(&app, "oauth"), 1);
+    assert_eq!(stored_files(&app, "removed"), 0);
+}
+
+#[tokio::test]
+async fn a_test_of_the_connection_leaves_the_running_service_signed_in() {
+    let (app, issuer, url) = start().await;
+    let draft =
+        |path| json!({"name": "a", "transport": "streamable_http", "url": format!("{url}{path}")});
+    issuer.lock().expired = true;
+    let tested = app.post("/connection-test", draft("/mcp")).await.ok();
+    assert_eq!(tested["tools"][0]["name"], "hello");
+    let agent = app.agent().await;
+    assert_eq!(agent.text("hello", json!({})).await, "hi");
+    assert_eq!(issuer.lock().refreshes, 1);
+
+    app.post("/connection-test", draft("/other")).await.ok();
+    assert_eq!(issuer.lock().seen_elsewhere.iter().max(), Some(&None));
+    issuer.lock().expired = true;
+    assert_eq!(agent.text("hello", json!({})).await, "hi");
+    assert_eq!(app.row("a").await["sign_in"], "done");
+}
+
+#[tokio::test]
+async fn a_removed_sign_in_serves_nobody_until_the_removal_is_undone() {
+    let (app, _, url) = start().await;
+    app.delete("/services/a").await.ok();
+    assert_eq!(stored_files(&app, "oauth"), 0);
+    let draft = json!({"name": "a", "transport": "streamable_http", "url": format!("{url}/mcp")});
+    let tested = app.post("/connection-test", draft).await.ok();
+    assert!(tested["failure"].is_object());
+
+    assert_eq!(run(&app.dir, &["undo"]).0, 0);
+    assert_eq!(app.connected("a").await["sign_in"], "done");
+    assert_eq!(stored_files(&app, "removed"), 0);
+}
+
+#[tokio::test]
+async fn a_removed_sign_in_goes_to_no_other_name_and_is_deleted_after_a_day() {
+    let (mut app, _, url) = start().await;
+    assert_eq!(run(&app.dir, &["remove", "a"]).0, 0);
+    app.until_row("a", Value::is_null).await;
+    let other = json!({"name": "b", "transport": "streamable_http", "url": format!("{url}/mcp")});
+    app.post("/services", other).await.ok();
+    assert_has(&app.failed("b").await, "sign in");
+    assert_eq!(stored_files(&app, "removed"), 1);
+
+    app.stop(Signal::TERM);
+    let file = ".mcp-console/services.json";
+    let mut roster: Value = serde_json::from_str(&app.read(file)).unwrap();
+    roster["removed"][0]["at"] = json!(hub::now_ms() - 24 * 3_600_000);
+    app.write(file, &roster.to_string());
+    app.restart(Signal::TERM);
+    assert_eq!(stored_files(&app, "removed"), 0);
+}
+
+#[tokio::test]
+async fn a_sign_in_outlives_an_upgrade_and_a_start_on_a_broken_file() {
+    let (mut app, _, _) = start().await;
+    let config = app.config();
+    app.stop(Signal::TERM);
+    std::fs::remove_file(app.path(".mcp-console/services.json")).unwrap();
+    app.write("bot_config.toml", "[broken");
+    app.restart(Signal::TERM);
+    assert_eq!(stored_files(&app, "oauth"), 1);
+    app.write("bot_config.toml", &config);
+    assert_eq!(app.connected("a").await["sign_in"], "done");
+}
