@@ -95,8 +95,9 @@ impl Client {
         &self.scope
     }
 
-    /// Returns the settings if it is shown search tools. Each group that it reaches has its own setting or follows `[discovery]`,
-    /// and one that is on is enough: a search still finds the other groups' tools, while a full list may be too long.
+    /// Returns the settings if it is shown search tools. Each group that it reaches has its own
+    /// setting or follows `[discovery]`, and one that is on is enough: a search still finds the
+    /// other groups' tools, while a full list may be too long.
     pub fn discovery<'s>(&self, settings: &'s Settings) -> Option<&'s Discovery> {
         let by_default = settings.discovery.enabled;
         let names = self.scope.as_deref().unwrap_or_default();

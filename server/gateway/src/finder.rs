@@ -22,7 +22,8 @@ struct Built {
 }
 
 impl Finder {
-    /// The index is over every tool entry, hidden ones too, so that a switch or an outage needs no new index.
+    /// The index is over every tool entry, hidden ones too, so that a switch or an outage needs no
+    /// new index.
     pub async fn index(&self, catalog: &Arc<Catalog>) -> Arc<Index> {
         let mut built = self.0.clone().lock_owned().await;
         if let Some(own) = built

@@ -207,7 +207,8 @@ impl Gateway {
         exchange: Exchange,
     ) -> impl Stream<Item = Part> {
         let (keep, cancelled) = oneshot::channel();
-        // A client that reuses the id of a call in flight loses only the means to cancel the second.
+        // A client that reuses the id of a call in flight loses only the means to cancel the
+        // second.
         let mut state = session.state.lock();
         let unregistered = if state.running.contains_key(&id) {
             Some(keep)

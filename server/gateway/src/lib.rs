@@ -1,5 +1,5 @@
-//! `/mcp`: streamable HTTP for clients of both eras. It reads the envelope, routes by name, and relays params and
-//! results undecoded. It never edits the configuration.
+//! `/mcp`: streamable HTTP for clients of both eras. It reads the envelope, routes by name, and
+//! relays params and results undecoded. It never edits the configuration.
 
 mod about;
 mod client;

@@ -1,6 +1,7 @@
 //! The long-lived stream of changes: the legacy GET, and the modern `subscriptions/listen`.
 //!
-//! Each stream pulls what is new when it can send, so a client that stalls holds nothing back and queues nothing.
+//! Each stream pulls what is new when it can send, so a client that stalls holds nothing back and
+//! queues nothing.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;

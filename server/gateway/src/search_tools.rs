@@ -1,4 +1,5 @@
-//! With discovery on, an agent is shown tools for finding and calling tools, instead of all of them.
+//! With discovery on, an agent is shown tools for finding and calling tools, instead of all of
+//! them.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

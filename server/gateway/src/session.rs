@@ -88,7 +88,8 @@ impl Session {
 }
 
 impl Sessions {
-    /// At the limit the longest unused tenth makes room, so that abandoned sessions cannot lock anyone out.
+    /// At the limit the longest unused tenth makes room, so that abandoned sessions cannot lock
+    /// anyone out.
     pub fn add(&self, session: Arc<Session>) -> String {
         let id = hub::random_token();
         let mut sessions = self.0.write();

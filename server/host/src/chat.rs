@@ -1,8 +1,9 @@
-//! Between MCP's sampling messages and OpenAI's chat completions.
+//! Translates between MCP's sampling messages and OpenAI's chat completions.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-/// Adds the request to `body`. Only what the service itself sent goes in, whatever `includeContext` says.
+/// Adds the request to `body`. Only what the service itself sent goes in, whatever `includeContext`
+/// says.
 pub fn request(mut body: Value, params: &Value) -> Value {
     let system = params["systemPrompt"]
         .as_str()
@@ -19,10 +20,7 @@ pub fn request(mut body: Value, params: &Value) -> Value {
             body[theirs] = ours.clone();
         }
     }
-    let function = |tool: &Value| {
-        let description = tool["description"].as_str().unwrap_or_default();
-        json!({"type": "function", "function": {"name": tool["name"], "description": description, "parameters": tool["inputSchema"]}})
-    };
+
     if blocks(&params["tools"]).next().is_some() {
         body["tools"] = blocks(&params["tools"]).map(function).collect();
         body["tool_choice"] = params["toolChoice"]["mode"]
@@ -34,41 +32,66 @@ pub fn request(mut body: Value, params: &Value) -> Value {
     body
 }
 
-/// `None` if this is no chat completion.
+/// Returns `None` if this is no chat completion.
 pub fn result(completion: &Value, model: &str) -> Option<Value> {
     let choice = &completion["choices"][0];
     let message = choice.get("message")?;
-    let tool_use = |call: &Value| {
-        let input = serde_json::from_str(
-            call["function"]["arguments"]
-                .as_str()
-                .filter(|text| !text.is_empty())
-                .unwrap_or("{}"),
-        )
-        .ok();
-        Some(
-            json!({"type": "tool_use", "id": call["id"], "name": call["function"]["name"], "input": input.filter(Value::is_object)?}),
-        )
+    let calls = blocks(&message["tool_calls"]).map(tool_use);
+    let mut calls = calls.collect::<Option<Vec<_>>>()?;
+    let said = message["content"].as_str().or(message["refusal"].as_str());
+    let said = said.unwrap_or_default();
+    let text = json!({"type": "text", "text": said});
+    let stop = match choice["finish_reason"].as_str() {
+        _ if !calls.is_empty() => "toolUse",
+        Some("length") => "maxTokens",
+        _ => "endTurn",
     };
-    let calls = blocks(&message["tool_calls"])
-        .map(tool_use)
-        .collect::<Option<Vec<_>>>()?;
-    let text = json!({"type": "text", "text": message["content"].as_str().or(message["refusal"].as_str()).unwrap_or_default()});
-    let (content, stop) = match choice["finish_reason"].as_str() {
-        _ if !calls.is_empty() => (
-            Some(text)
-                .filter(|text| text["text"] != "")
-                .into_iter()
-                .chain(calls)
-                .collect(),
-            "toolUse",
-        ),
-        Some("length") => (text, "maxTokens"),
-        _ => (text, "endTurn"),
+    let content = if calls.is_empty() {
+        text
+    } else {
+        if !said.is_empty() {
+            calls.insert(0, text);
+        }
+        calls.into()
     };
-    Some(
-        json!({"role": "assistant", "content": content, "model": completion["model"].as_str().unwrap_or(model), "stopReason": stop}),
-    )
+    Some(json!({
+        "role": "assistant",
+        "content": content,
+        "model": completion["model"].as_str().unwrap_or(model),
+        "stopReason": stop,
+    }))
+}
+
+fn function(tool: &Value) -> Value {
+    json!({
+        "type": "function",
+        "function": {
+            "name": tool["name"],
+            "description": tool["description"].as_str().unwrap_or_default(),
+            "parameters": tool["inputSchema"],
+        },
+    })
+}
+
+/// Returns `None` if the model's arguments are no JSON object.
+fn tool_use(call: &Value) -> Option<Value> {
+    let arguments = call["function"]["arguments"].as_str();
+    let arguments = arguments.filter(|text| !text.is_empty()).unwrap_or("{}");
+    let input: Map<String, Value> = serde_json::from_str(arguments).ok()?;
+    Some(json!({
+        "type": "tool_use",
+        "id": call["id"],
+        "name": call["function"]["name"],
+        "input": input,
+    }))
+}
+
+fn tool_call(block: &Value) -> Value {
+    json!({
+        "id": block["id"],
+        "type": "function",
+        "function": {"name": block["name"], "arguments": block["input"].to_string()},
+    })
 }
 
 /// Each tool result is a message of its own there.
@@ -85,11 +108,8 @@ fn messages(message: &Value) -> Vec<Value> {
             .collect();
         json!({"role": "tool", "tool_call_id": block["toolUseId"], "content": texts.join("\n")})
     };
-    let tool_call = |block: &Value| json!({"id": block["id"], "type": "function", "function": {"name": block["name"], "arguments": block["input"].to_string()}});
-    let (parts, calls): (Vec<_>, Vec<_>) = (
-        blocks(&message["content"]).filter_map(part).collect(),
-        of_kind("tool_use").map(tool_call).collect(),
-    );
+    let parts: Vec<_> = blocks(&message["content"]).filter_map(part).collect();
+    let calls: Vec<_> = of_kind("tool_use").map(tool_call).collect();
 
     let mut own = json!({"role": message["role"]});
     own["content"] = match &parts[..] {
@@ -112,17 +132,19 @@ fn part(block: &Value) -> Option<Value> {
     let kind = block["mimeType"].as_str().unwrap_or_default();
     match block["type"].as_str()? {
         "text" => Some(json!({"type": "text", "text": block["text"]})),
-        "image" => Some(
-            json!({"type": "image_url", "image_url": {"url": format!("data:{kind};base64,{data}")}}),
-        ),
-        "audio" => Some(
-            json!({"type": "input_audio", "input_audio": {"data": data, "format": if kind.contains("wav") { "wav" } else { "mp3" }}}),
-        ),
+        "image" => {
+            let url = format!("data:{kind};base64,{data}");
+            Some(json!({"type": "image_url", "image_url": {"url": url}}))
+        }
+        "audio" => {
+            let format = if kind.contains("wav") { "wav" } else { "mp3" };
+            Some(json!({"type": "input_audio", "input_audio": {"data": data, "format": format}}))
+        }
         _ => None,
     }
 }
 
-/// One thing or a list of them.
+/// MCP gives either one block or a list of them.
 fn blocks(value: &Value) -> impl Iterator<Item = &Value> {
     value
         .as_array()

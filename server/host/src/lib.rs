@@ -1,4 +1,5 @@
-//! What services ask of their client, when no calling agent answers: roots, sampling and elicitation.
+//! What services ask of their client, when no calling agent answers: roots, sampling and
+//! elicitation.
 
 mod applied;
 mod chat;

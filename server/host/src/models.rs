@@ -1,4 +1,5 @@
-//! The models to sample with: the console's own, or those of a task in MaiBot's `model_config.toml`.
+//! The models to sample with: the console's own, or those of a task in MaiBot's
+//! `model_config.toml`.
 
 use std::time::Duration;
 
@@ -90,10 +91,8 @@ impl Model {
                 .flatten()
                 .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
         };
-        let (mut headers, mut query): (Vec<_>, Vec<_>) = (
-            pairs("default_headers").collect(),
-            pairs("default_query").collect(),
-        );
+        let mut headers: Vec<_> = pairs("default_headers").collect();
+        let mut query: Vec<_> = pairs("default_query").collect();
         let key = text("api_key", "").trim();
         match text("auth_type", "bearer") {
             _ if key.is_empty() => {}
@@ -119,11 +118,9 @@ impl Model {
             .filter(Value::is_object)
             .unwrap_or_else(|| json!({}));
         body["model"] = model["model_identifier"].clone();
-        model
-            .get("temperature")
-            .or(task.get("temperature"))
-            .into_iter()
-            .for_each(|heat| body["temperature"] = heat.clone());
+        if let Some(temperature) = model.get("temperature").or(task.get("temperature")) {
+            body["temperature"] = temperature.clone();
+        }
         Ok(Self {
             name,
             url,

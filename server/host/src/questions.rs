@@ -123,7 +123,8 @@ impl Questions {
                 .log
                 .excerpt(&params.text("message").unwrap_or_default(), MOST_BYTES),
             schema: params.parse("requestedSchema").unwrap_or_default(),
-            // The URL is shown as the browser will read it, so that look-alike letters show as punycode.
+            // The URL is shown as the browser will read it, so that look-alike letters show as
+            // punycode.
             url: url
                 .and_then(|url| url::Url::parse(&url).ok())
                 .map(String::from),

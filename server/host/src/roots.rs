@@ -17,7 +17,8 @@ pub fn list(roots: &[Root], folder: &Path) -> Json {
     Json::of(&json!({"roots": roots}))
 }
 
-/// A relative path starts at `folder`. What is no root at all stays as it is, for the validator to name.
+/// A relative path starts at `folder`. What is no root at all stays as it is, for the validator to
+/// name.
 pub fn uri(given: &str, folder: &Path) -> String {
     let text = given.trim();
     let uri = match Root::scheme(text).as_deref() {

@@ -9,11 +9,13 @@ use model::{Code, Message, SamplingSettings, printable};
 use parking_lot::Mutex;
 use protocol::{ErrorCode, Json};
 use serde_json::Value;
+use tokio::task::spawn_blocking;
 
 use crate::applied::Applied;
 use crate::chat;
 use crate::models::Model;
 
+const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 const DEFAULT_REQUESTS_PER_MINUTE: usize = 10;
 const DEFAULT_TOKENS_PER_HOUR: usize = 100_000;
 const DEFAULT_MAX_TOKENS: usize = 4096;
@@ -91,7 +93,8 @@ impl Sampler {
         ))
     }
 
-    /// Counts the most that a request can cost before it is sent, so that parallel ones cannot pass the cap together.
+    /// Counts the most that a request can cost before it is sent, so that parallel ones cannot pass
+    /// the cap together.
     fn reserve(
         &self,
         service: &Arc<str>,
@@ -125,12 +128,11 @@ impl Sampler {
     }
 
     fn settle(&self, service: &str, reserved: Instant, tokens: u64) {
-        self.0
-            .lock()
-            .get_mut(service)
-            .and_then(|all| all.iter_mut().find(|spent| spent.at == reserved))
-            .into_iter()
-            .for_each(|spent| spent.tokens = tokens);
+        if let Some(all) = self.0.lock().get_mut(service)
+            && let Some(spent) = all.iter_mut().find(|spent| spent.at == reserved)
+        {
+            spent.tokens = tokens;
+        }
     }
 }
 
@@ -145,7 +147,7 @@ fn prompt_estimate(value: &Value) -> u64 {
     }
 }
 
-/// The MCP result, and the usage that the provider reports.
+/// Returns the MCP result, and the usage that the provider reports.
 async fn complete(
     model: &Model,
     params: &Value,
@@ -154,7 +156,11 @@ async fn complete(
 ) -> Result<(Value, Value), Message> {
     let mut body = chat::request(model.body.clone(), params);
     body["max_tokens"] = most.min(model.max_tokens.unwrap_or(most)).into();
-    let request = net::client_for(&model.url, Duration::from_secs(10))?
+    // Making the first client reads the system's certificates.
+    let url = model.url.clone();
+    let client = spawn_blocking(move || net::client_for(&url, CONNECT_WITHIN)).await;
+    let client = client.map_err(|error| Code::Internal.with("cause", error))??;
+    let request = client
         .post(model.url.clone())
         .headers(model.headers.clone());
     let response = request

@@ -1,4 +1,5 @@
-//! Keeps the configured MCP services connected, and is the one way to call them. It never sees TOML.
+//! Keeps the configured MCP services connected, and is the one way to call them. It never sees
+//! TOML.
 
 mod activity;
 mod call;

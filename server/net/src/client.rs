@@ -16,12 +16,20 @@ use crate::Fault;
 /// Building a client loads the system's certificates, so services with the same needs share one.
 static CLIENTS: LazyLock<Mutex<HashMap<(Duration, bool), Client>>> = LazyLock::new(Mutex::default);
 
-/// A client that follows redirects only inside one origin, so that credentials never leave it.
+/// Clients are built under a lock of their own, so that finding a built one never waits for a file.
+static BUILDING: Mutex<()> = Mutex::new(());
+
+/// Returns a client that follows redirects only inside one origin, so that credentials never leave
+/// it. The first call for each kind of client blocks.
 pub fn client_for(url: &Url, connect_timeout: Duration) -> Result<Client, Message> {
     let key = (connect_timeout, is_loopback(url));
-    let mut clients = CLIENTS.lock();
-    if let Some(client) = clients.get(&key) {
-        return Ok(client.clone());
+    let cached = || CLIENTS.lock().get(&key).cloned();
+    if let Some(client) = cached() {
+        return Ok(client);
+    }
+    let _building = BUILDING.lock();
+    if let Some(client) = cached() {
+        return Ok(client);
     }
     let same_origin = Policy::custom(|attempt| {
         let stays = attempt
@@ -41,12 +49,14 @@ pub fn client_for(url: &Url, connect_timeout: Duration) -> Result<Client, Messag
     let builder = builder_for(url)
         .connect_timeout(connect_timeout)
         .redirect(same_origin);
-    // Shorter than Node's and uvicorn's five seconds: a call sent as they hang up could not be repeated.
+    // The idle timeout is shorter than Node's and uvicorn's five seconds: a call sent as they hang
+    // up could not be repeated.
     let client = builder
         .pool_idle_timeout(Duration::from_secs(4))
         .build()
         .map_err(|error| failure(url, &error).reason)?;
-    Ok(clients.entry(key).or_insert(client).clone())
+    CLIENTS.lock().insert(key, client.clone());
+    Ok(client)
 }
 
 pub fn builder_for(url: &Url) -> ClientBuilder {
@@ -60,7 +70,7 @@ pub fn builder_for(url: &Url) -> ClientBuilder {
     }
 }
 
-/// What a URL that a service supplies must be: https, or http on this machine.
+/// A URL that a service supplies must be https, or http on this machine.
 pub fn is_secure(url: &str) -> bool {
     Url::parse(url)
         .is_ok_and(|url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(&url))
@@ -78,7 +88,8 @@ pub fn is_loopback(url: &Url) -> bool {
 pub fn failure(url: &Url, error: &reqwest::Error) -> Fault {
     let chain: Vec<&(dyn Error + 'static)> =
         std::iter::successors(error.source(), |&error| error.source()).collect();
-    // reqwest's own text holds the whole URL; the innermost error is the one that says what happened.
+    // reqwest's own text holds the whole URL; the innermost error is the one that says what
+    // happened.
     let with_cause = |message: Message| match chain.last() {
         Some(cause) if error.is_timeout() => {
             message.with_meaning("cause", cause, Some(Code::TimedOut.into()))
@@ -152,7 +163,7 @@ pub fn not_mcp(found: &str) -> Message {
     }
 }
 
-/// Empty if there is none.
+/// Returns an empty text if there is none.
 pub fn content_type(response: &Response) -> String {
     let header = response
         .headers()

@@ -1,5 +1,5 @@
-//! HTTP for every crate that calls out: clients that keep credentials to their origin, bounded bodies, and
-//! failures in words that a person can act on.
+//! HTTP for every crate that calls out: clients that keep credentials to their origin, bounded
+//! bodies, and failures in words that a person can act on.
 
 mod body;
 mod client;

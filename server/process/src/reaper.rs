@@ -1,7 +1,7 @@
 //! A helper process that ends the services when the console is killed and cannot do so itself.
 //!
-//! Linux's parent-death signal would miss grandchildren. The helper is told of each process group on a pipe, and
-//! the pipe closes however the console ends.
+//! Linux's parent-death signal would miss grandchildren. The helper is told of each process group
+//! on a pipe, and the pipe closes however the console ends.
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, Write};

@@ -87,7 +87,8 @@ pub fn matches(sent: Option<&HeaderValue>, expected: &str) -> bool {
     }
 }
 
-/// Returns `None` if an annotation breaks the specification's rules, which makes the whole tool invalid.
+/// Returns `None` if an annotation breaks the specification's rules, which makes the whole tool
+/// invalid.
 pub fn mirrored_arguments(tool: &Json) -> Option<Vec<MirroredArgument>> {
     let mut found = Vec::new();
     if tool.contains("x-mcp-header") {

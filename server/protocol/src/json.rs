@@ -27,7 +27,8 @@ impl Json {
         Self([b"[", &items.join(&b',')[..], b"]"].concat().into())
     }
 
-    /// Takes anyone's JSON text, as it is spelled. In valid JSON a raw line break is only ever white space.
+    /// Takes anyone's JSON text, as it is spelled. In valid JSON a raw line break is only ever
+    /// white space.
     pub fn from_text(text: &str) -> Option<Self> {
         let valid: &RawValue = serde_json::from_str(text).ok()?;
         Some(Self(valid.get().replace(['\n', '\r'], " ").into()))
@@ -63,7 +64,8 @@ impl Json {
         self.0
     }
 
-    /// Whether this is an object whose member `key` is true. It is only parsed if the text suggests so.
+    /// Whether this is an object whose member `key` is true. It is only parsed if the text suggests
+    /// so.
     pub fn has_true(&self, key: &str) -> bool {
         let says_true = |at: usize| {
             self.0[at + key.len()..]
@@ -135,8 +137,8 @@ impl Object {
         self.0.is_empty()
     }
 
-    /// Afterwards no other spelling of the key is left: Go servers read `Name` as `name`, which would get a
-    /// denied tool past the filters.
+    /// Afterwards no other spelling of the key is left: Go servers read `Name` as `name`, which
+    /// would get a denied tool past the filters.
     pub fn set(&mut self, key: impl Into<Cow<'static, str>>, value: Json) {
         let key = key.into();
         let position = self

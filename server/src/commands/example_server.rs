@@ -23,11 +23,7 @@ fn answer(method: &Method, params: &Object) -> Outcome {
             "serverInfo": {"name": "mcp-console example", "version": env!("CARGO_PKG_VERSION")},
         }),
         Method::Ping => json!({}),
-        Method::ListTools => json!({"tools": [
-            tool("echo_text", "Returns the text that it is given.", &[("text", "string")]),
-            tool("add_numbers", "Adds two numbers.", &[("a", "number"), ("b", "number")]),
-            tool("count_words", "Counts the words and characters of a text.", &[("text", "string")]),
-        ]}),
+        Method::ListTools => json!({"tools": tools()}),
         Method::CallTool => {
             let text = call(
                 &params.text("name").unwrap_or_default(),
@@ -48,6 +44,20 @@ fn version_for(params: &Object) -> &'static str {
     known.unwrap_or(LEGACY[0])
 }
 
+fn tools() -> [Value; 3] {
+    let text = [("text", "string")];
+    let numbers = [("a", "number"), ("b", "number")];
+    [
+        tool("echo_text", "Returns the text that it is given.", &text),
+        tool("add_numbers", "Adds two numbers.", &numbers),
+        tool(
+            "count_words",
+            "Counts the words and characters of a text.",
+            &text,
+        ),
+    ]
+}
+
 fn tool(name: &str, description: &str, arguments: &[(&str, &str)]) -> Value {
     let properties: Value = arguments
         .iter()
@@ -55,7 +65,12 @@ fn tool(name: &str, description: &str, arguments: &[(&str, &str)]) -> Value {
         .collect();
     let required: Vec<_> = arguments.iter().map(|(name, _)| name).collect();
     let schema = json!({"type": "object", "properties": properties, "required": required});
-    json!({"name": name, "description": description, "inputSchema": schema, "annotations": {"readOnlyHint": true}})
+    json!({
+        "name": name,
+        "description": description,
+        "inputSchema": schema,
+        "annotations": {"readOnlyHint": true},
+    })
 }
 
 fn call(tool: &str, arguments: &Value) -> Option<String> {

@@ -1,4 +1,5 @@
-//! Bridges a client that only starts commands to a running console: a line in is a POST, and each message out a line.
+//! Bridges a client that only starts commands to a running console: a line in is a POST, and each
+//! message out a line.
 
 use std::collections::HashMap;
 use std::io::{BufRead, Write};
@@ -103,7 +104,10 @@ impl Bridge {
                     );
                 }
                 // Hanging up cancels a call in both eras.
-                Ok(Incoming::Notification { method, params }) if method == Method::Cancelled => {
+                Ok(Incoming::Notification {
+                    method: Method::Cancelled,
+                    params,
+                }) => {
                     if let Some(id) = params.get("requestId")
                         && let Some(task) = running.remove(id)
                     {
@@ -166,7 +170,8 @@ impl Bridge {
         Ok(())
     }
 
-    /// A 404 for the session means that the message was not acted on, so it is sent again in a new one.
+    /// A 404 for the session means that the message was not acted on, so it is sent again in a new
+    /// one.
     async fn post(&self, line: &Bytes, headers: HeaderMap) -> Result<Response> {
         let used = self.session();
         let response = self.post_once(line, headers).await?;

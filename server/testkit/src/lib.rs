@@ -1,7 +1,8 @@
-//! A scriptable MCP server for tests: three transports, both protocol eras, and many ways to misbehave.
+//! A scriptable MCP server for tests: three transports, both protocol eras, and many ways to
+//! misbehave.
 //!
-//! It shares no code with the product, so that the two cannot agree on a mistake. Its one argument is a
-//! [`Script`] as JSON.
+//! It shares no code with the product, so that the two cannot agree on a mistake. Its one argument
+//! is a [`Script`] as JSON.
 
 mod conformance;
 mod dispatch;

@@ -9,7 +9,8 @@ use serde_json::Value;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Script {
-    /// Serve streamable HTTP at `/mcp` and SSE at `/sse`, and print the port, instead of using stdio.
+    /// Serve streamable HTTP at `/mcp` and SSE at `/sse`, and print the port, instead of using
+    /// stdio.
     pub(crate) port: Option<u16>,
     /// Speak only 2026-07-28, instead of only the legacy era.
     pub(crate) modern: bool,
@@ -17,7 +18,8 @@ pub struct Script {
     pub(crate) conformance: bool,
     /// Put before each built-in tool's name.
     pub(crate) prefix: String,
-    /// Listed instead of the built-in tools; calling one returns the service's `label` and the tool's name.
+    /// Listed instead of the built-in tools; calling one returns the service's `label` and the
+    /// tool's name.
     pub(crate) tools: Option<Vec<Value>>,
     /// The same, read from a file at each listing.
     pub(crate) tools_file: Option<PathBuf>,

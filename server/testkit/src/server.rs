@@ -140,9 +140,9 @@ impl Context {
                 return Ok(given.clone());
             }
             let mut result = json!({"resultType": "input_required", "inputRequests": requests});
-            state
-                .into_iter()
-                .for_each(|state| result["requestState"] = state.into());
+            if let Some(state) = state {
+                result["requestState"] = state.into();
+            }
             return Err(Stop::InputRequired(result));
         }
         let mut answers = json!({});

@@ -26,7 +26,9 @@ pub async fn serve(server: Arc<Server>) -> io::Result<()> {
         tokio::select! {
             Some(message) = outgoing.recv() => io::stdout().write_all((message + "\n").as_bytes())?,
             line = lines.next_line() => match line? {
-                Some(line) => drop(server.receive(&serde_json::from_str(&line)?, Value::Null, out.clone())),
+                Some(line) => {
+                    server.receive(&serde_json::from_str(&line)?, Value::Null, out.clone());
+                }
                 None => break,
             },
         }

@@ -170,8 +170,8 @@ struct Unfinished<'s>(Option<&'s Server>);
 
 impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
-        self.0
-            .iter()
-            .for_each(|server| server.heard.lock().push("abandoned".into()));
+        if let Some(server) = self.0 {
+            server.heard.lock().push("abandoned".into());
+        }
     }
 }

@@ -46,7 +46,8 @@ pub struct Connector {
     client: ClientInfo,
     log: Arc<dyn LogSink>,
     reaper: Option<Reaper>,
-    /// The latest attempt's wire is kept, so that it can be closed even if the attempt is abandoned.
+    /// The latest attempt's wire is kept, so that it can be closed even if the attempt is
+    /// abandoned.
     wire: Mutex<Option<Arc<Wire>>>,
     /// What worked last time is tried first.
     worked: Mutex<Option<Way>>,
@@ -175,7 +176,8 @@ impl Connector {
 
 /// Picks, from the failures of the ways that were tried, the one that says what to change.
 fn most_telling(mut failures: Vec<Message>, target: &Target) -> Message {
-    // A way that got as far as the credentials was the right one. Otherwise the configured way counts.
+    // A way that got as far as the credentials was the right one. Otherwise the configured way
+    // counts.
     let denied = failures
         .iter()
         .position(|failure| matches!(failure.code, Code::HttpDenied | Code::SignInNeeded));

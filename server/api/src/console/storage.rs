@@ -1,5 +1,5 @@
-//! The data folder, for the hub, which does not know it. What the hub keeps there can be lost without
-//! harm to the configuration, so a failure is only logged.
+//! The data folder, for the hub, which does not know it. What the hub keeps there can be lost
+//! without harm to the configuration, so a failure is only logged.
 
 use std::io;
 

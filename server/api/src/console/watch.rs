@@ -7,7 +7,8 @@ use tokio::time::{sleep, timeout};
 
 use super::Console;
 
-/// A few `stat` calls follow symlinks, replaced files and network mounts, where change notifications do not.
+/// A few `stat` calls follow symlinks, replaced files and network mounts, where change
+/// notifications do not.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 const SETTLE: Duration = Duration::from_millis(60);
 const TOUCH_AFTER: Duration = Duration::from_secs(2);

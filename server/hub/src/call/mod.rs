@@ -1,5 +1,5 @@
-//! The one way to a tool, prompt or resource. Every call takes the same stages: route, policy, relay
-//! and record.
+//! The one way to a tool, prompt or resource. Every call takes the same stages: route, policy,
+//! relay and record.
 
 mod caller;
 mod exchange;

@@ -26,7 +26,9 @@ pub fn admit(
     if let Route::Tool(entry) | Route::Prompt(entry) = route
         && !entry.is_open()
     {
-        tracing::debug!(principal = principal.label(), name = &*entry.name, reason = ?entry.why_not_listed().map(|reason| reason.code), "refused a call");
+        let principal = principal.label();
+        let reason = entry.why_not_listed().map(|reason| reason.code);
+        tracing::debug!(principal, name = &*entry.name, ?reason, "refused a call");
         return Err(Unknown(entry.name.to_string()));
     }
     Ok(Permit {

@@ -1,5 +1,5 @@
-//! Everything that a set of services offers, under the names that agents see. A catalog is built once
-//! for each change and scope.
+//! Everything that a set of services offers, under the names that agents see. A catalog is built
+//! once for each change and scope.
 
 mod entry;
 mod names;

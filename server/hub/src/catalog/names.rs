@@ -1,4 +1,5 @@
-//! `mcp_{service}_{tool}`: legal for every model provider, distinct, stable, and at most 64 characters.
+//! `mcp_{service}_{tool}`: legal for every model provider, distinct, stable, and at most 64
+//! characters.
 
 use model::is_plain_name;
 use sha2::{Digest, Sha256};

@@ -15,8 +15,8 @@ use crate::log::Log;
 #[derive(Clone)]
 pub enum Borrower {
     Service(Arc<Credential>),
-    /// A test of a draft uses the tokens of the service that has its name, if there is one. What the
-    /// draft's server says never changes that service's sign-in.
+    /// A test of a draft uses the tokens of the service that has its name, if there is one. What
+    /// the draft's server says never changes that service's sign-in.
     Draft(Option<Arc<Credential>>),
 }
 

@@ -1,4 +1,5 @@
-//! From a launch to an open link: resolves variables, lends tokens, and enforces the startup timeout.
+//! From a launch to an open link: resolves variables, lends tokens, and enforces the startup
+//! timeout.
 
 use std::sync::Arc;
 use std::time::Duration;

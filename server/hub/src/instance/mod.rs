@@ -1,4 +1,5 @@
-//! One connection of a service, kept up by one task. An instance outlives its processes and sessions.
+//! One connection of a service, kept up by one task. An instance outlives its processes and
+//! sessions.
 
 mod connect;
 mod demand;

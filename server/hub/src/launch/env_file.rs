@@ -1,5 +1,5 @@
-//! `NAME=value` lines. Values are literal: dotenv libraries expand `$X`, which mangles passwords and would read
-//! the console's own environment.
+//! `NAME=value` lines. Values are literal: dotenv libraries expand `$X`, which mangles passwords
+//! and would read the console's own environment.
 
 use std::io::Read;
 use std::path::Path;

@@ -193,7 +193,8 @@ impl Launch {
     }
 }
 
-/// Resolves a path as the admin wrote it: `~` is the home folder, and a relative one starts at `folder`.
+/// Resolves a path as the admin wrote it: `~` is the home folder, and a relative one starts at
+/// `folder`.
 pub fn full_path(path: &str, folder: &Path) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.components().chain(rest.components()).collect(),

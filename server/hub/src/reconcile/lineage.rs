@@ -1,5 +1,5 @@
-//! Which of the new services is which of the old. The files give a service no identity but its name,
-//! so a rename has to be inferred.
+//! Which of the new services is which of the old. The files give a service no identity but its
+//! name, so a rename has to be inferred.
 
 use indexmap::IndexMap;
 

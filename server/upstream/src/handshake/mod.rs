@@ -141,7 +141,9 @@ impl<'a> Handshake<'a> {
             let reply = tokio::select! {
                 biased;
                 Some(reply) = self.replies.recv() => reply,
-                cause = self.inbox.closed() => return Err(RequestError::Failed(Fault::unsent(cause))),
+                cause = self.inbox.closed() => {
+                    return Err(RequestError::Failed(Fault::unsent(cause)));
+                }
             };
             // A late answer to the probe is passed over.
             if reply.id.is_none_or(|answered| answered == id) {

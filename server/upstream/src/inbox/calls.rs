@@ -39,8 +39,8 @@ struct Cancelled {
 }
 
 impl Calls {
-    /// Legacy stdio and SSE do not say which call caused a message. It is certain only if one caller
-    /// has all the calls.
+    /// Legacy stdio and SSE do not say which call caused a message. It is certain only if one
+    /// caller has all the calls.
     pub fn cause(&self) -> Cause {
         let Some((latest, caller)) = self.of_callers().max() else {
             return Cause::NoCall;

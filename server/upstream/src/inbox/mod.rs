@@ -52,8 +52,9 @@ pub struct Inbox {
     handshake: Mutex<Option<mpsc::Sender<HandshakeReply>>>,
     unclaimed: mpsc::Sender<Incoming>,
     closed: watch::Sender<Option<Message>>,
-    /// The ids of the latest requests that the service cancelled. They are kept here, since a cancellation may come
-    /// before anyone has picked its request up, and need not seem to belong to the same call.
+    /// The ids of the latest requests that the service cancelled. They are kept here, since a
+    /// cancellation may come before anyone has picked its request up, and need not seem to belong
+    /// to the same call.
     cancelled: watch::Sender<VecDeque<Json>>,
 }
 
@@ -78,7 +79,8 @@ impl Inbox {
         receiver
     }
 
-    /// `stream` is the request on whose own response stream this came. Returns whether it was a reply.
+    /// `stream` is the request on whose own response stream this came. Returns whether it was a
+    /// reply.
     pub fn deliver(&self, text: &Bytes, stream: Option<u64>) -> bool {
         let repaired = |_| Incoming::parse(&String::from_utf8_lossy(text).into_owned().into());
         match Incoming::parse(text).or_else(repaired) {
@@ -117,7 +119,8 @@ impl Inbox {
         }
     }
 
-    /// No new call will be sent. Those in flight go on, which only makes sense when each has its own stream.
+    /// No new call will be sent. Those in flight go on, which only makes sense when each has its
+    /// own stream.
     pub fn retire(&self, cause: Message) {
         self.closed.send_if_modified(|closed| {
             let was_open = closed.is_none();

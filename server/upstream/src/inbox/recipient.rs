@@ -1,4 +1,5 @@
-//! Who gets a request or a notification from a server. One client's message must never reach another.
+//! Who gets a request or a notification from a server. One client's message must never reach
+//! another.
 
 use protocol::{Incoming, Json, Method, Object, meta};
 

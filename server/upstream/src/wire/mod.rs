@@ -1,4 +1,5 @@
-//! The three transports. Each carries undecoded messages; rmcp's own would drop the fields that it does not know.
+//! The three transports. Each carries undecoded messages; rmcp's own would drop the fields that it
+//! does not know.
 
 mod endpoint;
 mod outgoing;

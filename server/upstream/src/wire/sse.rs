@@ -1,4 +1,5 @@
-//! The HTTP+SSE transport of 2024-11-05: one stream brings every reply, and names the URL to post to.
+//! The HTTP+SSE transport of 2024-11-05: one stream brings every reply, and names the URL to post
+//! to.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! Lines over a child's pipes. Reading and writing never wait for each other, or two large calls would deadlock.
+//! Lines over a child's pipes. Reading and writing never wait for each other, or two large calls
+//! would deadlock.
 
 use std::process::ExitStatus;
 use std::sync::Arc;

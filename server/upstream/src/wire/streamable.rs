@@ -63,7 +63,8 @@ impl Streamable {
         }
     }
 
-    /// Follows the legacy era's stream for what belongs to no request. A service need not offer one.
+    /// Follows the legacy era's stream for what belongs to no request. A service need not offer
+    /// one.
     pub async fn listen(self: Arc<Self>) {
         let mut resume = Resume::default();
         loop {
@@ -151,7 +152,8 @@ impl Streamable {
             }) if error.json().contains("\"code\"") => Some(error),
             _ => None,
         };
-        // The specification says 404 for a session that is gone, but the reference servers answer 400.
+        // The specification says 404 for a session that is gone, but the reference servers answer
+        // 400.
         let about_session = error.is_none() || text.to_ascii_lowercase().contains("session");
         let session_lost =
             status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && about_session;
@@ -220,7 +222,8 @@ impl Streamable {
     }
 }
 
-/// Any web API may answer with an `id` or an `error`. Until the handshake is over, that means a wrong URL.
+/// Any web API may answer with an `id` or an `error`. Until the handshake is over, that means a
+/// wrong URL.
 fn may_answer(body: &[u8], id: u64) -> bool {
     id >= FIRST_CALL_ID || memchr::memmem::find(body, b"\"jsonrpc\"").is_some()
 }
