@@ -10,8 +10,9 @@ use axum::routing::get;
 use axum::{Extension, Router};
 use leptos::nonce::use_nonce;
 use leptos::prelude::*;
-use leptos_axum::{ResponseOptions, generate_route_list, render_app_async_with_context};
+use leptos_axum::{ResponseOptions, render_app_async_with_context};
 use leptos_router::location::RequestUrl;
+use leptos_router::{PathSegment, RouteList};
 use model::Language;
 use model::api::{Failure, State};
 
@@ -36,10 +37,24 @@ pub fn router(site: Arc<Site>) -> Router {
         page: Page::Console(State::default()),
         ..Boot::default()
     };
-    let routes = generate_route_list(move || view! { <App boot=signed_in.clone() /> });
+    // `generate_route_list` does the same, but prints a warning unless its file server is compiled in.
+    let routes = Owner::new().with(|| {
+        provide_context(RequestUrl::new(""));
+        RouteList::generate(move || view! { <App boot=signed_in /> })
+    });
+    let routes = routes.expect("the app has a router").into_inner();
     routes.iter().fold(Router::new(), |router, route| {
-        router.route(route.path(), page.clone())
+        let path: String = route.path().iter().map(axum_segment).collect();
+        router.route(&path, page.clone())
     })
+}
+
+fn axum_segment(segment: &PathSegment) -> String {
+    match (segment, segment.as_raw_str().trim_start_matches('/')) {
+        (_, "") => String::new(),
+        (PathSegment::Param(_), name) => format!("/{{{name}}}"),
+        (_, word) => format!("/{word}"),
+    }
 }
 
 pub fn sign_in_router(site: Arc<Site>) -> Router {
