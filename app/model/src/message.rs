@@ -272,7 +272,7 @@ codes! {
     LogRequestFailed: "{request}: {cause}", "{request} 失败：{cause}";
     LogMalformed: "{method}: left out a malformed definition: {definition}", "{method}：已略过格式有误的定义：{definition}";
     LogListCut: "{method}: stopped at the limit of {items} items or {pages} pages", "{method}：已达到 {items} 项或 {pages} 页的上限";
-    LogRootsGone: "restarting, because the last root was removed", "最后一个 Root 已移除，正在重启";
+    LogRootsGone: "restarting, because a root was taken away", "有 Root 被移除，正在重启";
     LogSampled: "sampling: {model} used {prompt} + {answer} tokens", "Sampling：{model} 使用了 {prompt} + {answer} 个 token";
     LogSamplingFailed: "sampling: {model} failed: {cause}", "Sampling：{model} 失败：{cause}";
     LogSamplingRefused: "sampling: {cause}", "Sampling：{cause}";

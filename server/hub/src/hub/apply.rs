@@ -7,11 +7,11 @@ use model::{Config, Settings};
 
 use super::state::{Applied, Hub};
 use crate::ledger::removed_sign_in;
-use crate::log::now_ms;
 use crate::reconcile::{
     Change, Lineage, Record, Rename, Roster, WantedServices, diff, trace, wanted,
 };
 use crate::service::Service;
+use model::now_ms;
 
 impl Hub {
     /// Says that the next configuration may rename a service, which is then known however else it
@@ -65,7 +65,7 @@ impl Hub {
                     .get(name)
                     .is_some_and(|old| Arc::ptr_eq(old, service));
                 if is_kept && old.wanted[name].launch == wanted[name].launch {
-                    service.instance.follow_roots(&roots);
+                    service.instance.follow_roots(&old.roots, &roots);
                 }
             }
         }

@@ -18,7 +18,7 @@ use super::setup::Setup;
 use super::status::Status;
 use super::subscriptions::Subscriptions;
 use crate::launch::Launch;
-use crate::log::now_ms;
+use model::now_ms;
 
 const MOST_CHANGES: usize = 20;
 
@@ -102,10 +102,11 @@ impl Instance {
         self.demand.wake();
     }
 
-    pub fn follow_roots(&self, roots: &[Root]) {
+    pub fn follow_roots(&self, old: &[Root], new: &[Root]) {
         let status = self.status();
-        if roots.is_empty() {
-            // Some servers ignore an empty list and keep their access, as server-filesystem does.
+        let is_withdrawn = |root: &Root| new.iter().all(|kept| kept.uri != root.uri);
+        if old.iter().any(is_withdrawn) {
+            // Given no folder that exists, some servers keep the old ones, as server-filesystem does.
             if status.is_running() {
                 self.setup.log.note(Code::LogRootsGone.into());
                 self.restart();
