@@ -25,7 +25,6 @@ pub use catalog::{Catalog, Entry, Scope};
 pub use hub::Hub;
 pub use input::{Asker, Host, Refusal};
 pub use instance::Status;
-pub use log::now_ms;
 pub use principal::Principal;
 pub use process::reaper;
 pub use random::random_token;

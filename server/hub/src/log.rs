@@ -1,9 +1,9 @@
 //! What one service has said and done lately: bounded, and cleaned of its secrets.
 
 use std::collections::VecDeque;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use model::api::{LogLine, LogSource};
+use model::now_ms;
 use model::secret::HIDDEN;
 use model::{Message, Secret};
 use parking_lot::{Mutex, RwLock};
@@ -133,12 +133,6 @@ impl LogSink for Log {
     fn last_number(&self) -> u64 {
         Log::last_number(self)
     }
-}
-
-pub fn now_ms() -> u64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .map_or(0, |since| since.as_millis() as u64)
 }
 
 #[cfg(test)]

@@ -309,7 +309,7 @@ async fn fault_04_a_save_restarts_only_what_connects_differently() {
     let far_off = |row: &Value| {
         row["retry_at"]
             .as_u64()
-            .is_some_and(|at| at > hub::now_ms() + 8000)
+            .is_some_and(|at| at > model::now_ms() + 8000)
     };
     let waiting = app.until_row("bad", far_off).await;
 

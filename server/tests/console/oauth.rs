@@ -275,7 +275,7 @@ async fn a_removed_sign_in_goes_to_no_other_name_and_is_deleted_after_a_day() {
     app.stop(Signal::TERM);
     let file = ".mcp-console/services.json";
     let mut roster: Value = serde_json::from_str(&app.read(file)).unwrap();
-    roster["removed"][0]["at"] = json!(hub::now_ms() - 24 * 3_600_000);
+    roster["removed"][0]["at"] = json!(model::now_ms() - 24 * 3_600_000);
     app.write(file, &roster.to_string());
     app.restart(Signal::TERM);
     assert_eq!(stored_files(&app, "removed"), 0);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use model::api::Minute;
 
 use super::journal::Call;
-use crate::log::now_ms;
+use model::now_ms;
 
 const MINUTES: usize = 60;
 const MINUTE_MS: u64 = 60_000;

@@ -9,9 +9,10 @@ use protocol::{Json, Object};
 use super::exchange::CallError;
 use crate::activity::{Call, Details};
 use crate::hub::Hub;
-use crate::log::{Log, now_ms};
+use crate::log::Log;
 use crate::principal::Principal;
 use crate::service::Service;
+use model::now_ms;
 
 const MOST_PAYLOAD_BYTES: usize = 2000;
 

@@ -9,8 +9,8 @@ use protocol::Kind;
 use tokio::time::{sleep, timeout};
 
 use super::state::Hub;
-use crate::log::now_ms;
 use crate::service::Service;
+use model::now_ms;
 
 /// Services connect in bursts, and one look does for them all.
 const GATHER: Duration = Duration::from_millis(100);

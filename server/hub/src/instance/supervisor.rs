@@ -17,7 +17,7 @@ use super::handle::{Instance, Order};
 use super::health::until_unreachable;
 use super::setup::{ListKeeper, Setup};
 use super::status::Status;
-use crate::log::now_ms;
+use model::now_ms;
 
 const RELIST_PAUSE: Duration = Duration::from_millis(200);
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
