@@ -5,9 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// These crates still have a circle.
-const EXCEPTIONS: &[&str] = &[".", "../app/model", "./api", "./config", "./import"];
-
 /// A path from the crate's root.
 type Module = Vec<String>;
 
@@ -36,9 +33,7 @@ fn no_modules_import_each_other_in_a_circle() {
         let mut source = Crate::default();
         source.read(&folder.join("src"), &[]);
         let name = folder.to_str().unwrap();
-        if !EXCEPTIONS.contains(&name)
-            && let Some(circle) = source.circle()
-        {
+        if let Some(circle) = source.circle() {
             circles.push(format!("{name}: {circle}"));
         }
     }

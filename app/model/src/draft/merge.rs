@@ -3,14 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::list::merge_list;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    /// What was typed.
-    Mine,
-    /// What the file says now.
-    Theirs,
-}
+use super::side::Side;
 
 /// A field that was changed in the form and in the file, to different values.
 #[derive(Clone, Debug, PartialEq)]

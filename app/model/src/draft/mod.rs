@@ -3,14 +3,16 @@
 mod list;
 mod merge;
 mod patch;
+mod side;
 #[cfg(test)]
 mod tests;
 
-pub use merge::{Conflict, Side};
+pub use merge::Conflict;
 pub use patch::MergePatch;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub use side::Side;
 
 /// What a form edits.
 pub trait FormValue:

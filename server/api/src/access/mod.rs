@@ -1,5 +1,6 @@
 //! Who is the admin: the token, the sign-in link, and the session cookie.
 
+mod compare;
 mod sessions;
 mod site;
 mod throttle;
@@ -16,8 +17,8 @@ use http::header::{AUTHORIZATION, COOKIE};
 use model::api::Failure;
 use model::{Code, Secret, Settings};
 pub use site::Site;
-use subtle::ConstantTimeEq;
 
+use self::compare::equal;
 use self::sessions::{SESSION_SECONDS, Sessions};
 use self::throttle::Throttle;
 use crate::error::internal;
@@ -172,8 +173,4 @@ impl Access {
 fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
-fn equal(a: &str, b: &str) -> bool {
-    a.as_bytes().ct_eq(b.as_bytes()).into()
 }

@@ -11,7 +11,7 @@ use model::{Code, Message, Secret};
 use parking_lot::{Mutex, RwLock};
 use sha2::Sha256;
 
-use super::equal;
+use super::compare::equal;
 
 pub const SESSION_SECONDS: u64 = 30 * 24 * 3600;
 

@@ -5,14 +5,10 @@ use std::time::{Duration, Instant};
 use hub::SignIn;
 use model::Code;
 use model::api::{Failure, SignInPage};
-use parking_lot::Mutex;
 
 use super::{Console, Pick};
 
 const SIGN_IN_WITHIN: Duration = Duration::from_secs(15 * 60);
-
-#[derive(Default)]
-pub struct SignIns(Mutex<Vec<(Instant, SignIn)>>);
 
 impl Console {
     pub async fn start_sign_in(

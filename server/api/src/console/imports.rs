@@ -1,6 +1,5 @@
 //! Import in two steps, a preview and its confirmation; and export.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use hub::launch::references;
@@ -11,7 +10,6 @@ use model::api::{
 };
 use model::forms::ServiceForm;
 use model::{Code, File, Secret, Service, Transport};
-use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::known::Known;
@@ -19,34 +17,6 @@ use super::services::plan_additions;
 use super::template::json;
 use super::{Console, Pick, Write};
 use crate::error::{bad_request, import_failure, invalid_field};
-
-const MOST_PREVIEWS: usize = 8;
-
-/// The drafts stay here, so that their secrets need not visit the browser.
-#[derive(Default)]
-pub struct Previews(Mutex<VecDeque<KeptPreview>>);
-
-struct KeptPreview {
-    id: String,
-    drafts: Arc<[Draft]>,
-}
-
-impl Previews {
-    fn keep(&self, id: String, drafts: Vec<Draft>) {
-        let mut previews = self.0.lock();
-        previews.truncate(MOST_PREVIEWS - 1);
-        previews.push_front(KeptPreview {
-            id,
-            drafts: drafts.into(),
-        });
-    }
-
-    fn drafts_of(&self, id: &str) -> Option<Arc<[Draft]>> {
-        let previews = self.0.lock();
-        let preview = previews.iter().find(|preview| preview.id == id)?;
-        Some(preview.drafts.clone())
-    }
-}
 
 impl Console {
     pub async fn preview_import(&self, source: Source, reveal: bool) -> Result<Preview, Failure> {

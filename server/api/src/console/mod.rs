@@ -1,12 +1,14 @@
 //! Joins the files to the connections. Browser, API and CLI all change things through here.
 
 mod agents;
+mod cached;
 mod history;
 mod hosting;
 mod imports;
 pub(crate) mod insight;
 mod known;
 mod metrics;
+mod pending;
 mod pick;
 mod playground;
 mod sections;
@@ -23,14 +25,15 @@ pub use config::Write;
 use config::{Change, DataFolder, Masker, Outcome, Paths, Snapshot, Store};
 use host::Host;
 use hub::Hub;
+use model::File;
 use model::api::{Failure, Saved};
-use model::{File, Message};
 use parking_lot::{Mutex, RwLock};
 pub use pick::Pick;
 use tokio::sync::Notify;
 pub use tools::ToolQuery;
 
-use self::state::Polled;
+use self::cached::{Files, Polled};
+use self::pending::{Previews, SignIns, Trials};
 use crate::Site;
 use crate::error::{ApiError, config_failure, internal};
 
@@ -38,7 +41,7 @@ pub struct Console {
     pub(crate) store: Store,
     pub hub: Arc<Hub>,
     pub host: Arc<Host>,
-    sign_ins: hosting::SignIns,
+    sign_ins: SignIns,
     masker: Masker,
     site: Option<Site>,
     files: RwLock<Arc<Files>>,
@@ -47,8 +50,8 @@ pub struct Console {
     polled: Mutex<Option<Arc<Polled>>>,
     saved: Notify,
     pub importer: import::Importer,
-    previews: imports::Previews,
-    trials: playground::Trials,
+    previews: Previews,
+    trials: Trials,
 }
 
 pub struct Options {
@@ -72,14 +75,6 @@ impl<T> AtRevision<T> {
             revision: files.revision.clone(),
         }
     }
-}
-
-#[derive(Default)]
-struct Files {
-    /// What runs: each file as it is, or as it was when it could last be understood.
-    good: Arc<Snapshot>,
-
-    read_only: Option<Message>,
 }
 
 impl Console {
@@ -112,15 +107,15 @@ impl Console {
                 is_own_url,
             }),
             host,
-            sign_ins: hosting::SignIns::default(),
+            sign_ins: SignIns::default(),
             site,
             files: RwLock::default(),
             turn: Mutex::default(),
             polled: Mutex::default(),
             saved: Notify::new(),
-            trials: playground::Trials::default(),
+            trials: Trials::default(),
             importer: import::Importer::new(import::Endpoints::from_environment()),
-            previews: imports::Previews::default(),
+            previews: Previews::default(),
         };
         console.reload();
         Ok(Arc::new(console))
@@ -231,12 +226,6 @@ impl Console {
         if changed || old.read_only != new.read_only {
             *self.files.write() = Arc::new(new);
         }
-    }
-}
-
-impl Files {
-    fn problems(&self) -> &[model::Problem] {
-        self.good.problems()
     }
 }
 

@@ -1,20 +1,14 @@
 //! Calls that an admin makes, from the playground or a terminal.
 
-use std::collections::HashMap;
-
 use futures::StreamExt;
 use hub::{CallError, Caller, Principal, Step};
 use model::Code;
 use model::api::{CallProgress, Failure};
-use parking_lot::Mutex;
 use protocol::{Json, Method, Object};
 
 use super::Console;
+use super::pending::Trials;
 use crate::error::{bad_request, internal};
-
-/// The progress of the calls in flight, by the id that their maker chose.
-#[derive(Default)]
-pub struct Trials(Mutex<HashMap<String, CallProgress>>);
 
 impl Console {
     /// Dropping the future cancels the call.

@@ -9,14 +9,8 @@ use model::api::{ServiceRow, ServiceState, State};
 use model::{Code, Config};
 use protocol::Kind;
 
-use super::{Console, Files};
-
-pub struct Polled {
-    pub state: State,
-    pub json: Bytes,
-    pub etag: String,
-    made_from: (Arc<Files>, u64),
-}
+use super::Console;
+use super::cached::{Files, Polled};
 
 impl Console {
     pub fn state(&self) -> Arc<Polled> {

@@ -7,8 +7,8 @@ use http::StatusCode;
 use model::api::{Attach, KeyRow, NewKey, Saved, SettingsForm, ToolPage, ToolSwitch};
 use serde_json::Value;
 
+use super::app::{App, at_revision};
 use super::extract::{Body, Params, PickParams, WriteParams, Writing};
-use super::{App, at_revision};
 use crate::error::Reply;
 use crate::{Pick, ToolQuery};
 

@@ -8,8 +8,8 @@ use model::api::{FileDiff, FileText, History, Saved};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use super::app::{App, at_revision};
 use super::extract::{Body, Params, WriteParams, Writing};
-use super::{App, at_revision};
 use crate::error::{Reply, bad_request};
 
 #[derive(Deserialize, IntoParams)]

@@ -1,6 +1,7 @@
 //! Every route. One registration gives both the router and the OpenAPI document.
 
 mod agents;
+mod app;
 mod extract;
 mod guard;
 mod history;
@@ -14,7 +15,7 @@ mod services;
 mod session;
 
 use std::net::SocketAddr;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
@@ -23,25 +24,16 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use http::StatusCode;
-use http::header::ETAG;
 use model::Code;
 use model::api::Failure;
-use serde::Serialize;
 use tower::ServiceExt;
 use tower_http::compression::CompressionLayer;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use self::app::App;
 use crate::error::ApiError;
-use crate::{Access, AtRevision, Console};
-
-#[derive(Clone)]
-pub struct App {
-    pub console: Arc<Console>,
-    pub access: Arc<Access>,
-    pub gateway: Arc<gateway::Gateway>,
-}
 
 pub struct Routes {
     app: App,
@@ -183,9 +175,4 @@ async fn get_openapi() -> Json<&'static OpenApi> {
     static DOCUMENT: LazyLock<OpenApi> =
         LazyLock::new(|| openapi::document(open_routes().merge(admin_routes())));
     Json(&DOCUMENT)
-}
-
-fn at_revision(read: AtRevision<impl Serialize>) -> impl IntoResponse {
-    let etag = format!("\"{}\"", read.revision);
-    ([(ETAG, etag)], Json(read.body))
 }

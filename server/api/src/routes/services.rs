@@ -12,8 +12,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use utoipa::IntoParams;
 
+use super::app::{App, at_revision};
 use super::extract::{Body, Params, PickParams, WriteParams, Writing};
-use super::{App, at_revision};
 use crate::Pick;
 use crate::error::{Reply, internal};
 

@@ -137,3 +137,7 @@ fn take(root: &mut Value, path: &Path) -> Option<Value> {
         _ => None,
     }
 }
+
+/// The edit does not fit the text, or its result would not mean what was asked.
+#[derive(Debug, PartialEq)]
+pub struct Refused;

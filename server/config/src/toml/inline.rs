@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lines::{indent_at, line_end, line_start, skip_trivia};
-use super::list::List;
+use super::owners::Owned;
 use super::{Kind, Node, Splice, owners};
 
 pub struct Container<'t> {
@@ -52,11 +52,11 @@ impl<'t> Container<'t> {
         }
     }
 
-    /// Gives the entries of an array the comments that `list` has found to be theirs.
-    pub fn with_owners(mut self, list: &List<'_>) -> Self {
+    /// Gives the entries of an array the comments that were found to be theirs.
+    pub fn with_owners(mut self, entries: &[Vec<Owned>]) -> Self {
         for (index, member) in self.members.iter_mut().enumerate() {
             if let Some(alone) = &mut member.alone
-                && let Some(owned) = list.stretches(index).first()
+                && let Some(owned) = entries.get(index).and_then(|owned| owned.first())
             {
                 alone.whole = owned.whole.clone();
             }
@@ -128,7 +128,7 @@ impl<'t> Container<'t> {
         }
     }
 
-    /// Removes a member that is not an entry on its own lines. Those are [`List::remove`]'s.
+    /// Removes a member that is not an entry on its own lines. Those are `List::remove`'s.
     pub fn remove(&self, index: usize, name: &str) -> Vec<Splice> {
         let cut = |range: Range<usize>| (range, String::new());
         let blank =

@@ -22,7 +22,7 @@ pub struct Margins {
 pub struct List<'t> {
     text: &'t str,
     /// For each child of the node, its stretches. A `key = value` or a plain item has none.
-    entries: Vec<Vec<Owned>>,
+    pub entries: Vec<Vec<Owned>>,
     is_inside_entry: bool,
 }
 

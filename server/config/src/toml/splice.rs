@@ -339,7 +339,7 @@ impl Editor<'_> {
             (Kind::Array, _) => {
                 let bodies: Vec<_> = values.iter().map(render::value).collect();
                 Container::new(text, array)
-                    .with_owners(&list)
+                    .with_owners(&list.entries)
                     .insert(index, &bodies, self.newline)
             }
             _ => return None,
@@ -364,7 +364,7 @@ impl Editor<'_> {
         let list = List::at(&self.layout, &path.0)?;
         let splices = match array.kind {
             Kind::Array => Container::new(self.layout.text, array)
-                .with_owners(&list)
+                .with_owners(&list.entries)
                 .reorder(&order),
             _ => list.reorder(&order, self.newline),
         };
