@@ -65,7 +65,7 @@ async fn a_save_refuses_a_bad_root_and_keeps_the_spelling_of_untouched_ones() {
 }
 
 #[tokio::test]
-async fn losing_the_last_root_restarts_running_services_only() {
+async fn losing_a_root_restarts_running_services_only() {
     let config = config(&["/a", "/b"])
         + &local(
             "idle",
@@ -78,12 +78,16 @@ async fn losing_the_last_root_restarts_running_services_only() {
     let agent = app.agent().await;
     let first = agent.inspect("").await["pid"].clone();
 
-    set_roots(&app, json!([{"uri": "/a"}])).await.ok();
+    let one_more = json!([{"uri": "/a"}, {"uri": "/b"}, {"uri": "/c"}]);
+    set_roots(&app, one_more).await.ok();
     assert_eq!(agent.inspect("").await["pid"], first);
+    set_roots(&app, json!([{"uri": "/a"}])).await.ok();
+    let second = agent.inspect("").await["pid"].clone();
+    assert_ne!(second, first);
     set_roots(&app, json!([{"uri": "/a", "enabled": false}]))
         .await
         .ok();
-    assert_ne!(agent.inspect("").await["pid"], first);
+    assert_ne!(agent.inspect("").await["pid"], second);
     assert_eq!(app.row("idle").await["reason"]["code"], "idle");
     assert_eq!(app.starts("idle-starts").len(), 1);
 }
