@@ -150,7 +150,7 @@ test("server-filesystem loses a folder with the last root", async ({ page, world
   await signIn(page, world, "/plugins/mcp");
   await field(page, "Folder or URI").fill("https://example.com/notes");
   await button(page, "Save and apply").click();
-  await expect(field(page, "Folder or URI")).toHaveAccessibleDescription(/must be a path or a file:\/\/ URI/);
+  await expect(field(page, "Folder or URI")).toHaveAccessibleDescription(/must be a path or a file:\/\/\/ URI/);
   await button(page, "Remove root 1").click();
   await save(page);
   await expect.poll(allowed).not.toContain(folder);

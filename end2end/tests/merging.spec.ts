@@ -243,7 +243,7 @@ test("typing goes on in the same root when the file gets another above it", asyn
   await signIn(page, world, "/plugins/mcp?tab=client");
   await field(page, "Display name").pressSequentially("Mi");
   world.write("bot_config.toml", roots('{ uri = "/other" }, { uri = "/own" }'));
-  await catchUp(page);
+  await catchUp(page, world);
   await expect(field(page, "Display name")).toHaveCount(2);
   await page.keyboard.type("ne");
   await save(page);
@@ -268,7 +268,7 @@ test("the caret stays in its line when the file changes under the text editor", 
   await editor.press("Control+Home");
   for (const key of ["ArrowDown", "End", "ArrowLeft", "1"]) await page.keyboard.press(key);
   world.write("bot_config.toml", notes.replace('"docs"', '"manual"'));
-  await catchUp(page);
+  await catchUp(page, world);
   await expect(editor).toHaveValue(/manual/);
   await page.keyboard.type("2");
   await expect(editor).toHaveValue(/name = "notes12"/);
