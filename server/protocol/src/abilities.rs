@@ -1,10 +1,13 @@
-//! What a server may ask of its client: roots, sampling and elicitation.
+//! What a client can do for a server: roots, sampling, elicitation, and the extensions.
 
 use serde_json::{Value, json};
 
 use crate::era::Era;
 use crate::json::Object;
 use crate::method::Method;
+
+pub const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
+pub const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +18,10 @@ bitflags::bitflags! {
         const SAMPLING_TOOLS = 1 << 3;
         const FORM = 1 << 4;
         const URL = 1 << 5;
+        /// It shows the pages of MCP Apps.
+        const APPS = 1 << 6;
+        /// It follows the tasks of the modern era, which a server starts unasked.
+        const TASKS = 1 << 7;
     }
 }
 
@@ -34,6 +41,9 @@ impl Abilities {
         declared.set(Self::SAMPLING_TOOLS, sampling["tools"].is_object());
         declared.set(Self::FORM, is_bare || elicitation["form"].is_object());
         declared.set(Self::URL, takes_urls);
+        let extensions = &capabilities["extensions"];
+        declared.set(Self::APPS, extensions[APPS_EXTENSION].is_object());
+        declared.set(Self::TASKS, extensions[TASKS_EXTENSION].is_object());
         declared
     }
 
@@ -72,6 +82,13 @@ impl Abilities {
             if self.contains(ability) {
                 declared[capability][part] = json!({});
             }
+        }
+        if self.contains(Self::APPS) {
+            declared["extensions"][APPS_EXTENSION] =
+                json!({"mimeTypes": ["text/html;profile=mcp-app"]});
+        }
+        if self.contains(Self::TASKS) && era == Era::Modern {
+            declared["extensions"][TASKS_EXTENSION] = json!({});
         }
         declared
     }

@@ -13,13 +13,46 @@ pub enum Era {
     Modern,
 }
 
-impl Era {
-    /// Versions are dates, so they compare as text.
-    pub fn of_version(version: &str) -> Self {
-        if version >= MODERN {
-            Self::Modern
+/// A later version compares as greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    V2024_11_05,
+    V2025_03_26,
+    V2025_06_18,
+    V2025_11_25,
+    V2026_07_28,
+}
+
+impl Version {
+    pub const LATEST_LEGACY: Self = Self::V2025_11_25;
+    pub const MODERN: Self = Self::V2026_07_28;
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let all = [
+            Self::V2024_11_05,
+            Self::V2025_03_26,
+            Self::V2025_06_18,
+            Self::V2025_11_25,
+            Self::V2026_07_28,
+        ];
+        all.into_iter().find(|version| version.as_str() == text)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::V2024_11_05 => LEGACY[3],
+            Self::V2025_03_26 => LEGACY[2],
+            Self::V2025_06_18 => LEGACY[1],
+            Self::V2025_11_25 => LEGACY[0],
+            Self::V2026_07_28 => MODERN,
+        }
+    }
+
+    pub fn era(self) -> Era {
+        if self >= Self::MODERN {
+            Era::Modern
         } else {
-            Self::Legacy
+            Era::Legacy
         }
     }
 }

@@ -11,6 +11,10 @@ use crate::method::Method;
 
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+/// The stdio bridge names its process in this header, since a modern client has no session.
+pub const BRIDGE: HeaderName = HeaderName::from_static("mcp-console-bridge");
+/// The stdio bridge gives its working folder in this header, as a `file://` URI.
+pub const FOLDER: HeaderName = HeaderName::from_static("mcp-console-folder");
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 const NAME: HeaderName = HeaderName::from_static("mcp-name");
 
@@ -30,6 +34,7 @@ pub fn mirrored(
     let name = match method {
         Method::CallTool | Method::GetPrompt => params.text("name"),
         Method::ReadResource => params.text("uri"),
+        _ if method.is_about_task() => params.text("taskId"),
         _ => None,
     };
     let mut headers = Vec::with_capacity(2 + arguments.len());

@@ -56,6 +56,14 @@ impl Json {
             .map(|members| members.inside(&self.0))
     }
 
+    pub fn is_object(&self) -> bool {
+        self.0.starts_with(b"{")
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.0.starts_with(b"\"")
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }

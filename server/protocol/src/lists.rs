@@ -1,56 +1,13 @@
-//! What a service offers. Definitions are kept as it sent them.
+//! What a service offers. Definitions are kept as it sent them, unless they need a repair.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
+use crate::convert::{has_modern_output, repaired};
+use crate::era::Era;
 use crate::headers::{MirroredArgument, mirrored_arguments};
 use crate::json::Json;
-use crate::method::Method;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Tool,
-    Prompt,
-    Resource,
-    Template,
-}
-
-impl Kind {
-    pub const ALL: [Self; 4] = [Self::Tool, Self::Prompt, Self::Resource, Self::Template];
-
-    pub fn list_method(self) -> Method {
-        match self {
-            Self::Tool => Method::ListTools,
-            Self::Prompt => Method::ListPrompts,
-            Self::Resource => Method::ListResources,
-            Self::Template => Method::ListTemplates,
-        }
-    }
-
-    /// The key of the list in that method's result.
-    pub fn plural(self) -> &'static str {
-        match self {
-            Self::Tool => "tools",
-            Self::Prompt => "prompts",
-            Self::Resource => "resources",
-            Self::Template => "resourceTemplates",
-        }
-    }
-
-    /// The field that identifies an item.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Tool | Self::Prompt => "name",
-            Self::Resource => "uri",
-            Self::Template => "uriTemplate",
-        }
-    }
-}
+use crate::kind::Kind;
 
 #[derive(Debug, PartialEq)]
 pub struct Item {
@@ -59,57 +16,66 @@ pub struct Item {
     pub mirrored: Vec<MirroredArgument>,
     /// The hash of the definition tells quickly whether a list has changed.
     pub hash: u64,
+    has_modern_output: bool,
 }
 
-#[derive(Debug, Default, PartialEq)]
-pub struct Lists(pub [Vec<Arc<Item>>; 4]);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lists {
+    /// These are in the order of [`Kind::ALL`].
+    pub items: [Vec<Arc<Item>>; 4],
+    pub instructions: Option<Arc<str>>,
+}
 
 impl Lists {
     pub fn of(&self, kind: Kind) -> &[Arc<Item>] {
-        &self.0[kind as usize]
+        &self.items[kind as usize]
     }
 
     pub fn of_tools(tools: Vec<Arc<Item>>) -> Self {
-        Self([tools, Vec::new(), Vec::new(), Vec::new()])
+        Self::default().with(Kind::Tool, tools)
+    }
+
+    #[must_use]
+    pub fn with(mut self, kind: Kind, items: Vec<Arc<Item>>) -> Self {
+        self.items[kind as usize] = items;
+        self
     }
 }
 
 impl Item {
-    /// Returns `None` for a definition that would make a strict client reject the whole list.
+    /// Returns `None` for a definition that is beyond repair, and would make a strict client reject
+    /// the whole list.
     pub fn read(kind: Kind, definition: &Json) -> Option<Self> {
-        if kind != Kind::Tool {
-            let fields = definition.object()?;
-            fields.text("name")?;
-            let key = fields.text(kind.key())?;
-            return Some(Self::new(&key, definition.detached(), Vec::new()));
-        }
-        let tool: ToolShape<'_> = definition
-            .parse()
-            .filter(|tool: &ToolShape<'_>| !tool.name.is_empty())?;
-        let definition = match tool.input_schema.r#type.as_deref() {
-            Some("object") => definition.detached(),
-            Some(_) => return None,
-            // `{}` is common for a tool without arguments, and the TypeScript client refuses it.
-            None => {
-                let fields = definition.object()?;
-                let schema = fields
-                    .object("inputSchema")?
-                    .with("type", Json::of("object"));
-                fields.with("inputSchema", schema.to_json()).to_json()
-            }
+        let (fields, definition) = repaired(kind, definition)?;
+        let key = fields.text(kind.key()).filter(|key| !key.is_empty())?;
+        let mirrored = match kind {
+            Kind::Tool => mirrored_arguments(&definition)?,
+            _ => Vec::new(),
         };
-        let mirrored = mirrored_arguments(&definition)?;
-        Some(Self::new(&tool.name, definition, mirrored))
+        Some(Self {
+            key: key.into(),
+            hash: BuildHasherDefault::<DefaultHasher>::default().hash_one(&definition),
+            definition: definition.detached(),
+            mirrored,
+            has_modern_output: has_modern_output(&fields),
+        })
     }
 
-    fn new(key: &str, definition: Json, mirrored: Vec<MirroredArgument>) -> Self {
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&definition);
-        Self {
-            key: key.into(),
-            definition,
-            mirrored,
-            hash,
+    /// Returns the definition under this name, as a client of this era can take it.
+    pub fn definition_for(&self, name: &str, era: Era) -> Json {
+        let loses_output = self.has_modern_output && era == Era::Legacy;
+        let is_renamed = name != &*self.key;
+        if !loses_output && !is_renamed {
+            return self.definition.clone();
         }
+        let mut fields = self.definition.object().unwrap_or_default();
+        if loses_output {
+            fields.remove("outputSchema");
+        }
+        if is_renamed {
+            fields.set("name", Json::of(name));
+        }
+        fields.to_json()
     }
 
     pub fn description(&self) -> String {
@@ -118,23 +84,23 @@ impl Item {
             .and_then(|fields| fields.text("description"))
             .unwrap_or_default()
     }
-}
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[expect(dead_code, reason = "decoding checks the fields' types")]
-struct ToolShape<'a> {
-    #[serde(borrow)]
-    name: Cow<'a, str>,
-    description: Option<String>,
-    input_schema: SchemaShape,
-    annotations: Option<HashMap<String, IgnoredAny>>,
-}
+    /// Returns the URI of the page that MCP Apps shows for this tool.
+    pub fn app_uri(&self) -> Option<String> {
+        if !self.definition.contains("resourceUri") {
+            return None;
+        }
+        let own = self.definition.object()?.object("_meta")?;
+        let nested = own.object("ui").and_then(|ui| ui.text("resourceUri"));
+        nested.or_else(|| own.text("ui/resourceUri"))
+    }
 
-#[derive(Deserialize)]
-#[expect(dead_code, reason = "decoding checks the fields' types")]
-struct SchemaShape {
-    r#type: Option<String>,
-    properties: Option<HashMap<String, IgnoredAny>>,
-    required: Option<Vec<String>>,
+    /// Whether this tool of a legacy service runs only as a task.
+    pub fn requires_task(&self) -> bool {
+        let support = || {
+            let execution = self.definition.object()?.object("execution")?;
+            execution.text("taskSupport")
+        };
+        self.definition.contains("taskSupport") && support().as_deref() == Some("required")
+    }
 }

@@ -75,6 +75,16 @@ impl Incoming {
     }
 }
 
+/// Returns the messages of a batch, or `None` if the text is no JSON array.
+pub fn batch(text: &Bytes) -> Option<Vec<Bytes>> {
+    if !text.trim_ascii_start().starts_with(b"[") {
+        return None;
+    }
+    let messages: Vec<&RawValue> = serde_json::from_slice(text).ok()?;
+    let inside = |message| Json::inside(text, message).into_bytes();
+    Some(messages.into_iter().map(inside).collect())
+}
+
 /// Lines frame both stdio and SSE. In valid JSON a raw line break is only ever white space.
 fn on_one_line(text: &Bytes) -> Result<Bytes, RpcError> {
     if memchr::memchr2(b'\n', b'\r', text.trim_ascii_end()).is_none() {

@@ -50,6 +50,11 @@ methods! {
     Subscribe = "resources/subscribe",
     Unsubscribe = "resources/unsubscribe",
     Listen = "subscriptions/listen",
+    GetTask = "tasks/get",
+    TaskResult = "tasks/result",
+    UpdateTask = "tasks/update",
+    CancelTask = "tasks/cancel",
+    ListTasks = "tasks/list",
     ListRoots = "roots/list",
     Sample = "sampling/createMessage",
     Elicit = "elicitation/create",
@@ -71,6 +76,14 @@ impl Method {
         matches!(
             self,
             Self::CallTool | Self::GetPrompt | Self::ReadResource | Self::Complete
+        ) || self.is_about_task()
+    }
+
+    /// Whether a request with this method names one task.
+    pub fn is_about_task(&self) -> bool {
+        matches!(
+            self,
+            Self::GetTask | Self::TaskResult | Self::UpdateTask | Self::CancelTask
         )
     }
 }
