@@ -237,6 +237,14 @@ codes! {
     NotExecutable: "“{command}” is not an executable file.", "“{command}”不是可执行文件。";
     ClosedOutput: "The process closed its output. {stderr}", "进程关闭了它的输出。{stderr}";
     NotReading: "The service has stopped reading its input.", "服务已停止读取输入。";
+    ReplyUnreadable: "Its reply could not be read. {cause}", "无法解析它的回复。{cause}";
+    StoppedAnswering: "It was still running, but had stopped answering.", "它仍在运行，但已不再响应。";
+    InstanceFailed: "It already runs for another client, and a second instance could not start: {cause} If it can run only once, as when it needs a fixed port, set instances = \"shared\".", "它已在为另一个客户端运行，第二个实例无法启动：{cause} 如果它只能运行一份（例如需要固定端口），请设置 instances = \"shared\"。";
+    TooManyInstances: "It already runs for {most} other clients, which is the limit. Try again when one has gone, or set instances = \"shared\".", "它已在为另外 {most} 个客户端运行，达到上限。请稍后重试，或设置 instances = \"shared\"。";
+    StateLost: "The service “{service}” was stopped while idle and has started afresh, so its earlier state is lost.", "服务“{service}”因空闲而停止，现已重新启动，之前的状态已丢失。";
+    ProjectUnknown: "It runs once for each project, but this client gave no folder. Use a client that offers roots, or connect through “mcp-console stdio”.", "它按项目分别运行，但此客户端没有提供目录。请使用支持 Roots 的客户端，或通过“mcp-console stdio”连接。";
+    ProjectRefused: "The project {folder} is not a folder inside the console's project_folders.", "项目 {folder} 不是控制台 project_folders 之内的目录。";
+    ProjectFoldersMissing: "It runs once for each project, so project_folders must name a folder. Add one on the Connect page.", "它按项目分别运行，因此 project_folders 中必须至少有一个目录。请在“接入”页面添加。";
     StreamEnded: "The service closed the connection.", "服务关闭了连接。";
 
     // Causes, as parts of other messages
@@ -267,8 +275,10 @@ codes! {
     // The console's own lines in a service's log
     LogConnected: "connected (Tools {tools} / Prompts {prompts} / Resources {resources} / Templates {templates})", "已连接（工具 {tools} / 提示词 {prompts} / 资源 {resources} / 模板 {templates}）";
     LogFailed: "connection failed: {cause}", "连接失败：{cause}";
-    LogRelistFailed: "cannot list again: {cause}", "无法重新获取列表：{cause}";
     LogConflict: "name conflict, skipped: {cause}", "名称冲突，已跳过：{cause}";
+    LogPrefixed: "name conflict, offered as “{name}”: {cause}", "名称冲突，改以“{name}”提供：{cause}";
+    LogRepaired: "repaired a message that had NaN, Infinity or bytes that are not UTF-8", "已修复一条含有 NaN、Infinity 或非 UTF-8 字节的消息";
+    LogOwnerGone: "stopping, because its client has gone", "其客户端已离开，正在停止";
     LogRequestFailed: "{request}: {cause}", "{request} 失败：{cause}";
     LogMalformed: "{method}: left out a malformed definition: {definition}", "{method}：已略过格式有误的定义：{definition}";
     LogListCut: "{method}: stopped at the limit of {items} items or {pages} pages", "{method}：已达到 {items} 项或 {pages} 页的上限";
@@ -301,6 +311,7 @@ codes! {
     NameBuiltIn: "“{name}” is the name of one of MaiBot's built-in tools.", "“{name}”与内置工具冲突。";
     NameReserved: "“{name}” is reserved for one of the agent's plugins.", "“{name}”已保留给智能体的插件工具。";
     NameOwned: "“{name}” belongs to the service “{owner}”, which comes first.", "“{name}”与排在前面的服务“{owner}”冲突。";
+    NameMoved: "Nothing ran. “{name}” was a tool of the service “{before}”, and is now one of “{now}”. List the tools again, or repeat the call to run the new one.", "未执行任何操作。“{name}”原属于服务“{before}”，现属于“{now}”。请重新获取工具列表，或再次调用以运行新的工具。";
     NotOffered: "Nothing named “{name}” is offered here.", "这里没有提供“{name}”。";
     ServiceFailed: "The service “{service}” could not take the call: {cause}", "服务“{service}”无法处理此调用：{cause}";
     OutcomeUnknown: "The service “{service}” failed during the call: {cause} The call may have run, and was not repeated; its outcome is unknown.", "服务“{service}”在调用过程中出错：{cause} 该调用可能已经执行且未重试，结果未知。";

@@ -22,7 +22,7 @@ pub struct Settings {
     pub unreadable: bool,
 }
 
-/// MaiBot's own tools; a service's tool of such a name is skipped.
+/// The names that MaiBot's manual gives for its own tools.
 pub const BUILT_IN_TOOLS: [&str; 6] = [
     "reply",
     "no_action",
@@ -32,7 +32,25 @@ pub const BUILT_IN_TOOLS: [&str; 6] = [
     "view_table",
 ];
 
-choice!(ToolNames { Original = "original", Prefixed = "prefixed" });
+/// The tools that MaiBot 1.2 has besides those.
+pub const NEWER_BUILT_IN_TOOLS: [&str; 9] = [
+    "wait",
+    "tool_search",
+    "send_image",
+    "send_emoji",
+    "switch_chat",
+    "fetch_history",
+    "query_memory",
+    "query_person_profile",
+    "view_forward_message",
+];
+
+choice!(ToolNames { Auto = "auto", Original = "original", Prefixed = "prefixed" });
+
+choice!(
+    /// Who gets a connection of their own to a service.
+    Instances { Key = "key", Shared = "shared", Session = "session", Project = "project" }
+);
 
 bodies! {
     pub struct Gateway {
@@ -41,6 +59,9 @@ bodies! {
         pub reserved_tools: Vec<String>,
         /// `/mcp` without a key; only honoured while the console is on loopback alone.
         pub allow_anonymous: bool,
+        /// A project's folder must lie inside one of these.
+        #[serde(default)]
+        pub project_folders: Vec<String>,
     }
 
     /// `[sampling]`: a model for consoles without MaiBot, and what each service may spend.
@@ -82,6 +103,8 @@ bodies! {
         pub groups: Option<Vec<String>>,
         /// It may read `/metrics`.
         pub metrics: bool,
+        /// MaiBot uses it, so the names of MaiBot's own tools are taken.
+        pub maibot: bool,
     }
 }
 
@@ -132,6 +155,7 @@ pub struct ServiceSettings {
     pub always_listed: Vec<String>,
     /// New and changed tools are withheld until the admin approves them.
     pub pinned: bool,
+    pub instances: Instances,
     /// It runs only from a call until it has been idle.
     pub on_demand: bool,
     pub idle_timeout_seconds: Option<f64>,
@@ -165,3 +189,11 @@ pub fn is_plain_name(name: &str) -> bool {
 
 pub const DEFAULT_STARTUP_TIMEOUT_SECONDS: f64 = 60.0;
 pub const DEFAULT_IDLE_TIMEOUT_SECONDS: f64 = 300.0;
+/// A further instance holds an agent's state, so it is given longer.
+pub const DEFAULT_INSTANCE_IDLE_SECONDS: f64 = 1800.0;
+
+/// Returns what follows the `~` of a path that starts at the home folder.
+pub fn in_home_folder(path: &str) -> Option<&str> {
+    let rest = path.strip_prefix('~')?;
+    (rest.is_empty() || rest.starts_with(['/', '\\'])).then_some(rest)
+}

@@ -133,6 +133,7 @@ fn ignored_by_maibot(
 ) -> Vec<(&'static str, &'static str)> {
     let is_local = service.transport == Transport::Stdio;
     let expands = |text: &Secret| text.expose().contains("${");
+    let starts_at_home = |text: &Secret| crate::in_home_folder(text.expose()).is_some();
     let uses = [
         (is_local && settings.cwd.is_some(), "settings.cwd", "cwd"),
         (settings.env_file.is_some(), "settings.env_file", "env_file"),
@@ -148,6 +149,12 @@ fn ignored_by_maibot(
         ),
         (is_local && expands(&service.command), "command", "${…}"),
         (is_local && service.args.iter().any(expands), "args", "${…}"),
+        (is_local && starts_at_home(&service.command), "command", "~"),
+        (
+            is_local && service.args.iter().any(starts_at_home),
+            "args",
+            "~",
+        ),
         (is_local && service.env.values().any(expands), "env", "${…}"),
         (!is_local && expands(&service.url), "url", "${…}"),
         (

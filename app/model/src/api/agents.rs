@@ -20,8 +20,11 @@ bodies! {
         pub allowed: bool,
         /// An agent can call it now.
         pub offered: bool,
-        /// Who has its name instead.
+        /// Who has its name instead. It may still be offered, under a prefixed name.
         pub conflict: Option<Message>,
+        /// With a conflict, a legal name for `rename_tools` that nothing has.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub free_name: Option<String>,
         /// Why it is not offered.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub why_not: Option<Message>,
@@ -81,6 +84,9 @@ bodies! {
         /// It may read `/metrics`.
         #[serde(default)]
         pub metrics: bool,
+        /// MaiBot uses it, so the names of MaiBot's own tools are taken.
+        #[serde(default)]
+        pub maibot: bool,
         /// The start of its hash, which tells it from an earlier key of the same name. A request needs none.
         #[serde(default)]
         pub fingerprint: String,

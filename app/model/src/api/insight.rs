@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::Message;
-use crate::api::{LogLine, StateChange};
+use crate::api::{LogLine, ServiceState, StateChange};
 use crate::schema::{bodies, choice};
 
 choice!(Origin { Api = "api", Browser = "browser", Terminal = "terminal", Hand = "hand" });
@@ -56,6 +56,22 @@ bodies! {
         pub instructions: Option<String>,
         /// Newest first.
         pub changes: Vec<StateChange>,
+        /// The fields above describe the first of these.
+        #[serde(default)]
+        pub instances: Vec<InstanceRow>,
+    }
+
+    /// One connection to a service, and whose it is.
+    pub struct InstanceRow {
+        /// A key's name, `(anonymous)` or `(admin)`. Absent while it is shared or unclaimed.
+        pub owner: Option<String>,
+        /// The start of the owner's session id.
+        pub session: Option<String>,
+        pub folder: Option<String>,
+        pub state: ServiceState,
+        pub reason: Option<Message>,
+        pub pid: Option<u32>,
+        pub memory_bytes: Option<usize>,
     }
 
     pub struct ServiceLog {

@@ -53,6 +53,9 @@ bodies! {
         pub number: u64,
         pub at: u64,
         pub source: LogSource,
+        /// Whose instance it is about, if that has an owner.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub owner: Option<String>,
         pub text: String,
         /// Set for the console's own lines, whose `text` is this in English.
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -113,7 +116,13 @@ bodies! {
         /// The failure that it came back from.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub recovered_from: Option<StateChange>,
-        /// How many of its tools lost their name to something else.
+        /// Why a further instance, for another client, could not start.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub instance_failure: Option<Message>,
+        /// Whose instance the admin's calls use.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub first_owner: Option<String>,
+        /// How many of its tools are hidden, because something else has their name.
         #[serde(default)]
         pub conflicts: usize,
         /// How many of its tools are new or changed since they were approved.

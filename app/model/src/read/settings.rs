@@ -81,6 +81,7 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         oauth_scopes: table.texts("oauth_scopes").unwrap_or_default(),
         always_listed: table.texts("always_listed").unwrap_or_default(),
         pinned: table.switch("pinned", false),
+        instances: table.choice("instances").unwrap_or_default(),
         on_demand: table.switch("on_demand", false),
         idle_timeout_seconds: table.seconds("idle_timeout_seconds"),
         source: table.text("source"),
@@ -110,6 +111,7 @@ fn gateway(table: &mut Fields<'_, '_>) -> Gateway {
         tool_names: table.choice("tool_names").unwrap_or_default(),
         reserved_tools: table.texts("reserved_tools").unwrap_or_default(),
         allow_anonymous: table.switch("allow_anonymous", false),
+        project_folders: table.texts("project_folders").unwrap_or_default(),
     }
 }
 
@@ -159,7 +161,7 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
     let unknown: Vec<_> = table
         .keys()
         .into_iter()
-        .filter(|key| !matches!(*key, "sha256" | "groups" | "metrics"))
+        .filter(|key| !matches!(*key, "sha256" | "groups" | "metrics" | "maibot"))
         .collect();
     for key in &unknown {
         table.report(key, Code::UnknownKey);
@@ -168,6 +170,7 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
     ClientKey {
         sha256,
         metrics: table.switch("metrics", false),
+        maibot: table.switch("maibot", false),
         groups: limited.then(|| table.texts("groups").unwrap_or_default()),
     }
 }
