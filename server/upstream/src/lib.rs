@@ -4,6 +4,7 @@
 //! [`Target`], a [`LogSink`] and perhaps a [`TokenSource`].
 
 mod connect;
+mod deadline;
 mod handshake;
 mod inbox;
 mod link;
@@ -13,9 +14,10 @@ mod target;
 mod wire;
 
 pub use connect::{Connected, Connector, OnUnclaimed};
-pub use inbox::RequestError;
+pub use deadline::{LAST_CHANCE, within};
+pub use inbox::{Audience, Party, RequestError};
 pub use link::{Call, Link, Origin};
-pub use lists::fetch_lists;
+pub use lists::{List, fetch_list};
 pub use log::LogSink;
 pub use target::{Challenge, ClientInfo, PendingToken, Remote, Target, TokenSource};
 pub use wire::Endpoint;

@@ -1,5 +1,6 @@
 //! One open connection to a server, on which requests are made.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -7,26 +8,32 @@ use std::time::Duration;
 use http::{HeaderMap, HeaderValue};
 use model::{Code, Message, Transport};
 use net::Fault;
+use parking_lot::Mutex;
 use protocol::headers::{self, MirroredArgument};
 use protocol::{
-    Abilities, Era, Incoming, Json, LogLevel, MODERN, Method, Object, Outcome, meta, notification,
-    reply, request,
+    Abilities, Era, Incoming, Json, Kind, LogLevel, MODERN, Method, Object, Outcome,
+    TASKS_EXTENSION, Version, meta, notification, reply, request,
 };
 use rmcp::model::ServerPeerInfo;
 use tokio::sync::Notify;
-use tokio::time::timeout;
 
-use crate::inbox::{Event, FIRST_CALL_ID, Inbox, RequestError, is_last};
-use crate::log::LogSink;
+use crate::deadline::within;
+use crate::inbox::{Audience, Event, FIRST_CALL_ID, Inbox, Party, RequestError, is_last};
 use crate::target::ClientInfo;
 use crate::wire::{Outgoing, Sending, Wire};
 
 const SET_LEVEL_WITHIN: Duration = Duration::from_secs(5);
+const MOST_NOTES: usize = 100;
 
 pub struct Link {
     pub peer: ServerPeerInfo,
+    pub version: Version,
     pub era: Era,
     pub transport: Transport,
+    /// The server can run a call as a task.
+    pub has_tasks: bool,
+    /// Whoever gives up waiting for a call notifies this, so that the server is checked.
+    pub timed_out: Notify,
     wire: Arc<Wire>,
     inbox: Arc<Inbox>,
     /// The most detailed [`LogLevel`] that a legacy server has been asked for.
@@ -34,12 +41,13 @@ pub struct Link {
     abilities: Abilities,
     client_info: Json,
     next_id: AtomicU64,
+    noted: Mutex<HashSet<String>>,
 }
 
 /// How a caller's request differs from one of the console's own.
 #[derive(Default)]
 pub struct Origin<'a> {
-    pub caller: Option<u64>,
+    pub party: Option<Party>,
     pub meta: Object,
     /// A modern server is told of these besides the console's own.
     pub abilities: Abilities,
@@ -63,8 +71,21 @@ impl Link {
         transport: Transport,
         client: &ClientInfo,
     ) -> Self {
+        inbox.end_handshake();
+        let version = Version::parse(peer.protocol_version.as_str());
+        let version = version.expect("the handshake agrees only on a known version");
+        let offers = &peer.capabilities;
+        let mut extensions = offers.extensions.iter().flatten();
+        let has_tasks = match version.era() {
+            Era::Legacy => offers.extra.contains_key("tasks"),
+            Era::Modern => extensions.any(|(name, _)| name == TASKS_EXTENSION),
+        };
         Self {
-            era: Era::of_version(peer.protocol_version.as_str()),
+            version,
+            era: version.era(),
+            has_tasks,
+            timed_out: Notify::new(),
+            noted: Mutex::default(),
             log_level: AtomicU8::new(u8::MAX),
             abilities: client.abilities,
             client_info: Json::of(&client.implementation),
@@ -105,7 +126,7 @@ impl Link {
             request(&Json::of(&id), method, &params)
         };
 
-        self.inbox.open(id, origin.caller)?;
+        self.inbox.open(id, origin.party)?;
         // Until the request is sent, dropping the call has nothing to cancel.
         let mut call = Call {
             link: self.clone(),
@@ -132,7 +153,7 @@ impl Link {
     ) -> Result<Json, RequestError> {
         let started = self.start(method, params, Origin::default());
         let mut call = started.map_err(RequestError::Failed)?;
-        let Ok(result) = timeout(limit, call.result()).await else {
+        let Ok(result) = within(limit, call.result()).await else {
             let silent = Code::CallTimeout.with("seconds", limit.as_secs_f64());
             return Err(RequestError::Failed(Fault::unknown(silent)));
         };
@@ -179,9 +200,27 @@ impl Link {
         }
     }
 
-    /// This is notified when the server says that a list has changed.
-    pub fn lists_changed(&self) -> &Notify {
-        &self.inbox.lists_changed
+    /// This is notified when the server says that this list has changed.
+    pub fn list_changed(&self, kind: Kind) -> &Notify {
+        &self.inbox.list_changed[kind as usize]
+    }
+
+    pub fn lists_may_have_changed(&self) {
+        self.inbox.lists_may_have_changed();
+    }
+
+    /// Returns how many messages have come from the server.
+    pub fn heard(&self) -> u64 {
+        self.inbox.heard.load(Relaxed)
+    }
+
+    pub fn audience(&self) -> Audience {
+        self.inbox.audience()
+    }
+
+    /// Whether the server cannot tell this connection from any other, and so keeps nothing for it.
+    pub fn is_stateless(&self) -> bool {
+        matches!(&*self.wire, Wire::Streamable(http) if !http.has_session())
     }
 
     pub fn is_open(&self) -> bool {
@@ -205,8 +244,13 @@ impl Link {
         self.wire.pid()
     }
 
-    pub(crate) fn log(&self) -> &dyn LogSink {
-        &*self.inbox.log
+    /// Logs a line, unless this connection has logged it before. Lists are read again and again.
+    pub fn note_once(&self, note: Message) {
+        let mut noted = self.noted.lock();
+        if noted.len() < MOST_NOTES && noted.insert(self.inbox.log.excerpt(&note.to_string(), 300))
+        {
+            self.inbox.log.note(note);
+        }
     }
 
     fn is_modern_http(&self) -> bool {

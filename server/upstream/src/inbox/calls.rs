@@ -1,128 +1,162 @@
-//! The requests that wait for a reply, and who made each.
+//! The requests that wait for a reply, and who may have caused what the server sends.
 
-use std::collections::{HashMap, VecDeque};
-use std::task::Waker;
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use net::Fault;
-use protocol::Incoming;
-
+use super::queue::Queue;
 use super::recipient::Cause;
 
-/// Beyond this, a caller that does not keep up loses notifications, never its reply.
-pub const MOST_QUEUED: usize = 256;
+/// For this long, a call that has ended still counts as a cause, where it does not count for good.
+const LINGERS: Duration = Duration::from_secs(60);
 
-/// A cancelled call may go on working for this long, and so be the cause of a request.
-const CANCELLED_LINGERS: Duration = Duration::from_secs(60);
+/// Who makes a call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Party {
+    pub client: u64,
+    /// The admin has no key while looking in on a connection that is meant for one key.
+    pub key: Option<u64>,
+}
 
-pub type Event = Result<Incoming, Fault>;
+/// Who may hear what the server says outside any call.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Audience {
+    /// Nobody has called yet, so nobody caused it.
+    #[default]
+    Anyone,
+    Admin,
+    Key(u64),
+    Nobody,
+}
 
 #[derive(Default)]
 pub struct Calls {
     pub waiting: HashMap<u64, Waiting>,
+    /// This goes by the keys that have ever called: work may go on long after its call has ended.
+    by_keys: Audience,
     cancelled: Option<Cancelled>,
+    admin_left: Option<Instant>,
 }
 
-#[derive(Default)]
 pub struct Waiting {
-    /// The console's own requests have no caller.
-    pub caller: Option<u64>,
-    pub events: VecDeque<Event>,
-    pub waker: Option<Waker>,
+    /// The console's own requests have no party.
+    pub party: Option<Party>,
+    pub queue: Queue,
 }
 
-/// The latest time that a caller gave up on a call.
+/// The latest time that a client gave up on a call.
 struct Cancelled {
-    /// This is `None` if several callers have given up lately.
-    caller: Option<u64>,
+    /// This is `None` if several clients have given up lately.
+    client: Option<u64>,
     at: Instant,
 }
 
 impl Calls {
+    pub fn add(&mut self, id: u64, party: Option<Party>) {
+        if let Some(key) = party.and_then(|party| party.key) {
+            self.by_keys = match self.by_keys {
+                Audience::Anyone => Audience::Key(key),
+                only if only == Audience::Key(key) => only,
+                _ => Audience::Nobody,
+            };
+        }
+        let queue = Queue::default();
+        self.waiting.insert(id, Waiting { party, queue });
+    }
+
+    pub fn remove(&mut self, id: u64, answered: bool) -> Option<Queue> {
+        let Waiting { party, queue } = self.waiting.remove(&id)?;
+        if let Some(party) = party {
+            if party.key.is_none() {
+                self.admin_left = Some(Instant::now());
+            }
+            if !answered {
+                let is_alone = !self.another_has_cancelled(party.client);
+                self.cancelled = Some(Cancelled {
+                    client: is_alone.then_some(party.client),
+                    at: Instant::now(),
+                });
+            }
+        }
+        Some(queue)
+    }
+
     /// Legacy stdio and SSE do not say which call caused a message. It is certain only if one
-    /// caller has all the calls.
+    /// client has all the calls, and no other key has ever made one.
     pub fn cause(&self) -> Cause {
-        let Some((latest, caller)) = self.of_callers().max() else {
+        let Some((latest, party)) = self.of_parties().max_by_key(|(id, _)| *id) else {
             return Cause::NoCall;
         };
-        let is_alone = self.of_callers().all(|(_, other)| other == caller);
-        if is_alone && !self.another_has_cancelled(caller) {
+        let is_alone = self.of_parties().all(|(_, other)| other == party)
+            && !self.another_has_cancelled(party.client);
+        let is_only_key = |key| self.audience() == Audience::Key(key);
+        if is_alone && party.key.is_none_or(is_only_key) {
             Cause::Call(latest)
         } else {
             Cause::Uncertain
         }
     }
 
-    /// Yields the id and the caller of each call, without the console's own requests.
-    pub fn of_callers(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.waiting
-            .iter()
-            .filter_map(|(&id, call)| Some((id, call.caller?)))
-    }
-
-    pub fn remove(&mut self, id: u64, answered: bool) {
-        let caller = self.waiting.remove(&id).and_then(|call| call.caller);
-        if !answered && let Some(caller) = caller {
-            let is_alone = !self.another_has_cancelled(caller);
-            self.cancelled = Some(Cancelled {
-                caller: is_alone.then_some(caller),
-                at: Instant::now(),
-            });
+    pub fn audience(&self) -> Audience {
+        match (self.by_keys, self.admin_left) {
+            (Audience::Anyone, Some(_)) => Audience::Admin,
+            (Audience::Key(_), Some(left)) if left.elapsed() < LINGERS => Audience::Nobody,
+            (audience, _) => audience,
         }
     }
 
-    fn another_has_cancelled(&self, caller: u64) -> bool {
+    /// Yields the id and the party of each call, without the console's own requests.
+    pub fn of_parties(&self) -> impl Iterator<Item = (u64, Party)> {
+        self.waiting
+            .iter()
+            .filter_map(|(&id, call)| Some((id, call.party?)))
+    }
+
+    fn another_has_cancelled(&self, client: u64) -> bool {
         self.cancelled.as_ref().is_some_and(|cancelled| {
-            cancelled.caller != Some(caller) && cancelled.at.elapsed() < CANCELLED_LINGERS
+            cancelled.client != Some(client) && cancelled.at.elapsed() < LINGERS
         })
     }
 }
 
-impl Waiting {
-    pub fn push(&mut self, event: Event) {
-        if self.events.len() < MOST_QUEUED + usize::from(is_last(&event)) {
-            self.events.push_back(event);
-        }
-        if let Some(waker) = self.waker.take() {
-            waker.wake();
-        }
-    }
-}
-
-pub fn is_last(event: &Event) -> bool {
-    matches!(event, Err(_) | Ok(Incoming::Reply { .. }))
-}
-
 #[cfg(test)]
 mod tests {
+    use super::Cause::{Call, NoCall, Uncertain};
     use super::*;
 
-    /// Each list gives the callers of some calls. The running calls are numbered from 0.
+    /// A call is its key's letter and its client's digit, with `_` for the admin. It is followed by
+    /// `.` if it has finished, and by `!` if it was cancelled. Calls are numbered from 0.
     #[track_caller]
-    fn check(running: &[Option<u64>], cancelled: &[u64], expected: Cause) {
-        let waiting = |caller| Waiting {
-            caller,
-            ..Waiting::default()
-        };
+    fn check(history: &str, cause: Cause, audience: Audience) {
         let mut calls = Calls::default();
-        for &caller in cancelled {
-            calls.waiting.insert(0, waiting(Some(caller)));
-            calls.remove(0, false);
+        calls.add(99, None);
+        for (id, call) in (0..).zip(history.split_whitespace().map(str::as_bytes)) {
+            let party = Party {
+                key: (call[0] != b'_').then_some(call[0].into()),
+                client: call[1].into(),
+            };
+            calls.add(id, Some(party));
+            if let Some(end) = call.get(2) {
+                calls.remove(id, *end == b'.');
+            }
         }
-        for (id, &caller) in (0..).zip(running) {
-            calls.waiting.insert(id, waiting(caller));
-        }
-        assert_eq!(calls.cause(), expected);
+        assert_eq!((calls.cause(), calls.audience()), (cause, audience));
     }
 
     #[test]
-    fn the_cause_is_certain_only_while_one_caller_has_every_call() {
-        check(&[], &[], Cause::NoCall);
-        check(&[None], &[], Cause::NoCall);
-        check(&[Some(1), Some(1), None], &[], Cause::Call(1));
-        check(&[Some(1), Some(2)], &[], Cause::Uncertain);
-        check(&[Some(1)], &[1], Cause::Call(0));
-        check(&[Some(1)], &[2], Cause::Uncertain);
-        check(&[Some(1)], &[2, 1], Cause::Uncertain);
+    fn a_cause_is_certain_only_for_the_one_client_of_the_one_key() {
+        let key_a = Audience::Key(b'a'.into());
+        check("", NoCall, Audience::Anyone);
+        check("a1.", NoCall, key_a);
+        check("a1 a1", Call(1), key_a);
+        check("a1 a2", Uncertain, key_a);
+        check("a1! a1", Call(1), key_a);
+        check("a2. a1", Call(1), key_a);
+        check("a2! a1", Uncertain, key_a);
+        check("a2! a1! a1", Uncertain, key_a);
+        check("b2. a1", Uncertain, Audience::Nobody);
+        check("b2! a1.", NoCall, Audience::Nobody);
+        check("_2.", NoCall, Audience::Admin);
+        check("_2. a1", Uncertain, Audience::Nobody);
+        check("a1. _2", Call(1), key_a);
     }
 }

@@ -2,10 +2,12 @@
 //! connection's owner.
 
 mod calls;
+mod queue;
 mod recipient;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
@@ -13,18 +15,22 @@ use model::api::LogSource;
 use model::{Code, Message};
 use net::Fault;
 use parking_lot::Mutex;
-use protocol::{Incoming, Json, Method, Object, Outcome, RpcError};
+use protocol::{Incoming, Json, Kind, Method, Object, Outcome, RpcError, batch, salvage};
 use tokio::sync::{Notify, mpsc, watch};
+use tokio::time::{Instant, timeout};
 
-use self::calls::{Calls, MOST_QUEUED, Waiting};
-pub use self::calls::{Event, is_last};
-use self::recipient::{Cause, Recipient, is_list_change, number, recipient};
+use self::calls::Calls;
+pub use self::calls::{Audience, Party};
+pub use self::queue::{Event, is_last};
+use self::recipient::{Cause, Recipient, number, recipient};
 use crate::log::LogSink;
 
 /// The handshake numbers its requests from 0, and every later request has at least this id.
 pub const FIRST_CALL_ID: u64 = 100;
 
 const MOST_CALLS_IN_FLIGHT: usize = 4096;
+const MOST_UNCLAIMED: usize = 256;
+const MOST_CANCELLED: usize = 256;
 
 /// A longer id of a cancelled request is not worth the memory.
 const MOST_ID_BYTES: usize = 1024;
@@ -46,8 +52,10 @@ pub enum RequestError {
 
 pub struct Inbox {
     pub log: Arc<dyn LogSink>,
-    /// The service said that a list changed. This is a flag, so that no flood can crowd it out.
-    pub lists_changed: Notify,
+    /// The service said that a list changed. These are flags, so that no flood can crowd one out.
+    pub list_changed: [Notify; 4],
+    /// This counts the messages that have come.
+    pub heard: AtomicU64,
     calls: Mutex<Calls>,
     handshake: Mutex<Option<mpsc::Sender<HandshakeReply>>>,
     unclaimed: mpsc::Sender<Incoming>,
@@ -60,10 +68,11 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn new(log: Arc<dyn LogSink>) -> (Arc<Self>, mpsc::Receiver<Incoming>) {
-        let (unclaimed, receiver) = mpsc::channel(MOST_QUEUED);
+        let (unclaimed, receiver) = mpsc::channel(MOST_UNCLAIMED);
         let inbox = Self {
             log,
-            lists_changed: Notify::new(),
+            list_changed: Default::default(),
+            heard: AtomicU64::default(),
             calls: Mutex::default(),
             handshake: Mutex::default(),
             unclaimed,
@@ -79,35 +88,24 @@ impl Inbox {
         receiver
     }
 
+    pub fn end_handshake(&self) {
+        *self.handshake.lock() = None;
+    }
+
     /// `stream` is the request on whose own response stream this came. Returns whether it was a
-    /// reply.
-    pub fn deliver(&self, text: &Bytes, stream: Option<u64>) -> bool {
-        let repaired = |_| Incoming::parse(&String::from_utf8_lossy(text).into_owned().into());
-        match Incoming::parse(text).or_else(repaired) {
-            Ok(Incoming::Reply { id, outcome }) => {
-                let is_null = id == Json::NULL;
-                if let Some(request) = number(&id).or(stream.filter(|_| is_null)) {
-                    self.deliver_reply(request, id, outcome);
-                    return true;
-                }
-                match outcome {
-                    Err(error) if is_null => {
-                        self.to_handshake(None, Err(RequestError::Refused(error)))
-                    }
-                    _ => self.stray(text),
-                }
-            }
-            Ok(message) => self.deliver_other(message, stream),
-            Err(_) => self.stray(text),
+    /// reply. It waits while the message's recipient is far behind, and so slows the server down.
+    pub async fn deliver(&self, text: &Bytes, stream: Option<u64>) -> bool {
+        match Incoming::parse(text) {
+            Ok(message) => self.deliver_message(message, text, stream).await,
+            Err(error) => Box::pin(self.deliver_unparsed(text, stream, error)).await,
         }
-        false
     }
 
     pub fn deliver_reply(&self, request: u64, id: Json, outcome: Outcome) {
         if request < FIRST_CALL_ID {
             self.to_handshake(Some(request), outcome.map_err(RequestError::Refused));
         } else {
-            self.push(request, Ok(Incoming::Reply { id, outcome }));
+            self.end(request, Ok(Incoming::Reply { id, outcome }));
         }
     }
 
@@ -115,7 +113,7 @@ impl Inbox {
         if id < FIRST_CALL_ID {
             self.to_handshake(Some(id), Err(RequestError::Failed(fault)));
         } else {
-            self.push(id, Err(fault));
+            self.end(id, Err(fault));
         }
     }
 
@@ -135,7 +133,7 @@ impl Inbox {
     pub fn close(&self, cause: Message) {
         self.retire(cause.clone());
         for call in self.calls.lock().waiting.values_mut() {
-            call.push(Err(Fault::unknown(cause.clone())));
+            call.queue.push(Err(Fault::unknown(cause.clone())));
         }
     }
 
@@ -167,10 +165,18 @@ impl Inbox {
     }
 
     pub fn calls_in_flight(&self) -> usize {
-        self.calls.lock().of_callers().count()
+        self.calls.lock().of_parties().count()
     }
 
-    pub fn open(&self, id: u64, caller: Option<u64>) -> Result<(), Fault> {
+    pub fn audience(&self) -> Audience {
+        self.calls.lock().audience()
+    }
+
+    pub fn lists_may_have_changed(&self) {
+        self.list_changed.iter().for_each(Notify::notify_one);
+    }
+
+    pub fn open(&self, id: u64, party: Option<Party>) -> Result<(), Fault> {
         let mut calls = self.calls.lock();
         if let Some(cause) = self.cause() {
             return Err(Fault::unsent(cause));
@@ -178,49 +184,117 @@ impl Inbox {
         if calls.waiting.len() >= MOST_CALLS_IN_FLIGHT {
             return Err(Fault::unsent(Code::Busy.with("most", MOST_CALLS_IN_FLIGHT)));
         }
-        let waiting = Waiting {
-            caller,
-            ..Waiting::default()
-        };
-        calls.waiting.insert(id, waiting);
+        calls.add(id, party);
         Ok(())
     }
 
     pub fn poll(&self, id: u64, context: &Context<'_>) -> Poll<Event> {
-        let mut calls = self.calls.lock();
-        let Some(call) = calls.waiting.get_mut(&id) else {
-            return Poll::Pending;
-        };
-        let event = call.events.pop_front();
-        if event.is_none() {
-            call.waker = Some(context.waker().clone());
+        match self.calls.lock().waiting.get_mut(&id) {
+            Some(call) => call.queue.poll(context),
+            None => Poll::Pending,
         }
-        event.map_or(Poll::Pending, Poll::Ready)
     }
 
+    /// The server still waits for an answer to each request that the caller did not pick up.
     pub fn forget(&self, id: u64, answered: bool) {
-        self.calls.lock().remove(id, answered);
+        let Some(queue) = self.calls.lock().remove(id, answered) else {
+            return;
+        };
+        for request in queue.into_requests() {
+            let _ = self.unclaimed.try_send(request);
+        }
     }
 
-    fn deliver_other(&self, message: Incoming, stream: Option<u64>) {
+    async fn deliver_message(&self, message: Incoming, text: &[u8], stream: Option<u64>) -> bool {
+        self.heard.fetch_add(1, Relaxed);
+        let Incoming::Reply { id, outcome } = message else {
+            Box::pin(self.deliver_other(message, stream)).await;
+            return false;
+        };
+        let is_null = id == Json::NULL;
+        if let Some(request) = number(&id).or(stream.filter(|_| is_null)) {
+            self.deliver_reply(request, id, outcome);
+            return true;
+        }
+        match outcome {
+            Err(error) if is_null => self.to_handshake(None, Err(RequestError::Refused(error))),
+            _ => self.stray(text),
+        }
+        false
+    }
+
+    /// The text may be a batch, a message with a small fault, a broken reply, or no message at all.
+    async fn deliver_unparsed(&self, text: &Bytes, stream: Option<u64>, error: RpcError) -> bool {
+        let repaired = salvage::repaired(text);
+        let mut has_reply = false;
+        let mut is_read = false;
+        for part in batch(&repaired).unwrap_or_else(|| vec![repaired.clone()]) {
+            if let Ok(message) = Incoming::parse(&part) {
+                is_read = true;
+                has_reply |= self.deliver_message(message, &part, stream).await;
+            }
+        }
+        if is_read {
+            if repaired != text {
+                self.log.note(Code::LogRepaired.into());
+            }
+            return has_reply;
+        }
+        self.stray(text);
+        let Some(id) = salvage::reply_id(text) else {
+            return false;
+        };
+        let reason = Code::ReplyUnreadable.with("cause", error.message().unwrap_or_default());
+        self.fail(id, Fault::unknown(reason));
+        true
+    }
+
+    async fn deliver_other(&self, message: Incoming, stream: Option<u64>) {
         self.take_note(&message);
-        let cause = || match stream {
-            Some(id @ FIRST_CALL_ID..) => Cause::Call(id),
-            _ => self.calls.lock().cause(),
+        let cause = || {
+            let calls = self.calls.lock();
+            match stream.and_then(|id| Some((id, calls.waiting.get(&id)?.party))) {
+                Some((id, Some(_))) => Cause::Call(id),
+                // The call has been given up, and its messages are nobody else's.
+                None if stream >= Some(FIRST_CALL_ID) => Cause::Uncertain,
+                _ => calls.cause(),
+            }
         };
         let recipient = recipient(&message, cause);
-        if let Incoming::Request { .. } = message {
+        let is_request = matches!(message, Incoming::Request { .. });
+        if is_request {
             tracing::debug!(?recipient, "the server sent a request");
         }
-        match recipient {
-            Recipient::Call(id) => self.push(id, Ok(message)),
-            Recipient::Owner => {
-                if self.unclaimed.try_send(message).is_err() {
-                    tracing::debug!("dropped a message that belongs to no call");
-                }
-            }
-            Recipient::Nobody => {}
+        let unclaimed = match recipient {
+            Recipient::Call(id) => self.queue_for(id, message).await.filter(|_| is_request),
+            Recipient::Owner => Some(message),
+            Recipient::Nobody => None,
+        };
+        let Some(unclaimed) = unclaimed else { return };
+        // During the handshake nobody takes these, so waiting for room would never end.
+        if self.handshake.lock().is_none() {
+            let _ = self.unclaimed.send(unclaimed).await;
+        } else if is_request {
+            let _ = self.unclaimed.try_send(unclaimed);
         }
+    }
+
+    /// Gives the message back if the call is gone or has no room.
+    async fn queue_for(&self, id: u64, message: Incoming) -> Option<Incoming> {
+        let hold_up = {
+            let mut calls = self.calls.lock();
+            let Some(call) = calls.waiting.get_mut(&id) else {
+                return Some(message);
+            };
+            if let Some(refused) = call.queue.push(Ok(message)) {
+                return Some(refused);
+            }
+            call.queue.hold_up()?
+        };
+        let began = Instant::now();
+        let _ = timeout(hold_up.limit, hold_up.room).await;
+        self.calls.lock().waiting.get_mut(&id)?.queue.held_up += began.elapsed();
+        None
     }
 
     /// Does what a message means for the connection itself, whoever then gets it.
@@ -233,8 +307,13 @@ impl Inbox {
             Incoming::Notification { method, params } => match method {
                 Method::LogMessage => self.log.push(LogSource::Mcp, &log_text(params)),
                 Method::Cancelled => self.note_cancelled(params),
-                _ if is_list_change(method) => self.lists_changed.notify_one(),
-                _ => {}
+                _ => {
+                    for kind in Kind::ALL {
+                        if kind.change_method() == *method {
+                            self.list_changed[kind as usize].notify_one();
+                        }
+                    }
+                }
             },
             Incoming::Reply { .. } => {}
         }
@@ -248,14 +327,14 @@ impl Inbox {
             return;
         };
         self.cancelled.send_modify(|ids| {
-            ids.truncate(MOST_QUEUED - 1);
+            ids.truncate(MOST_CANCELLED - 1);
             ids.push_front(id.detached());
         });
     }
 
-    fn push(&self, id: u64, event: Event) {
+    fn end(&self, id: u64, last: Event) {
         if let Some(call) = self.calls.lock().waiting.get_mut(&id) {
-            call.push(event);
+            call.queue.push(last);
         }
     }
 

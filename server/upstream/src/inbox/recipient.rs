@@ -40,17 +40,16 @@ pub fn recipient(message: &Incoming, cause: impl FnOnce() -> Cause) -> Recipient
             Method::ResourceUpdated => Recipient::Owner,
             Method::Cancelled => Recipient::Nobody,
             _ if is_list_change(method) => Recipient::Nobody,
-            Method::LogMessage => match cause() {
-                // The owner would announce the line to every client.
+            _ => match cause() {
+                // The owner would announce it to every client of the key.
                 Cause::Uncertain => Recipient::Nobody,
                 known => by_cause(known),
             },
-            _ => by_cause(cause()),
         },
     }
 }
 
-pub fn is_list_change(method: &Method) -> bool {
+fn is_list_change(method: &Method) -> bool {
     method.as_str().ends_with("/list_changed")
 }
 
@@ -118,7 +117,7 @@ mod tests {
         );
         check(
             r#""method":"notifications/unknown""#,
-            [Call(7), Owner, Owner],
+            [Call(7), Nobody, Owner],
         );
     }
 }

@@ -90,7 +90,8 @@ async fn read(mut events: Events, inbox: Arc<Inbox>) {
     loop {
         match events.next().await {
             Ok(event) if event.event.as_deref().is_none_or(|name| name == "message") => {
-                inbox.deliver(&event.data.unwrap_or_default().into(), None);
+                let message = event.data.unwrap_or_default().into();
+                inbox.deliver(&message, None).await;
             }
             Ok(_) => {}
             Err(cause) => return inbox.close(cause),

@@ -186,7 +186,8 @@ async fn read_lines(mut stdout: ChildStdout, inbox: Arc<Inbox>) -> bool {
         }
         let was_large = buffer.len() > READ_SIZE;
         while let Some(newline) = memchr::memchr(b'\n', &buffer[searched..]) {
-            inbox.deliver(&buffer.split_to(searched + newline + 1).freeze(), None);
+            let line = buffer.split_to(searched + newline + 1).freeze();
+            inbox.deliver(&line, None).await;
             searched = 0;
         }
         if buffer.len() > MOST_MESSAGE_BYTES {

@@ -1,0 +1,129 @@
+//! What has come for one call, and its caller has not yet taken.
+
+use std::collections::VecDeque;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use net::Fault;
+use protocol::{Incoming, Method};
+use tokio::sync::oneshot;
+
+/// With this many waiting, the connection's reader waits for the caller.
+const CROWDED: usize = 256;
+
+/// Only a caller that has stopped reading gets this far.
+const MOST_QUEUED: usize = 4096;
+
+/// One call may hold the reader up for this long in all, since other calls wait meanwhile.
+const MOST_HOLD_UP: Duration = Duration::from_secs(2);
+
+pub type Event = Result<Incoming, Fault>;
+
+#[derive(Default)]
+pub struct Queue {
+    events: VecDeque<Event>,
+    waker: Option<Waker>,
+    /// Dropping this lets the reader go on.
+    reader: Option<oneshot::Sender<()>>,
+    pub held_up: Duration,
+}
+
+/// The reader is to wait until `room` ends, but no longer than `limit`.
+pub struct HoldUp {
+    pub room: oneshot::Receiver<()>,
+    pub limit: Duration,
+}
+
+impl Queue {
+    /// Gives the message back if there is no room. A reply always has room.
+    pub fn push(&mut self, event: Event) -> Option<Incoming> {
+        if let Some(waker) = self.waker.take() {
+            waker.wake();
+        }
+        if self.events.len() > CROWDED
+            && let Some(method) = coalescing_method(&event)
+            && let Some(earlier) = self.position_of_last(method)
+        {
+            self.events.remove(earlier);
+        } else if self.events.len() >= MOST_QUEUED && !is_last(&event) {
+            return event.ok();
+        }
+        self.events.push_back(event);
+        None
+    }
+
+    pub fn hold_up(&mut self) -> Option<HoldUp> {
+        let limit = MOST_HOLD_UP.saturating_sub(self.held_up);
+        if self.events.len() < CROWDED || limit.is_zero() {
+            return None;
+        }
+        let (reader, room) = oneshot::channel();
+        self.reader = Some(reader);
+        Some(HoldUp { room, limit })
+    }
+
+    pub fn poll(&mut self, context: &Context<'_>) -> Poll<Event> {
+        let Some(event) = self.events.pop_front() else {
+            self.waker = Some(context.waker().clone());
+            return Poll::Pending;
+        };
+        if self.events.is_empty() {
+            self.reader = None;
+        }
+        Poll::Ready(event)
+    }
+
+    /// Yields the server's requests that nobody has picked up.
+    pub fn into_requests(self) -> impl Iterator<Item = Incoming> {
+        let messages = self.events.into_iter().flatten();
+        messages.filter(|message| matches!(message, Incoming::Request { .. }))
+    }
+
+    fn position_of_last(&self, method: &Method) -> Option<usize> {
+        let is_same = |event| coalescing_method(event) == Some(method);
+        self.events.iter().rposition(is_same)
+    }
+}
+
+pub fn is_last(event: &Event) -> bool {
+    matches!(event, Err(_) | Ok(Incoming::Reply { .. }))
+}
+
+/// For a caller that has fallen behind, only progress and log messages give way to newer ones.
+fn coalescing_method(event: &Event) -> Option<&Method> {
+    match event {
+        Ok(Incoming::Notification {
+            method: method @ (Method::Progress | Method::LogMessage),
+            ..
+        }) => Some(method),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn message(members: &str) -> Event {
+        Ok(Incoming::parse(&format!("{{{members}}}").into()).unwrap())
+    }
+
+    #[test]
+    fn a_caller_that_has_stalled_loses_only_older_progress() {
+        let mut queue = Queue::default();
+        for step in 0..10 * CROWDED {
+            let progress = r#""method":"notifications/progress""#;
+            let event = message(&format!(r#"{progress},"params":{{"progress":{step}}}"#));
+            assert!(queue.push(event).is_none());
+            if step == 2 * CROWDED {
+                queue.push(message(r#""id":1,"method":"elicitation/create""#));
+            }
+        }
+        assert_eq!(queue.events.len(), CROWDED + 2);
+        let Some(Ok(Incoming::Notification { params, .. })) = queue.events.back() else {
+            panic!("the newest progress is not last");
+        };
+        assert_eq!(params.parse("progress"), Some(10 * CROWDED - 1));
+        assert_eq!(queue.into_requests().count(), 1);
+    }
+}
