@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use model::{Code, Message};
 use net::{Events, Fault, content_type, not_mcp, read_body, status_failure};
-use protocol::{Incoming, Json, headers};
+use protocol::{ErrorCode, Incoming, Json, Object, RpcError, headers, request};
 use reqwest::Response;
 use tokio::time::{sleep, timeout};
 
@@ -17,6 +17,8 @@ use crate::inbox::{FIRST_CALL_ID, Inbox};
 use crate::target::Remote;
 
 const LAST_EVENT_ID: HeaderName = HeaderName::from_static("last-event-id");
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const CHECK_SESSION_WITHIN: Duration = Duration::from_secs(10);
 
 pub struct Streamable {
     endpoint: Endpoint,
@@ -67,22 +69,36 @@ impl Streamable {
     /// one.
     pub async fn listen(self: Arc<Self>) {
         let mut resume = Resume::default();
+        let mut failures = 0;
         loop {
             match self.reopen(&resume).await {
                 Ok(events) => {
+                    if std::mem::take(&mut failures) > 0 {
+                        self.inbox.lists_may_have_changed();
+                    }
                     let _ = self.pump(events, None, &mut resume).await;
                 }
                 Err(cause) if cause.code == Code::Unreachable => return self.inbox.retire(cause),
-                Err(_) => return,
+                Err(cause) if has_no_stream(&cause) => return,
+                Err(_) => {
+                    failures += 1;
+                    // The server may have forgotten that event, and refuse it for good.
+                    resume.last_event = None;
+                }
             }
-            sleep(resume.pause).await;
+            let pause = resume.pause.saturating_mul(2_u32.saturating_pow(failures));
+            sleep(pause.min(LONGEST_PAUSE)).await;
         }
+    }
+
+    pub fn has_session(&self) -> bool {
+        self.session.get().is_some()
     }
 
     pub async fn close(&self) {
         if self.inbox.cause().is_none() {
             self.inbox.close(Code::Stopped.into());
-            if self.session.get().is_some() {
+            if self.has_session() {
                 let farewell = self.endpoint.send(
                     Method::DELETE,
                     &self.endpoint.remote.url,
@@ -118,7 +134,7 @@ impl Streamable {
             let body = read_body(response).await.map_err(Fault::unknown)?;
             let answered = found.ends_with("json")
                 && may_answer(&body, id)
-                && self.inbox.deliver(&body, Some(id));
+                && self.inbox.deliver(&body, Some(id)).await;
             return if answered {
                 Ok(())
             } else {
@@ -145,22 +161,17 @@ impl Streamable {
         let status = response.status();
         let body = read_body(response).await.unwrap_or_default();
         let text = String::from_utf8_lossy(&body);
-        let error = match Incoming::parse(&body) {
-            Ok(Incoming::Reply {
-                outcome: Err(error),
-                ..
-            }) if error.json().contains("\"code\"") => Some(error),
-            _ => None,
-        };
+        let error = error_in(&body);
         // The specification says 404 for a session that is gone, but the reference servers answer
         // 400.
         let about_session = error.is_none() || text.to_ascii_lowercase().contains("session");
-        let session_lost =
+        let may_be_lost =
             status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && about_session;
+        let code = error.as_ref().and_then(RpcError::code);
+        if may_be_lost && self.has_session() && self.refuses_any_request(status, code).await {
+            return Err(Fault::unsent(Code::SessionLost));
+        }
         match (error, id) {
-            _ if session_lost && self.session.get().is_some() => {
-                Err(Fault::unsent(Code::SessionLost))
-            }
             (Some(error), Some(id))
                 if matches!(status.as_u16(), 400 | 404) && may_answer(&body, id) =>
             {
@@ -172,6 +183,23 @@ impl Streamable {
                 may_have_run: status.is_server_error(),
             }),
         }
+    }
+
+    /// A request that was refused for its session is sent again, so it must surely not have run.
+    /// That is sure only if a harmless request is refused in the same way.
+    async fn refuses_any_request(&self, status: StatusCode, code: Option<ErrorCode>) -> bool {
+        let id = Json::of("session-check");
+        let body = request(&id, &protocol::Method::ListTools, &Object::default());
+        let check = async {
+            let url = &self.endpoint.remote.url;
+            let response = self.endpoint.post(url, self.headers(), body).await.ok()?;
+            if response.status() != status {
+                return None;
+            }
+            let error = error_in(&read_body(response).await.ok()?);
+            Some(error.and_then(|error| error.code()) == code)
+        };
+        timeout(CHECK_SESSION_WITHIN, check).await == Ok(Some(true))
     }
 
     /// Delivers events until the reply to `id` has come.
@@ -190,7 +218,7 @@ impl Streamable {
                 resume.pause = Duration::from_millis(ms.clamp(50, 60_000));
             }
             let data = Bytes::from(event.data.unwrap_or_default());
-            if !data.is_empty() && self.inbox.deliver(&data, id) && id.is_some() {
+            if !data.is_empty() && self.inbox.deliver(&data, id).await && id.is_some() {
                 // Seeing the end of the stream lets the connection be used again.
                 tokio::spawn(timeout(Duration::from_secs(1), async move {
                     events.next().await.is_ok()
@@ -220,6 +248,21 @@ impl Streamable {
             .filter_map(|(name, value)| Some((name, value?.clone())))
             .collect()
     }
+}
+
+fn error_in(body: &Bytes) -> Option<RpcError> {
+    match Incoming::parse(body) {
+        Ok(Incoming::Reply {
+            outcome: Err(error),
+            ..
+        }) if error.code().is_some() => Some(error),
+        _ => None,
+    }
+}
+
+fn has_no_stream(cause: &Message) -> bool {
+    let status = cause.params.get("status");
+    cause.code == Code::NotMcp || status.is_some_and(|status| status.starts_with("405"))
 }
 
 /// Any web API may answer with an `id` or an `error`. Until the handshake is over, that means a
