@@ -7,14 +7,14 @@ use std::time::Duration;
 use model::{Code, Message, Transport};
 use parking_lot::Mutex;
 use process::Reaper;
-use protocol::{Era, Incoming, Lists};
+use protocol::{Era, Incoming};
 use tokio::sync::mpsc;
-use tokio::time::timeout;
 
+use crate::deadline::within;
 use crate::handshake::Handshake;
 use crate::inbox::Inbox;
 use crate::link::Link;
-use crate::lists::fetch_lists;
+use crate::lists::{List, first_lists};
 use crate::log::LogSink;
 use crate::target::{ClientInfo, Target};
 use crate::wire::Wire;
@@ -33,7 +33,8 @@ const ANOTHER_WAY_MAY_WORK: [Code; 8] = [
 
 pub struct Connected {
     pub link: Arc<Link>,
-    pub lists: Lists,
+    /// These are in the order of `Kind::ALL`. Any but the tools may be missing as yet.
+    pub lists: [Option<List>; 4],
     /// What the service sends that belongs to no call.
     pub unclaimed: mpsc::Receiver<Incoming>,
 }
@@ -76,6 +77,12 @@ impl Connector {
             wire: Mutex::default(),
             worked: Mutex::default(),
         }
+    }
+
+    /// Makes the next attempt start with the era that the server had when it last connected.
+    pub fn expect(&self, era: Era) {
+        let transport = self.transport;
+        *self.worked.lock() = Some(Way { transport, era });
     }
 
     /// The steps share out `limit`, but it is the caller who enforces it.
@@ -151,15 +158,15 @@ impl Connector {
         let wire = Arc::new(wire);
         *self.wire.lock() = Some(wire.clone());
 
-        let handshake = Handshake::new(&wire, &inbox, &self.client).run(way.era, limit / 2);
+        let handshake = Handshake::new(&wire, &inbox, &self.client).run(way.era);
         let silent = |_| Code::CallTimeout.with("seconds", limit.as_secs_f64());
         let peer = match target {
             Target::Command(_) => handshake.await?,
-            Target::Remote(_) => timeout(limit, handshake).await.map_err(silent)??,
+            Target::Remote(_) => within(limit, handshake).await.map_err(silent)??,
         };
 
         let link = Arc::new(Link::new(wire, inbox, peer, way.transport, &self.client));
-        let mut fetching = pin!(fetch_lists(&link, limit / 2));
+        let mut fetching = pin!(first_lists(&link, limit / 2));
         let lists = loop {
             tokio::select! {
                 lists = &mut fetching => break lists?,

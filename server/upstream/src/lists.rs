@@ -4,27 +4,32 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::try_join_all;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 use model::{Code, Message};
-use protocol::{ErrorCode, Item, Json, Kind, Lists, Object};
+use protocol::{ErrorCode, Item, Json, Kind, Object};
 use rmcp::model::ServerCapabilities;
+use tokio::time::timeout;
 
 use crate::inbox::RequestError;
 use crate::link::Link;
 
 const MOST_ITEMS: usize = 20_000;
 const MOST_PAGES: usize = 2000;
+const OTHER_LISTS_WITHIN: Duration = Duration::from_millis(250);
 
-/// `limit` is for each page. Only a failure to list the tools is an error; any other is logged.
-pub async fn fetch_lists(link: &Arc<Link>, limit: Duration) -> Result<Lists, Message> {
-    let lists = try_join_all(Kind::ALL.map(|kind| fetch(link, kind, limit))).await?;
-    Ok(Lists(lists.try_into().expect("one list for each kind")))
+#[derive(Default)]
+pub struct List {
+    pub items: Vec<Arc<Item>>,
+    /// A modern server may say how long the list can be relied on.
+    pub fresh_for: Option<Duration>,
 }
 
-async fn fetch(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<Vec<Arc<Item>>, Message> {
-    let mut items = Vec::new();
+/// `limit` is for each page.
+pub async fn fetch_list(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<List, Message> {
+    let mut list = List::default();
     if !is_offered(kind, &link.peer.capabilities) {
-        return Ok(items);
+        return Ok(list);
     }
     let method = kind.list_method();
     let mut keys = HashSet::new();
@@ -33,37 +38,64 @@ async fn fetch(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result<Vec<Arc<
     loop {
         let page = match link.ask(&method, &params, limit).await {
             Ok(page) => page.object().unwrap_or_default(),
-            Err(error) => {
-                tolerate(link, kind, items.is_empty(), error)?;
-                return Ok(items);
+            Err(RequestError::Failed(fault)) => return Err(fault.reason),
+            Err(RequestError::Refused(error)) => {
+                let cause = error.message().unwrap_or_default();
+                if list.items.is_empty() && error.code() != Some(ErrorCode::METHOD_NOT_FOUND) {
+                    let refused = Code::ServiceRefused.with("method", method);
+                    return Err(refused.with("cause", cause));
+                }
+                let note = Code::LogRequestFailed.with("request", method);
+                link.note_once(note.with("cause", cause));
+                return Ok(list);
             }
         };
+        let lifetime = page.parse("ttlMs").filter(|&millis| millis > 0);
+        list.fresh_for = list.fresh_for.or(lifetime.map(Duration::from_millis));
         let definitions = page.get(kind.plural()).and_then(Json::items);
         for definition in definitions.unwrap_or_default() {
             match Item::read(kind, &definition) {
-                Some(item) if keys.insert(item.key.clone()) => items.push(Arc::new(item)),
+                Some(item) if keys.insert(item.key.clone()) => list.items.push(Arc::new(item)),
                 Some(_) => {}
                 None => {
                     let note = Code::LogMalformed.with("method", &method);
-                    link.log().note(note.with("definition", definition));
+                    link.note_once(note.with("definition", definition));
                 }
             }
         }
-        if items.len() > MOST_ITEMS || cursors.len() >= MOST_PAGES {
+        if list.items.len() > MOST_ITEMS || cursors.len() >= MOST_PAGES {
             let note = Code::LogListCut
                 .with("method", &method)
                 .with("items", MOST_ITEMS)
                 .with("pages", MOST_PAGES);
-            link.log().note(note);
-            items.truncate(MOST_ITEMS);
-            return Ok(items);
+            link.note_once(note);
+            list.items.truncate(MOST_ITEMS);
+            return Ok(list);
         }
         let cursor = page.text("nextCursor").unwrap_or_default();
         if cursor.is_empty() || !cursors.insert(cursor.clone()) {
-            return Ok(items);
+            return Ok(list);
         }
         params.set("cursor", Json::of(&cursor));
     }
+}
+
+/// Reads every list of a new connection, which only the tools can hold up or fail. A list is `None`
+/// if it has not come soon after them, or could not be read.
+pub async fn first_lists(link: &Arc<Link>, limit: Duration) -> Result<[Option<List>; 4], Message> {
+    let fetch = async |kind| (kind, fetch_list(link, kind, limit).await);
+    let mut fetching: FuturesUnordered<_> = Kind::ALL.map(fetch).into_iter().collect();
+    let mut lists: [Option<List>; 4] = Default::default();
+    let mut patience = Duration::MAX;
+    while let Ok(Some((kind, fetched))) = timeout(patience, fetching.next()).await {
+        if kind == Kind::Tool {
+            lists[kind as usize] = Some(fetched?);
+            patience = OTHER_LISTS_WITHIN;
+        } else {
+            lists[kind as usize] = fetched.ok();
+        }
+    }
+    Ok(lists)
 }
 
 fn is_offered(kind: Kind, offers: &ServerCapabilities) -> bool {
@@ -74,30 +106,4 @@ fn is_offered(kind: Kind, offers: &ServerCapabilities) -> bool {
         Kind::Prompt => offers.prompts.is_some(),
         Kind::Resource | Kind::Template => offers.resources.is_some(),
     }
-}
-
-/// Logs a failure that the connection can do without, and returns any other.
-fn tolerate(
-    link: &Link,
-    kind: Kind,
-    has_nothing: bool,
-    error: RequestError,
-) -> Result<(), Message> {
-    let method = kind.list_method();
-    let note = Code::LogRequestFailed.with("request", &method);
-    match error {
-        RequestError::Refused(error) => {
-            let cause = error.message().unwrap_or_default();
-            let is_unknown = error.code() == Some(ErrorCode::METHOD_NOT_FOUND);
-            if kind == Kind::Tool && has_nothing && !is_unknown {
-                return Err(Code::ServiceRefused
-                    .with("method", method)
-                    .with("cause", cause));
-            }
-            link.log().note(note.with("cause", cause));
-        }
-        RequestError::Failed(fault) if kind == Kind::Tool => return Err(fault.reason),
-        RequestError::Failed(fault) => link.log().note(note.with_message("cause", fault.reason)),
-    }
-    Ok(())
 }

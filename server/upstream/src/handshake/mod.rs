@@ -8,7 +8,7 @@ use http::HeaderMap;
 use model::{Code, Message};
 use net::Fault;
 use protocol::{
-    Era, ErrorCode, Json, LEGACY, MODERN, Method, Object, RpcError, headers, meta, notification,
+    Era, ErrorCode, Json, MODERN, Method, Object, RpcError, Version, headers, meta, notification,
     request,
 };
 use rmcp::model::{InitializeRequestParams, ProtocolVersion, ServerPeerInfo};
@@ -18,9 +18,12 @@ use tokio::time::timeout;
 use self::read::{discover_result, initialize_result};
 use crate::inbox::{HandshakeReply, Inbox, RequestError};
 use crate::target::ClientInfo;
-use crate::wire::{Outgoing, Wire};
+use crate::wire::{Outgoing, Sending, Wire};
 
-/// A server that leaves the probe unanswered for this long is of the legacy era.
+/// Some legacy servers ignore the probe, so after this long it is followed by `initialize`.
+const PROBE_ALONE: Duration = Duration::from_secs(1);
+
+/// A server that refuses `initialize` has this long to answer the probe after all.
 const LONGEST_PROBE: Duration = Duration::from_secs(10);
 
 pub struct Handshake<'a> {
@@ -28,7 +31,8 @@ pub struct Handshake<'a> {
     inbox: &'a Inbox,
     client: &'a ClientInfo,
     replies: mpsc::Receiver<HandshakeReply>,
-    next_id: u64,
+    /// The requests so far. Each one's id is its position.
+    sent: Vec<Sending>,
 }
 
 impl<'a> Handshake<'a> {
@@ -38,23 +42,60 @@ impl<'a> Handshake<'a> {
             inbox,
             client,
             replies: inbox.expect_handshake(),
-            next_id: 0,
+            sent: Vec::new(),
         }
     }
 
     /// Tries the era `first`. A server that turns out not to be modern is then asked to initialize.
-    pub async fn run(mut self, first: Era, patience: Duration) -> Result<ServerPeerInfo, Message> {
+    pub async fn run(mut self, first: Era) -> Result<ServerPeerInfo, Message> {
         if first == Era::Modern {
-            match timeout(patience.min(LONGEST_PROBE), self.probe()).await {
-                Ok(probed) => {
-                    if let Some(peer) = probed? {
-                        return Ok(peer);
-                    }
-                }
-                Err(_) => tracing::debug!("the probe got no answer"),
+            let Ok(probed) = timeout(PROBE_ALONE, self.probe()).await else {
+                tracing::debug!("the probe has no answer yet");
+                return self.initialize_beside_probe().await;
+            };
+            if let Some(peer) = probed? {
+                return Ok(peer);
             }
         }
-        self.initialize().await
+        let id = self.send_initialize()?;
+        let outcome = self.reply_to(id).await;
+        self.finish_initialize(outcome).await
+    }
+
+    /// A server that ignores the probe looks like one that is slow to start, so either answer may
+    /// come. A process that speaks both eras may read both, and then `initialize` decides.
+    async fn initialize_beside_probe(&mut self) -> Result<ServerPeerInfo, Message> {
+        let id = self.send_initialize()?;
+        let mut probed = None;
+        let mut refusal = None;
+        let mut patience = Duration::MAX;
+        while let Ok(reply) = timeout(patience, self.next_reply()).await {
+            let reply = reply?;
+            if reply.id != Some(id) && probed.is_none() {
+                let result = reply.outcome.unwrap_or(Json::NULL);
+                let peer = discover_result(&result).map_err(failed)?;
+                if peer.is_some() {
+                    patience = match self.wire {
+                        Wire::Stdio(_) => PROBE_ALONE,
+                        _ => Duration::ZERO,
+                    };
+                }
+                probed = Some(peer);
+            } else if reply.outcome.is_ok() {
+                return self.finish_initialize(reply.outcome).await;
+            } else {
+                refusal = Some(reply.outcome);
+                patience = LONGEST_PROBE;
+            }
+            if probed.is_some() && refusal.is_some() {
+                break;
+            }
+        }
+        match (probed.flatten(), refusal) {
+            (Some(peer), _) => Ok(peer),
+            (None, Some(refusal)) => self.finish_initialize(refusal).await,
+            (None, None) => unreachable!("only one of the two limits the wait"),
+        }
     }
 
     /// Returns `None` for a legacy server.
@@ -85,29 +126,33 @@ impl<'a> Handshake<'a> {
         let params = Object::default().with("_meta", own.to_json());
         let mut mirrored = headers::mirrored(&Method::Discover, &params, &[]);
         mirrored.push((headers::VERSION, MODERN.to_owned()));
-        self.ask(Method::Discover, &params, headers::encoded(mirrored))
-            .await
+        let id = self.send(&Method::Discover, &params, headers::encoded(mirrored));
+        self.reply_to(id.map_err(RequestError::Failed)?).await
     }
 
-    async fn initialize(&mut self) -> Result<ServerPeerInfo, Message> {
+    fn send_initialize(&mut self) -> Result<u64, Message> {
         let capabilities = self.client.abilities.capabilities(Era::Legacy);
         let capabilities = serde_json::from_value(capabilities).map_err(failed)?;
         let mut params =
             InitializeRequestParams::new(capabilities, self.client.implementation.clone());
         params.protocol_version = ProtocolVersion::V_2025_11_25;
         let params = Json::of(&params).object().unwrap_or_default();
+        let sent = self.send(&Method::Initialize, &params, HeaderMap::new());
+        sent.map_err(|fault| fault.reason)
+    }
 
-        let result = match self
-            .ask(Method::Initialize, &params, HeaderMap::new())
-            .await
-        {
+    async fn finish_initialize(
+        &self,
+        outcome: Result<Json, RequestError>,
+    ) -> Result<ServerPeerInfo, Message> {
+        let result = match outcome {
             Ok(result) => result,
             Err(RequestError::Refused(error)) => return Err(refused(&error)),
             Err(RequestError::Failed(fault)) => return Err(fault.reason),
         };
         let peer = initialize_result(&result).map_err(failed)?;
         let version = peer.protocol_version.as_str();
-        if version != MODERN && !LEGACY.contains(&version) {
+        if Version::parse(version).is_none() {
             return Err(failed(format!("unsupported protocol version {version}")));
         }
         if let Wire::Streamable(http) = self.wire {
@@ -122,33 +167,34 @@ impl<'a> Handshake<'a> {
         Ok(peer)
     }
 
-    async fn ask(
-        &mut self,
-        method: Method,
-        params: &Object,
-        headers: HeaderMap,
-    ) -> Result<Json, RequestError> {
-        let id = self.next_id;
-        self.next_id += 1;
+    fn send(&mut self, method: &Method, params: &Object, headers: HeaderMap) -> Result<u64, Fault> {
+        let id = self.sent.len() as u64;
         tracing::debug!(%method, "handshake");
         let outgoing = Outgoing {
-            body: request(&Json::of(&id), &method, params),
+            body: request(&Json::of(&id), method, params),
             id: Some(id),
             headers,
         };
-        let _sending = self.wire.send(outgoing).map_err(RequestError::Failed)?;
+        self.sent.push(self.wire.send(outgoing)?);
+        Ok(id)
+    }
+
+    async fn reply_to(&mut self, id: u64) -> Result<Json, RequestError> {
         loop {
-            let reply = tokio::select! {
-                biased;
-                Some(reply) = self.replies.recv() => reply,
-                cause = self.inbox.closed() => {
-                    return Err(RequestError::Failed(Fault::unsent(cause)));
-                }
-            };
-            // A late answer to the probe is passed over.
+            let reply = self.next_reply().await;
+            let reply = reply.map_err(|cause| RequestError::Failed(Fault::unsent(cause)))?;
             if reply.id.is_none_or(|answered| answered == id) {
                 return reply.outcome;
             }
+        }
+    }
+
+    /// Fails with the reason why the connection has closed.
+    async fn next_reply(&mut self) -> Result<HandshakeReply, Message> {
+        tokio::select! {
+            biased;
+            Some(reply) = self.replies.recv() => Ok(reply),
+            cause = self.inbox.closed() => Err(cause),
         }
     }
 }
