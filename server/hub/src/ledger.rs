@@ -7,8 +7,8 @@ use model::Config;
 use protocol::Json;
 use serde::de::DeserializeOwned;
 
+use crate::listing::StoredLists;
 use crate::reconcile::{Doubt, Lineage, Record, Removed, Roster, known_names};
-use crate::service::StoredLists;
 use crate::storage::{LISTS, REMOVED_SIGN_INS, SIGN_INS, Storage, file_for};
 
 const ROSTER: &str = "services.json";

@@ -2,7 +2,9 @@
 //! TOML.
 
 mod activity;
+mod announcement;
 mod call;
+mod caller;
 mod catalog;
 mod credentials;
 mod hub;
@@ -10,8 +12,12 @@ mod input;
 mod instance;
 pub mod launch;
 mod ledger;
+mod listing;
 mod log;
+mod origins;
+mod owner;
 mod principal;
+mod project;
 mod random;
 mod reconcile;
 mod service;
@@ -20,14 +26,18 @@ mod storage;
 mod tuning;
 
 pub use activity::{CallFilter, DURATION_BOUNDS, Usage};
-pub use call::{ANSWER_WITHIN, Ask, CallError, Caller, Exchange, OwnResult, Step};
-pub use catalog::{Catalog, Entry, Scope};
+pub use announcement::Announcement;
+pub use call::{ANSWER_WITHIN, Ask, CallError, Exchange, OwnResult, Step};
+pub use caller::Caller;
+pub use catalog::{Catalog, Entry, Owners, Scope};
 pub use hub::Hub;
 pub use input::{Asker, Host, Refusal};
 pub use instance::Status;
+pub use owner::{Owner, Part};
 pub use principal::Principal;
 pub use process::reaper;
+pub use project::Project;
 pub use random::random_token;
 pub use service::{Service, SignIn, Subscription, Unapproved};
-pub use shared::{Announcement, Options};
+pub use shared::{OpenStream, Options};
 pub use storage::Storage;

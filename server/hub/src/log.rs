@@ -7,7 +7,6 @@ use model::now_ms;
 use model::secret::HIDDEN;
 use model::{Message, Secret};
 use parking_lot::{Mutex, RwLock};
-use upstream::LogSink;
 
 const MOST_LINES: usize = 1000;
 const MOST_LINE_BYTES: usize = 2000;
@@ -15,49 +14,63 @@ const MOST_LINE_BYTES: usize = 2000;
 /// Shorter values, such as `1` or `true`, are settings; hiding them would only garble the log.
 const SHORTEST_SECRET: usize = 6;
 
+/// The instance that a line is about.
+#[derive(Default)]
+pub struct Writer {
+    pub number: u64,
+    pub owner: Option<String>,
+}
+
 #[derive(Default)]
 pub struct Log {
-    lines: Mutex<VecDeque<LogLine>>,
+    /// Each line has the number of the instance that wrote it.
+    lines: Mutex<VecDeque<(u64, LogLine)>>,
     secrets: RwLock<Vec<String>>,
 }
 
 impl Log {
     /// Adds one of the console's own lines.
     pub fn note(&self, message: Message) {
-        self.append(
-            LogSource::Console,
-            &message.to_string(),
-            Some(self.cleaned(message)),
-        );
+        self.note_from(Writer::default(), message);
     }
 
-    fn append(&self, source: LogSource, text: &str, message: Option<Message>) {
+    pub(crate) fn note_from(&self, writer: Writer, message: Message) {
+        let text = message.to_string();
+        let message = Some(self.cleaned(message));
+        self.append(writer, LogSource::Console, &text, message);
+    }
+
+    pub(crate) fn append(
+        &self,
+        writer: Writer,
+        source: LogSource,
+        text: &str,
+        message: Option<Message>,
+    ) {
         let text = self.excerpt(text.trim_end(), MOST_LINE_BYTES);
         let mut lines = self.lines.lock();
-        let number = lines.back().map_or(1, |last| last.number + 1);
+        let line = LogLine {
+            number: lines.back().map_or(1, |(_, last)| last.number + 1),
+            at: now_ms(),
+            source,
+            owner: writer.owner,
+            text,
+            message,
+        };
         if lines.len() == MOST_LINES {
             lines.pop_front();
         }
-        lines.push_back(LogLine {
-            number,
-            at: now_ms(),
-            source,
-            text,
-            message,
-        });
+        lines.push_back((writer.number, line));
     }
 
     pub fn after(&self, number: u64) -> Vec<LogLine> {
-        self.lines
-            .lock()
-            .iter()
-            .filter(|line| line.number > number)
-            .cloned()
-            .collect()
+        let lines = self.lines.lock();
+        let lines = lines.iter().map(|(_, line)| line);
+        lines.filter(|line| line.number > number).cloned().collect()
     }
 
     pub fn last_number(&self) -> u64 {
-        self.lines.lock().back().map_or(0, |last| last.number)
+        self.lines.lock().back().map_or(0, |(_, last)| last.number)
     }
 
     pub fn add_secrets(&self, secrets: &[Secret]) {
@@ -99,16 +112,14 @@ impl Log {
         }
         message
     }
-}
 
-impl LogSink for Log {
-    fn push(&self, source: LogSource, text: &str) {
-        self.append(source, text, None);
-    }
-
-    fn last_words(&self, number: u64) -> String {
+    /// Returns the last few things that one instance printed since line `number`.
+    pub(crate) fn last_words(&self, instance: u64, number: u64) -> String {
         let lines = self.lines.lock();
-        let printed = lines.iter().rev().take_while(|line| line.number > number);
+        let own = lines.iter().rev().filter(|(writer, _)| *writer == instance);
+        let printed = own
+            .map(|(_, line)| line)
+            .take_while(|line| line.number > number);
         let printed =
             printed.filter(|line| matches!(line.source, LogSource::Stderr | LogSource::Stdout));
         let telling = printed
@@ -120,18 +131,6 @@ impl LogSink for Log {
             .collect();
         last.reverse();
         last.join("\n")
-    }
-
-    fn note(&self, message: Message) {
-        Log::note(self, message);
-    }
-
-    fn excerpt(&self, text: &str, most_bytes: usize) -> String {
-        Log::excerpt(self, text, most_bytes)
-    }
-
-    fn last_number(&self) -> u64 {
-        Log::last_number(self)
     }
 }
 

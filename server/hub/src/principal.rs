@@ -2,21 +2,57 @@
 
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+use model::Settings;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Principal {
     Admin,
     Anonymous,
-    /// A client key, by its name.
-    Key(Arc<str>),
+    /// The hash tells a client key from an earlier one of the same name.
+    Key {
+        name: Arc<str>,
+        sha256: Arc<str>,
+    },
 }
 
 impl Principal {
+    pub fn of_key_named(name: &str, settings: &Settings) -> Option<Self> {
+        let stored = settings.keys.get(name)?;
+        Some(Self::Key {
+            name: name.into(),
+            sha256: stored.sha256.as_str().into(),
+        })
+    }
+
     /// Returns its name in the record. No key can have a name in brackets.
     pub fn label(&self) -> &str {
         match self {
             Self::Admin => "(admin)",
             Self::Anonymous => "(anonymous)",
-            Self::Key(name) => name,
+            Self::Key { name, .. } => name,
+        }
+    }
+
+    pub fn is_admitted(&self, settings: &Settings) -> bool {
+        match self {
+            Self::Admin => true,
+            Self::Anonymous => settings.gateway.allow_anonymous,
+            Self::Key { name, sha256 } => {
+                let stored = settings.keys.get(&**name);
+                stored.is_some_and(|stored| stored.sha256 == **sha256)
+            }
+        }
+    }
+
+    /// Returns a number that stands for it on a connection.
+    pub(crate) fn number(&self) -> u64 {
+        match self {
+            Self::Admin => 0,
+            Self::Anonymous => 1,
+            Self::Key { sha256, .. } => {
+                let start = sha256.get(..16).unwrap_or_default();
+                u64::from_str_radix(start, 16).unwrap_or(u64::MAX)
+            }
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use model::{
-    DEFAULT_IDLE_TIMEOUT_SECONDS, DEFAULT_STARTUP_TIMEOUT_SECONDS, Secret, ServiceSettings,
-    ToolFilter,
+    DEFAULT_IDLE_TIMEOUT_SECONDS, DEFAULT_INSTANCE_IDLE_SECONDS, DEFAULT_STARTUP_TIMEOUT_SECONDS,
+    Secret, ServiceSettings, ToolFilter,
 };
 
 #[derive(Clone)]
@@ -37,9 +37,15 @@ impl Tuning {
         }
     }
 
-    pub fn idle_timeout(&self) -> Duration {
-        let seconds = self.settings.idle_timeout_seconds;
-        Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_IDLE_TIMEOUT_SECONDS))
+    /// Returns how long an instance may be idle, or `None` if it runs for good.
+    pub fn idle_timeout(&self, is_first: bool) -> Option<Duration> {
+        let default = match (self.settings.on_demand, is_first) {
+            (true, _) => DEFAULT_IDLE_TIMEOUT_SECONDS,
+            (false, false) => DEFAULT_INSTANCE_IDLE_SECONDS,
+            (false, true) => return None,
+        };
+        let seconds = self.settings.idle_timeout_seconds.unwrap_or(default);
+        Some(Duration::from_secs_f64(seconds))
     }
 }
 

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use model::{Config, Settings};
+use model::{Config, Root, Settings, now_ms};
 
 use super::state::{Applied, Hub};
 use crate::ledger::removed_sign_in;
 use crate::reconcile::{
-    Change, Lineage, Record, Rename, Roster, WantedServices, diff, trace, wanted,
+    Change, Lineage, Record, Rename, Roster, WantedServices, diff, project_folders, trace, wanted,
 };
 use crate::service::Service;
-use model::now_ms;
 
 impl Hub {
     /// Says that the next configuration may rename a service, which is then known however else it
@@ -55,7 +54,7 @@ impl Hub {
                 service.credential.take_file(removed_sign_in(&record));
             }
         }
-        let services = self.carry_out(&changes, &old, &wanted);
+        let services = self.carry_out(&changes, &old, &wanted, &ledger.roster);
 
         let roots = config.mcp.client.roots.offered();
         if roots != old.roots {
@@ -65,7 +64,7 @@ impl Hub {
                     .get(name)
                     .is_some_and(|old| Arc::ptr_eq(old, service));
                 if is_kept && old.wanted[name].launch == wanted[name].launch {
-                    service.instance.follow_roots(&old.roots, &roots);
+                    follow_roots(service, &old.roots, &roots);
                 }
             }
         }
@@ -77,7 +76,23 @@ impl Hub {
             settings: Arc::new(config.settings.clone()),
             roots,
         }));
+        self.release_owners(&config.settings);
         self.shared.offer_changed();
+    }
+
+    /// Ends what belonged to a key that is revoked, or to a project that may no longer be allowed.
+    fn release_owners(&self, settings: &Settings) {
+        let folders = Arc::new(project_folders(settings, &self.shared.options.folder));
+        let earlier = self.shared.project_folders.swap(folders.clone());
+        let has_lost_folder = earlier.iter().any(|folder| !folders.contains(folder));
+        for service in self.services() {
+            service.instances.release(|owner| {
+                !owner.principal.is_admitted(settings)
+                    || has_lost_folder && owner.folder().is_some()
+            });
+        }
+        self.origins
+            .keep_only(|principal| principal.is_admitted(settings));
     }
 
     fn trace(&self, roster: &Roster, old: &Applied, wanted: &WantedServices) -> Lineage {
@@ -104,12 +119,16 @@ impl Hub {
         changes: &[Change],
         old: &Applied,
         wanted: &WantedServices,
+        roster: &Roster,
     ) -> IndexMap<Arc<str>, Arc<Service>> {
         let start = |name: &str, former: Option<&Service>| {
             let tuning = wanted[name].tuning.clone();
-            let service = Service::start(name, tuning, former, &self.shared, &self.supervisors);
+            let record = roster.present.iter().find(|record| record.name == name);
+            let former_names = record.map(|record| record.former_names.clone());
+            let former_names = former_names.unwrap_or_default();
+            let service = Service::start(name, former_names, tuning, former, &self.shared);
             if let Some(launch) = &wanted[name].launch {
-                service.instance.run(Some(launch.clone()));
+                service.instances.run(Some(launch));
             }
             service
         };
@@ -124,7 +143,7 @@ impl Hub {
                 }
                 Change::Restart(name) => {
                     services[name].retune(wanted[name].tuning.clone());
-                    services[name].instance.run(wanted[name].launch.clone());
+                    services[name].instances.run(wanted[name].launch.as_ref());
                 }
                 Change::Retune(name) => services[name].retune(wanted[name].tuning.clone()),
                 Change::Remove(_) => {}
@@ -137,8 +156,17 @@ impl Hub {
     }
 }
 
+/// A project's instance has its folder as its one root.
+fn follow_roots(service: &Service, old: &[Root], new: &[Root]) {
+    for instance in service.instances.all() {
+        if instance.setup.folder().is_none() {
+            instance.follow_roots(old, new);
+        }
+    }
+}
+
 fn retire(service: &Service) {
-    service.instance.end();
+    service.instances.end();
     service.store_lists();
     service.credential.release_file();
 }

@@ -9,25 +9,36 @@ use model::api::CallRecord;
 use model::{Root, Settings};
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
-use tokio_util::task::TaskTracker;
+use tokio::time::Instant;
 
 use crate::activity::{CallFilter, Journal};
+use crate::announcement::Announcement;
+use crate::caller::Caller;
 use crate::catalog::{Catalog, Scope};
+use crate::instance::Instance;
 use crate::ledger::Ledger;
+use crate::origins::Origins;
+use crate::owner::{Owner, Part};
+use crate::principal::Principal;
 use crate::reconcile::{Rename, WantedServices};
 use crate::service::Service;
-use crate::shared::{Announcement, Options, Shared};
+use crate::shared::{OpenStream, Options, Shared};
+use crate::storage::Storage;
 
 pub struct Hub {
     pub(crate) journal: Journal,
+    pub(crate) origins: Origins,
+    pub(super) started: Instant,
     pub(super) shared: Arc<Shared>,
     pub(super) applied: ArcSwap<Applied>,
     /// This is locked while stored files change, and so never on the thread that relays.
     pub(super) ledger: Mutex<Ledger>,
     pub(super) expected_rename: Mutex<Option<Rename>>,
-    pub(super) supervisors: TaskTracker,
-    catalogs: Mutex<HashMap<Scope, Arc<Catalog>>>,
+    catalogs: Mutex<HashMap<CatalogKey, Arc<Catalog>>>,
 }
+
+/// A scope, and the numbers of the client's own instances that offer something else.
+type CatalogKey = (Scope, Vec<u64>);
 
 /// These are swapped as one, so that a catalog never pairs new services with old groups.
 #[derive(Default)]
@@ -47,7 +58,8 @@ impl Hub {
             shared: Arc::new(Shared::new(options)),
             applied: ArcSwap::default(),
             expected_rename: Mutex::default(),
-            supervisors: TaskTracker::new(),
+            origins: Origins::default(),
+            started: Instant::now(),
             catalogs: Mutex::default(),
         })
     }
@@ -60,34 +72,70 @@ impl Hub {
         self.applied.load().services.values().cloned().collect()
     }
 
+    pub fn storage(&self) -> Arc<dyn Storage> {
+        self.shared.options.storage.clone()
+    }
+
     pub fn settings(&self) -> Arc<Settings> {
         self.applied.load().settings.clone()
     }
 
-    pub fn catalog(&self, scope: &Scope) -> Arc<Catalog> {
+    /// Returns what this caller is offered, with whatever its own instances have changed.
+    pub fn catalog(&self, scope: &Scope, caller: &Caller) -> Arc<Catalog> {
+        let common = self.catalog_with(scope, &[]);
+        let is_own = |instance: &&Arc<Instance>| instance.setup.source().serves(caller);
+        let own: Vec<_> = common.differing.iter().filter(is_own).cloned().collect();
+        if own.is_empty() {
+            common
+        } else {
+            self.catalog_with(scope, &own)
+        }
+    }
+
+    pub fn admin_catalog(&self) -> Arc<Catalog> {
+        self.catalog(&Scope::default(), &Caller::new(Principal::Admin))
+    }
+
+    pub(super) fn catalog_with(&self, scope: &Scope, own: &[Arc<Instance>]) -> Arc<Catalog> {
         let generation = self.offer_generation();
+        let numbers = own.iter().map(|instance| instance.setup.number);
+        let key = (scope.clone(), numbers.collect());
         let mut catalogs = self.catalogs.lock();
-        if let Some(catalog) = catalogs.get(scope)
+        if let Some(catalog) = catalogs.get(&key)
             && catalog.generation >= generation
         {
             return catalog.clone();
         }
         let applied = self.applied.load();
         let services = applied.services.values();
-        let catalog = Arc::new(Catalog::build(
-            services,
-            &applied.settings,
-            scope,
-            generation,
-        ));
+        let catalog = Catalog::build(services, own, &applied.settings, scope, generation);
+        let catalog = Arc::new(catalog);
         catalogs.retain(|_, other| other.generation >= generation);
-        catalogs.insert(scope.clone(), catalog.clone());
+        catalogs.insert(key, catalog.clone());
         catalog
+    }
+
+    pub fn open_stream(&self, caller: &Caller) -> OpenStream {
+        self.shared.open_stream(caller.clone())
+    }
+
+    /// Ends the instances that were this caller's session's alone.
+    pub fn end_session(&self, caller: &Caller) {
+        let Some(session) = caller.session.clone() else {
+            return;
+        };
+        let ended = Owner {
+            principal: caller.principal.clone(),
+            part: Part::Session(session),
+        };
+        for service in self.applied.load().services.values() {
+            service.instances.release(|owner| *owner == ended);
+        }
     }
 
     /// The generation grows whenever anything about any service changes.
     pub fn generation(&self) -> u64 {
-        self.shared.generation()
+        *self.shared.states.borrow()
     }
 
     /// The value changes whenever a catalog or the settings may have.
@@ -106,10 +154,9 @@ impl Hub {
 
     pub fn calls_in_flight(&self) -> usize {
         let applied = self.applied.load();
-        let links = applied
-            .services
-            .values()
-            .filter_map(|service| service.status().link.clone());
+        let services = applied.services.values();
+        let instances = services.flat_map(|service| service.instances.all());
+        let links = instances.filter_map(|instance| instance.status().link.clone());
         links.map(|link| link.calls_in_flight()).sum()
     }
 

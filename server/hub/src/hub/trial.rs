@@ -10,8 +10,9 @@ use tracing::Instrument;
 
 use super::state::Hub;
 use crate::credentials::Borrower;
-use crate::instance::{Connection, Setup};
+use crate::instance::{Common, Connection, Setup};
 use crate::launch::Launch;
+use crate::listing::Listing;
 use crate::tuning::Tuning;
 
 impl Hub {
@@ -23,15 +24,18 @@ impl Hub {
     ) -> TestResult {
         let folder = &self.shared.options.folder;
         let launch = Launch::new(draft, &settings, client, self.shared.servable(), folder);
+        let launch = launch.among(&self.shared.project_folders.load());
         let namesake = self.service(draft.key());
-        let setup = Setup {
+        let service = Common {
             name: draft.key().into(),
             log: Arc::default(),
             shared: self.shared.clone(),
             tuning: ArcSwap::from_pointee(Tuning::new(draft, settings)),
             borrower: Borrower::Draft(namesake.map(|service| service.credential.clone())),
+            listing: Listing::default(),
         };
-        let connection = Connection::new(Arc::new(launch), Arc::new(setup));
+        let setup = Setup::new(Arc::new(service), None);
+        let connection = Connection::new(Arc::new(launch), setup);
         let span = tracing::debug_span!("test", service = draft.key());
         let connected = connection.open().instrument(span).await;
         connection.close().await;
@@ -49,10 +53,12 @@ impl Hub {
             name: tool.key.to_string(),
             description: tool.description(),
         };
+        let tools = connected.lists[Kind::Tool as usize].iter();
+        let tools = tools.flat_map(|list| &list.items);
         let used = connected.link.transport;
         TestResult {
             failure: None,
-            tools: connected.lists.of(Kind::Tool).iter().map(summary).collect(),
+            tools: tools.map(summary).collect(),
             working_transport: (used != draft.transport).then_some(used),
         }
     }

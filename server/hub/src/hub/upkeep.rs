@@ -4,13 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use model::{Code, printable};
+use model::{Code, now_ms, printable};
 use protocol::Kind;
 use tokio::time::{sleep, timeout};
 
 use super::state::Hub;
 use crate::service::Service;
-use model::now_ms;
 
 /// Services connect in bursts, and one look does for them all.
 const GATHER: Duration = Duration::from_millis(100);
@@ -46,10 +45,10 @@ impl Hub {
     /// Returns once every service has ended.
     pub async fn stop(self: &Arc<Self>) {
         for service in self.services() {
-            service.instance.end();
+            service.instances.end();
         }
-        self.supervisors.close();
-        tokio::join!(self.supervisors.wait(), self.store());
+        self.shared.supervisors.close();
+        tokio::join!(self.shared.supervisors.wait(), self.store());
     }
 
     async fn store(self: &Arc<Self>) {
@@ -66,7 +65,7 @@ impl Hub {
     }
 
     fn log_conflicts(&self, logged: &Conflicts) -> Conflicts {
-        let catalog = self.catalog(&None);
+        let catalog = self.admin_catalog();
         let entries = [Kind::Tool, Kind::Prompt]
             .into_iter()
             .flat_map(|kind| catalog.entries(kind));
@@ -75,7 +74,12 @@ impl Hub {
             let Some(conflict) = &entry.conflict else {
                 continue;
             };
-            let note = Code::LogConflict.with_message("cause", conflict.clone());
+            let note = if entry.is_hidden_by_conflict() {
+                Code::LogConflict.into()
+            } else {
+                Code::LogPrefixed.with("name", &entry.name)
+            };
+            let note = note.with_message("cause", conflict.clone());
             let line = (entry.service.name.clone(), note.to_string());
             if !logged.contains(&line) {
                 tracing::warn!(

@@ -6,6 +6,8 @@ use protocol::{Abilities, Method, Object};
 pub enum Answerer {
     Agent,
     Console,
+    /// The instance's own folder is its one root, whatever the agent says now.
+    Project,
     Nobody,
 }
 
@@ -16,6 +18,7 @@ pub struct Answerers {
     /// This is empty unless one agent's call surely caused the request.
     pub agent: Abilities,
     pub console: Abilities,
+    pub has_project: bool,
 }
 
 impl Answerers {
@@ -23,7 +26,9 @@ impl Answerers {
         let Some(needed) = Abilities::needed_for(method, params) else {
             return Answerer::Nobody;
         };
-        if !self.switched_on.contains(needed) {
+        if self.has_project && *method == Method::ListRoots {
+            Answerer::Project
+        } else if !self.switched_on.contains(needed) {
             Answerer::Nobody
         } else if self.agent.contains(needed) {
             Answerer::Agent
@@ -75,6 +80,7 @@ mod tests {
                 switched_on,
                 agent,
                 console,
+                has_project: false,
             };
             let params = Json::from_text(text).unwrap().object().unwrap();
             assert_eq!(

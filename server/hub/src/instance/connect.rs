@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use http::header::AUTHORIZATION;
 use model::{Code, Message};
-use tokio::time::timeout;
-use upstream::{Connected, Connector, LogSink, Target};
+use protocol::Era;
+use upstream::{Connected, Connector, LogSink, Target, within};
 
-use super::setup::Setup;
+use super::setup::{Common, Setup};
 use crate::credentials::{Borrower, Tokens};
 use crate::launch::Launch;
 
@@ -22,11 +22,15 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(launch: Arc<Launch>, setup: Arc<Setup>) -> Self {
+        let launch = match setup.folder() {
+            Some(folder) => Arc::new(launch.for_project(&folder)),
+            None => launch,
+        };
         let connector = Connector::new(
             launch.transport(),
             launch.client.clone(),
-            setup.log.clone(),
-            setup.shared.options.reaper.clone(),
+            setup.clone(),
+            setup.service.shared.options.reaper.clone(),
         );
         Self {
             launch,
@@ -35,16 +39,20 @@ impl Connection {
         }
     }
 
+    pub fn expect(&self, era: Era) {
+        self.connector.expect(era);
+    }
+
     pub async fn open(&self) -> Result<Connected, Message> {
-        let log = &self.setup.log;
-        let limit = self.setup.tuning.load().startup_timeout;
+        let log = &self.setup.service.log;
+        let limit = self.setup.service.tuning.load().startup_timeout;
         let first_line = log.last_number();
-        let cause = match timeout(limit, self.connect(limit)).await {
+        let cause = match within(limit, self.connect(limit)).await {
             Ok(Ok(connected)) => return Ok(connected),
             Ok(Err(cause)) => cause,
             Err(_) => Code::StartupTimeout
                 .with("seconds", limit.as_secs_f64())
-                .with("stderr", log.last_words(first_line)),
+                .with("stderr", self.setup.last_words(first_line)),
         };
         Err(log.cleaned(cause))
     }
@@ -55,8 +63,8 @@ impl Connection {
 
     async fn connect(&self, limit: Duration) -> Result<Connected, Message> {
         let launch = self.launch.clone();
-        let setup = self.setup.clone();
-        let resolved = tokio::task::spawn_blocking(move || resolve(&launch, &setup)).await;
+        let service = self.setup.service.clone();
+        let resolved = tokio::task::spawn_blocking(move || resolve(&launch, &service)).await;
         let mut target = resolved.map_err(|error| Code::Internal.with("cause", error))??;
         self.lend_tokens(&mut target);
         let on_unclaimed = |link: &_, message| self.setup.take_unclaimed(link, message);
@@ -65,7 +73,7 @@ impl Connection {
 
     /// A service with an `Authorization` header of its own has no use for a sign-in.
     fn lend_tokens(&self, target: &mut Target) {
-        let Setup { borrower, log, .. } = &*self.setup;
+        let Common { borrower, log, .. } = &*self.setup.service;
         let mut url = None;
         if let Target::Remote(remote) = target
             && !remote.headers.contains_key(AUTHORIZATION)
@@ -80,13 +88,13 @@ impl Connection {
 }
 
 /// Does all the reading of files that connecting needs.
-fn resolve(launch: &Launch, setup: &Setup) -> Result<Target, Message> {
+fn resolve(launch: &Launch, service: &Common) -> Result<Target, Message> {
     let mut secrets = Vec::new();
     let target = launch.resolve(&mut secrets);
-    setup.log.add_secrets(&secrets);
+    service.log.add_secrets(&secrets);
     let target = target?;
     if let Target::Remote(remote) = &target {
-        if (setup.shared.options.is_own_url)(remote.url.as_str()) {
+        if (service.shared.options.is_own_url)(remote.url.as_str()) {
             return Err(Code::UrlIsConsole.into());
         }
         // The first client reads the system's certificates, and is kept for the connection to find.

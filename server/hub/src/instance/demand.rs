@@ -1,18 +1,22 @@
-//! Whether anyone is using an instance that runs on demand.
+//! Whether anyone is using an instance that stops when it is idle.
 
 use std::time::Duration;
 
-use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 
-use crate::tuning::Tuning;
+use super::setup::Setup;
+
+/// An instance that is in use is looked at no more often than this.
+const SHORTEST_WAIT: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Demand {
     users: Mutex<Users>,
-    changed: Notify,
+    /// Only an idle instance waits for this, so that a call to a running one wakes nothing.
+    entered: Notify,
+    retuned: Notify,
 }
 
 #[derive(Default)]
@@ -22,52 +26,58 @@ struct Users {
 }
 
 impl Demand {
-    /// Makes the supervisor look again.
-    pub fn wake(&self) {
-        self.changed.notify_one();
+    /// Makes the supervisor read the tuning again.
+    pub fn retuned(&self) {
+        self.retuned.notify_one();
     }
 
-    pub fn enter(&self, tuning: &Tuning) {
+    pub fn enter(&self) {
         self.users.lock().count += 1;
-        if tuning.settings.on_demand {
-            self.wake();
-        }
+        self.entered.notify_one();
     }
 
-    pub fn leave(&self, tuning: &Tuning) {
-        let on_demand = tuning.settings.on_demand;
+    pub fn leave(&self, setup: &Setup) {
         let mut users = self.users.lock();
         users.count -= 1;
-        users.last_left = on_demand.then(Instant::now);
-        if on_demand {
-            self.wake();
-        }
+        users.last_left = setup.idle_timeout().map(|_| Instant::now());
     }
 
-    pub fn is_unwanted(&self, tuning: &ArcSwap<Tuning>) -> bool {
-        tuning.load().settings.on_demand && self.users.lock().count == 0
+    pub fn is_unwanted(&self, setup: &Setup) -> bool {
+        setup.idle_timeout().is_some() && self.users.lock().count == 0
     }
 
-    pub async fn until_wanted(&self, tuning: &ArcSwap<Tuning>) {
-        while self.is_unwanted(tuning) {
-            self.changed.notified().await;
+    pub async fn until_wanted(&self, setup: &Setup) {
+        while self.is_unwanted(setup) {
+            tokio::select! {
+                () = self.entered.notified() => {}
+                () = self.retuned.notified() => {}
+            }
         }
     }
 
     /// An instance that was started only to list its tools is idle at once.
-    pub async fn until_idle(&self, tuning: &ArcSwap<Tuning>) {
+    pub async fn until_idle(&self, setup: &Setup) {
         loop {
-            if !self.is_unwanted(tuning) {
-                self.changed.notified().await;
-                continue;
+            let mut wait = Duration::MAX;
+            if let Some(limit) = setup.idle_timeout() {
+                wait = limit.saturating_sub(self.idle_for());
+                if wait.is_zero() {
+                    if !setup.is_kept_by_stream() {
+                        return;
+                    }
+                    wait = limit;
+                }
             }
-            let last_left = self.users.lock().last_left;
-            let idle_for = last_left.map_or(Duration::MAX, |left| left.elapsed());
-            let remaining = tuning.load().idle_timeout().saturating_sub(idle_for);
-            if remaining.is_zero() {
-                return;
-            }
-            let _ = timeout(remaining, self.changed.notified()).await;
+            let _ = timeout(wait.max(SHORTEST_WAIT), self.retuned.notified()).await;
+        }
+    }
+
+    fn idle_for(&self) -> Duration {
+        let users = self.users.lock();
+        match users.last_left {
+            _ if users.count > 0 => Duration::ZERO,
+            Some(left) => left.elapsed(),
+            None => Duration::MAX,
         }
     }
 }

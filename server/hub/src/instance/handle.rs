@@ -1,24 +1,25 @@
 //! An instance as the rest of the hub sees it: it takes orders and publishes its status.
 
 use std::collections::VecDeque;
+use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use model::api::{ServiceState, StateChange};
-use model::{Code, Message, Root};
+use model::{Code, Message, Root, now_ms};
 use parking_lot::Mutex;
 use protocol::{Era, Lists, Method, Object};
 use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use upstream::Link;
+use upstream::{Link, LogSink};
 
 use super::demand::Demand;
 use super::setup::Setup;
 use super::status::Status;
 use super::subscriptions::Subscriptions;
 use crate::launch::Launch;
-use model::now_ms;
 
 const MOST_CHANGES: usize = 20;
 
@@ -31,6 +32,8 @@ pub struct Instance {
     /// This is cancelled once the supervisor has returned, and so no process is left.
     pub ended: CancellationToken,
     pub(super) demand: Demand,
+    /// It was stopped for being idle, and its owner has not been told yet.
+    pub(super) lost_state: AtomicBool,
     pub(super) order: watch::Sender<Order>,
     status: watch::Sender<Arc<Status>>,
     changes: Mutex<VecDeque<StateChange>>,
@@ -44,14 +47,13 @@ pub(super) enum Order {
     End,
 }
 
-/// Keeps an instance that runs on demand running until it is dropped.
+/// Keeps an instance from being stopped as idle, until it is dropped.
 pub struct InUse(Arc<Instance>);
 
 impl Instance {
-    pub fn new(setup: Arc<Setup>, lists: Arc<Lists>) -> Arc<Self> {
+    pub fn new(setup: Arc<Setup>) -> Arc<Self> {
         let status = Status {
             state: ServiceState::Disabled,
-            lists,
             ..Status::default()
         };
         Arc::new(Self {
@@ -59,6 +61,7 @@ impl Instance {
             subscriptions: Subscriptions::default(),
             ended: CancellationToken::new(),
             demand: Demand::default(),
+            lost_state: AtomicBool::new(false),
             order: watch::Sender::new(Order::Rest),
             status: watch::Sender::new(Arc::new(status)),
             changes: Mutex::default(),
@@ -67,6 +70,22 @@ impl Instance {
 
     pub fn status(&self) -> Arc<Status> {
         self.status.borrow().clone()
+    }
+
+    /// Returns what it lists now, or else what the service lists at a fresh start.
+    pub fn lists(&self) -> Arc<Lists> {
+        let own = self.status.borrow().lists.clone();
+        own.unwrap_or_else(|| self.setup.service.listing.lists())
+    }
+
+    /// Says whether it has a process or a session, or is about to.
+    pub fn is_active(&self) -> bool {
+        self.status.borrow().is_running() || !self.demand.is_unwanted(&self.setup)
+    }
+
+    /// Says, once, that it was stopped for being idle.
+    pub fn take_lost_state(&self) -> bool {
+        self.lost_state.load(Relaxed) && self.lost_state.swap(false, Relaxed)
     }
 
     /// Returns the latest changes of state, newest first.
@@ -99,7 +118,7 @@ impl Instance {
 
     /// Makes the supervisor read the tuning again.
     pub fn retuned(&self) {
-        self.demand.wake();
+        self.demand.retuned();
     }
 
     pub fn follow_roots(&self, old: &[Root], new: &[Root]) {
@@ -108,7 +127,7 @@ impl Instance {
         if old.iter().any(is_withdrawn) {
             // Given no folder that exists, some servers keep the old ones, as server-filesystem does.
             if status.is_running() {
-                self.setup.log.note(Code::LogRootsGone.into());
+                self.setup.note(Code::LogRootsGone.into());
                 self.restart();
             }
         } else if let Some(link) = &status.link
@@ -120,7 +139,7 @@ impl Instance {
     }
 
     pub fn start_using(self: &Arc<Self>) -> InUse {
-        self.demand.enter(&self.setup.tuning.load());
+        self.demand.enter();
         InUse(self.clone())
     }
 
@@ -143,7 +162,7 @@ impl Instance {
                     let deadline = status.since.min(began) + RESTART_GRACE_MS;
                     Duration::from_millis(deadline.saturating_sub(now_ms()))
                 }
-                _ => self.setup.tuning.load().startup_timeout,
+                _ => self.setup.service.tuning.load().startup_timeout,
             };
             let changed = Box::pin(timeout(patience, statuses.changed()));
             if patience.is_zero() || changed.await.is_err() {
@@ -156,8 +175,9 @@ impl Instance {
         let mut offer_changed = false;
         self.status.send_modify(|status| {
             let mut next = next(status);
-            offer_changed =
-                next.is_listed() != status.is_listed() || !Arc::ptr_eq(&next.lists, &status.lists);
+            let fresh = self.setup.service.listing.lists();
+            let lists = |status: &Status| Arc::as_ptr(status.lists.as_ref().unwrap_or(&fresh));
+            offer_changed = next.is_listed() != status.is_listed() || lists(&next) != lists(status);
             next.since = status.since;
             if next.state != status.state || next.reason != status.reason {
                 next.since = now_ms();
@@ -168,9 +188,9 @@ impl Instance {
             *status = Arc::new(next);
         });
         if offer_changed {
-            self.setup.shared.offer_changed();
+            self.setup.service.shared.offer_changed();
         } else {
-            self.setup.shared.state_changed();
+            self.setup.service.shared.state_changed();
         }
     }
 
@@ -188,9 +208,16 @@ impl Instance {
     }
 }
 
+impl Deref for InUse {
+    type Target = Instance;
+
+    fn deref(&self) -> &Instance {
+        &self.0
+    }
+}
+
 impl Drop for InUse {
     fn drop(&mut self) {
-        let instance = &self.0;
-        instance.demand.leave(&instance.setup.tuning.load());
+        self.demand.leave(&self.setup);
     }
 }

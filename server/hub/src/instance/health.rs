@@ -1,4 +1,4 @@
-//! Notices that a remote service is gone. A process's death is seen at once, without asking.
+//! Notices that a service is gone or hangs. A process's death is seen at once, without asking.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,41 +9,52 @@ use protocol::{Era, Method, Object};
 use tokio::time::sleep;
 use upstream::{Link, RequestError};
 
-use super::setup::Setup;
-
 const PING_EVERY: Duration = Duration::from_secs(10);
+const ANSWER_WITHIN: Duration = Duration::from_secs(10);
 
 /// Returns why the service counts as gone.
-pub async fn until_unreachable(setup: &Setup, link: &Arc<Link>) -> Message {
+pub async fn until_unreachable(link: &Arc<Link>) -> Message {
+    loop {
+        tokio::select! {
+            () = link.timed_out.notified() => {}
+            () = until_ping_fails(link) => {}
+        }
+        // A ping is optional, so only a request that every server knows can prove anything.
+        let heard = link.heard();
+        let Err(fault) = ask(link, &Method::ListTools).await else {
+            continue;
+        };
+        match fault.reason.code {
+            // It is at work on something, and only slow.
+            Code::CallTimeout if link.heard() != heard => {}
+            Code::CallTimeout | Code::NotReading => return Code::StoppedAnswering.into(),
+            Code::HttpStatus | Code::Busy if !fault.may_have_run => {}
+            _ => return fault.reason,
+        }
+    }
+}
+
+async fn until_ping_fails(link: &Arc<Link>) {
     if link.transport == Transport::Stdio {
         return std::future::pending().await;
     }
+    let ping = match link.era {
+        Era::Modern => Method::Discover,
+        Era::Legacy => Method::Ping,
+    };
+    // A busy service may be slow to answer.
+    let is_free = || link.calls_in_flight() == 0;
     loop {
         sleep(PING_EVERY).await;
-        let limit = setup.tuning.load().startup_timeout.min(3 * PING_EVERY);
-        // A busy service may be slow to answer.
-        if link.calls_in_flight() > 0 {
-            continue;
-        }
-        // A pooled connection may just have been closed, so one failure proves nothing.
-        if ping(link, limit).await.is_ok() {
-            continue;
-        }
-        if let Err(fault) = ping(link, limit).await
-            && (fault.may_have_run || fault.reason.code != Code::HttpStatus)
-        {
-            return fault.reason;
+        if is_free() && ask(link, &ping).await.is_err() && is_free() {
+            return;
         }
     }
 }
 
 /// An error from the service shows that it is alive as well as a result does.
-async fn ping(link: &Arc<Link>, limit: Duration) -> Result<(), Fault> {
-    let method = match link.era {
-        Era::Modern => Method::Discover,
-        Era::Legacy => Method::Ping,
-    };
-    match link.ask(&method, &Object::default(), limit).await {
+async fn ask(link: &Arc<Link>, method: &Method) -> Result<(), Fault> {
+    match link.ask(method, &Object::default(), ANSWER_WITHIN).await {
         Ok(_) | Err(RequestError::Refused(_)) => Ok(()),
         Err(RequestError::Failed(fault)) => Err(fault),
     }

@@ -1,94 +1,125 @@
-//! What the instances of one service have in common.
+//! Which service an instance is of, and whose it is.
 
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
-use arc_swap::ArcSwap;
-use protocol::{Abilities, Incoming, Json, Lists, Method, Object};
-use tracing::Instrument;
-use upstream::Link;
+use arc_swap::{ArcSwap, ArcSwapOption};
+use model::Message;
+use model::api::LogSource;
+use protocol::{Object, task};
+use sha2::{Digest, Sha256};
+use upstream::LogSink;
 
+use crate::announcement::Source;
 use crate::credentials::Borrower;
-use crate::input::{Answerer, Answerers, Asker, Refusal};
-use crate::log::Log;
-use crate::shared::{Announcement, Shared};
+use crate::listing::Listing;
+use crate::log::{Log, Writer};
+use crate::owner::Owner;
+use crate::shared::Shared;
 use crate::tuning::Tuning;
 
-pub struct Setup {
+/// What the instances of one service have in common.
+pub struct Common {
     pub name: Arc<str>,
     pub log: Arc<Log>,
     pub shared: Arc<Shared>,
     pub tuning: ArcSwap<Tuning>,
     pub borrower: Borrower,
+    pub listing: Listing,
 }
 
-/// Hears what an instance lists when it connects. A launch is given by its fingerprint.
-pub trait ListKeeper: Send + Sync {
-    fn listed(&self, lists: &Arc<Lists>, launch: String);
-    fn was_listed_by(&self, launch: &str) -> bool;
+pub struct Setup {
+    pub service: Arc<Common>,
+    /// No two instances have the same number.
+    pub number: u64,
+    pub is_first: bool,
+    /// The first instance has no owner until one claims it.
+    pub owner: ArcSwapOption<Owner>,
+}
+
+impl Common {
+    /// Services choose their tasks' ids without knowing of each other, so agents see each id with
+    /// this in front.
+    pub fn task_prefix(&self) -> String {
+        hex::encode(&Sha256::digest(&*self.name)[..4]) + "-"
+    }
+
+    pub fn expose_task(&self, fields: &mut Object) {
+        task::rename(fields, &|id| self.task_prefix() + id);
+    }
+
+    pub fn restore_task(&self, fields: &mut Object) {
+        let prefix = self.task_prefix();
+        task::rename(fields, &|id| id.strip_prefix(&prefix).unwrap_or(id).into());
+    }
 }
 
 impl Setup {
-    pub fn asker(&self, link: &Arc<Link>, request: Json) -> Asker {
-        Asker {
-            service: self.name.clone(),
-            log: self.log.clone(),
-            link: link.clone(),
-            request,
+    /// Without an owner, this is for the first instance.
+    pub fn new(service: Arc<Common>, owner: Option<Owner>) -> Arc<Self> {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Arc::new(Self {
+            service,
+            number: NEXT.fetch_add(1, Relaxed),
+            is_first: owner.is_none(),
+            owner: ArcSwapOption::from_pointee(owner),
+        })
+    }
+
+    pub fn source(&self) -> Source {
+        Source {
+            instances: self.service.tuning.load().settings.instances,
+            is_first: self.is_first,
+            owner: self.owner.load_full(),
         }
     }
 
-    /// `agent` is what the agent that caused a request could answer.
-    pub fn answerers(&self, agent: Abilities) -> Answerers {
-        Answerers {
-            switched_on: self.shared.switched_on(),
-            agent,
-            console: self.shared.options.host.abilities(),
+    pub fn folder(&self) -> Option<Arc<Path>> {
+        self.owner.load().as_ref()?.folder().cloned()
+    }
+
+    pub fn idle_timeout(&self) -> Option<Duration> {
+        self.service.tuning.load().idle_timeout(self.is_first)
+    }
+
+    /// An agent that is still connected keeps its state, unless the service is to run on demand.
+    pub fn is_kept_by_stream(&self) -> bool {
+        let source = self.source();
+        let shared = &self.service.shared;
+        !self.service.tuning.load().settings.on_demand
+            && shared.has_stream(|caller| source.serves(caller))
+    }
+
+    fn writer(&self) -> Writer {
+        let owner = self.owner.load();
+        Writer {
+            number: self.number,
+            owner: owner.as_ref().map(|owner| owner.principal.label().into()),
         }
     }
+}
 
-    pub async fn ask_console(
-        &self,
-        asker: &Asker,
-        method: &Method,
-        params: Object,
-    ) -> Result<Json, Refusal> {
-        let host = &self.shared.options.host;
-        host.answer(asker.clone(), method, params).await
+impl LogSink for Setup {
+    fn push(&self, source: LogSource, text: &str) {
+        self.service.log.append(self.writer(), source, text, None);
     }
 
-    /// Takes a message that belongs to no call.
-    pub fn take_unclaimed(self: &Arc<Self>, link: &Arc<Link>, message: Incoming) {
-        match message {
-            Incoming::Request {
-                id,
-                method: Method::Ping,
-                ..
-            } => link.reply(&id, &Ok(Json::EMPTY_OBJECT)),
-            Incoming::Request { id, method, params } => {
-                let answering = self.clone().answer(self.asker(link, id), method, params);
-                tokio::spawn(answering.in_current_span());
-            }
-            Incoming::Notification { method, params } => {
-                let announcement = Announcement {
-                    service: self.name.clone(),
-                    method,
-                    params,
-                };
-                let _ = self.shared.announcements.send(Arc::new(announcement));
-            }
-            Incoming::Reply { .. } => {}
-        }
+    fn note(&self, message: Message) {
+        self.service.log.note_from(self.writer(), message);
     }
 
-    async fn answer(self: Arc<Self>, asker: Asker, method: Method, params: Object) {
-        let answerer = self.answerers(Abilities::empty()).choose(&method, &params);
-        tracing::debug!(?answerer, "the service asks for input");
-        let answer = async {
-            match answerer {
-                Answerer::Console => self.ask_console(&asker, &method, params).await,
-                Answerer::Agent | Answerer::Nobody => Err(Refusal::unsupported(&method)),
-            }
-        };
-        asker.reply_with(answer).await;
+    fn excerpt(&self, text: &str, most_bytes: usize) -> String {
+        self.service.log.excerpt(text, most_bytes)
+    }
+
+    fn last_number(&self) -> u64 {
+        self.service.log.last_number()
+    }
+
+    /// These end up in an agent's error, so they are never another instance's.
+    fn last_words(&self, number: u64) -> String {
+        self.service.log.last_words(self.number, number)
     }
 }

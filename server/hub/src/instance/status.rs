@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use model::api::{ServiceState, StateChange};
 use model::{Code, Message, Transport};
-use protocol::Lists;
+use protocol::{Kind, Lists};
 use rmcp::model::ServerPeerInfo;
 use upstream::Link;
 
@@ -18,8 +18,12 @@ pub struct Status {
     pub retry_at: Option<u64>,
     /// This connection followed that failure.
     pub recovered_from: Option<StateChange>,
-    /// The last lists that were read stay while the service is down.
-    pub lists: Arc<Lists>,
+    /// A connection has lists of its own, which its agent may have changed.
+    pub(crate) lists: Option<Arc<Lists>>,
+    /// These lists had not come when the tools had, and are still being waited for.
+    pub(crate) late: Vec<Kind>,
+    /// This is why it last failed to start. It stays until it has started.
+    pub start_failure: Option<Message>,
     pub working_transport: Option<Transport>,
     pub(crate) link: Option<Arc<Link>>,
 }
@@ -43,19 +47,32 @@ impl Status {
 
     /// Says whether it is connected or connecting, and not idle.
     pub(crate) fn is_running(&self) -> bool {
-        self.is_listed() && self.reason != Some(Code::Idle.into())
+        self.is_listed() && !self.is_idle()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.is_because(Code::Idle)
+    }
+
+    /// Says whether this list is on its way.
+    pub(crate) fn awaits(&self, kind: Kind) -> bool {
+        self.is_because(Code::Connecting) || self.late.contains(&kind)
+    }
+
+    fn is_because(&self, code: Code) -> bool {
+        self.reason.as_ref().is_some_and(|own| own.code == code)
     }
 
     pub(crate) fn open_link(&self) -> Option<Arc<Link>> {
         self.link.clone().filter(|link| link.is_open())
     }
 
-    /// Returns a status without a connection, which keeps only the lists.
+    /// Returns a status without a connection.
     pub(crate) fn disconnected(&self, state: ServiceState, reason: Option<Message>) -> Self {
         Self {
             state,
             reason,
-            lists: self.lists.clone(),
+            start_failure: self.start_failure.clone(),
             ..Self::default()
         }
     }

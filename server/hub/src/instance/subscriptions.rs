@@ -11,9 +11,7 @@ use protocol::{Era, Incoming, Json, Method, Object};
 use serde_json::json;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
-use upstream::{Call, Link, Origin, RequestError};
-
-use crate::log::Log;
+use upstream::{Call, Link, LogSink, Origin, RequestError};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -49,7 +47,7 @@ impl Subscriptions {
         let _ = timeout(PATIENCE, told.wait_for(|told| told.contains(uri))).await;
     }
 
-    pub(super) async fn follow(&self, link: &Arc<Link>, log: &Log) -> Infallible {
+    pub(super) async fn follow(&self, link: &Arc<Link>, log: &dyn LogSink) -> Infallible {
         self.told.send_replace(BTreeSet::new());
         match link.era {
             Era::Modern => self.follow_modern(link).await,
@@ -61,7 +59,7 @@ impl Subscriptions {
         self.wanted.lock().keys().cloned().collect()
     }
 
-    async fn follow_legacy(&self, link: &Arc<Link>, log: &Log) -> Infallible {
+    async fn follow_legacy(&self, link: &Arc<Link>, log: &dyn LogSink) -> Infallible {
         loop {
             let told = self.told.borrow().clone();
             let wanted = self.uris();
@@ -118,7 +116,7 @@ impl Subscriptions {
                     }
                 }
                 sleep(Duration::from_secs(1)).await;
-                link.lists_changed().notify_one();
+                link.lists_may_have_changed();
             };
             tokio::select! {
                 () = changed => {}

@@ -1,25 +1,26 @@
 //! The one task that owns an instance's connection: connects, watches, and retries with backoff.
 
-use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use futures::future::join_all;
 use model::api::ServiceState;
-use model::{Code, Message, printable};
-use protocol::{Incoming, Kind, Lists};
-use tokio::sync::{mpsc, watch};
+use model::{Code, Message, now_ms, printable};
+use protocol::{Item, Kind, Lists};
+use tokio::sync::watch;
+use tokio::task::yield_now;
 use tokio::time::{sleep, timeout};
-use upstream::{Connected, Link, fetch_lists};
+use upstream::{Connected, Link, LogSink};
 
 use super::connect::Connection;
 use super::handle::{Instance, Order};
 use super::health::until_unreachable;
-use super::setup::{ListKeeper, Setup};
+use super::relist::{Start, follow_list};
+use super::setup::{Common, Setup};
 use super::status::Status;
-use model::now_ms;
 
-const RELIST_PAUSE: Duration = Duration::from_millis(200);
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
@@ -29,11 +30,12 @@ const HEALTHY_AFTER: Duration = Duration::from_secs(3);
 /// A start that takes longer gives up its turn, so that slow services cannot hold up the rest.
 const LONGEST_TURN: Duration = Duration::from_secs(1);
 
-pub async fn supervise(instance: Arc<Instance>, keeper: Arc<dyn ListKeeper>) {
+pub async fn supervise(instance: Arc<Instance>) {
     let _ended = instance.ended.clone().drop_guard();
     let mut orders = instance.order.subscribe();
-    // A restart is also the way to list again, so only the first order may trust the stored lists.
-    let mut is_first = true;
+    // A restart is also the way to find the lists and the era again, so only the first order may
+    // trust what is stored.
+    let mut trusts_stored = true;
     loop {
         let order = orders.borrow_and_update().clone();
         match order {
@@ -45,14 +47,15 @@ pub async fn supervise(instance: Arc<Instance>, keeper: Arc<dyn ListKeeper>) {
                 let supervisor = Supervisor {
                     instance: &instance,
                     setup: &instance.setup,
-                    keeper: &*keeper,
+                    service: &instance.setup.service,
+                    fingerprint: launch.fingerprint(),
                     connection: Connection::new(launch, instance.setup.clone()),
                     orders: orders.clone(),
                 };
                 tokio::select! {
                     biased;
                     _ = orders.changed() => {}
-                    () = supervisor.keep_connected(std::mem::take(&mut is_first)) => {}
+                    () = supervisor.keep_connected(std::mem::take(&mut trusts_stored)) => {}
                 }
                 supervisor.connection.close().await;
             }
@@ -64,51 +67,62 @@ pub async fn supervise(instance: Arc<Instance>, keeper: Arc<dyn ListKeeper>) {
 struct Supervisor<'a> {
     instance: &'a Instance,
     setup: &'a Arc<Setup>,
-    keeper: &'a dyn ListKeeper,
+    service: &'a Common,
+    /// This is of the service's launch, without any project's folder.
+    fingerprint: String,
     connection: Connection,
     orders: watch::Receiver<Order>,
 }
 
 impl Supervisor<'_> {
-    async fn keep_connected(&self, trusts_stored_lists: bool) {
-        if trusts_stored_lists
-            && self.instance.demand.is_unwanted(&self.setup.tuning)
-            && self
-                .keeper
-                .was_listed_by(&self.connection.launch.fingerprint())
-        {
+    async fn keep_connected(&self, trusts_stored: bool) {
+        let stored_era = self.service.listing.era_of(&self.fingerprint);
+        let stored_era = stored_era.filter(|_| trusts_stored);
+        if let Some(era) = stored_era {
+            self.connection.expect(era);
+        }
+        if self.is_unwanted() && (stored_era.is_some() || !self.setup.is_first) {
             self.rest().await;
         }
         let mut pause = FIRST_PAUSE;
         loop {
-            let cause = match Box::pin(self.connect_in_turn()).await {
-                Ok(connected) => {
-                    let began = Instant::now();
-                    self.publish_connected(&connected.link, connected.lists);
-                    let cause = Box::pin(self.watch(&connected.link, connected.unclaimed)).await;
-                    if began.elapsed() > HEALTHY_AFTER || cause.code == Code::SessionLost {
-                        pause = FIRST_PAUSE;
-                    }
-                    self.setup.log.cleaned(cause)
-                }
+            let connected = Box::pin(self.connect_in_turn()).await;
+            let has_started = connected.is_ok();
+            let began = Instant::now();
+            let cause = match connected {
+                Ok(connected) => Box::pin(self.watch(connected)).await,
                 Err(cause) => cause,
             };
+            if has_started && (began.elapsed() > HEALTHY_AFTER || cause.code == Code::SessionLost) {
+                pause = FIRST_PAUSE;
+            }
             if cause.code == Code::Idle {
+                let is_expected = self.service.tuning.load().settings.on_demand;
+                self.instance.lost_state.store(!is_expected, Relaxed);
                 self.rest().await;
                 continue;
             }
             tracing::debug!(cause = ?cause.code, ?pause, "retrying after a pause");
-            self.publish_failure(cause, pause);
+            self.publish_failure(self.service.log.cleaned(cause), has_started, pause);
             tokio::join!(self.connection.close(), sleep(pause));
             pause = (pause * 4).min(LONGEST_PAUSE);
+            // Only the first instance is retried for nobody, since the row shows its state.
+            if !self.setup.is_first && self.is_unwanted() {
+                self.rest().await;
+                pause = FIRST_PAUSE;
+            }
         }
+    }
+
+    fn is_unwanted(&self) -> bool {
+        self.instance.demand.is_unwanted(self.setup)
     }
 
     async fn rest(&self) {
         tracing::debug!("idle until a call comes");
         self.publish(|old| old.disconnected(ServiceState::NotConnected, Some(Code::Idle.into())));
         self.connection.close().await;
-        self.instance.demand.until_wanted(&self.setup.tuning).await;
+        self.instance.demand.until_wanted(self.setup).await;
         self.publish(|old| Status {
             reason: Some(Code::Connecting.into()),
             ..old.clone()
@@ -117,7 +131,7 @@ impl Supervisor<'_> {
 
     /// Waiting for a turn does not count against the startup timeout.
     async fn connect_in_turn(&self) -> Result<Connected, Message> {
-        let turn = self.setup.shared.starting.acquire().await;
+        let turn = self.service.shared.starting.acquire().await;
         let mut connecting = pin!(self.connection.open());
         let quick = timeout(LONGEST_TURN, &mut connecting).await;
         drop(turn);
@@ -127,87 +141,125 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Looks after an open connection, and returns why it ended.
-    async fn watch(&self, link: &Arc<Link>, mut unclaimed: mpsc::Receiver<Incoming>) -> Message {
+    /// Looks after a new connection, and returns why it ended.
+    async fn watch(&self, connected: Connected) -> Message {
+        let Connected {
+            link,
+            lists,
+            mut unclaimed,
+        } = connected;
+        let link = &link;
+        // A list that is late stays as it was until it comes.
+        let mut fresh = Lists::clone(&self.service.listing.lists());
+        fresh.instructions = link.peer.instructions.as_deref().map(Arc::from);
+        let mut late = Vec::new();
+        let mut following = Vec::new();
+        for (kind, list) in Kind::ALL.into_iter().zip(lists) {
+            let start = match list {
+                Some(list) => {
+                    fresh = fresh.with(kind, list.items);
+                    Start::Read(list.fresh_for)
+                }
+                None => {
+                    late.push(kind);
+                    Start::Missing
+                }
+            };
+            let take = move |items| self.publish_list(link, kind, items);
+            following.push(follow_list(self.setup, link, kind, start, take));
+        }
+        self.publish_connected(link, fresh, late);
+
         let take_unclaimed = async {
             while let Some(message) = unclaimed.recv().await {
                 self.setup.take_unclaimed(link, message);
+                // The clients' streams get a turn to send it, so that a burst does not overrun them.
+                yield_now().await;
             }
             std::future::pending().await
         };
         tokio::select! {
             cause = link.closed() => cause,
-            cause = until_unreachable(self.setup, link) => cause,
-            () = self.instance.demand.until_idle(&self.setup.tuning) => Code::Idle.into(),
-            never = self.follow_lists(link) => match never {},
-            never = self.instance.subscriptions.follow(link, &self.setup.log) => match never {},
+            cause = until_unreachable(link) => cause,
+            () = self.instance.demand.until_idle(self.setup) => Code::Idle.into(),
+            never = join_all(following) => match never[0] {},
+            never = self.instance.subscriptions.follow(link, &**self.setup) => match never {},
             never = take_unclaimed => never,
         }
     }
 
-    async fn follow_lists(&self, link: &Arc<Link>) -> Infallible {
-        loop {
-            link.lists_changed().notified().await;
-            let limit = self.setup.tuning.load().startup_timeout;
-            match Box::pin(fetch_lists(link, limit)).await {
-                Ok(lists) if lists == *self.instance.status().lists => {}
-                Ok(lists) => {
-                    tracing::debug!("the lists have changed");
-                    self.publish(|old| Status {
-                        lists: Arc::new(lists),
-                        ..old.clone()
-                    });
-                }
-                Err(cause) => {
-                    let note = Code::LogRelistFailed.with_message("cause", cause);
-                    self.setup.log.note(note);
-                }
-            }
-            sleep(RELIST_PAUSE).await;
-        }
-    }
-
-    fn publish_connected(&self, link: &Arc<Link>, lists: Lists) {
+    fn publish_connected(&self, link: &Arc<Link>, lists: Lists, late: Vec<Kind>) {
         let note = Code::LogConnected
             .with("tools", lists.of(Kind::Tool).len())
             .with("prompts", lists.of(Kind::Prompt).len())
             .with("resources", lists.of(Kind::Resource).len())
             .with("templates", lists.of(Kind::Template).len());
-        tracing::info!("✓ MCP server '{}' {note}", printable(&self.setup.name));
-        self.setup.log.note(note);
+        tracing::info!("✓ MCP server '{}' {note}", printable(&self.service.name));
+        self.setup.note(note);
 
-        // Lists that have not changed keep their identity, so that no catalog is built again.
-        let known = self.instance.status().lists.clone();
-        let lists = if *known == lists {
-            known
-        } else {
-            Arc::new(lists)
-        };
-        let launch = &self.connection.launch;
-        self.keeper.listed(&lists, launch.fingerprint());
+        let lists = self.adopt(link, lists, true);
+        let configured = self.connection.launch.transport();
         self.publish(|old| Status {
             state: ServiceState::Connected,
             recovered_from: (old.state == ServiceState::Error).then(|| old.as_change()),
-            lists,
-            working_transport: Some(link.transport).filter(|used| *used != launch.transport()),
+            lists: Some(lists),
+            late,
+            working_transport: Some(link.transport).filter(|used| *used != configured),
             link: Some(link.clone()),
             ..Status::default()
         });
     }
 
-    fn publish_failure(&self, cause: Message, pause: Duration) {
+    fn publish_list(&self, link: &Link, kind: Kind, items: Option<Vec<Arc<Item>>>) {
+        let mut lists = self.instance.lists();
+        match items.filter(|items| items != lists.of(kind)) {
+            Some(items) => {
+                tracing::debug!(?kind, "a list has changed");
+                let is_for_all = self.setup.owner.load().is_none() || link.is_stateless();
+                lists = self.adopt(link, Lists::clone(&lists).with(kind, items), is_for_all);
+            }
+            None if self.instance.status().awaits(kind) => {}
+            None => return,
+        }
+        self.publish(|old| {
+            let mut status = old.clone();
+            status.lists = Some(lists);
+            status.late.retain(|late| *late != kind);
+            status
+        });
+    }
+
+    /// Lists that no owner has shaped become the service's. Those that have not changed keep their
+    /// identity, so that no catalog is built again.
+    fn adopt(&self, link: &Link, lists: Lists, is_for_all: bool) -> Arc<Lists> {
+        let listing = &self.service.listing;
+        let known = listing.lists();
+        let is_changed = *known != lists;
+        let lists = if is_changed { Arc::new(lists) } else { known };
+        if is_for_all && self.setup.folder().is_none() {
+            let is_news = is_changed || !listing.is_known();
+            listing.replace(lists.clone(), self.fingerprint.clone(), link.era);
+            if is_news {
+                self.service.shared.offer_changed();
+            }
+        }
+        lists
+    }
+
+    fn publish_failure(&self, cause: Message, has_started: bool, pause: Duration) {
         // The same failure again is no news.
         if self.instance.status().reason.as_ref() != Some(&cause) {
             let note = Code::LogFailed.with_message("cause", cause.clone());
             tracing::warn!(
                 "⚠️ MCP server '{}' {}",
-                printable(&self.setup.name),
+                printable(&self.service.name),
                 printable(&note.to_string())
             );
-            self.setup.log.note(note);
+            self.setup.note(note);
         }
         self.publish(|old| Status {
             retry_at: Some(now_ms() + pause.as_millis() as u64),
+            start_failure: (!has_started).then(|| cause.clone()),
             ..old.disconnected(ServiceState::Error, Some(cause))
         });
     }

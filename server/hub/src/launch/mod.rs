@@ -9,7 +9,10 @@ use std::time::Duration;
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
-use model::{AuthMode, Client, Code, Message, Secret, Service, ServiceSettings, Transport};
+use model::{
+    AuthMode, Client, Code, Instances, Message, Secret, Service, ServiceSettings, Transport,
+    in_home_folder,
+};
 use process::Command;
 use protocol::{Abilities, Json};
 use rmcp::model::Implementation;
@@ -26,6 +29,9 @@ pub struct Launch {
     service: Service<Secret>,
     cwd: Option<PathBuf>,
     env_file: Option<PathBuf>,
+    /// This is the value of `${PROJECT}`.
+    project: Option<PathBuf>,
+    pub instances: Instances,
     pub client: ClientInfo,
 }
 
@@ -72,11 +78,33 @@ impl Launch {
             service,
             cwd: settings.cwd.as_ref().filter(|_| is_local).map(path),
             env_file: settings.env_file.as_ref().map(path),
+            project: None,
+            instances: settings.instances,
             client: ClientInfo {
                 implementation: Implementation::new(&client.client_name, &client.client_version),
                 abilities,
             },
         }
+    }
+
+    /// The first instance of a service that runs for each project belongs to none. It is given the
+    /// first of the allowed folders, so that it can start and list its tools.
+    #[must_use]
+    pub fn among(mut self, project_folders: &[PathBuf]) -> Self {
+        if self.instances == Instances::Project {
+            self.project = project_folders.first().cloned();
+        }
+        self
+    }
+
+    /// Returns the launch of one project's instance.
+    #[must_use]
+    pub fn for_project(&self, folder: &Path) -> Self {
+        let mut launch = self.clone();
+        launch.project = Some(folder.to_owned());
+        launch.cwd = Some(folder.to_owned());
+        launch.client.abilities |= Abilities::ROOTS;
+        launch
     }
 
     /// Tells whether stored lists came from this same command or URL.
@@ -96,6 +124,9 @@ impl Launch {
     /// `secrets`. It blocks.
     pub fn resolve(&self, secrets: &mut Vec<Secret>) -> Result<Target, Message> {
         secrets.extend(self.service.secrets());
+        if self.instances == Instances::Project && self.project.is_none() {
+            return Err(Code::ProjectFoldersMissing.into());
+        }
         let mut variables = self.variables()?;
         let target = match self.service.transport {
             Transport::Stdio => self.command(&mut variables).map(Target::Command),
@@ -121,7 +152,9 @@ impl Launch {
 
     fn variables(&self) -> Result<Variables, Message> {
         let from_file = self.env_file.as_deref().map(env_file::read).transpose()?;
-        Ok(Variables::new(from_file.unwrap_or_default()))
+        let mut variables = Variables::new(from_file.unwrap_or_default());
+        variables.project = self.project.as_ref().map(|path| path.display().to_string());
+        Ok(variables)
     }
 
     fn command(&self, variables: &mut Variables) -> Result<Command, Message> {
@@ -132,7 +165,7 @@ impl Launch {
         if let Some(missing) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             return Err(Code::FolderMissing.with("path", missing.display()));
         }
-        let command = variables.expand(self.service.command.expose().trim())?;
+        let command = variables.expand(&with_home(self.service.command.expose().trim()))?;
         let is_path =
             |name: &OsString| name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH");
         let path = env
@@ -153,7 +186,7 @@ impl Launch {
             .service
             .args
             .iter()
-            .map(|argument| variables.expand_leniently(argument.expose()));
+            .map(|argument| variables.expand_leniently(&with_home(argument.expose())));
         Ok(Command {
             program,
             args: args.collect(),
@@ -199,6 +232,14 @@ pub fn full_path(path: &str, folder: &Path) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.components().chain(rest.components()).collect(),
         _ => folder.join(path),
+    }
+}
+
+/// Expands a leading `~`, as the shell would have done that the command was written for.
+fn with_home(text: &str) -> String {
+    match (in_home_folder(text), std::env::home_dir()) {
+        (Some(rest), Some(home)) => format!("{}{rest}", home.display()),
+        _ => text.to_owned(),
     }
 }
 

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use model::{Code, Message, Secret};
 
 const ADMIN_TOKEN: &str = "MCP_CONSOLE_TOKEN";
+const PROJECT: &str = "PROJECT";
 
 /// Programs need these to run at all. Anything else in the console's environment may be someone's
 /// secret.
@@ -19,6 +20,7 @@ const INHERITED: &str = "\
 
 pub struct Variables {
     from_file: IndexMap<String, String>,
+    pub(super) project: Option<String>,
     used: Vec<Secret>,
 }
 
@@ -58,6 +60,7 @@ impl Variables {
     pub fn new(from_file: IndexMap<String, String>) -> Self {
         Self {
             from_file,
+            project: None,
             used: Vec::new(),
         }
     }
@@ -91,7 +94,7 @@ impl Variables {
             expanded += &text[done..reference.range.start];
             expanded += &value;
             done = reference.range.end;
-            if !is_inherited(reference.name) {
+            if !is_inherited(reference.name) && self.project.as_ref() != Some(&value) {
                 self.used.push(value.into());
             }
         }
@@ -106,6 +109,9 @@ impl Variables {
     }
 
     fn value_of(&self, reference: &Reference<'_>) -> Option<String> {
+        if reference.name == PROJECT && self.project.is_some() {
+            return self.project.clone();
+        }
         let own = || {
             std::env::var(reference.name)
                 .ok()

@@ -8,4 +8,4 @@ mod wanted;
 pub use diff::{Change, diff};
 pub use lineage::{Doubt, Lineage, Rename, trace};
 pub use roster::{Record, Removed, Roster};
-pub use wanted::{WantedServices, known_names, wanted};
+pub use wanted::{WantedServices, known_names, project_folders, wanted};

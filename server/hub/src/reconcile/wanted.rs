@@ -1,15 +1,15 @@
 //! Which services a configuration asks for.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use model::{Config, Secret, Transport};
+use model::{Config, Secret, Settings, Transport};
 use protocol::{Abilities, Json};
 use sha2::{Digest, Sha256};
 
-use crate::launch::Launch;
+use crate::launch::{Launch, full_path};
 use crate::tuning::Tuning;
 
 /// The services by name, in file order.
@@ -32,6 +32,7 @@ pub fn wanted(
     abilities: Abilities,
     folder: &Path,
 ) -> WantedServices {
+    let projects = project_folders(&config.settings, folder);
     let mut services = WantedServices::new();
     for (index, entry) in config.services.iter().enumerate() {
         let name = entry.key();
@@ -48,13 +49,22 @@ pub fn wanted(
         let mut tuning = Tuning::new(entry, settings);
         tuning.withheld = !known.contains(name);
         let wanted = Wanted {
-            launch: launch.map(Arc::new),
+            launch: launch.map(|launch| Arc::new(launch.among(&projects))),
             tuning: Arc::new(tuning),
             target: target_of(entry),
         };
         services.insert(name.into(), wanted);
     }
     services
+}
+
+/// A blank entry would stand for the settings' own folder, so it counts for nothing.
+pub fn project_folders(settings: &Settings, folder: &Path) -> Vec<PathBuf> {
+    let given = settings.gateway.project_folders.iter();
+    let given = given
+        .map(|path| path.trim())
+        .filter(|path| !path.is_empty());
+    given.map(|path| full_path(path, folder)).collect()
 }
 
 /// Returns the services that orphaned settings cannot be meant for: those that were known `before`

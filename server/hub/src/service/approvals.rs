@@ -23,12 +23,19 @@ impl Unapproved {
 }
 
 impl Service {
+    /// Returns the changes of every instance, each once.
     pub fn unapproved(&self) -> Vec<Unapproved> {
-        self.unapproved_of(&self.status().lists)
+        let mut changes = IndexMap::new();
+        for lists in self.all_lists() {
+            for change in self.unapproved_of(&lists) {
+                changes.insert(change.tool.definition.clone(), change);
+            }
+        }
+        changes.into_values().collect()
     }
 
     pub(crate) fn unapproved_of(&self, lists: &Arc<Lists>) -> Vec<Unapproved> {
-        let approved = self.listing.approved.lock().clone();
+        let approved = self.common.listing.now.lock().approved.clone();
         match approved {
             Some(approved) if !Arc::ptr_eq(&approved, lists) => differences(&approved, lists),
             _ => Vec::new(),
@@ -41,31 +48,58 @@ impl Service {
         for change in self.unapproved() {
             pending.insert(change.fingerprint(), change.tool);
         }
-        let reviewed = fingerprints.iter().map(|one| pending.get(one));
+        let reviewed = fingerprints.iter().map(|one| pending.get(one).cloned());
         let Some(reviewed) = reviewed.collect::<Option<Vec<_>>>() else {
             return false;
         };
-        if let Some(approved) = self.listing.approved.lock().as_mut() {
-            let mut by_name = IndexMap::new();
-            for tool in approved.of(Kind::Tool).iter().chain(reviewed) {
-                by_name.insert(tool.key.clone(), tool.clone());
-            }
-            *approved = Arc::new(Lists::of_tools(by_name.into_values().collect()));
+        // A definition that is replaced stays approved only if another instance still lists it.
+        let all_lists = self.all_lists();
+        let listed = by_name(all_lists.iter().flat_map(|lists| lists.of(Kind::Tool)));
+        let replacements = by_name(&reviewed);
+        let stays = |old: &&Arc<Item>| !replacements.contains_key(&old.key) || has(&listed, old);
+        if let Some(approved) = &mut self.common.listing.now.lock().approved {
+            let tools = approved.of(Kind::Tool).iter().filter(stays);
+            *approved = Arc::new(Lists::of_tools(tools.chain(&reviewed).cloned().collect()));
         }
         true
     }
+
+    fn all_lists(&self) -> Vec<Arc<Lists>> {
+        let mut all = vec![self.common.listing.lists()];
+        for instance in self.instances.all() {
+            let own = instance.lists();
+            if !Arc::ptr_eq(&own, &all[0]) {
+                all.push(own);
+            }
+        }
+        all
+    }
+}
+
+type ByName<'t> = HashMap<&'t Arc<str>, Vec<&'t Arc<Item>>>;
+
+fn by_name<'t>(tools: impl IntoIterator<Item = &'t Arc<Item>>) -> ByName<'t> {
+    let mut by_name = ByName::new();
+    for tool in tools {
+        by_name.entry(&tool.key).or_default().push(tool);
+    }
+    by_name
+}
+
+fn has(tools: &ByName<'_>, tool: &Item) -> bool {
+    let mut namesakes = tools.get(&tool.key).into_iter().flatten();
+    namesakes.any(|namesake| means_the_same(namesake, tool))
 }
 
 fn differences(approved: &Lists, listed: &Lists) -> Vec<Unapproved> {
-    let approved = approved.of(Kind::Tool).iter();
-    let approved: HashMap<_, _> = approved.map(|tool| (&tool.key, tool)).collect();
+    let approved = by_name(approved.of(Kind::Tool));
     let mut changes = Vec::new();
     for tool in listed.of(Kind::Tool) {
-        let old = approved.get(&tool.key).copied();
-        if !old.is_some_and(|old| means_the_same(old, tool)) {
+        if !has(&approved, tool) {
+            let old = approved.get(&tool.key).and_then(|old| old.last());
             changes.push(Unapproved {
                 tool: tool.clone(),
-                approved: old.cloned(),
+                approved: old.copied().cloned(),
             });
         }
     }

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use arc_swap::{ArcSwap, Guard};
+use model::Message;
 use model::api::StateChange;
 use parking_lot::Mutex;
-use tokio_util::task::TaskTracker;
-use tracing::Instrument;
+use protocol::Lists;
 
-use super::lists::{Listing, StoredLists};
+use super::instances::Instances;
 use crate::activity::Usage;
 use crate::credentials::{Borrower, Credential};
-use crate::instance::{Instance, Setup, Status, supervise};
+use crate::instance::{Common, Instance, Status};
+use crate::listing::{Listing, StoredLists};
 use crate::log::Log;
+use crate::owner::Owner;
 use crate::shared::Shared;
 use crate::storage::{SIGN_INS, file_for};
 use crate::tuning::Tuning;
@@ -20,22 +22,22 @@ use crate::tuning::Tuning;
 pub struct Service {
     pub name: Arc<str>,
     pub log: Arc<Log>,
-    /// All callers share this one instance.
-    pub(crate) instance: Arc<Instance>,
+    pub(crate) former_names: Vec<String>,
+    pub(crate) common: Arc<Common>,
+    pub(crate) instances: Instances,
     pub(crate) credential: Arc<Credential>,
     pub(crate) usage: Mutex<Usage>,
-    pub(super) listing: Arc<Listing>,
 }
 
 impl Service {
-    /// Reads what is stored under this name, and starts the supervisor. It blocks. `former` is the
-    /// same service under its last name, which hands over its log and its sign-in.
+    /// Reads what is stored under this name, and starts the first instance's supervisor. It blocks.
+    /// `former` is the same service under its last name, which hands over its log and its sign-in.
     pub(crate) fn start(
         name: &str,
+        former_names: Vec<String>,
         tuning: Arc<Tuning>,
         former: Option<&Self>,
         shared: &Arc<Shared>,
-        supervisors: &TaskTracker,
     ) -> Arc<Self> {
         let log = former.map(|former| former.log.clone()).unwrap_or_default();
         let file = file_for(SIGN_INS, name);
@@ -46,42 +48,54 @@ impl Service {
             }
             None => Credential::load(file, log.clone(), shared.clone()),
         };
-        let setup = Arc::new(Setup {
+        let common = Arc::new(Common {
             name: name.into(),
             log: log.clone(),
             shared: shared.clone(),
             tuning: ArcSwap::new(tuning),
             borrower: Borrower::Service(credential.clone()),
+            listing: Listing::new(StoredLists::read(&*shared.options.storage, name)),
         });
-        let stored = StoredLists::read(&*shared.options.storage, name);
-        let instance = Instance::new(setup.clone(), stored.lists.clone());
-        let listing = Arc::new(Listing::new(stored));
-
-        let former_ended = former.map(|former| former.instance.ended.clone());
-        let supervised = instance.clone();
-        let keeper = listing.clone();
-        let supervising = async move {
-            // The old process may hold a port or a file that the new one needs.
-            if let Some(ended) = former_ended {
-                ended.cancelled().await;
-            }
-            supervise(supervised, keeper).await;
-        };
-        let span = tracing::debug_span!(parent: None, "connection", service = name);
-        supervisors.spawn(supervising.instrument(span));
-
+        let predecessors = former.map(|former| former.instances.all());
         Arc::new(Self {
-            name: setup.name.clone(),
+            name: common.name.clone(),
             log,
-            instance,
+            former_names,
+            instances: Instances::start(&common, predecessors.unwrap_or_default()),
+            common,
             credential,
             usage: Mutex::default(),
-            listing,
         })
     }
 
+    /// Returns the first instance's status, which stands for the service.
     pub fn status(&self) -> Arc<Status> {
-        self.instance.status()
+        self.instances.first.status()
+    }
+
+    /// Returns what the admin's calls can use.
+    pub fn lists(&self) -> Arc<Lists> {
+        self.instances.first.lists()
+    }
+
+    /// Returns the owner and the status of each instance, the first one first.
+    pub fn instances(&self) -> Vec<(Option<Arc<Owner>>, Arc<Status>)> {
+        let describe = |one: Arc<Instance>| (one.setup.owner.load_full(), one.status());
+        self.instances.all().into_iter().map(describe).collect()
+    }
+
+    pub fn first_owner(&self) -> Option<Arc<Owner>> {
+        self.instances.first.setup.owner.load_full()
+    }
+
+    /// Says why a further instance could not start, although the first one runs.
+    pub fn instance_failure(&self) -> Option<Message> {
+        let all = self.instances.all();
+        all.iter().find_map(|one| self.instances.failure_of(one))
+    }
+
+    pub fn is_or_was(&self, name: &str) -> bool {
+        *self.name == *name || self.former_names.iter().any(|former| former == name)
     }
 
     pub fn is_withheld(&self) -> bool {
@@ -98,27 +112,34 @@ impl Service {
 
     /// Returns the latest changes of state, newest first.
     pub fn changes(&self) -> Vec<StateChange> {
-        self.instance.changes()
+        self.instances.first.changes()
     }
 
-    /// Connects again now, whatever state it is in.
+    /// Connects every instance again now, whatever state it is in.
     pub fn restart(&self) {
-        self.instance.restart();
+        for instance in self.instances.all() {
+            instance.restart();
+        }
     }
 
     pub(crate) fn tuning(&self) -> Guard<Arc<Tuning>> {
-        self.instance.setup.tuning.load()
+        self.common.tuning.load()
     }
 
     pub(crate) fn retune(&self, tuning: Arc<Tuning>) {
-        self.instance.setup.tuning.store(tuning);
-        self.instance.retuned();
+        let instances = tuning.settings.instances;
+        let old = self.common.tuning.swap(tuning);
+        if old.settings.instances != instances {
+            self.instances.release(|_| true);
+        }
+        for instance in self.instances.all() {
+            instance.retuned();
+        }
     }
 
     /// Writes its lists and approvals if they have changed. It blocks.
     pub(crate) fn store_lists(&self) {
-        let storage = &*self.instance.setup.shared.options.storage;
-        self.listing
-            .store(storage, &self.name, self.status().lists.clone());
+        let storage = &*self.common.shared.options.storage;
+        self.common.listing.store(storage, &self.name);
     }
 }

@@ -2,12 +2,11 @@
 
 mod approvals;
 mod entry;
-mod lists;
+mod instances;
 mod sign_in;
 mod subscription;
 
 pub use approvals::Unapproved;
 pub use entry::Service;
-pub use lists::StoredLists;
 pub use sign_in::SignIn;
 pub use subscription::Subscription;

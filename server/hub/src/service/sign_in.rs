@@ -41,7 +41,7 @@ impl Service {
     }
 
     async fn start_flow(&self, redirect_uri: String) -> Result<BrowserFlow, Message> {
-        let launch = self.instance.launch().ok_or(Code::Stopped)?;
+        let launch = self.instances.first.launch().ok_or(Code::Stopped)?;
         let settings = self.tuning().settings.clone();
         let reading = move || client_settings(&launch, settings, redirect_uri);
         let client = tokio::task::spawn_blocking(reading).await;

@@ -1,24 +1,18 @@
 //! One client's interest in a resource.
 
-use std::sync::Arc;
-
-use super::entry::Service;
-use crate::instance::{InUse, Instance};
-use crate::shared::Announcement;
+use crate::announcement::Announcement;
+use crate::instance::InUse;
 
 /// The service is unsubscribed when the last one for a URI is dropped.
 pub struct Subscription {
-    instance: Arc<Instance>,
-    uri: String,
-    _in_use: InUse,
+    instance: InUse,
+    pub uri: String,
 }
 
 impl Subscription {
-    pub fn new(service: &Service, uri: &str) -> Self {
-        let instance = service.instance.clone();
+    pub(crate) fn new(instance: InUse, uri: &str) -> Self {
         instance.subscriptions.add(uri);
         Self {
-            _in_use: instance.start_using(),
             instance,
             uri: uri.to_owned(),
         }
@@ -31,7 +25,7 @@ impl Subscription {
 
     /// An update may be about a part of the resource.
     pub fn covers(&self, announcement: &Announcement) -> bool {
-        if announcement.service != self.instance.setup.name {
+        if announcement.service != self.instance.setup.service.name {
             return false;
         }
         let Some(updated) = announcement.params.text("uri") else {

@@ -4,9 +4,8 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use protocol::{Item, Json, Kind, Lists, Object};
+use protocol::{Era, Item, Json, Kind, Lists, Object};
 
-use crate::instance::ListKeeper;
 use crate::storage::{LISTS, Storage, file_for};
 
 #[derive(Clone, Default)]
@@ -17,12 +16,14 @@ pub struct StoredLists {
     pub approved: Option<Arc<Lists>>,
     /// This is the fingerprint of the launch that the lists came from.
     pub listed_by: String,
+    /// That launch was of the legacy era, so the next start need not ask for the modern one.
+    pub is_legacy: bool,
 }
 
-/// What a service knows of its lists besides what its instance publishes.
+/// What a service lists at a fresh start, before any agent has changed it.
+#[derive(Default)]
 pub struct Listing {
-    pub approved: Mutex<Option<Arc<Lists>>>,
-    listed_by: Mutex<String>,
+    pub now: Mutex<StoredLists>,
     /// This is what the file holds, so that it is written only after a change.
     written: Mutex<StoredLists>,
 }
@@ -32,8 +33,10 @@ impl StoredLists {
         let Some(stored) = read_object(storage, &file_for(LISTS, service)) else {
             return Self::default();
         };
-        let lists = Kind::ALL.map(|kind| items(kind, stored.get(kind.plural())));
-        let lists = Arc::new(Lists(lists));
+        let lists = Arc::new(Lists {
+            items: Kind::ALL.map(|kind| items(kind, stored.get(kind.plural()))),
+            instructions: stored.text("instructions").map(Arc::from),
+        });
         let approved = match stored.get("approved") {
             Some(tools) => Arc::new(Lists::of_tools(items(Kind::Tool, Some(tools)))),
             None => lists.clone(),
@@ -42,6 +45,7 @@ impl StoredLists {
             lists,
             approved: Some(approved),
             listed_by: stored.text("listed_by").unwrap_or_default(),
+            is_legacy: stored.parse("legacy").unwrap_or_default(),
         }
     }
 
@@ -58,6 +62,8 @@ impl StoredLists {
         let mut stored = Object::default();
         stored.set("service", Json::of(service));
         stored.set("listed_by", Json::of(&self.listed_by));
+        stored.set("legacy", Json::of(&self.is_legacy));
+        stored.set("instructions", Json::of(&self.lists.instructions));
         for kind in Kind::ALL {
             stored.set(kind.plural(), definitions(&self.lists, kind));
         }
@@ -70,6 +76,7 @@ impl StoredLists {
     fn is_same_as(&self, other: &Self) -> bool {
         let approved = |stored: &Self| stored.approved.as_ref().map(Arc::as_ptr);
         self.listed_by == other.listed_by
+            && self.is_legacy == other.is_legacy
             && Arc::ptr_eq(&self.lists, &other.lists)
             && approved(self) == approved(other)
     }
@@ -78,37 +85,48 @@ impl StoredLists {
 impl Listing {
     pub fn new(stored: StoredLists) -> Self {
         Self {
-            approved: Mutex::new(stored.approved.clone()),
-            listed_by: Mutex::new(stored.listed_by.clone()),
+            now: Mutex::new(stored.clone()),
             written: Mutex::new(stored),
         }
     }
 
-    /// Writes the file if anything in it has changed. It blocks.
-    pub fn store(&self, storage: &dyn Storage, service: &str, lists: Arc<Lists>) {
-        let approved = self.approved.lock().clone();
-        let listed_by = self.listed_by.lock().clone();
-        let now = StoredLists {
-            lists,
-            approved,
-            listed_by,
+    pub fn lists(&self) -> Arc<Lists> {
+        self.now.lock().lists.clone()
+    }
+
+    /// Whether the service has ever listed anything under this name.
+    pub fn is_known(&self) -> bool {
+        !self.now.lock().listed_by.is_empty()
+    }
+
+    /// Returns the service's era, if its lists came from the launch with this fingerprint.
+    pub fn era_of(&self, launch: &str) -> Option<Era> {
+        let now = self.now.lock();
+        let era = if now.is_legacy {
+            Era::Legacy
+        } else {
+            Era::Modern
         };
+        (now.listed_by == launch).then_some(era)
+    }
+
+    /// The tools of the very first list count as approved.
+    pub fn replace(&self, lists: Arc<Lists>, launch: String, era: Era) {
+        let mut now = self.now.lock();
+        now.approved.get_or_insert_with(|| lists.clone());
+        now.lists = lists;
+        now.listed_by = launch;
+        now.is_legacy = era == Era::Legacy;
+    }
+
+    /// Writes the file if anything in it has changed. It blocks.
+    pub fn store(&self, storage: &dyn Storage, service: &str) {
+        let now = self.now.lock().clone();
         let mut written = self.written.lock();
         if !now.is_same_as(&written) {
             now.write(storage, service);
             *written = now;
         }
-    }
-}
-
-impl ListKeeper for Listing {
-    fn listed(&self, lists: &Arc<Lists>, launch: String) {
-        *self.listed_by.lock() = launch;
-        self.approved.lock().get_or_insert_with(|| lists.clone());
-    }
-
-    fn was_listed_by(&self, launch: &str) -> bool {
-        *self.listed_by.lock() == launch
     }
 }
 
