@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use model::{Code, Message};
-use protocol::{Item, Json};
+use protocol::{Era, Item, Json};
 
 use crate::service::Service;
 
@@ -12,7 +12,7 @@ pub struct Entry {
     pub name: Arc<str>,
     pub service: Arc<Service>,
     pub item: Arc<Item>,
-    /// This says who has the name instead.
+    /// This says who has its own name. It is then hidden, or has a prefixed name.
     pub conflict: Option<Message>,
     /// The service's filters let it through.
     pub allowed: bool,
@@ -36,6 +36,10 @@ impl Entry {
         self.obstacle.is_none()
     }
 
+    pub fn is_hidden_by_conflict(&self) -> bool {
+        self.obstacle == Some(Obstacle::Conflict)
+    }
+
     /// Says whether it may be called, though its service may be down.
     pub(crate) fn is_open(&self) -> bool {
         matches!(self.obstacle, None | Some(Obstacle::ServiceDown))
@@ -55,13 +59,7 @@ impl Entry {
         })
     }
 
-    /// Returns the definition as the service sent it, but for the name.
-    pub fn definition(&self) -> Json {
-        if self.name != self.item.key
-            && let Some(fields) = self.item.definition.object()
-        {
-            return fields.with("name", Json::of(&*self.name)).to_json();
-        }
-        self.item.definition.clone()
+    pub fn definition(&self, era: Era) -> Json {
+        self.item.definition_for(&self.name, era)
     }
 }

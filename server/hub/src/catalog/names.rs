@@ -17,13 +17,6 @@ pub fn prefixed(service: &str, name: &str) -> String {
 
 /// What is lost by replacing or cutting characters is made up for by a hash of the two real names.
 pub fn hashed(service: &str, name: &str) -> String {
-    let legal = |text: &str| {
-        let parts = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
-        parts
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join("_")
-    };
     let digest = Sha256::digest(format!("{service}\0{name}"));
     let hash = hex::encode(&digest[..4]);
     let mut service = legal(service);
@@ -37,6 +30,26 @@ pub fn hashed(service: &str, name: &str) -> String {
         .filter(|part| !part.is_empty())
         .collect::<Vec<_>>()
         .join("_")
+}
+
+/// Returns `{service}_{tool}` as far as that is legal, with a number if that is taken or says no more
+/// than the tool's name.
+pub fn free(service: &str, name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut stem = legal(&format!("{} {name}", legal(service)));
+    stem.truncate(LONGEST - "_99999".len());
+    if stem.is_empty() {
+        stem.push_str("tool");
+    }
+    let numbered = (2..).map(|number| format!("{stem}_{number}"));
+    let mut candidates = [stem.clone()].into_iter().chain(numbered);
+    let free = candidates.find(|candidate| candidate != name && !is_taken(candidate));
+    free.expect("only so many names are taken")
+}
+
+fn legal(text: &str) -> String {
+    let parts = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+    let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+    parts.join("_")
 }
 
 #[cfg(test)]
@@ -56,6 +69,20 @@ mod tests {
         ];
         for (service, tool, expected) in cases {
             assert_eq!(prefixed(service, tool), expected);
+        }
+    }
+
+    #[test]
+    fn a_suggested_name_is_legal_and_free() {
+        let cases = [
+            ("my git", "log", "my_git_log"),
+            ("git", "log", "git_log_2"),
+            ("天气", "now", "now_2"),
+            ("天气", "查询", "tool_2"),
+        ];
+        for (service, tool, expected) in cases {
+            let is_taken = |name: &str| ["git_log", "tool"].contains(&name);
+            assert_eq!(free(service, tool, is_taken), expected);
         }
     }
 

@@ -4,33 +4,45 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
-use model::{BUILT_IN_TOOLS, Code, Message, ServiceSettings, Settings, ToolNames};
+use model::{
+    BUILT_IN_TOOLS, Code, Message, NEWER_BUILT_IN_TOOLS, ServiceSettings, Settings, ToolNames,
+};
 use protocol::{Item, Json, Kind};
 
 use super::entry::{Entry, Obstacle};
 use super::names;
-use crate::service::Service;
+use super::offer::Offer;
+use super::scope::Scope;
+
+pub struct Naming<'n> {
+    pub settings: &'n Settings,
+    pub scope: &'n Scope,
+}
 
 pub struct Section {
     kind: Kind,
     pub entries: Vec<Entry>,
     /// This gives the position of the entry that has each name.
     pub owners: HashMap<Arc<str>, usize>,
-    pub json: OnceLock<Json>,
+    /// This is the list for each era.
+    pub json: [OnceLock<Json>; 2],
+    /// Each prefixed name leads to its entry, or to nothing if several could have it.
+    aliases: OnceLock<HashMap<String, Option<usize>>>,
     pub fingerprint: u64,
 }
 
 impl Section {
-    pub fn build(kind: Kind, services: &[Arc<Service>], settings: &Settings) -> Self {
+    pub fn build(kind: Kind, offers: &[Offer], naming: &Naming<'_>) -> Self {
         let mut section = Self {
             kind,
             entries: Vec::new(),
             owners: HashMap::new(),
-            json: OnceLock::new(),
+            json: Default::default(),
+            aliases: OnceLock::new(),
             fingerprint: 0,
         };
-        for service in services {
-            section.add(service, settings);
+        for offer in offers {
+            section.add(offer, naming);
         }
         let mut hash = DefaultHasher::new();
         for entry in section.entries.iter().filter(|entry| entry.is_listed()) {
@@ -40,26 +52,46 @@ impl Section {
         section
     }
 
-    fn add(&mut self, service: &Arc<Service>, settings: &Settings) {
+    /// A prefixed name stays callable after its conflict has ended, or its service was renamed.
+    pub fn by_alias(&self, name: &str) -> Option<usize> {
+        let aliases = self.aliases.get_or_init(|| {
+            let mut aliases = HashMap::new();
+            for (position, entry) in self.entries.iter().enumerate() {
+                let own = self.own_name(&entry.service.tuning().settings, &entry.item);
+                let former = entry.service.former_names.iter().map(String::as_str);
+                for service in former.chain([&*entry.service.name]) {
+                    for alias in [names::prefixed(service, &own), names::hashed(service, &own)] {
+                        let claim = aliases.entry(alias).or_insert(Some(position));
+                        claim.take_if(|claimant| *claimant != position);
+                    }
+                }
+            }
+            aliases
+        });
+        *aliases.get(name)?
+    }
+
+    fn add(&mut self, offer: &Offer, naming: &Naming<'_>) {
+        let service = &offer.service;
         let tuning = service.tuning();
-        let status = service.status();
         let is_tool = self.kind == Kind::Tool;
         let mut unapproved = HashSet::new();
         if is_tool && tuning.settings.pinned {
-            for change in service.unapproved_of(&status.lists) {
+            for change in service.unapproved_of(&offer.lists) {
                 unapproved.insert(change.tool.key.clone());
             }
         }
-        for item in status.lists.of(self.kind) {
+        for item in offer.lists.of(self.kind) {
             // Names are given out before filters apply, so that switching a tool off never hands
             // its name to another.
-            let name = self.name_for(&service.name, item, &tuning.settings, settings);
-            let conflict = self.conflict(&name, settings);
-            if conflict.is_none() {
+            let own = self.own_name(&tuning.settings, item);
+            let (name, conflict) = self.name_for(&service.name, own, naming);
+            let has_name = conflict.is_none() || self.conflict(&name, naming).is_none();
+            if has_name {
                 self.owners.insert(name.clone(), self.entries.len());
             }
             let allowed = !is_tool || tuning.filter.allows(&item.key);
-            let obstacle = if conflict.is_some() {
+            let obstacle = if !has_name {
                 Some(Obstacle::Conflict)
             } else if !allowed {
                 Some(Obstacle::Filter)
@@ -67,7 +99,7 @@ impl Section {
                 Some(Obstacle::Withheld)
             } else if unapproved.contains(&item.key) {
                 Some(Obstacle::Unapproved)
-            } else if !status.is_listed() {
+            } else if !offer.is_up {
                 Some(Obstacle::ServiceDown)
             } else {
                 None
@@ -86,35 +118,51 @@ impl Section {
         }
     }
 
+    fn own_name(&self, settings: &ServiceSettings, item: &Item) -> Arc<str> {
+        match settings.rename_tools.get(&*item.key) {
+            Some(renamed) if self.kind == Kind::Tool => renamed.as_str().into(),
+            _ => item.key.clone(),
+        }
+    }
+
+    /// Returns the name to offer, and who has the name that the entry wanted.
     fn name_for(
         &self,
         service: &str,
-        item: &Item,
-        own: &ServiceSettings,
-        settings: &Settings,
-    ) -> Arc<str> {
-        let name = match own.rename_tools.get(&*item.key) {
-            Some(renamed) if self.kind == Kind::Tool => renamed.as_str().into(),
-            _ => item.key.clone(),
+        own: Arc<str>,
+        naming: &Naming<'_>,
+    ) -> (Arc<str>, Option<Message>) {
+        let style = match self.kind {
+            Kind::Tool | Kind::Prompt => naming.settings.gateway.tool_names,
+            Kind::Resource | Kind::Template => ToolNames::Original,
         };
-        let is_named = matches!(self.kind, Kind::Tool | Kind::Prompt);
-        if !is_named || settings.gateway.tool_names != ToolNames::Prefixed {
-            return name;
+        let wanted = match style {
+            ToolNames::Prefixed => self.prefixed(service, &own),
+            ToolNames::Auto | ToolNames::Original => own,
+        };
+        match self.conflict(&wanted, naming) {
+            Some(conflict) if style == ToolNames::Auto => {
+                (self.prefixed(service, &wanted), Some(conflict))
+            }
+            conflict => (wanted, conflict),
         }
-        let prefixed = names::prefixed(service, &name);
+    }
+
+    fn prefixed(&self, service: &str, name: &str) -> Arc<str> {
+        let prefixed = names::prefixed(service, name);
         // Service "a_b" with tool "c" has the same plain name as "a" with "b_c".
         if self.owners.contains_key(prefixed.as_str()) {
-            names::hashed(service, &name).into()
+            names::hashed(service, name).into()
         } else {
             prefixed.into()
         }
     }
 
     /// Applies MaiBot's three layers: built-in names, reserved names, and then file order.
-    fn conflict(&self, name: &str, settings: &Settings) -> Option<Message> {
+    fn conflict(&self, name: &str, naming: &Naming<'_>) -> Option<Message> {
         let is_tool = self.kind == Kind::Tool;
-        let reserved = &settings.gateway.reserved_tools;
-        let conflict: Message = if is_tool && BUILT_IN_TOOLS.contains(&name) {
+        let reserved = &naming.settings.gateway.reserved_tools;
+        let conflict: Message = if is_tool && naming.is_built_in(name) {
             Code::NameBuiltIn.into()
         } else if is_tool && reserved.iter().any(|taken| taken == name) {
             Code::NameReserved.into()
@@ -123,5 +171,14 @@ impl Section {
             Code::NameOwned.with("owner", &owner.service.name)
         };
         Some(conflict.with("name", name))
+    }
+}
+
+impl Naming<'_> {
+    fn is_built_in(&self, name: &str) -> bool {
+        if self.scope.is_maibot {
+            return BUILT_IN_TOOLS.contains(&name) || NEWER_BUILT_IN_TOOLS.contains(&name);
+        }
+        self.settings.gateway.tool_names == ToolNames::Original && BUILT_IN_TOOLS.contains(&name)
     }
 }
