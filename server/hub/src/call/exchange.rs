@@ -7,13 +7,13 @@ use std::task::{Context, Poll};
 
 use futures::Stream;
 use futures::future::BoxFuture;
-use model::Message;
+use model::{Code, Message};
+use net::Fault;
 use parking_lot::Mutex;
 use protocol::{Json, Method, Object, Outcome, RpcError};
 use tokio::sync::oneshot;
 
-/// A slow caller that falls this far behind loses notifications.
-const MOST_QUEUED: usize = 256;
+use crate::service::Service;
 
 /// What a call has for its caller.
 pub enum Step {
@@ -51,6 +51,19 @@ pub struct Exchange {
 #[derive(Clone, Default)]
 pub struct Outbox(Arc<Mutex<VecDeque<Step>>>);
 
+impl CallError {
+    pub(super) fn of_fault(service: &Service, fault: Fault) -> Self {
+        tracing::debug!(cause = ?fault.reason.code, fault.may_have_run, "the call has failed");
+        let code = if fault.may_have_run {
+            Code::OutcomeUnknown
+        } else {
+            Code::ServiceFailed
+        };
+        let failed = code.with("service", &service.name);
+        Self::Failed(failed.with_message("cause", service.log.cleaned(fault.reason)))
+    }
+}
+
 impl Exchange {
     pub(super) fn new(
         work: impl Future<Output = Result<Json, CallError>> + Send + 'static,
@@ -85,9 +98,19 @@ impl Stream for Exchange {
 
 impl Outbox {
     pub fn push(&self, step: Step) {
-        let mut steps = self.0.lock();
-        if steps.len() < MOST_QUEUED || !matches!(step, Step::Notify { .. }) {
-            steps.push_back(step);
-        }
+        self.0.lock().push_back(step);
+    }
+
+    /// Returns once the caller has taken every step. The exchange has a step to give meanwhile, and
+    /// so is polled again.
+    pub async fn emptied(&self) {
+        let poll = |_: &mut Context<'_>| {
+            if self.0.lock().is_empty() {
+                Poll::Ready(())
+            } else {
+                Poll::Pending
+            }
+        };
+        std::future::poll_fn(poll).await;
     }
 }

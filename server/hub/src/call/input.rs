@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 use model::Message;
-use protocol::{Era, Json, Method, Object};
+use protocol::{Era, Json, Method, Object, convert};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
-use super::caller::Caller;
 use super::exchange::{Ask, Outbox, Step};
+use crate::caller::Caller;
 use crate::input::{Answerer, Asker, Refusal};
 use crate::instance::Setup;
 use crate::random::random_token;
@@ -41,7 +41,7 @@ impl Input<'_> {
             self.answerer(&request.method, &request.params) == Answerer::Agent
                 && !wants_context(&request.params)
         };
-        self.caller.era == Era::Modern && requests(required).iter().all(fits)
+        self.caller.era() == Era::Modern && requests(required).iter().all(fits)
     }
 
     /// Returns the `inputResponses` for a modern service.
@@ -80,22 +80,38 @@ impl Input<'_> {
         answerers.choose(method, params)
     }
 
-    async fn answer(self, asker: &Asker, method: &Method, params: Object) -> Result<Json, Refusal> {
+    async fn answer(
+        self,
+        asker: &Asker,
+        method: &Method,
+        mut params: Object,
+    ) -> Result<Json, Refusal> {
         let answerer = self.answerer(method, &params);
         tracing::debug!(?answerer, "the service asks for input");
-        match answerer {
-            Answerer::Agent => self.ask_agent(method, params).await,
-            Answerer::Console => self.setup.ask_console(asker, method, params).await,
-            Answerer::Nobody => Err(Refusal::unsupported(method)),
+        if answerer != Answerer::Agent {
+            let setup = self.setup;
+            return setup
+                .answer_without_agent(answerer, asker, method, params)
+                .await;
         }
+        if !asker.link.has_tasks {
+            return self.ask_agent(method, params).await;
+        }
+        let service = &self.setup.service;
+        service.expose_task(&mut params);
+        let answer = self.ask_agent(method, params).await?;
+        let mut answer = answer.object().unwrap_or_default();
+        service.restore_task(&mut answer);
+        Ok(answer.to_json())
     }
 
-    async fn ask_agent(self, method: &Method, mut params: Object) -> Result<Json, Refusal> {
+    pub async fn ask_agent(self, method: &Method, mut params: Object) -> Result<Json, Refusal> {
         // To the agent the console is one server, so any context would be every service's.
         if wants_context(&params) {
             params.set("includeContext", Json::of("none"));
         }
         let id = Json::of(&random_token());
+        convert::input_request(method, &mut params, &id, self.caller.version);
         let (answer, answered) = oneshot::channel();
         self.outbox.push(Step::Ask(Ask {
             id: id.clone(),
@@ -145,7 +161,7 @@ struct OpenQuestion<'c> {
 impl Drop for OpenQuestion<'_> {
     fn drop(&mut self) {
         // A modern agent got the question as a result, so it has no request to cancel.
-        if self.input.caller.era == Era::Legacy
+        if self.input.caller.era() == Era::Legacy
             && let Some(id) = self.id.take()
         {
             self.input.outbox.push(Step::Notify {

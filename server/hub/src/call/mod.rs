@@ -1,31 +1,33 @@
 //! The one way to a tool, prompt or resource. Every call takes the same stages: route, policy,
 //! relay and record.
 
-mod caller;
 mod exchange;
 mod input;
+mod placement;
 mod policy;
 mod record;
 mod relay;
+mod request;
 mod route;
 
 use std::sync::Arc;
 
-use futures::FutureExt;
 use model::Code;
-use protocol::{Json, Method, Object};
+use protocol::{Abilities, Json, Kind, Method, Object};
 use tracing::{Instrument, Span};
 
-pub use self::caller::Caller;
 use self::exchange::Outbox;
 pub use self::exchange::{Ask, CallError, Exchange, Step};
 pub use self::input::ANSWER_WITHIN;
 use self::record::Recording;
 use self::relay::Relay;
+use self::request::Request;
 use self::route::{Route, Unknown};
+use crate::caller::Caller;
 use crate::catalog::Catalog;
 use crate::hub::Hub;
 use crate::principal::Principal;
+use crate::service::Subscription;
 
 /// Of an unknown name, this much is repeated and recorded.
 const MOST_NAME_BYTES: usize = 200;
@@ -38,7 +40,7 @@ pub struct OwnResult {
 }
 
 impl Hub {
-    /// Starts `tools/call`, `prompts/get`, `resources/read` or `completion/complete`.
+    /// Starts a request whose method is relayed.
     pub fn call(
         self: &Arc<Self>,
         catalog: &Catalog,
@@ -46,21 +48,70 @@ impl Hub {
         mut params: Object,
         caller: Caller,
     ) -> Exchange {
-        let route = match route::route(catalog, &method, &mut params) {
+        let route = match route::route(self, catalog, &caller.principal, &method, &mut params) {
             Ok(route) => route,
             Err(unknown) => return self.refuse(&unknown, &caller.principal),
         };
-        let permit = match policy::admit(self, catalog, &route, &caller.principal) {
+        let permit = match policy::admit(catalog, &route, &caller.principal) {
             Ok(permit) => permit,
             Err(unknown) => return self.refuse(&unknown, &caller.principal),
         };
         let (recording, span) = self.start_record(&route, &method, &params, &caller.principal);
         let outbox = Outbox::default();
-        let relay = Relay::new(&route, method, params, caller, outbox.clone());
-        let work = relay
-            .run(permit)
-            .inspect(|outcome| recording.finish(outcome));
+        let service = route
+            .service()
+            .expect("only `call_own` routes to no service");
+        let service = service.clone();
+        let request = Request::new(&route, method, params);
+        let hub = self.clone();
+        let steps = outbox.clone();
+        let work = async move {
+            let relaying = async {
+                let relay = Relay {
+                    instance: placement::instance_for(&service, &caller, &steps).await?,
+                    hub: &hub,
+                    service: &service,
+                    caller: &caller,
+                    outbox: &steps,
+                };
+                relay.run(request, permit).await
+            };
+            let outcome = relaying.await;
+            recording.finish(&outcome);
+            outcome
+        };
         Exchange::new(work.instrument(span), outbox)
+    }
+
+    /// A subscription has no stream on which to ask for roots, so its project is the one that a
+    /// call has found, or the bridge's.
+    pub async fn subscribe(
+        &self,
+        catalog: &Catalog,
+        caller: &Caller,
+        uri: &str,
+    ) -> Result<Subscription, CallError> {
+        let service = route::service_for(self, catalog, &caller.principal, uri);
+        let service =
+            service.ok_or_else(|| CallError::NotOffered(Code::NotOffered.with("name", uri)))?;
+        let unasked = Caller {
+            abilities: Abilities::empty(),
+            ..caller.clone()
+        };
+        let instance = placement::instance_for(service, &unasked, &Outbox::default()).await?;
+        Ok(Subscription::new(instance, uri))
+    }
+
+    /// Hears that a client has listed the resources. A URI among them then means the listed one,
+    /// even if another service has linked to it.
+    pub fn note_resources_listed(&self, catalog: &Catalog, principal: &Principal) {
+        let uris = catalog.listed(Kind::Resource).map(|entry| &*entry.name);
+        self.origins.forget_links(principal, uris);
+    }
+
+    /// Returns the ids of the tasks that this key has started, the oldest first.
+    pub fn tasks(&self, principal: &Principal) -> Vec<String> {
+        self.origins.tasks(principal)
     }
 
     /// Starts a call of one of the console's own tools. `answer` takes the place of the relay.
@@ -73,7 +124,7 @@ impl Hub {
         answer: impl Future<Output = OwnResult> + Send + 'static,
     ) -> Exchange {
         let route = Route::Own(name);
-        if let Err(unknown) = policy::admit(self, catalog, &route, principal) {
+        if let Err(unknown) = policy::admit(catalog, &route, principal) {
             return self.refuse(&unknown, principal);
         }
         let (recording, span) = self.start_record(&route, &Method::CallTool, params, principal);

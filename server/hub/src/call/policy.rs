@@ -5,20 +5,19 @@ use std::sync::Arc;
 use protocol::Kind;
 
 use super::route::{Route, Unknown};
+use crate::caller::Caller;
 use crate::catalog::{Catalog, Entry, Scope};
 use crate::hub::Hub;
 use crate::principal::Principal;
 
 /// Leave to make one call. It lapses if the tool stops being offered before the call is sent.
 pub struct Permit {
-    hub: Arc<Hub>,
     scope: Scope,
     generation: u64,
 }
 
 /// A refusal looks like an unknown name, so that an agent cannot learn what is hidden from it.
 pub fn admit(
-    hub: &Arc<Hub>,
     catalog: &Catalog,
     route: &Route<'_>,
     principal: &Principal,
@@ -32,21 +31,22 @@ pub fn admit(
         return Err(Unknown(entry.name.to_string()));
     }
     Ok(Permit {
-        hub: hub.clone(),
         scope: catalog.scope.clone(),
         generation: catalog.generation,
     })
 }
 
 impl Permit {
-    /// While a call waits for its service, the tool may be switched off or change hands.
-    pub fn still_covers(&self, tool: &Entry) -> bool {
-        if self.hub.offer_generation() == self.generation {
+    /// While a call waits for its service, the tool may be switched off.
+    pub fn still_covers(&self, hub: &Hub, caller: &Caller, tool: &Entry) -> bool {
+        if hub.offer_generation() == self.generation {
             return true;
         }
-        let is_same =
-            |now: &Entry| Arc::ptr_eq(&now.service, &tool.service) && now.item.key == tool.item.key;
-        let catalog = self.hub.catalog(&self.scope);
-        catalog.find(Kind::Tool, &tool.name).is_some_and(is_same)
+        let is_same = |now: &&Entry| {
+            Arc::ptr_eq(&now.service, &tool.service) && now.item.key == tool.item.key
+        };
+        let catalog = hub.catalog(&self.scope, caller);
+        let now = catalog.entries(Kind::Tool).iter().find(is_same);
+        now.is_some_and(Entry::is_open)
     }
 }

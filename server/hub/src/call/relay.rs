@@ -5,41 +5,35 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use model::Code;
+use model::{Code, Instances, Message};
 use net::Fault;
-use protocol::{Era, Incoming, Json, LogLevel, Method, Object, Outcome, meta};
+use protocol::{
+    Abilities, Era, ErrorCode, Incoming, Json, LogLevel, Method, Object, Outcome, RpcError,
+    convert, meta, task,
+};
+use serde_json::json;
 use tokio::time::{Instant, sleep};
-use upstream::{Call, Link, Origin};
+use upstream::{Call, LAST_CHANCE, Link, Origin, Party};
 
-use super::caller::Caller;
 use super::exchange::{CallError, Outbox, Step};
 use super::input::Input;
 use super::policy::Permit;
-use super::route::Route;
-use crate::catalog::Entry;
-use crate::instance::Instance;
+use super::request::Request;
+use crate::caller::Caller;
+use crate::hub::Hub;
+use crate::instance::InUse;
+use crate::principal::Principal;
+use crate::service::Service;
 
 const MOST_INPUT_ROUNDS: usize = 16;
 const MOST_OPEN_QUESTIONS: usize = 32;
 
-/// These keys of `_meta` concern only the hop from the caller to the console.
-const HOP_KEYS: [&str; 4] = [
-    meta::VERSION,
-    meta::CLIENT,
-    meta::CAPABILITIES,
-    meta::LOG_LEVEL,
-];
-
-pub struct Relay {
-    instance: Arc<Instance>,
-    caller: Caller,
-    outbox: Outbox,
-    method: Method,
-    params: Object,
-    tool: Option<Entry>,
-    /// This is the rest of the caller's `_meta`.
-    meta: Object,
-    progress_token: Option<Json>,
+pub struct Relay<'c> {
+    pub hub: &'c Hub,
+    pub service: &'c Service,
+    pub instance: InUse,
+    pub caller: &'c Caller,
+    pub outbox: &'c Outbox,
 }
 
 struct Reply {
@@ -47,51 +41,20 @@ struct Reply {
     outcome: Outcome,
 }
 
-impl Relay {
-    pub fn new(
-        route: &Route<'_>,
-        method: Method,
-        mut params: Object,
-        caller: Caller,
-        outbox: Outbox,
-    ) -> Self {
-        let service = route
-            .service()
-            .expect("the console's own tools are never relayed");
-        let tool = match route {
-            Route::Tool(entry) => Some((*entry).clone()),
-            _ => None,
-        };
-        let own = params.remove("_meta").and_then(|own| own.object());
-        let mut own = own.unwrap_or_default();
-        for key in HOP_KEYS {
-            own.remove(key);
-        }
-        Self {
-            instance: service.instance.clone(),
-            progress_token: own.remove("progressToken"),
-            meta: own,
-            caller,
-            outbox,
-            method,
-            params,
-            tool,
-        }
-    }
-
-    pub async fn run(mut self, permit: Permit) -> Result<Json, CallError> {
-        let _in_use = self.instance.start_using();
+impl Relay<'_> {
+    pub async fn run(self, mut request: Request, permit: Permit) -> Result<Json, CallError> {
         let mut resent = false;
         for _ in 0..MOST_INPUT_ROUNDS {
-            let link = self.instance.link().await;
+            let link = self.link().await;
             let link = link.map_err(|reason| self.failed(Fault::unsent(reason)))?;
-            if let Some(tool) = &self.tool
-                && !permit.still_covers(tool)
+            if let Some(tool) = &request.tool
+                && !permit.still_covers(self.hub, self.caller, tool)
             {
                 let reason = Code::NotOffered.with("name", &tool.name);
                 return Err(CallError::NotOffered(reason));
             }
-            let reply = match self.round(&link).await {
+            request.settle_task(&link, self.caller);
+            let reply = match self.round(&link, &request).await {
                 Ok(reply) => reply,
                 // The request never reached the service, so sending it again repeats nothing.
                 Err(fault) if !fault.may_have_run && !link.is_open() && !resent => {
@@ -102,8 +65,14 @@ impl Relay {
                 Err(fault) => return Err(self.failed(fault)),
             };
             let result = reply.outcome.map_err(CallError::Rpc)?;
+            if request.awaits_task
+                && let Some(id) = result.object().as_ref().and_then(task::started)
+            {
+                request.follow_task(&id);
+                continue;
+            }
             let Some(required) = input_required(link.era, &result) else {
-                return Ok(result);
+                return Ok(self.for_caller(&link, &request.method, result));
             };
             if self.input().caller_takes(&required) {
                 return Ok(result);
@@ -111,17 +80,31 @@ impl Relay {
             let asker = self.instance.setup.asker(&link, reply.id);
             let answers = Box::pin(self.input().answer_all(asker, &required)).await;
             let answers = answers.map_err(|reason| self.failed(Fault::unsent(reason)))?;
-            self.prepare_retry(&required, answers);
+            request.add_answers(&required, answers);
         }
         Err(self.failed(Fault::unsent(Code::InputEndless)))
     }
 
+    async fn link(&self) -> Result<Arc<Link>, Message> {
+        let link = self.instance.link().await.map_err(|reason| {
+            let as_second = self.service.instances.failure_of(&self.instance);
+            as_second.unwrap_or(reason)
+        })?;
+        // While the call waited, its key may have been revoked, and the first instance begun anew.
+        let setup = &self.instance.setup;
+        if setup.is_first && !setup.source().serves(self.caller) {
+            return Err(Code::Stopped.into());
+        }
+        Ok(link)
+    }
+
     /// Makes one request and waits for its reply. Progress renews the timer, which does not run
     /// while someone is being asked.
-    async fn round(&self, link: &Arc<Link>) -> Result<Reply, Fault> {
-        let limit = self.instance.setup.tuning.load().tool_timeout;
-        let mut call = self.start(link).await?;
+    async fn round(&self, link: &Arc<Link>, request: &Request) -> Result<Reply, Fault> {
+        let limit = self.service.tuning().tool_timeout;
+        let mut call = self.start(link, request).await?;
         let mut silence = pin!(sleep(limit));
+        let mut is_last_chance = false;
         // Few calls have questions, and the set allocates.
         let mut questions: Option<FuturesUnordered<_>> = None;
         loop {
@@ -129,67 +112,112 @@ impl Relay {
             let answered = async { questions.as_mut()?.next().await };
             let message = tokio::select! {
                 biased;
-                message = call.next() => message?,
-                _ = answered, if is_asking => {
-                    silence.as_mut().reset(Instant::now() + limit);
-                    continue;
-                }
+                _ = answered, if is_asking => None,
+                message = call.next() => Some(message?),
                 () = &mut silence, if !is_asking => {
+                    if !is_last_chance {
+                        is_last_chance = true;
+                        silence.as_mut().reset(Instant::now() + LAST_CHANCE);
+                        continue;
+                    }
+                    link.timed_out.notify_one();
                     let silent = Code::CallTimeout.with("seconds", limit.as_secs_f64());
                     return Err(Fault::unknown(silent));
                 }
             };
-            match message {
-                Incoming::Reply { id, outcome } => return Ok(Reply { id, outcome }),
-                Incoming::Request { id, method, params } => {
+            let renews_timer = match message {
+                None => true,
+                Some(Incoming::Reply { id, outcome }) => return Ok(Reply { id, outcome }),
+                Some(Incoming::Request { id, method, params }) => {
                     let open = questions.get_or_insert_default();
                     if open.len() < MOST_OPEN_QUESTIONS {
                         let asker = self.instance.setup.asker(link, id);
                         open.push(self.input().answer_request(asker, method, params));
+                    } else {
+                        link.reply(&id, &Err(too_many_questions()));
                     }
+                    false
                 }
-                Incoming::Notification { method, params } => {
-                    if method == Method::Progress {
-                        silence.as_mut().reset(Instant::now() + limit);
-                    }
-                    self.notify(method, params);
+                Some(Incoming::Notification { method, params }) => {
+                    let is_progress = method == Method::Progress;
+                    self.notify(link, request, method, params);
+                    // The rest waits in the link's queue, which slows the service down.
+                    self.outbox.emptied().await;
+                    is_progress
                 }
+            };
+            if renews_timer {
+                is_last_chance = false;
+                silence.as_mut().reset(Instant::now() + limit);
             }
         }
     }
 
-    async fn start(&self, link: &Arc<Link>) -> Result<Call, Fault> {
-        let mut own = self.meta.clone();
+    async fn start(&self, link: &Arc<Link>, request: &Request) -> Result<Call, Fault> {
+        let mut own = request.meta.clone();
         if let Some(level) = self.caller.log_level {
             match link.era {
                 Era::Modern => own.set(meta::LOG_LEVEL, Json::of(&level)),
                 Era::Legacy => link.want_log_level(level).await,
             }
         }
+        let passed_on = self.service.common.shared.switched_on() | Abilities::TASKS;
+        let tool = request.tool.as_ref();
         let origin = Origin {
-            caller: Some(self.caller.id),
+            party: Some(self.party()),
             meta: own,
-            abilities: self.caller.abilities & self.instance.setup.shared.switched_on(),
-            wants_progress: self.progress_token.is_some(),
-            mirrored: self.tool.as_ref().map_or(&[], |tool| &tool.item.mirrored),
+            abilities: self.caller.abilities & passed_on,
+            wants_progress: request.progress_token.is_some(),
+            mirrored: tool.map_or(&[], |tool| &tool.item.mirrored),
         };
-        link.start(&self.method, &self.params, origin)
+        link.start(&request.method, &request.params, origin)
     }
 
-    fn prepare_retry(&mut self, required: &Object, answers: Json) {
-        self.params.set("inputResponses", answers);
-        self.params.remove("requestState");
-        if let Some(state) = required.get("requestState") {
-            self.params.set("requestState", state.clone());
+    /// On a shared instance the admin counts as one more key. On any other it only looks in, and
+    /// must not cost the owner its messages for good.
+    fn party(&self) -> Party {
+        let principal = &self.caller.principal;
+        let looks_in = *principal == Principal::Admin && !self.is_shared();
+        Party {
+            client: self.caller.id,
+            key: (!looks_in).then(|| principal.number()),
         }
     }
 
-    fn notify(&self, method: Method, mut params: Object) {
-        match (&method, &self.progress_token) {
+    fn is_shared(&self) -> bool {
+        self.service.tuning().settings.instances == Instances::Shared
+    }
+
+    /// Notes the links and the task that a result gives, and converts it for the caller.
+    fn for_caller(&self, link: &Link, method: &Method, mut result: Json) -> Json {
+        let Service { name, common, .. } = self.service;
+        let principal = &self.caller.principal;
+        self.hub.origins.note_links(principal, name, &result);
+        if link.has_tasks
+            && result.contains("taskId")
+            && let Some(mut fields) = result.object()
+        {
+            common.expose_task(&mut fields);
+            if let Some(id) = task::started(&fields) {
+                self.hub.origins.note_task(principal, name, id);
+            }
+            result = fields.to_json();
+        }
+        if *method == Method::CallTool && self.instance.take_lost_state() {
+            result = with_notice(result, &Code::StateLost.with("service", name));
+        }
+        convert::result(result, link.version, self.caller.version)
+    }
+
+    fn notify(&self, link: &Link, request: &Request, method: Method, mut params: Object) {
+        match (&method, &request.progress_token) {
             (Method::Progress, Some(token)) => params.set("progressToken", token.clone()),
             (Method::Progress, None) => return,
             (Method::LogMessage, _) if !self.caller_wants_log(params.parse("level")) => return,
             _ => {}
+        }
+        if link.has_tasks {
+            self.service.common.expose_task(&mut params);
         }
         self.outbox.push(Step::Notify { method, params });
     }
@@ -198,29 +226,43 @@ impl Relay {
     fn caller_wants_log(&self, level: Option<LogLevel>) -> bool {
         match self.caller.log_level {
             Some(least) => level >= Some(least),
-            None => self.caller.era == Era::Legacy,
+            None => self.caller.era() == Era::Legacy,
         }
     }
 
     fn input(&self) -> Input<'_> {
         Input {
             setup: &self.instance.setup,
-            caller: &self.caller,
-            outbox: &self.outbox,
+            caller: self.caller,
+            outbox: self.outbox,
         }
     }
 
-    fn failed(&self, fault: Fault) -> CallError {
-        tracing::debug!(cause = ?fault.reason.code, fault.may_have_run, "the call has failed");
-        let setup = &self.instance.setup;
-        let code = if fault.may_have_run {
-            Code::OutcomeUnknown
-        } else {
-            Code::ServiceFailed
-        };
-        let failed = code.with("service", &setup.name);
-        CallError::Failed(failed.with_message("cause", setup.log.cleaned(fault.reason)))
+    fn failed(&self, mut fault: Fault) -> CallError {
+        // What a shared process printed may be about another key's call.
+        if self.is_shared() && self.caller.principal != Principal::Admin {
+            fault.reason.params.remove("stderr");
+        }
+        CallError::of_fault(self.service, fault)
     }
+}
+
+fn too_many_questions() -> RpcError {
+    let reason = Code::Busy.with("most", MOST_OPEN_QUESTIONS);
+    RpcError::new(ErrorCode::INTERNAL_ERROR, &reason.to_string())
+}
+
+/// The notice comes last, since some clients read only the first block.
+fn with_notice(result: Json, notice: &Message) -> Json {
+    let Some(fields) = result.object() else {
+        return result;
+    };
+    let content = fields.get("content").and_then(Json::items);
+    let mut content = content.unwrap_or_default();
+    content.push(Json::of(
+        &json!({"type": "text", "text": notice.to_string()}),
+    ));
+    fields.with("content", Json::array(&content)).to_json()
 }
 
 /// A result is parsed only if its text suggests that it asks for input.

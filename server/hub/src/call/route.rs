@@ -5,12 +5,15 @@ use std::sync::Arc;
 use protocol::{Json, Kind, Method, Object};
 
 use crate::catalog::{Catalog, Entry};
+use crate::hub::Hub;
+use crate::principal::Principal;
 use crate::service::Service;
 
 pub enum Route<'c> {
     Tool(&'c Entry),
     Prompt(&'c Entry),
-    Resource(&'c Arc<Service>),
+    /// The request is about a resource or a task.
+    Service(&'c Arc<Service>),
     /// The console answers this tool itself, as it does a search.
     Own(&'c str),
 }
@@ -20,22 +23,37 @@ pub struct Unknown(pub String);
 
 /// Afterwards `params` has the service's own name for the tool or prompt.
 pub fn route<'c>(
+    hub: &Hub,
     catalog: &'c Catalog,
+    principal: &Principal,
     method: &Method,
     params: &mut Object,
 ) -> Result<Route<'c>, Unknown> {
+    let by_uri = |params: &Object| {
+        let uri = params.text("uri").unwrap_or_default();
+        let service = service_for(hub, catalog, principal, &uri);
+        service.map(Route::Service).ok_or(Unknown(uri))
+    };
     match method {
         Method::CallTool => by_name(catalog, Kind::Tool, params).map(Route::Tool),
         Method::GetPrompt => by_name(catalog, Kind::Prompt, params).map(Route::Prompt),
-        Method::ReadResource => by_uri(catalog, params),
+        Method::ReadResource => by_uri(params),
         Method::Complete => {
             let mut about = params.object("ref").unwrap_or_default();
             let route = match about.get("uri") {
-                Some(_) => by_uri(catalog, &about)?,
+                Some(_) => by_uri(&about)?,
                 None => Route::Prompt(by_name(catalog, Kind::Prompt, &mut about)?),
             };
             params.set("ref", about.to_json());
             Ok(route)
+        }
+        _ if method.is_about_task() => {
+            let id = params.text("taskId").unwrap_or_default();
+            let origin = hub.origins.of_task(principal, &id);
+            let service = origin.and_then(|name| catalog.service_named(&name));
+            let service = service.ok_or(Unknown(id))?;
+            service.common.restore_task(params);
+            Ok(Route::Service(service))
         }
         _ => Err(Unknown(method.to_string())),
     }
@@ -45,7 +63,7 @@ impl Route<'_> {
     pub fn service(&self) -> Option<&Arc<Service>> {
         match self {
             Self::Tool(entry) | Self::Prompt(entry) => Some(&entry.service),
-            Self::Resource(service) => Some(service),
+            Self::Service(service) => Some(service),
             Self::Own(_) => None,
         }
     }
@@ -55,7 +73,7 @@ impl Route<'_> {
         match self {
             Self::Tool(entry) => entry.name.clone(),
             Self::Own(name) => (*name).into(),
-            Self::Prompt(_) | Self::Resource(_) => method.as_str().into(),
+            Self::Prompt(_) | Self::Service(_) => method.as_str().into(),
         }
     }
 }
@@ -71,8 +89,15 @@ fn by_name<'c>(
     Ok(entry)
 }
 
-fn by_uri<'c>(catalog: &'c Catalog, params: &Object) -> Result<Route<'c>, Unknown> {
-    let uri = params.text("uri").unwrap_or_default();
-    let service = catalog.service_for(&uri).ok_or(Unknown(uri))?;
-    Ok(Route::Resource(service))
+/// A URI that a service has given this key is that service's, even if it is gone by now.
+pub fn service_for<'c>(
+    hub: &Hub,
+    catalog: &'c Catalog,
+    principal: &Principal,
+    uri: &str,
+) -> Option<&'c Arc<Service>> {
+    match hub.origins.of_link(principal, uri) {
+        Some(origin) => catalog.service_named(&origin),
+        None => catalog.service_for(uri),
+    }
 }
