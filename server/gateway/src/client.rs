@@ -2,25 +2,22 @@
 
 use std::sync::Arc;
 
-use hub::{Principal, Scope};
+use http::HeaderMap;
+use hub::{Caller, Principal, Project, Scope};
 use model::api::Failure;
 use model::{Code, Discovery, Settings};
+use protocol::{Abilities, Version, headers};
 use sha2::{Digest, Sha256};
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Identity {
-    Admin,
-    Anonymous,
-    Key { name: Arc<str>, sha256: Arc<str> },
-}
+const MOST_BRIDGE_ID_BYTES: usize = 64;
 
-/// An identity at one of the endpoint's URLs.
+/// A principal at one of the endpoint's URLs.
 #[derive(Clone)]
 pub struct Client {
-    identity: Identity,
+    pub principal: Principal,
     /// The group in the URL.
     pub(crate) group: Option<String>,
-    pub(crate) scope: Scope,
+    pub scope: Scope,
 }
 
 /// Keys are random and long, so a plain hash protects them.
@@ -28,47 +25,28 @@ pub fn hash_key(key: &str) -> String {
     hex::encode(Sha256::digest(key))
 }
 
-impl Identity {
-    pub fn of_key_named(name: &str, settings: &Settings) -> Option<Self> {
-        let stored = settings.keys.get(name)?;
-        Some(Self::Key {
-            name: name.into(),
-            sha256: stored.sha256.as_str().into(),
-        })
-    }
-
-    pub fn of_key(key: &str, settings: &Settings) -> Option<Self> {
-        let sha256 = (!settings.keys.is_empty()).then(|| hash_key(key))?;
-        let (name, _) = settings
-            .keys
-            .iter()
-            .find(|(_, stored)| stored.sha256 == sha256)?;
-        Some(Self::Key {
-            name: name.as_str().into(),
-            sha256: sha256.into(),
-        })
-    }
+pub fn principal_of_key(key: &str, settings: &Settings) -> Option<Principal> {
+    let sha256 = (!settings.keys.is_empty()).then(|| hash_key(key))?;
+    let mut keys = settings.keys.iter();
+    let (name, _) = keys.find(|(_, stored)| stored.sha256 == sha256)?;
+    Principal::of_key_named(name, settings)
 }
 
 impl Client {
     pub fn new(
-        identity: Identity,
+        principal: Principal,
         group: Option<String>,
         settings: &Settings,
     ) -> Result<Self, Failure> {
-        let unknown = || Failure::new(401, Code::KeyRequired);
-        let limit = match &identity {
-            Identity::Anonymous if !settings.gateway.allow_anonymous => return Err(unknown()),
-            Identity::Admin | Identity::Anonymous => None,
-            Identity::Key { name, sha256 } => settings
-                .keys
-                .get(&**name)
-                .filter(|key| key.sha256 == **sha256)
-                .ok_or_else(unknown)?
-                .groups
-                .as_deref(),
+        if !principal.is_admitted(settings) {
+            return Err(Failure::new(401, Code::KeyRequired));
+        }
+        let key = match &principal {
+            Principal::Key { name, .. } => settings.keys.get(&**name),
+            Principal::Admin | Principal::Anonymous => None,
         };
-        let scope = match &group {
+        let limit = key.and_then(|key| key.groups.as_deref());
+        let groups = match &group {
             None => limit.map(Arc::from),
             Some(name) if limit.is_some_and(|groups| !groups.contains(name)) => {
                 return Err(Failure::new(403, Code::KeyOutOfScope.with("name", name)));
@@ -78,21 +56,37 @@ impl Client {
             }
             Some(name) => Some(Arc::from([name.clone()])),
         };
+        let is_maibot = key.is_some_and(|key| key.maibot);
         Ok(Self {
-            identity,
+            principal,
             group,
-            scope,
+            scope: Scope { groups, is_maibot },
         })
+    }
+
+    /// The stdio bridge says in headers which process it is, and where it runs.
+    pub(crate) fn caller(
+        &self,
+        version: Version,
+        abilities: Abilities,
+        sent: &HeaderMap,
+    ) -> Caller {
+        let header = |name| sent.get(name)?.to_str().ok();
+        let bridge = header(headers::BRIDGE).filter(|id| id.len() <= MOST_BRIDGE_ID_BYTES);
+        let folder = header(headers::FOLDER).map(str::to_owned);
+        let has_project = folder.is_some() || abilities.contains(Abilities::ROOTS);
+        Caller {
+            version,
+            abilities,
+            session: bridge.map(Arc::from),
+            project: has_project.then(|| Project::new(folder)),
+            ..Caller::new(self.principal.clone())
+        }
     }
 
     /// Returns the same client under newer settings, unless they shut it out.
     pub(crate) fn renewed(&self, settings: &Settings) -> Option<Self> {
-        Self::new(self.identity.clone(), self.group.clone(), settings).ok()
-    }
-
-    /// Returns the groups that it reaches.
-    pub fn scope(&self) -> &Scope {
-        &self.scope
+        Self::new(self.principal.clone(), self.group.clone(), settings).ok()
     }
 
     /// Returns the settings if it is shown search tools. Each group that it reaches has its own
@@ -100,7 +94,7 @@ impl Client {
     /// other groups' tools, while a full list may be too long.
     pub fn discovery<'s>(&self, settings: &'s Settings) -> Option<&'s Discovery> {
         let by_default = settings.discovery.enabled;
-        let names = self.scope.as_deref().unwrap_or_default();
+        let names = self.scope.groups.as_deref().unwrap_or_default();
         let groups = names.iter().filter_map(|name| settings.groups.get(name));
         let by_groups = groups
             .map(|group| group.discovery.unwrap_or(by_default))
@@ -112,14 +106,15 @@ impl Client {
 
     /// Sessions and held calls belong to whoever made them.
     pub(crate) fn is(&self, other: &Self) -> bool {
-        self.identity == other.identity && self.group == other.group
+        self.principal == other.principal && self.group == other.group
     }
 
-    pub(crate) fn principal(&self) -> Principal {
-        match &self.identity {
-            Identity::Admin => Principal::Admin,
-            Identity::Anonymous => Principal::Anonymous,
-            Identity::Key { name, .. } => Principal::Key(name.clone()),
-        }
+    /// Returns a text that stands for it across restarts: its key's hash or label, `/`, its group.
+    pub(crate) fn name(&self) -> String {
+        let who = match &self.principal {
+            Principal::Key { sha256, .. } => sha256,
+            other => other.label(),
+        };
+        [who, "/", self.group.as_deref().unwrap_or_default()].concat()
     }
 }

@@ -1,86 +1,72 @@
-//! Hands each call to the hub, and answers the search tools on its behalf.
+//! Answers the search tools.
 
 use std::sync::Arc;
 
 use hub::{Caller, Catalog, Entry, Exchange, OwnResult};
 use model::{Code, Message};
-use protocol::{Json, Kind, Method, Object};
+use protocol::{Era, Json, Kind, Method, Object};
+use serde_json::json;
 
 use crate::client::Client;
-use crate::respond::tool_text;
-use crate::search_tools::{CALL, Search};
+use crate::respond::{own_error, tool_text};
+use crate::search_tools::{Search, by_service};
 use crate::session::Session;
 use crate::state::Gateway;
 
-struct Query {
-    search: Search,
-    arguments: Object,
-    limit: usize,
+/// A search that finds nothing names this many services, and this many tools of each.
+const MOST_SERVICES_SHOWN: usize = 50;
+const MOST_EXAMPLES: usize = 5;
+
+const MISS_HINT: &str = "Nothing matched. Search again in the language of these tools' names, \
+    which is usually English, or for the name of one of these services.";
+
+pub struct Query {
+    pub search: Search,
+    pub params: Object,
+    pub limit: usize,
 }
 
 impl Gateway {
-    pub(crate) fn call(
+    pub(crate) async fn start_search(
         self: &Arc<Self>,
         client: &Client,
         session: Option<&Arc<Session>>,
-        method: Method,
-        mut params: Object,
-        caller: Caller,
-    ) -> Exchange {
-        let catalog = self.hub.catalog(&client.scope);
-        let settings = self.hub.settings();
-        if method == Method::CallTool
-            && let Some(discovery) = client.discovery(&settings)
-        {
-            let name = params.text("name").unwrap_or_default();
-            let principal = &caller.principal;
-            if let Some(search) = Search::enabled(discovery).find(|search| search.name() == name) {
-                let query = Query {
-                    search,
-                    arguments: params.object("arguments").unwrap_or_default(),
-                    limit: discovery.max_search_results,
-                };
-                let answer = self
-                    .clone()
-                    .answer_search(catalog.clone(), query, session.cloned());
-                return self
-                    .hub
-                    .call_own(&catalog, &name, &params, principal, answer);
-            }
-            if name == CALL
-                && let Err(reason) = unwrap_call(&mut params)
-            {
-                let answer = std::future::ready(tool_error(&reason));
-                return self
-                    .hub
-                    .call_own(&catalog, &name, &params, principal, answer);
-            }
-        }
-        self.hub.call(&catalog, method, params, caller)
-    }
-
-    async fn answer_search(
-        self: Arc<Self>,
-        catalog: Arc<Catalog>,
         query: Query,
-        session: Option<Arc<Session>>,
-    ) -> OwnResult {
-        let positions = match self.search(&catalog, query).await {
-            Ok(positions) => positions,
-            Err(reason) => return tool_error(&reason),
+        caller: &Caller,
+    ) -> Exchange {
+        self.hub.until_listed(&client.scope, Kind::Tool).await;
+        let catalog = self.hub.catalog(&client.scope, caller);
+        let name = query.search.name();
+        let params = query.params.clone();
+        let gateway = self.clone();
+        let searched = catalog.clone();
+        let client = client.clone();
+        let session = session.cloned();
+        let era = caller.era();
+        let answer = async move {
+            let positions = match gateway.search(&searched, query).await {
+                Ok(positions) => positions,
+                Err(reason) => return own_error(&reason),
+            };
+            let all = searched.entries(Kind::Tool);
+            let found: Vec<_> = positions.into_iter().map(|at| &all[at]).collect();
+            gateway.with_shown(&client, session.as_deref(), |shown| {
+                found.iter().for_each(|tool| shown.note(tool));
+            });
+            OwnResult {
+                notification: session.and_then(|session| remember(&session, &found)),
+                result: bundle(&searched, &found, era),
+            }
         };
-        let all = catalog.entries(Kind::Tool);
-        let found: Vec<_> = positions.into_iter().map(|at| &all[at]).collect();
-        OwnResult {
-            notification: session.and_then(|session| remember(&session, &found)),
-            result: bundle(&found),
-        }
+        self.hub
+            .call_own(&catalog, name, &params, &caller.principal, answer)
     }
 
     /// Returns positions among the catalog's tools, the best first.
     async fn search(&self, catalog: &Arc<Catalog>, query: Query) -> Result<Vec<usize>, Message> {
         let argument = query.search.argument();
-        let text = query.arguments.text(argument).unwrap_or_default();
+        let arguments = query.params.object("arguments").unwrap_or_default();
+        let text = arguments.text(argument).unwrap_or_default();
         if text.trim().is_empty() {
             return Err(Code::ArgumentRequired.with("name", argument));
         }
@@ -99,8 +85,9 @@ impl Gateway {
     }
 }
 
-/// Turns the params of `tool_call` into those of the call that it stands for.
-fn unwrap_call(params: &mut Object) -> Result<(), Message> {
+/// Turns the params of `tool_call` into those of the call that it stands for, and returns that
+/// tool's name.
+pub fn unwrap_call(params: &mut Object) -> Result<String, Message> {
     let inner = params.object("arguments").unwrap_or_default();
     let Some(name) = inner.text("name") else {
         return Err(Code::ArgumentRequired.with("name", "name"));
@@ -113,7 +100,7 @@ fn unwrap_call(params: &mut Object) -> Result<(), Message> {
     let given = given.filter(|given| *given != Json::NULL);
     params.set("name", Json::of(&name));
     params.set("arguments", given.unwrap_or(Json::EMPTY_OBJECT));
-    Ok(())
+    Ok(name)
 }
 
 /// Adds the tools to the session's list. The client hears of that on its GET stream if it has one;
@@ -135,17 +122,24 @@ fn remember(session: &Session, found: &[&Entry]) -> Option<Method> {
     Some(Method::ToolsChanged)
 }
 
-fn bundle(found: &[&Entry]) -> Json {
-    let definitions: Vec<_> = found.iter().map(|entry| entry.definition()).collect();
+fn bundle(catalog: &Catalog, found: &[&Entry], era: Era) -> Json {
+    let definitions: Vec<_> = found.iter().map(|entry| entry.definition(era)).collect();
     let mut bundle = Object::default();
     bundle.set("type", Json::of("tool_reference_bundle"));
     bundle.set("tools", Json::array(&definitions));
+    if found.is_empty() {
+        bundle.set("hint", Json::of(MISS_HINT));
+        bundle.set("services", overview(catalog));
+    }
     tool_text(&bundle.to_json().to_string(), false)
 }
 
-fn tool_error(reason: &Message) -> OwnResult {
-    OwnResult {
-        notification: None,
-        result: tool_text(&reason.to_string(), true),
-    }
+fn overview(catalog: &Catalog) -> Json {
+    let describe = |tools: Vec<&Entry>| {
+        let examples = tools.iter().take(MOST_EXAMPLES).map(|tool| &tool.name);
+        let examples: Vec<_> = examples.collect();
+        json!({"name": tools[0].service.name, "tool_count": tools.len(), "examples": examples})
+    };
+    let services = by_service(catalog).take(MOST_SERVICES_SHOWN);
+    Json::of(&services.map(describe).collect::<Vec<_>>())
 }

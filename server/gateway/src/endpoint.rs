@@ -9,7 +9,7 @@ use http::header::ALLOW;
 use http::{HeaderMap, Method, StatusCode};
 use model::Code;
 use net::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB};
-use protocol::{ErrorCode, Incoming, Json, headers};
+use protocol::{Abilities, ErrorCode, Incoming, Json, Version, batch, headers};
 use tokio::time::timeout;
 
 use crate::client::Client;
@@ -36,6 +36,11 @@ impl Gateway {
             Method::DELETE if headers.contains_key(headers::SESSION) => {
                 self.end_session(&client, headers)
             }
+            Method::DELETE if headers.contains_key(headers::BRIDGE) => {
+                let caller = client.caller(Version::MODERN, Abilities::empty(), headers);
+                self.hub.end_session(&caller);
+                StatusCode::NO_CONTENT.into_response()
+            }
             _ => (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST")]).into_response(),
         }
     }
@@ -49,6 +54,9 @@ impl Gateway {
             Ok(Err(_)) => return too_large(),
             Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
         };
+        if let Some(messages) = batch(&text) {
+            return Box::pin(self.serve_batch(client, headers, messages)).await;
+        }
         match Incoming::parse(&text) {
             Ok(Incoming::Request { id, method, params }) => {
                 let request = Request {

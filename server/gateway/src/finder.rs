@@ -1,7 +1,7 @@
 //! Search indexes over catalogs, built when first needed and off the thread that relays calls.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use hub::{Catalog, Scope};
 use protocol::Kind;
@@ -15,7 +15,8 @@ type Key = (Arc<str>, Arc<str>, u64);
 pub struct Finder(Arc<Mutex<HashMap<Scope, Built>>>);
 
 struct Built {
-    generation: u64,
+    /// Clients of one scope may have catalogs that differ, even at one time.
+    catalog: Weak<Catalog>,
     keys: Vec<Key>,
     documents: Vec<Arc<Document>>,
     index: Arc<Index>,
@@ -28,7 +29,7 @@ impl Finder {
         let mut built = self.0.clone().lock_owned().await;
         if let Some(own) = built
             .get(&catalog.scope)
-            .filter(|own| own.generation == catalog.generation)
+            .filter(|own| own.catalog.as_ptr() == Arc::as_ptr(catalog))
         {
             return own.index.clone();
         }
@@ -39,7 +40,7 @@ impl Finder {
     }
 }
 
-fn rebuild(built: &mut HashMap<Scope, Built>, catalog: &Catalog) -> Arc<Index> {
+fn rebuild(built: &mut HashMap<Scope, Built>, catalog: &Arc<Catalog>) -> Arc<Index> {
     let entries = catalog.entries(Kind::Tool);
     let keys: Vec<Key> = entries
         .iter()
@@ -52,7 +53,7 @@ fn rebuild(built: &mut HashMap<Scope, Built>, catalog: &Catalog) -> Arc<Index> {
         })
         .collect();
     if let Some(own) = built.get_mut(&catalog.scope).filter(|own| own.keys == keys) {
-        own.generation = catalog.generation;
+        own.catalog = Arc::downgrade(catalog);
         return own.index.clone();
     }
     let analysed: HashMap<_, _> = built
@@ -82,7 +83,7 @@ fn rebuild(built: &mut HashMap<Scope, Built>, catalog: &Catalog) -> Arc<Index> {
     built.insert(
         catalog.scope.clone(),
         Built {
-            generation: catalog.generation,
+            catalog: Arc::downgrade(catalog),
             keys,
             documents,
             index: index.clone(),

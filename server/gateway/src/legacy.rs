@@ -5,11 +5,11 @@ use std::sync::Arc;
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use hub::{Announcement, Caller, Exchange, Step, Subscription};
+use hub::{Announcement, Exchange, Step};
 use model::Code;
 use protocol::{
-    Abilities, Era, ErrorCode, Incoming, Json, LEGACY, LogLevel, Method, Object, RpcError, headers,
-    meta, notification, reply, request,
+    Abilities, Era, ErrorCode, Incoming, Json, Kind, LogLevel, Method, Object, RpcError, Version,
+    headers, meta, notification, reply, request,
 };
 use serde_json::json;
 use tokio::sync::{Notify, oneshot};
@@ -22,6 +22,7 @@ use crate::request::Request;
 use crate::respond::{self, Part, refusal};
 use crate::search_tools::Found;
 use crate::session::{Fingerprints, Session};
+use crate::session_id::{Greeting, random_part};
 use crate::state::Gateway;
 
 const MOST_SUBSCRIPTIONS: usize = 1000;
@@ -29,11 +30,12 @@ const MOST_SUBSCRIPTIONS: usize = 1000;
 impl Gateway {
     pub(crate) async fn serve_legacy(self: &Arc<Self>, request: Request<'_>) -> Response {
         if request.method == Method::Initialize {
-            return self.initialize(&request);
+            return Box::pin(self.initialize(&request)).await;
         }
         let Some(session) = self.session(&request.client, request.headers) else {
             return lost_session(&request.id);
         };
+        let mut caller = session.caller();
         if request.method.is_relayed() {
             let Request {
                 client,
@@ -42,23 +44,28 @@ impl Gateway {
                 method,
                 params,
             } = request;
-            let mut caller = session.state.lock().caller.clone();
             // A request can only reach the client on this call's stream.
             if !caller.abilities.is_empty() && !respond::accepts_stream(headers) {
                 caller.abilities = Abilities::empty();
             }
-            let exchange = self.call(&client, Some(&session), method.clone(), params, caller);
+            let exchange = self
+                .call(&client, Some(&session), method.clone(), params, caller)
+                .await;
             let parts = self.clone().parts(client, session, id, method, exchange);
             return respond::answer(headers, parts).await;
         }
-        if let Some(list) = self.list(&request, Some(&session)) {
+        if let Some(list) = self.list(&request, &caller, Some(&session)).await {
             return list;
         }
         let uri = request.params.text("uri").unwrap_or_default();
         let done = match request.method {
             Method::Ping => Ok(()),
+            Method::ListTasks => {
+                let tasks = Box::pin(self.list_tasks(&request.client, &caller, &request.params));
+                return respond::json(StatusCode::OK, &request.id, &tasks.await);
+            }
             Method::SetLogLevel => set_log_level(&session, &request.params),
-            Method::Subscribe => self.subscribe(&request.client, &session, uri).await,
+            Method::Subscribe => Box::pin(self.subscribe(&request.client, &session, uri)).await,
             Method::Unsubscribe => {
                 session.state.lock().subscriptions.remove(&uri);
                 Ok(())
@@ -94,6 +101,14 @@ impl Gateway {
                     state.running.remove(id);
                 }
             }
+            Incoming::Notification {
+                method: Method::RootsChanged,
+                ..
+            } => {
+                if let Some(project) = &state.caller.project {
+                    project.forget();
+                }
+            }
             _ => {}
         }
         StatusCode::ACCEPTED.into_response()
@@ -107,7 +122,7 @@ impl Gateway {
         let ended = CancellationToken::new();
         std::mem::replace(&mut session.state.lock().stream, ended.clone()).cancel();
         let changes = self
-            .changes(client, session)
+            .changes(client, session.caller(), session)
             .take_until(ended.cancelled_owned());
         respond::events(changes.map(|(method, mut params)| {
             if let Some(mut own) = params.object("_meta") {
@@ -120,55 +135,80 @@ impl Gateway {
 
     pub(crate) fn end_session(&self, client: &Client, headers: &HeaderMap) -> Response {
         match (self.session(client, headers), session_id(headers)) {
-            (Some(_), Some(id)) => {
+            (Some(session), Some(id)) => {
                 self.sessions.remove(id);
+                self.ended.add(random_part(id));
+                self.unsaved.notify_one();
+                self.hub.end_session(&session.caller());
                 StatusCode::NO_CONTENT.into_response()
             }
             _ => lost_session(&Json::NULL),
         }
     }
 
-    fn initialize(&self, request: &Request<'_>) -> Response {
+    async fn initialize(&self, request: &Request<'_>) -> Response {
         let Request {
             client, id, params, ..
         } = request;
-        let abilities = Abilities::declared(&params.parse("capabilities").unwrap_or_default());
-        let caller = Caller {
-            abilities,
-            ..Caller::new(client.principal())
-        };
-        let session = Session::new(
-            client.clone(),
-            caller,
-            self.fingerprints(client, &Found::default()),
-        );
         let asked = params.text("protocolVersion").unwrap_or_default();
-        let version = LEGACY
-            .into_iter()
-            .find(|known| *known == asked)
-            .unwrap_or(LEGACY[0]);
-        let result = json!({
-            "protocolVersion": version,
-            "capabilities": capabilities(),
+        let greeting = Greeting {
+            version: legacy_version(&asked),
+            abilities: Abilities::declared(&params.parse("capabilities").unwrap_or_default()),
+        };
+        self.hub.until_introduced(&client.scope).await;
+        let session_id = self.ids.make(client, greeting);
+        let session = self.add_session(client, &session_id, greeting, request.headers);
+        let caller = session.caller();
+        session.state.lock().seen = self.fingerprints(client, &caller, &Found::default());
+
+        let mut result = json!({
+            "protocolVersion": greeting.version.as_str(),
+            "capabilities": capabilities(greeting.version),
             "serverInfo": server_info(),
         });
-        let session_id = HeaderValue::try_from(self.sessions.add(session));
-        let session_id = session_id.expect("hex is a valid header");
+        if let Some(instructions) = self.hub.catalog(&client.scope, &caller).instructions() {
+            result["instructions"] = instructions.into();
+        }
+        let session_id = HeaderValue::try_from(session_id).expect("an id is a valid header");
         let mut response = respond::result(id, Json::of(&result));
         response.headers_mut().insert(headers::SESSION, session_id);
         response
     }
 
-    /// A request that names no session, such as one from curl, gets one for its own duration.
-    fn session(&self, client: &Client, headers: &HeaderMap) -> Option<Arc<Session>> {
-        match session_id(headers) {
-            Some(id) => self.sessions.get(id, client),
-            None => Some(Session::new(
-                client.clone(),
-                Caller::new(client.principal()),
-                Fingerprints::default(),
-            )),
+    /// Revives a session that is not in memory. Its stream then says that every list has changed.
+    pub(crate) fn session(&self, client: &Client, headers: &HeaderMap) -> Option<Arc<Session>> {
+        let Some(id) = session_id(headers) else {
+            let named = headers
+                .get(headers::VERSION)
+                .and_then(|sent| sent.to_str().ok());
+            let version = legacy_version(named.unwrap_or_default());
+            let caller = client.caller(version, Abilities::empty(), headers);
+            return Some(Session::new(client.clone(), caller, false));
+        };
+        if let Some(session) = self.sessions.get(id, client) {
+            return Some(session);
         }
+        let greeting = self.ids.read(client, id)?;
+        if self.ended.contains(random_part(id)) {
+            return None;
+        }
+        let session = self.add_session(client, id, greeting, headers);
+        session.state.lock().shown = self.shown.with(client, |shown| shown.clone());
+        Some(session)
+    }
+
+    fn add_session(
+        &self,
+        client: &Client,
+        id: &str,
+        greeting: Greeting,
+        headers: &HeaderMap,
+    ) -> Arc<Session> {
+        let mut caller = client.caller(greeting.version, greeting.abilities, headers);
+        caller.session = Some(random_part(id).into());
+        let session = Session::new(client.clone(), caller, true);
+        self.sessions.add(id.to_owned(), session.clone());
+        session
     }
 
     async fn subscribe(
@@ -177,21 +217,20 @@ impl Gateway {
         session: &Session,
         uri: String,
     ) -> Result<(), RpcError> {
-        let Some(service) = self.hub.catalog(&client.scope).service_for(&uri).cloned() else {
-            let reason = Code::NotOffered.with("name", uri);
-            return Err(respond::not_offered(
-                &Method::Subscribe,
-                Era::Legacy,
-                &reason,
-            ));
-        };
         if session.state.lock().subscriptions.len() >= MOST_SUBSCRIPTIONS {
             return Err(RpcError::new(
                 ErrorCode::INVALID_REQUEST,
                 &Code::TooMany.with("most", MOST_SUBSCRIPTIONS).to_string(),
             ));
         }
-        let subscription = Subscription::new(&service, &uri);
+        let caller = session.caller();
+        let catalog = self
+            .hub
+            .catalog_for_name(&client.scope, &caller, Kind::Resource, &uri)
+            .await;
+        let subscription = self.hub.subscribe(&catalog, &caller, &uri).await;
+        let subscription = subscription
+            .map_err(|error| respond::rpc_error(&Method::Subscribe, Era::Legacy, error))?;
         subscription.established().await;
         session.state.lock().subscriptions.insert(uri, subscription);
         Ok(())
@@ -246,13 +285,17 @@ impl Listener for Arc<Session> {
                 let mut subscriptions = state.subscriptions.values();
                 subscriptions.any(|own| own.covers(announcement))
             }
-            Method::LogMessage => {
+            Method::LogMessage if state.caller.log_level.is_some() => {
                 let level: Option<LogLevel> = announcement.params.parse("level");
-                let least = state.caller.log_level;
-                least.is_some() && level >= least
+                level >= state.caller.log_level
             }
-            _ => false,
+            // Unasked, a client hears only what its own key may have caused.
+            _ => announcement.follows_call(),
         }
+    }
+
+    fn subscribed_uris(&self) -> Vec<String> {
+        self.state.lock().subscriptions.keys().cloned().collect()
     }
 }
 
@@ -301,13 +344,18 @@ fn set_log_level(session: &Session, params: &Object) -> Result<(), RpcError> {
     Ok(())
 }
 
+fn legacy_version(asked: &str) -> Version {
+    let known = Version::parse(asked).filter(|version| version.era() == Era::Legacy);
+    known.unwrap_or(Version::LATEST_LEGACY)
+}
+
 fn session_id(headers: &HeaderMap) -> Option<&str> {
     headers
         .get(headers::SESSION)
         .map(|id| id.to_str().unwrap_or_default())
 }
 
-fn lost_session(id: &Json) -> Response {
+pub fn lost_session(id: &Json) -> Response {
     refusal(
         StatusCode::NOT_FOUND,
         id,

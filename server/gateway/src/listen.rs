@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use futures::future::OptionFuture;
 use futures::{Stream, StreamExt};
-use hub::{Announcement, CallError, Step};
+use hub::{Announcement, CallError, Caller, Step};
 use model::Code;
-use protocol::{Kind, Method, Object};
+use protocol::{Json, Kind, Method, Object};
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
@@ -45,16 +45,27 @@ pub trait Listener: Send + 'static {
     fn swap_seen(&mut self, now: Fingerprints) -> Fingerprints;
 
     fn wants(&self, announcement: &Announcement) -> bool;
+
+    fn subscribed_uris(&self) -> Vec<String>;
 }
 
 impl Gateway {
-    pub(crate) fn fingerprints(&self, client: &Client, found: &Found) -> Fingerprints {
-        let catalog = self.hub.catalog(&client.scope);
+    pub(crate) fn fingerprints(
+        &self,
+        client: &Client,
+        caller: &Caller,
+        found: &Found,
+    ) -> Fingerprints {
+        let catalog = self.hub.catalog(&client.scope, caller);
         let [mut tools, prompts, resources, templates] =
             Kind::ALL.map(|kind| catalog.fingerprint(kind));
         if let Some(discovery) = client.discovery(&self.hub.settings()) {
-            tools = BuildHasherDefault::<DefaultHasher>::default()
-                .hash_one(discovery_list(&catalog, discovery, found));
+            tools = BuildHasherDefault::<DefaultHasher>::default().hash_one(discovery_list(
+                &catalog,
+                discovery,
+                found,
+                caller.era(),
+            ));
         }
         [tools, prompts, resources ^ templates.rotate_left(1)]
     }
@@ -63,59 +74,56 @@ impl Gateway {
     pub(crate) fn changes<L: Listener>(
         self: &Arc<Self>,
         client: Client,
+        caller: Caller,
         mut listener: L,
     ) -> impl Stream<Item = (Method, Object)> + use<L> {
         let gateway = self.clone();
+        let open = self.hub.open_stream(&caller);
         let mut offers = self.hub.offers();
         let mut announcements = self.hub.announcements();
         async_stream::stream! {
-            let mut heard: Option<Arc<Announcement>> = None;
+            let _open = open;
+            let found_more = listener.found_more();
             while let Some(client) = client.renewed(&gateway.hub.settings()) {
-                let found_more = listener.found_more();
-                for notification in gateway.news(&client, &mut listener, heard.take()) {
-                    yield notification;
-                }
-                let finding = found_more.as_ref().map(|more| more.notified());
-                let offer_changed = tokio::select! {
-                    _ = offers.changed() => true,
-                    Some(()) = OptionFuture::from(finding) => false,
-                    received = announcements.recv() => {
-                        heard = received.ok();
-                        false
+                let now = gateway.fingerprints(&client, &caller, &listener.found());
+                let seen = listener.swap_seen(now);
+                for (list, method) in LIST_CHANGED.into_iter().enumerate() {
+                    if seen[list] != now[list] {
+                        yield (method, Object::default());
                     }
-                };
-                if offer_changed {
-                    sleep(GATHER).await;
+                }
+                loop {
+                    let finding = found_more.as_ref().map(|more| more.notified());
+                    let heard = tokio::select! {
+                        biased;
+                        _ = offers.changed() => break sleep(GATHER).await,
+                        Some(()) = OptionFuture::from(finding) => break,
+                        heard = announcements.recv() => heard,
+                    };
+                    match heard {
+                        Ok(heard) => {
+                            if listener.wants(&heard) && gateway.reaches(&heard, &client, &caller) {
+                                yield (heard.method.clone(), heard.params.clone());
+                            }
+                        }
+                        // The client fell behind, so any of its resources may have changed.
+                        Err(_) => {
+                            for uri in listener.subscribed_uris() {
+                                let params = Object::default().with("uri", Json::of(&uri));
+                                yield (Method::ResourceUpdated, params);
+                            }
+                        }
+                    }
                 }
             }
         }
     }
 
-    /// Returns what the listener has not been told yet.
-    fn news(
-        &self,
-        client: &Client,
-        listener: &mut impl Listener,
-        heard: Option<Arc<Announcement>>,
-    ) -> Vec<(Method, Object)> {
-        let now = self.fingerprints(client, &listener.found());
-        let seen = listener.swap_seen(now);
-        let mut news = Vec::new();
-        for (list, method) in LIST_CHANGED.into_iter().enumerate() {
-            if seen[list] != now[list] {
-                news.push((method, Object::default()));
-            }
-        }
-        if let Some(heard) = heard
-            && listener.wants(&heard)
-        {
-            let catalog = self.hub.catalog(&client.scope);
-            let mut reachable = catalog.services.iter();
-            if reachable.any(|service| service.name == heard.service) {
-                news.push((heard.method.clone(), heard.params.clone()));
-            }
-        }
-        news
+    fn reaches(&self, announcement: &Announcement, client: &Client, caller: &Caller) -> bool {
+        let catalog = self.hub.catalog(&client.scope, caller);
+        let mut reachable = catalog.services();
+        announcement.may_reach(caller)
+            && reachable.any(|service| service.name == announcement.service)
     }
 
     /// A key that is revoked during a call gets nothing more of it, the result included.

@@ -3,7 +3,8 @@
 use axum::response::Response;
 use bytes::Bytes;
 use http::StatusCode;
-use protocol::{ErrorCode, Kind};
+use hub::Caller;
+use protocol::{Era, ErrorCode, Kind};
 
 use crate::request::Request;
 use crate::respond;
@@ -12,12 +13,14 @@ use crate::session::Session;
 use crate::state::Gateway;
 
 impl Gateway {
-    /// A modern client has no session.
-    pub(crate) fn list(
+    /// Returns `None` if the request is not for a list. A modern client has no session.
+    pub(crate) async fn list(
         &self,
         request: &Request<'_>,
+        caller: &Caller,
         session: Option<&Session>,
     ) -> Option<Response> {
+        let client = &request.client;
         let kind = Kind::ALL
             .into_iter()
             .find(|kind| kind.list_method() == request.method)?;
@@ -30,21 +33,32 @@ impl Gateway {
                 "Unknown cursor.",
             ));
         }
-        let catalog = self.hub.catalog(&request.client.scope);
+        self.hub.until_listed(&client.scope, kind).await;
+        let catalog = self.hub.catalog(&client.scope, caller);
         let settings = self.hub.settings();
-        let items = match request.client.discovery(&settings) {
+        let items = match client.discovery(&settings) {
             Some(discovery) if kind == Kind::Tool => {
                 let found = session.map(Session::found).unwrap_or_default();
-                discovery_list(&catalog, discovery, &found)
+                discovery_list(&catalog, discovery, &found, caller.era())
             }
-            _ => catalog.json(kind).clone(),
+            _ => catalog.json(kind, caller.era()).clone(),
         };
+        if kind == Kind::Tool {
+            if let Some(session) = session {
+                session.state.lock().shown.note_list(&catalog);
+            }
+            if self.shown.note_list(client, &catalog) {
+                self.unsaved.notify_one();
+            }
+        } else if kind == Kind::Resource {
+            self.hub.note_resources_listed(&catalog, &client.principal);
+        }
         let head = format!(
             r#"{{"jsonrpc":"2.0","id":{},"result":{{"{}":"#,
             request.id,
             kind.plural()
         );
-        let tail = if session.is_none() {
+        let tail = if caller.era() == Era::Modern {
             r#","resultType":"complete","ttlMs":0,"cacheScope":"private"}}"#
         } else {
             "}}"

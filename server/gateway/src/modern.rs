@@ -8,8 +8,8 @@ use futures::{Stream, StreamExt};
 use http::{HeaderName, StatusCode};
 use hub::{Announcement, CallError, Caller, Step, Subscription};
 use protocol::{
-    Abilities, Era, ErrorCode, Json, Kind, MODERN, Method, Object, RpcError, headers, meta,
-    notification, reply,
+    Abilities, Era, ErrorCode, Json, Kind, MODERN, Method, Object, RpcError, Version, convert,
+    headers, meta, notification, reply,
 };
 use serde_json::{Value, json};
 
@@ -37,11 +37,17 @@ impl Gateway {
         request: Request<'_>,
         own: Object,
     ) -> Response {
-        if let Err(error) = self.validate(&request, &own) {
+        let declared = Abilities::declared(&own.parse(meta::CAPABILITIES).unwrap_or_default());
+        let mut caller = request
+            .client
+            .caller(Version::MODERN, declared, request.headers);
+        caller.log_level = own.parse(meta::LOG_LEVEL);
+        if let Err(error) = self.validate(&request, &caller, &own) {
             return respond::json(StatusCode::BAD_REQUEST, &request.id, &Err(error));
         }
-        if !request.method.is_relayed() {
-            return self.serve_own(request).await;
+        // The modern era has a task's result in `tasks/get`.
+        if !request.method.is_relayed() || request.method == Method::TaskResult {
+            return Box::pin(self.serve_own(request, caller)).await;
         }
         let Request {
             client,
@@ -58,7 +64,7 @@ impl Gateway {
         };
         let steps = match params.text("requestState") {
             Some(state) if state.starts_with(HELD) => self.held.resume(&state, &origin, &params),
-            _ => Some(self.start_call(&origin, params, &own)),
+            _ => Some(self.start_call(&origin, params, caller).await),
         };
         let Some(steps) = steps else {
             let reason = "This requestState is unknown, used or expired.";
@@ -67,7 +73,12 @@ impl Gateway {
         respond::answer(headers, self.clone().modern_parts(origin, id, steps)).await
     }
 
-    fn validate(&self, request: &Request<'_>, own: &Object) -> Result<(), RpcError> {
+    fn validate(
+        &self,
+        request: &Request<'_>,
+        caller: &Caller,
+        own: &Object,
+    ) -> Result<(), RpcError> {
         let version = own.text(meta::VERSION);
         let Some(version) = version.filter(|_| own.object(meta::CAPABILITIES).is_some()) else {
             let reason = "_meta must give the protocol version and the client's capabilities.";
@@ -82,7 +93,7 @@ impl Gateway {
                 data,
             ));
         }
-        let catalog = self.hub.catalog(&request.client.scope);
+        let catalog = self.hub.catalog(&request.client.scope, caller);
         let mut mirrored = &[][..];
         if request.method == Method::CallTool
             && let Some(name) = request.params.text("name")
@@ -96,31 +107,37 @@ impl Gateway {
         Ok(())
     }
 
-    fn start_call(self: &Arc<Self>, origin: &Origin, params: Object, own: &Object) -> Steps {
-        let capabilities = own.parse(meta::CAPABILITIES).unwrap_or_default();
-        let caller = Caller {
-            abilities: Abilities::declared(&capabilities),
-            era: Era::Modern,
-            log_level: own.parse(meta::LOG_LEVEL),
-            ..Caller::new(origin.client.principal())
-        };
-        let exchange = self.call(&origin.client, None, origin.method.clone(), params, caller);
+    async fn start_call(
+        self: &Arc<Self>,
+        origin: &Origin,
+        params: Object,
+        caller: Caller,
+    ) -> Steps {
+        let method = origin.method.clone();
+        let exchange = self
+            .call(&origin.client, None, method, params, caller)
+            .await;
         let steps = self.clone().while_admitted(origin.client.clone(), exchange);
         steps.boxed()
     }
 
-    async fn serve_own(self: &Arc<Self>, request: Request<'_>) -> Response {
+    async fn serve_own(self: &Arc<Self>, request: Request<'_>, caller: Caller) -> Response {
         match request.method {
             Method::Discover => {
-                let result = json!({
+                let scope = &request.client.scope;
+                self.hub.until_introduced(scope).await;
+                let mut result = json!({
                     "supportedVersions": versions(),
-                    "capabilities": capabilities(),
+                    "capabilities": capabilities(Version::MODERN),
                     "_meta": {meta::SERVER: server_info()},
                 });
-                respond::result(&request.id, completed(Json::of(&result), true))
+                if let Some(instructions) = self.hub.catalog(scope, &caller).instructions() {
+                    result["instructions"] = instructions.into();
+                }
+                respond::result(&request.id, convert::completed(Json::of(&result), true))
             }
-            Method::Listen => Box::pin(self.listen(request)).await,
-            _ => self.list(&request, None).unwrap_or_else(|| {
+            Method::Listen => self.listen(request, caller).await,
+            _ => self.list(&request, &caller, None).await.unwrap_or_else(|| {
                 let unknown = Err(RpcError::method_not_found());
                 respond::json(StatusCode::NOT_FOUND, &request.id, &unknown)
             }),
@@ -152,7 +169,7 @@ impl Gateway {
         }
     }
 
-    async fn listen(self: &Arc<Self>, request: Request<'_>) -> Response {
+    async fn listen(self: &Arc<Self>, request: Request<'_>, caller: Caller) -> Response {
         let Request {
             client, id, params, ..
         } = request;
@@ -167,15 +184,18 @@ impl Gateway {
             }
         }
 
-        let catalog = self.hub.catalog(&client.scope);
         let asked_uris = asked["resourceSubscriptions"].as_array();
         let asked_uris = asked_uris.into_iter().flatten().filter_map(Value::as_str);
         let mut uris = Vec::new();
         let mut subscriptions = Vec::new();
         for uri in asked_uris.take(MOST_SUBSCRIPTIONS) {
-            if let Some(service) = catalog.service_for(uri) {
+            let catalog = self
+                .hub
+                .catalog_for_name(&client.scope, &caller, Kind::Resource, uri)
+                .await;
+            if let Ok(subscription) = self.hub.subscribe(&catalog, &caller, uri).await {
                 uris.push(uri);
-                subscriptions.push(Subscription::new(service, uri));
+                subscriptions.push(subscription);
             }
         }
         if !uris.is_empty() {
@@ -186,10 +206,10 @@ impl Gateway {
         let granted = Object::default().with("notifications", Json::of(&granted));
         let acknowledged = futures::stream::iter([(Method::ListenAcknowledged, granted)]);
         let listening = Listening {
-            seen: self.fingerprints(&client, &Default::default()),
+            seen: self.fingerprints(&client, &caller, &Default::default()),
             subscriptions,
         };
-        let changes = self.changes(client, listening);
+        let changes = self.changes(client, caller, listening);
         let wanted =
             changes.filter(move |(method, _)| std::future::ready(!unwanted.contains(method)));
         respond::events(acknowledged.chain(wanted).map(move |(method, params)| {
@@ -217,6 +237,11 @@ impl Listener for Listening {
                 .iter()
                 .any(|own| own.covers(announcement))
     }
+
+    fn subscribed_uris(&self) -> Vec<String> {
+        let subscriptions = self.subscriptions.iter();
+        subscriptions.map(|own| own.uri.clone()).collect()
+    }
 }
 
 fn require_header(request: &Request<'_>, name: &HeaderName, value: &str) -> Result<(), RpcError> {
@@ -230,7 +255,7 @@ fn require_header(request: &Request<'_>, name: &HeaderName, value: &str) -> Resu
 fn last_part(method: &Method, id: &Json, outcome: Result<Json, CallError>) -> Part {
     let mut status = StatusCode::OK;
     let outcome = match respond::outcome(method, Era::Modern, outcome) {
-        Ok(result) => Ok(completed(result, *method == Method::ReadResource)),
+        Ok(result) => Ok(convert::completed(result, *method == Method::ReadResource)),
         Err(error) => match error.code() {
             Some(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY) => {
                 status = StatusCode::BAD_REQUEST;
@@ -241,21 +266,4 @@ fn last_part(method: &Method, id: &Json, outcome: Result<Json, CallError>) -> Pa
         },
     };
     Part::Last(status, reply(id, &outcome))
-}
-
-/// Adds what the modern era requires of a result, and a legacy service leaves out.
-fn completed(result: Json, cacheable: bool) -> Json {
-    let Some(mut fields) = result
-        .object()
-        .filter(|fields| fields.get("resultType").is_none())
-    else {
-        return result;
-    };
-    fields.set("resultType", Json::of("complete"));
-    if cacheable && fields.get("ttlMs").is_none() {
-        fields = fields
-            .with("ttlMs", Json::of(&0))
-            .with("cacheScope", Json::of("private"));
-    }
-    fields.to_json()
 }

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use hub::CallError;
+use hub::{CallError, OwnResult};
 use model::Message;
 use protocol::{Era, ErrorCode, Json, Method, Outcome, RpcError, reply};
 use serde_json::json;
@@ -94,20 +94,22 @@ pub fn events(messages: impl Stream<Item = Bytes> + Send + 'static) -> Response 
 /// model reads why.
 pub fn outcome(method: &Method, era: Era, outcome: Result<Json, CallError>) -> Outcome {
     match outcome {
-        Ok(result) => Ok(result),
-        Err(CallError::Rpc(error)) => Err(error),
         Err(CallError::Failed(reason)) if *method == Method::CallTool => {
             Ok(tool_text(&reason.to_string(), true))
         }
-        Err(CallError::Failed(reason)) => Err(RpcError::new(
-            ErrorCode::INTERNAL_ERROR,
-            &reason.to_string(),
-        )),
-        Err(CallError::NotOffered(reason)) => Err(not_offered(method, era, &reason)),
+        other => other.map_err(|error| rpc_error(method, era, error)),
     }
 }
 
-pub fn not_offered(method: &Method, era: Era, reason: &Message) -> RpcError {
+pub fn rpc_error(method: &Method, era: Era, error: CallError) -> RpcError {
+    match error {
+        CallError::Rpc(error) => error,
+        CallError::Failed(reason) => RpcError::new(ErrorCode::INTERNAL_ERROR, &reason.to_string()),
+        CallError::NotOffered(reason) => not_offered(method, era, &reason),
+    }
+}
+
+fn not_offered(method: &Method, era: Era, reason: &Message) -> RpcError {
     if !matches!(method, Method::ReadResource | Method::Subscribe) {
         return RpcError::new(ErrorCode::INVALID_PARAMS, &reason.to_string());
     }
@@ -123,7 +125,14 @@ pub fn tool_text(text: &str, is_error: bool) -> Json {
     Json::of(&json!({"content": [{"type": "text", "text": text}], "isError": is_error}))
 }
 
-fn json_body(status: StatusCode, body: Body) -> Response {
+pub fn own_error(reason: &Message) -> OwnResult {
+    OwnResult {
+        notification: None,
+        result: tool_text(&reason.to_string(), true),
+    }
+}
+
+pub fn json_body(status: StatusCode, body: Body) -> Response {
     let mut response = Response::new(body);
     *response.status_mut() = status;
     response

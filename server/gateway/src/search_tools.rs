@@ -4,15 +4,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hub::Catalog;
-use model::Discovery;
-use protocol::{Json, Kind};
-use serde_json::json;
+use hub::{Catalog, Entry};
+use model::{Discovery, printable};
+use protocol::{Era, Json, Kind};
+use serde_json::{Value, json};
 
 /// The names of the tools that a legacy client has found.
 pub type Found = BTreeSet<Arc<str>>;
 
 pub const CALL: &str = "tool_call";
+
+/// A search tool's description spends at most this much on the names of services.
+const MOST_NAMES_BYTES: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub enum Search {
@@ -21,17 +24,51 @@ pub enum Search {
 }
 
 /// Returns the array of definitions that a client is shown.
-pub fn discovery_list(catalog: &Catalog, discovery: &Discovery, found: &Found) -> Json {
-    let mut tools: Vec<_> = Search::enabled(discovery).map(Search::definition).collect();
+pub fn discovery_list(catalog: &Catalog, discovery: &Discovery, found: &Found, era: Era) -> Json {
+    let services = service_names(catalog);
+    let searches = Search::enabled(discovery).map(|search| search.definition(&services));
+    let mut tools: Vec<_> = searches.collect();
     tools.push(call_definition());
     let own_names = [Search::ByKeywords.name(), Search::ByPattern.name(), CALL];
     for entry in catalog.listed(Kind::Tool) {
         let is_wanted = entry.always_listed || found.contains(&entry.name);
         if is_wanted && !own_names.contains(&&*entry.name) {
-            tools.push(entry.definition());
+            tools.push(entry.definition(era));
         }
     }
     Json::array(&tools)
+}
+
+/// Yields the listed tools of each service that has any.
+pub fn by_service(catalog: &Catalog) -> impl Iterator<Item = Vec<&Entry>> {
+    let entries = catalog.entries(Kind::Tool);
+    let of_services = entries.chunk_by(|a, b| Arc::ptr_eq(&a.service, &b.service));
+    of_services
+        .map(|tools| tools.iter().filter(|tool| tool.is_listed()).collect())
+        .filter(|listed: &Vec<_>| !listed.is_empty())
+}
+
+/// Returns a sentence that tells a model what there is to find.
+fn service_names(catalog: &Catalog) -> String {
+    let mut names = Vec::new();
+    let mut size = 0;
+    let mut left_out = 0;
+    for tools in by_service(catalog) {
+        let name = printable(&tools[0].service.name);
+        if size + name.len() <= MOST_NAMES_BYTES {
+            size += name.len() + ", ".len();
+            names.push(name);
+        } else {
+            left_out += 1;
+        }
+    }
+    if left_out > 0 {
+        names.push(format!("and {left_out} more"));
+    }
+    if names.is_empty() {
+        return "No service has tools at present.".to_owned();
+    }
+    format!("It searches these services: {}.", names.join(", "))
 }
 
 impl Search {
@@ -55,7 +92,7 @@ impl Search {
         }
     }
 
-    fn definition(self) -> Json {
+    fn definition(self, services: &str) -> Json {
         let how = match self {
             Self::ByKeywords => "by keywords",
             Self::ByPattern => "by a regular expression",
@@ -66,7 +103,7 @@ impl Search {
         };
         let description = format!(
             "Finds tools that are not listed here, {how}, and returns their definitions. \
-             Run one with {CALL}."
+             Run one with {CALL}. {services}"
         );
         Json::of(&json!({
             "name": self.name(),
@@ -77,6 +114,7 @@ impl Search {
                 "required": [self.argument()],
             },
             "annotations": {"readOnlyHint": true},
+            "_meta": always_visible(),
         }))
     }
 }
@@ -97,5 +135,11 @@ fn call_definition() -> Json {
             },
             "required": ["name"],
         },
+        "_meta": always_visible(),
     }))
+}
+
+/// Without this mark, MaiBot hides a tool behind a search of its own.
+fn always_visible() -> Value {
+    json!({"visibility": "visible"})
 }

@@ -13,16 +13,20 @@ use tokio_util::sync::CancellationToken;
 
 use crate::client::Client;
 use crate::search_tools::Found;
+use crate::shown::Shown;
 
 /// The fingerprints of a client's tools, prompts and resources.
 pub type Fingerprints = [u64; 3];
 
-/// The limit is long, because some agents stay silent overnight and never open a second session.
+/// A session that is dropped at either limit is revived when it comes back, without its
+/// subscriptions.
 const IDLE_LIMIT: Duration = Duration::from_secs(24 * 3600);
 const MOST_SESSIONS: usize = 10_000;
 
 pub struct Session {
     pub owner: Client,
+    /// A request that names no session, such as one from curl, gets one for its own duration.
+    pub is_named: bool,
     pub state: Mutex<State>,
     /// This wakes its GET stream, which holds a second reference while it is open.
     pub found_more: Arc<Notify>,
@@ -34,6 +38,7 @@ pub struct State {
     pub seen: Fingerprints,
     /// The tools that it found by search; they stay in its list.
     pub found: Found,
+    pub shown: Shown,
     pub subscriptions: HashMap<String, Subscription>,
     /// Its calls in flight by request id; dropping the sender cancels one.
     pub running: HashMap<Json, oneshot::Sender<()>>,
@@ -48,10 +53,11 @@ pub struct State {
 pub struct Sessions(RwLock<HashMap<String, Arc<Session>>>);
 
 impl Session {
-    pub fn new(owner: Client, caller: Caller, seen: Fingerprints) -> Arc<Self> {
+    pub fn new(owner: Client, caller: Caller, is_named: bool) -> Arc<Self> {
         let state = State {
             caller,
-            seen,
+            seen: Fingerprints::default(),
+            shown: Shown::default(),
             found: Found::default(),
             subscriptions: HashMap::new(),
             running: HashMap::new(),
@@ -61,9 +67,14 @@ impl Session {
         };
         Arc::new(Self {
             owner,
+            is_named,
             state: Mutex::new(state),
             found_more: Arc::default(),
         })
+    }
+
+    pub fn caller(&self) -> Caller {
+        self.state.lock().caller.clone()
     }
 
     pub fn found(&self) -> Found {
@@ -90,8 +101,7 @@ impl Session {
 impl Sessions {
     /// At the limit the longest unused tenth makes room, so that abandoned sessions cannot lock
     /// anyone out.
-    pub fn add(&self, session: Arc<Session>) -> String {
-        let id = hub::random_token();
+    pub fn add(&self, id: String, session: Arc<Session>) {
         let mut sessions = self.0.write();
         if sessions.len() >= MOST_SESSIONS {
             let mut by_age: Vec<_> = sessions
@@ -105,8 +115,7 @@ impl Sessions {
                 }
             }
         }
-        sessions.insert(id.clone(), session);
-        id
+        sessions.insert(id, session);
     }
 
     pub fn get(&self, id: &str, client: &Client) -> Option<Arc<Session>> {
@@ -136,18 +145,16 @@ impl Sessions {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::client::Identity;
 
     #[tokio::test(start_paused = true)]
     async fn fault_02_abandoned_sessions_expire_or_make_room() {
-        let client = Client::new(Identity::Admin, None, &model::Settings::default()).unwrap();
+        let client = Client::new(hub::Principal::Admin, None, &model::Settings::default()).unwrap();
         let sessions = Sessions::default();
         let open = || {
-            sessions.add(Session::new(
-                client.clone(),
-                Caller::new(client.principal()),
-                Fingerprints::default(),
-            ))
+            let id = hub::random_token();
+            let caller = Caller::new(client.principal.clone());
+            sessions.add(id.clone(), Session::new(client.clone(), caller, true));
+            id
         };
         let abandoned = open();
         let streaming = open();

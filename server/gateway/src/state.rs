@@ -3,35 +3,84 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub::Hub;
+use hub::{Hub, Storage};
+use model::Secret;
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
 
+use crate::client::Client;
+use crate::ended::Ended;
 use crate::finder::Finder;
 use crate::held::HeldCalls;
-use crate::session::Sessions;
+use crate::session::{Session, Sessions};
+use crate::session_id::SessionIds;
+use crate::shown::{Shown, ShownByClient};
+
+const EXPIRE_EVERY: Duration = Duration::from_secs(30);
+const STORE_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 
 pub struct Gateway {
     pub finder: Finder,
     pub(crate) hub: Arc<Hub>,
+    pub(crate) ids: SessionIds,
     pub(crate) sessions: Sessions,
+    pub(crate) ended: Ended,
+    pub(crate) shown: ShownByClient,
     pub(crate) held: HeldCalls,
+    /// This is notified when `ended` or `shown` has something to store.
+    pub(crate) unsaved: Notify,
+    storage: Arc<dyn Storage>,
 }
 
 impl Gateway {
-    pub fn new(hub: Arc<Hub>) -> Arc<Self> {
+    /// Reads what the gateway has stored, so it blocks.
+    pub fn new(hub: Arc<Hub>, admin_token: &Secret) -> Arc<Self> {
+        let storage = hub.storage();
         Arc::new(Self {
             hub,
             finder: Finder::default(),
+            ids: SessionIds::new(admin_token),
             sessions: Sessions::default(),
+            ended: Ended::read(&*storage),
+            shown: ShownByClient::read(&*storage),
             held: HeldCalls::default(),
+            unsaved: Notify::new(),
+            storage,
         })
     }
 
-    /// Runs for good, dropping what clients have abandoned.
-    pub async fn expire(self: Arc<Self>) {
+    /// Runs for good, dropping what clients have abandoned and storing what must outlive a restart.
+    pub async fn keep_up(self: Arc<Self>) {
         loop {
-            tokio::time::sleep(Duration::from_secs(30)).await;
+            if timeout(EXPIRE_EVERY, self.unsaved.notified()).await.is_ok() {
+                self.store().await;
+            }
             self.sessions.expire();
             self.held.expire();
+            sleep(STORE_AT_MOST_EVERY).await;
+        }
+    }
+
+    pub async fn store(self: &Arc<Self>) {
+        let gateway = self.clone();
+        let store = move || {
+            let storage = &*gateway.storage;
+            gateway.ended.store(storage);
+            gateway.shown.store(storage, &gateway.hub.settings());
+        };
+        let _ = tokio::task::spawn_blocking(store).await;
+    }
+
+    /// A session knows what it was shown itself. Other clients go by their key.
+    pub(crate) fn with_shown<T>(
+        &self,
+        client: &Client,
+        session: Option<&Session>,
+        work: impl FnOnce(&mut Shown) -> T,
+    ) -> T {
+        match session.filter(|session| session.is_named) {
+            Some(session) => work(&mut session.state.lock().shown),
+            None => self.shown.with(client, work),
         }
     }
 }

@@ -81,12 +81,12 @@ async fn serve(options: Serve) -> Result<()> {
     println!("{greeting}");
     tokio::spawn(console.clone().watch());
 
-    let gateway = gateway::Gateway::new(console.hub.clone());
-    tokio::spawn(gateway.clone().expire());
+    let gateway = gateway::Gateway::new(console.hub.clone(), access.admin_token());
+    tokio::spawn(gateway.clone().keep_up());
     let app = App {
         console: console.clone(),
         access,
-        gateway,
+        gateway: gateway.clone(),
     };
     #[cfg(feature = "ui")]
     let pages = crate::ui::pages(&app);
@@ -97,7 +97,7 @@ async fn serve(options: Serve) -> Result<()> {
         () = stop => {}
     }
     let _ = timeout(FINISH_WITHIN, finish_calls(&console.hub)).await;
-    console.hub.stop().await;
+    tokio::join!(console.hub.stop(), gateway.store());
     Ok(())
 }
 

@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 
 use config::DataFolder;
 use cookie::{Cookie, SameSite};
-use gateway::Identity;
 use http::HeaderMap;
 use http::header::{AUTHORIZATION, COOKIE};
+use hub::Principal;
 use model::api::Failure;
 use model::{Code, Secret, Settings};
 pub use site::Site;
@@ -65,6 +65,10 @@ impl Access {
         })
     }
 
+    pub fn admin_token(&self) -> &Secret {
+        &self.token
+    }
+
     /// The code is in the fragment, which browsers send to no server or proxy.
     pub fn sign_in_link(&self) -> String {
         let url = self.site.url(&HeaderMap::new());
@@ -85,7 +89,7 @@ impl Access {
         headers: &HeaderMap,
         address: IpAddr,
         settings: &Settings,
-    ) -> Result<Identity, Failure> {
+    ) -> Result<Principal, Failure> {
         let unknown = || Failure::new(401, Code::KeyRequired);
         let Some(token) = bearer(headers) else {
             // A proxy on this machine would make the whole network look like loopback.
@@ -95,13 +99,13 @@ impl Access {
             if proxied || !self.site.is_private() {
                 return Err(unknown());
             }
-            return Ok(Identity::Anonymous);
+            return Ok(Principal::Anonymous);
         };
-        if let Some(identity) = Identity::of_key(token, settings) {
-            return Ok(identity);
+        if let Some(key) = gateway::principal_of_key(token, settings) {
+            return Ok(key);
         }
         match self.check_token(token, address) {
-            Ok(()) => Ok(Identity::Admin),
+            Ok(()) => Ok(Principal::Admin),
             Err(failure) if failure.reason.code == Code::WrongToken => Err(unknown()),
             Err(throttled) => Err(throttled),
         }

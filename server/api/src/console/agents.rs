@@ -18,6 +18,7 @@ impl Console {
             fingerprint: key.fingerprint(),
             groups: key.groups.clone(),
             metrics: key.metrics,
+            maibot: key.maibot,
         };
         now.config.settings.keys.iter().map(row).collect()
     }
@@ -32,6 +33,7 @@ impl Console {
             sha256: gateway::hash_key(&key),
             groups: wanted.groups,
             metrics: wanted.metrics,
+            maibot: wanted.maibot,
         };
         let fingerprint = stored.fingerprint();
         let plan = move |_: &Self, now: &Snapshot| {

@@ -1,7 +1,9 @@
 //! What there is to know about a running service.
 
-use hub::{Service, Unapproved};
-use model::api::{ServiceStatus, ToolChange};
+use std::collections::HashMap;
+
+use hub::{Owner, Part, Service, Status, Unapproved};
+use model::api::{InstanceRow, ServiceStatus, ToolChange};
 use protocol::Item;
 use serde_json::Value;
 
@@ -13,17 +15,43 @@ pub fn status(service: &Service) -> ServiceStatus {
     let peer = status.peer();
     let clean = |text: &str| service.log.excerpt(text, MOST_INSTRUCTION_BYTES);
     let info = peer.and_then(|peer| peer.server_info.as_ref());
+    let resident = resident_by_group();
+    let instances = service.instances().into_iter();
+    let instances =
+        instances.map(|(owner, status)| instance_row(owner.as_deref(), &status, &resident));
     ServiceStatus {
         since: status.since,
         pid: status.pid(),
-        memory_bytes: status.pid().and_then(resident_in_group),
+        memory_bytes: status.pid().and_then(|pid| resident.get(&pid).copied()),
         protocol_version: peer.map(|peer| peer.protocol_version.to_string()),
         server: info.map(|info| clean(format!("{} {}", info.name, info.version).trim())),
         instructions: peer
             .and_then(|peer| peer.instructions.as_deref())
             .map(clean),
         changes: service.changes(),
+        instances: instances.collect(),
     }
+}
+
+fn instance_row(
+    owner: Option<&Owner>,
+    status: &Status,
+    resident: &HashMap<u32, usize>,
+) -> InstanceRow {
+    let mut row = InstanceRow {
+        owner: owner.map(|owner| owner.principal.label().to_owned()),
+        state: status.state,
+        reason: status.start_failure.clone().or(status.reason.clone()),
+        pid: status.pid(),
+        memory_bytes: status.pid().and_then(|pid| resident.get(&pid).copied()),
+        ..InstanceRow::default()
+    };
+    match owner.map(|owner| &owner.part) {
+        Some(Part::Session(id)) => row.session = Some(id.chars().take(8).collect()),
+        Some(Part::Project(folder)) => row.folder = Some(folder.display().to_string()),
+        Some(Part::Whole) | None => {}
+    }
+    row
 }
 
 pub fn tool_changes(service: &Service) -> Vec<ToolChange> {
@@ -47,20 +75,19 @@ pub fn tool_changes(service: &Service) -> Vec<ToolChange> {
     service.unapproved().into_iter().map(describe).collect()
 }
 
-/// `npx` and `uvx` are small; the service is their child.
+/// Returns the bytes of each process group. `npx` and `uvx` are small; the service is their child.
 #[cfg(target_os = "linux")]
-fn resident_in_group(group: u32) -> Option<usize> {
-    let stats = procfs::process::all_processes()
-        .ok()?
-        .filter_map(|process| process.ok()?.stat().ok());
-    let pages: u64 = stats
-        .filter(|stat| i64::from(stat.pgrp) == i64::from(group))
-        .map(|stat| stat.rss)
-        .sum();
-    usize::try_from(pages * procfs::page_size()).ok()
+fn resident_by_group() -> HashMap<u32, usize> {
+    let mut groups = HashMap::new();
+    let processes = procfs::process::all_processes().into_iter().flatten();
+    for stat in processes.filter_map(|process| process.ok()?.stat().ok()) {
+        let bytes = usize::try_from(stat.rss * procfs::page_size()).unwrap_or_default();
+        *groups.entry(stat.pgrp.unsigned_abs()).or_default() += bytes;
+    }
+    groups
 }
 
 #[cfg(not(target_os = "linux"))]
-fn resident_in_group(_: u32) -> Option<usize> {
-    None
+fn resident_by_group() -> HashMap<u32, usize> {
+    HashMap::new()
 }

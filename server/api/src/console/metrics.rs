@@ -31,7 +31,7 @@ impl Console {
                 &labels,
                 u8::from(status.state == ServiceState::Connected),
             );
-            tools.add("", &labels, status.lists.of(Kind::Tool).len());
+            tools.add("", &labels, service.lists().of(Kind::Tool).len());
             for (outcome, count) in Outcome::ALL.iter().zip(usage.outcomes) {
                 let outcome = label("outcome", outcome.word());
                 calls.add("", &format!("{labels},{outcome}"), count);

@@ -1,10 +1,10 @@
 //! Calls that an admin makes, from the playground or a terminal.
 
 use futures::StreamExt;
-use hub::{CallError, Caller, Principal, Step};
+use hub::{CallError, Caller, Principal, Scope, Step};
 use model::Code;
 use model::api::{CallProgress, Failure};
-use protocol::{Json, Method, Object};
+use protocol::{Json, Kind, Method, Object};
 
 use super::Console;
 use super::pending::Trials;
@@ -13,18 +13,19 @@ use crate::error::{bad_request, internal};
 impl Console {
     /// Dropping the future cancels the call.
     pub async fn call(&self, id: &str, method: Method, params: Object) -> Result<Json, Failure> {
-        if !matches!(
-            method,
-            Method::CallTool | Method::GetPrompt | Method::ReadResource
-        ) {
+        let Some(kind) = Kind::named_by(&method) else {
             return Err(bad_request(
                 "`method` must be tools/call, prompts/get or resources/read",
             ));
-        }
+        };
         let meta = Object::default().with("progressToken", Json::of(id));
         let params = params.with("_meta", meta.to_json());
-        let catalog = self.hub.catalog(&None);
         let caller = Caller::new(Principal::Admin);
+        let name = params.text(kind.key()).unwrap_or_default();
+        let catalog = self
+            .hub
+            .catalog_for_name(&Scope::default(), &caller, kind, &name)
+            .await;
         let mut steps = self.hub.call(&catalog, method.clone(), params, caller);
         let _forget = ForgetOnDrop {
             trials: &self.trials,

@@ -40,12 +40,12 @@ impl Console {
 
     fn gather(&self, files: &Files) -> State {
         let config = &files.good.config;
-        let catalog = self.hub.catalog(&None);
+        let catalog = self.hub.admin_catalog();
         let mut conflicts: HashMap<&str, usize> = HashMap::new();
         for entry in catalog
             .entries(Kind::Tool)
             .iter()
-            .filter(|entry| entry.conflict.is_some())
+            .filter(|entry| entry.is_hidden_by_conflict())
         {
             *conflicts.entry(&entry.service.name).or_default() += 1;
         }
@@ -115,11 +115,15 @@ impl Console {
                 .as_ref()
                 .filter(|_| status.state == ServiceState::Error)
                 .map(ToString::to_string);
+            row.instance_failure = service.instance_failure();
+            row.first_owner = service
+                .first_owner()
+                .map(|owner| owner.principal.label().into());
             row.retry_at = status.retry_at;
             row.recovered_from.clone_from(&status.recovered_from);
             row.working_transport = status.working_transport;
-            if status.state == ServiceState::Connected || status.reason == Some(Code::Idle.into()) {
-                row.tool_count = status.lists.of(Kind::Tool).len();
+            if status.state == ServiceState::Connected || status.is_idle() {
+                row.tool_count = service.lists().of(Kind::Tool).len();
             }
         }
         row

@@ -1,14 +1,15 @@
 //! The tools of all services, and their switches.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use config::{Change, Edit};
-use gateway::{Client, Finder, Identity};
-use hub::{Catalog, Entry};
+use gateway::{Client, Finder};
+use hub::{Caller, Catalog, Entry, Principal};
+use indexmap::IndexMap;
 use model::api::{Failure, Saved, ToolPage, ToolRow, ToolSwitch};
 use model::{Code, File, Settings};
-use protocol::Kind;
+use protocol::{Era, Kind};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::IntoParams;
@@ -44,8 +45,10 @@ impl Console {
     pub async fn tools(&self, query: &ToolQuery, finder: &Finder) -> Result<ToolPage, Failure> {
         let settings = self.hub.settings();
         let client = client_for(query.key.as_deref(), &settings)?;
-        let everything = self.hub.catalog(&None);
-        let own = self.hub.catalog(client.scope());
+        let everything = self.hub.admin_catalog();
+        let own = self
+            .hub
+            .catalog(&client.scope, &Caller::new(client.principal.clone()));
         let tools = pair_up(&everything, &own);
 
         let wanted = |position: usize| tools[position].is_wanted(query);
@@ -75,7 +78,8 @@ impl Console {
             .iter()
             .skip(query.offset.unwrap_or(0))
             .take(query.limit.unwrap_or(usize::MAX));
-        let search_tools = gateway::discovery_list(&own, &settings.discovery, &Default::default());
+        let search_tools =
+            gateway::discovery_list(&own, &settings.discovery, &Default::default(), Era::Legacy);
         Ok(ToolPage {
             total: found.len(),
             offered: found
@@ -84,9 +88,9 @@ impl Console {
                 .count(),
             discovery: client.discovery(&settings).is_some(),
             tools: page
-                .map(|&position| tools[position].row(query.name.is_some()))
+                .map(|&position| tools[position].row(&everything, query.name.is_some()))
                 .collect(),
-            list_bytes: own.json(Kind::Tool).as_bytes().len(),
+            list_bytes: own.json(Kind::Tool, Era::Legacy).as_bytes().len(),
             discovery_bytes: search_tools.as_bytes().len(),
         })
     }
@@ -142,7 +146,7 @@ impl Console {
         let lists = self
             .hub
             .service(service)
-            .map(|service| service.status().lists.clone())
+            .map(|service| service.lists())
             .unwrap_or_default();
         match lists.of(Kind::Tool) {
             [] => Err(Failure::new(409, Code::NoToolsListed)),
@@ -192,29 +196,35 @@ impl Console {
 
 /// The client that the gateway would see at `/mcp`: this key, or else the admin.
 fn client_for(key: Option<&str>, settings: &Settings) -> Result<Client, Failure> {
-    let identity = match key {
+    let principal = match key {
         Some(name) => {
             let unknown = || Failure::new(404, Code::NoSuchKey.with("name", name));
-            Identity::of_key_named(name, settings).ok_or_else(unknown)?
+            Principal::of_key_named(name, settings).ok_or_else(unknown)?
         }
-        None => Identity::Admin,
+        None => Principal::Admin,
     };
-    Client::new(identity, None, settings)
+    Client::new(principal, None, settings)
 }
 
-/// In the order of `everything`, whose positions the search index gives.
+/// In the order of `everything`, whose positions the search index gives. Tools that only the
+/// client's own instances list come last.
 fn pair_up<'c>(everything: &'c Catalog, own: &'c Catalog) -> Vec<Tool<'c>> {
     let identity = |entry: &'c Entry| (&*entry.service.name, &*entry.item.key);
-    let own: HashMap<_, _> = own
+    let mut own: IndexMap<_, _> = own
         .entries(Kind::Tool)
         .iter()
         .map(|entry| (identity(entry), entry))
         .collect();
     let pair = |entry| Tool {
         entry,
-        own: own.get(&identity(entry)).copied(),
+        own: own.swap_remove(&identity(entry)),
     };
-    everything.entries(Kind::Tool).iter().map(pair).collect()
+    let mut tools: Vec<_> = everything.entries(Kind::Tool).iter().map(pair).collect();
+    tools.extend(own.into_values().map(|entry| Tool {
+        entry,
+        own: Some(entry),
+    }));
+    tools
 }
 
 impl Tool<'_> {
@@ -222,7 +232,7 @@ impl Tool<'_> {
         let is_of = |service: &str| *self.entry.service.name == *service;
         let is_named = |name: &str| {
             self.own
-                .is_some_and(|own| *own.name == *name && own.conflict.is_none())
+                .is_some_and(|own| *own.name == *name && !own.is_hidden_by_conflict())
         };
         query.service.as_deref().is_none_or(is_of) && query.name.as_deref().is_none_or(is_named)
     }
@@ -231,11 +241,12 @@ impl Tool<'_> {
         self.own.is_some_and(Entry::is_listed)
     }
 
-    fn row(&self, with_schema: bool) -> ToolRow {
+    fn row(&self, everything: &Catalog, with_schema: bool) -> ToolRow {
         let entry = self.own.unwrap_or(self.entry);
         let fields = entry.item.definition.object().unwrap_or_default();
         let hints: Value = fields.parse("annotations").unwrap_or_default();
         let read_only = hints["readOnlyHint"] == true;
+        let conflict = self.own.and_then(|own| own.conflict.clone());
         ToolRow {
             service: entry.service.name.to_string(),
             name: entry.item.key.to_string(),
@@ -249,7 +260,8 @@ impl Tool<'_> {
                     .unwrap_or(hints["readOnlyHint"] == false),
             allowed: entry.allowed,
             offered: self.is_offered(),
-            conflict: self.own.and_then(|own| own.conflict.clone()),
+            free_name: conflict.is_some().then(|| everything.free_name(entry)),
+            conflict,
             why_not: match self.own {
                 Some(own) => own.why_not_listed(),
                 None => Some(Code::ToolOutsideGroups.into()),

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{ConnectInfo, State};
 use axum::response::IntoResponse;
-use gateway::Identity;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
-use hub::{CallFilter, Service, Usage};
+use hub::{CallFilter, Principal, Service, Usage};
 use model::Code;
 use model::api::{Activity, Approval, Failure, ServiceLog, ServiceStatus, Sparklines, ToolChange};
 use serde::Deserialize;
@@ -155,8 +154,9 @@ pub async fn get_metrics(
 ) -> Reply<impl IntoResponse> {
     let settings = app.console.hub.settings();
     match app.access.identify(&headers, peer.ip(), &settings)? {
-        Identity::Admin => {}
-        Identity::Key { name, .. } if settings.keys.get(&*name).is_some_and(|key| key.metrics) => {}
+        Principal::Admin => {}
+        Principal::Key { name, .. } if settings.keys.get(&*name).is_some_and(|key| key.metrics) => {
+        }
         _ => return Err(Failure::new(401, Code::SignInRequired).into()),
     }
     Ok((

@@ -17,13 +17,13 @@ pub async fn serve(app: &App, peer: IpAddr, request: Request) -> Reply<Response>
     let (head, body) = request.into_parts();
     app.access.site.check(&head.headers)?;
     let settings = app.console.hub.settings();
-    let identity = app.access.identify(&head.headers, peer, &settings)?;
+    let principal = app.access.identify(&head.headers, peer, &settings)?;
     let group = head
         .uri
         .path()
         .strip_prefix("/mcp/")
         .filter(|group| !group.is_empty());
-    let client = Client::new(identity, group.map(str::to_owned), &settings)?;
+    let client = Client::new(principal, group.map(str::to_owned), &settings)?;
     Ok(app
         .gateway
         .handle(client, &head.method, &head.headers, body)

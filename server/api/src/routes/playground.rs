@@ -3,7 +3,7 @@ use axum::extract::{Path, State};
 use axum::response::IntoResponse;
 use http::header::CONTENT_TYPE;
 use model::api::CallProgress;
-use protocol::{Incoming, Kind};
+use protocol::{Era, Incoming, Kind};
 use serde_json::value::RawValue;
 
 use super::App;
@@ -38,9 +38,13 @@ pub async fn get_call_progress(
 /// The prompts, resources and templates on offer, as their services define them.
 #[utoipa::path(get, path = "/api/v1/offers", responses((status = 200, body = Object)))]
 pub async fn list_offers(State(app): State<App>) -> impl IntoResponse {
-    let catalog = app.console.hub.catalog(&None);
-    let lists = [Kind::Prompt, Kind::Resource, Kind::Template]
-        .map(|kind| (kind.plural().to_owned(), catalog.json(kind).clone()));
+    let catalog = app.console.hub.admin_catalog();
+    let lists = [Kind::Prompt, Kind::Resource, Kind::Template].map(|kind| {
+        (
+            kind.plural().to_owned(),
+            catalog.json(kind, Era::Modern).clone(),
+        )
+    });
     raw(protocol::Object::from_iter(lists).to_json())
 }
 
