@@ -10,25 +10,33 @@ use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue, StatusCode};
+use model::Code;
 use net::{Events, read_body};
 use parking_lot::Mutex;
 use protocol::headers::{self, MirroredArgument};
-use protocol::{ErrorCode, Incoming, Json, Method, Object, RpcError, meta, notification, reply};
+use protocol::{
+    ErrorCode, Incoming, Json, Method, Object, RpcError, batch, meta, notification, reply,
+};
 use reqwest::{Response, Url};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use upstream::{Endpoint, Remote};
 
 use crate::cli::TOKEN_VARIABLE;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 
+/// A client may start before the console does. Most give up on a request after a minute.
+const CONSOLE_UP_WITHIN: Duration = Duration::from_secs(45);
+const RETRY_EVERY: Duration = Duration::from_millis(200);
+
 struct Bridge {
     endpoint: Endpoint,
     /// This holds the session header of the legacy era.
     session: Mutex<HeaderMap>,
-    /// The client's `initialize`, to be sent again when the console has restarted.
+    /// The client's `initialize`, to be sent again if the console refuses the session, as after its
+    /// admin token has changed.
     greeting: tokio::sync::Mutex<Option<Bytes>>,
     /// These are learnt, by tool, from the lists that have passed through.
     mirrored: Mutex<HashMap<String, Vec<MirroredArgument>>>,
@@ -40,7 +48,7 @@ pub fn run(mut url: Url) -> Result<()> {
     }
     let remote = Remote {
         url,
-        headers: authorization()?,
+        headers: own_headers()?,
         timeout: CONNECT_WITHIN,
         tokens: None,
     };
@@ -55,8 +63,14 @@ pub fn run(mut url: Url) -> Result<()> {
     super::block_on(Arc::new(bridge).serve(lines))
 }
 
-fn authorization() -> Result<HeaderMap> {
+fn own_headers() -> Result<HeaderMap> {
     let mut headers = HeaderMap::new();
+    headers.insert(headers::BRIDGE, hub::random_token().try_into()?);
+    if let Ok(folder) = std::env::current_dir()
+        && let Ok(folder) = Url::from_file_path(folder)
+    {
+        headers.insert(headers::FOLDER, folder.as_str().try_into()?);
+    }
     if let Ok(key) = std::env::var(TOKEN_VARIABLE) {
         let value = HeaderValue::try_from(format!("Bearer {}", key.trim()));
         let mut value = value.with_context(|| format!("{TOKEN_VARIABLE} cannot be sent"))?;
@@ -84,6 +98,9 @@ impl Bridge {
             running.retain(|_, task| !task.is_finished());
             match Incoming::parse(&line) {
                 _ if line.trim_ascii().is_empty() => {}
+                Err(_) if batch(&line).is_some() => {
+                    requests.spawn(self.clone().batch(line));
+                }
                 Err(error) => emit(&reply(&Json::NULL, &Err(error))),
                 Ok(Incoming::Request { id, method, params }) if method == Method::Initialize => {
                     *self.greeting.lock().await = Some(line.clone());
@@ -120,7 +137,7 @@ impl Bridge {
             }
         }
         // A script that pipes its requests in has closed stdin long before the answers come.
-        let _ = timeout(Duration::from_secs(30), requests.join_all()).await;
+        let _ = timeout(CONSOLE_UP_WITHIN + CONNECT_WITHIN, requests.join_all()).await;
         let session = self.session();
         let farewell = self
             .endpoint
@@ -131,12 +148,22 @@ impl Bridge {
 
     async fn request(self: Arc<Self>, line: Bytes, id: Json, method: Method, params: Object) {
         if let Err(error) = self.relay(&line, &id, &method, &params).await {
-            let text = format!("mcp-console: {error}");
-            eprintln!("{}", model::printable(&text));
-            emit(&reply(
-                &id,
-                &Err(RpcError::new(ErrorCode::INTERNAL_ERROR, &text)),
-            ));
+            fail(&id, &error);
+        }
+    }
+
+    async fn batch(self: Arc<Self>, line: Bytes) {
+        let relaying = async {
+            let response = self.post(&line, HeaderMap::new()).await?;
+            if net::content_type(&response) == "text/event-stream" {
+                emit_all(response).await;
+            } else {
+                emit(&read_body(response).await?);
+            }
+            Ok(())
+        };
+        if let Err(error) = relaying.await {
+            fail(&Json::NULL, &error);
         }
     }
 
@@ -185,14 +212,35 @@ impl Bridge {
     async fn post_once(&self, line: &Bytes, headers: HeaderMap) -> Result<Response> {
         let mut all = self.session();
         all.extend(headers);
-        let sent = self.endpoint.post(self.url(), all, line.clone()).await;
-        let response = sent.map_err(|fault| fault.reason)?;
+        let response = self.post_when_up(line, all).await?;
         if let Some(session) = response.headers().get(headers::SESSION) {
             self.session
                 .lock()
                 .insert(headers::SESSION, session.clone());
         }
         Ok(response)
+    }
+
+    async fn post_when_up(&self, line: &Bytes, headers: HeaderMap) -> Result<Response> {
+        let began = Instant::now();
+        let mut has_said_so = false;
+        loop {
+            let sent = self
+                .endpoint
+                .post(self.url(), headers.clone(), line.clone());
+            let fault = match sent.await {
+                Ok(response) => return Ok(response),
+                Err(fault) => fault,
+            };
+            let is_down = fault.reason.code == Code::Unreachable && !fault.may_have_run;
+            if !is_down || began.elapsed() > CONSOLE_UP_WITHIN {
+                return Err(fault.reason.into());
+            }
+            if !std::mem::replace(&mut has_said_so, true) {
+                eprintln!("mcp-console: waiting for the console. {}", fault.reason);
+            }
+            sleep(RETRY_EVERY).await;
+        }
     }
 
     async fn renew(&self, lost: &HeaderMap) -> Result<()> {
@@ -207,12 +255,7 @@ impl Bridge {
         while !self.session.lock().is_empty() {
             let used = self.session();
             match self.endpoint.listen(used.clone()).await {
-                Ok(response) if response.status().is_success() => {
-                    let mut events = Events::new(response);
-                    while let Ok(event) = events.next().await {
-                        emit(event.data.unwrap_or_default().as_bytes());
-                    }
-                }
+                Ok(response) if response.status().is_success() => emit_all(response).await,
                 Ok(response)
                     if response.status() == StatusCode::NOT_FOUND
                         && self.renew(&used).await.is_ok() =>
@@ -265,6 +308,22 @@ impl Bridge {
             });
             *self.mirrored.lock() = mirrored.collect();
         }
+    }
+}
+
+fn fail(id: &Json, error: &anyhow::Error) {
+    let text = format!("mcp-console: {error}");
+    eprintln!("{}", model::printable(&text));
+    emit(&reply(
+        id,
+        &Err(RpcError::new(ErrorCode::INTERNAL_ERROR, &text)),
+    ));
+}
+
+async fn emit_all(stream: Response) {
+    let mut events = Events::new(stream);
+    while let Ok(event) = events.next().await {
+        emit(event.data.unwrap_or_default().as_bytes());
     }
 }
 
