@@ -48,6 +48,8 @@ pub type PendingToken = JoinHandle<Result<Option<Secret>, Message>>;
 pub struct Challenge {
     /// The `WWW-Authenticate` header.
     pub header: String,
+    /// The token that the request carried.
+    pub token: Option<Secret>,
     /// The token is good, but it needs more scopes.
     pub wants_more_scopes: bool,
 }

@@ -74,18 +74,19 @@ impl Endpoint {
         let Some(tokens) = &self.remote.tokens else {
             return attempt(None).await;
         };
-        let token = fetch_token(tokens, None).await?;
+        let mut token = fetch_token(tokens, None).await?;
         let mut response = attempt(token.as_ref()).await?;
         // A refused request did not run, so it may go again with a fresh token.
         if response.status() == StatusCode::UNAUTHORIZED
-            && let Some(refused) = token
+            && let Some(refused) = token.clone()
             && let Some(fresh) = fetch_token(tokens, Some(refused)).await?
         {
             response = attempt(Some(&fresh)).await?;
+            token = Some(fresh);
         }
         // An optional stream that is refused is no reason to ask for a sign-in.
         let is_optional = method != Method::POST && headers.contains_key(headers::VERSION);
-        if !is_optional && let Some(challenge) = challenge_in(&response) {
+        if !is_optional && let Some(challenge) = challenge_in(&response, token) {
             tokens.challenged(challenge).await;
             return Err(Fault::unsent(Code::SignInNeeded));
         }
@@ -121,7 +122,7 @@ async fn fetch_token(
 }
 
 /// Finds a request for a sign-in, whether for a first token or for more scopes.
-fn challenge_in(response: &Response) -> Option<Challenge> {
+fn challenge_in(response: &Response, token: Option<Secret>) -> Option<Challenge> {
     let header = response.headers().get(WWW_AUTHENTICATE)?.to_str().ok()?;
     let wants_more_scopes = match response.status() {
         StatusCode::UNAUTHORIZED if header.to_ascii_lowercase().contains("bearer") => false,
@@ -130,6 +131,7 @@ fn challenge_in(response: &Response) -> Option<Challenge> {
     };
     Some(Challenge {
         header: header.to_owned(),
+        token,
         wants_more_scopes,
     })
 }
