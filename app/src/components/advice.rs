@@ -28,6 +28,7 @@ enum Concern {
     },
     NeedsSignIn,
     Withheld,
+    InheritedPin,
     OtherTransport(Transport),
 }
 
@@ -88,6 +89,7 @@ fn concerns(row: &ServiceRow) -> Vec<Concern> {
         (row.sign_in == SignInState::Needed && row.reason.is_none())
             .then_some(Concern::NeedsSignIn),
         row.withheld.then_some(Concern::Withheld),
+        row.inherits_pin.then_some(Concern::InheritedPin),
         row.working_transport.map(Concern::OtherTransport),
     ];
     concerns.into_iter().flatten().collect()
@@ -195,6 +197,22 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
         }
         .into_any(),
         Concern::Withheld => view! { <Attachment address /> }.into_any(),
+        Concern::InheritedPin => {
+            let text = t(
+                "It stays pinned, although a rename by hand left its settings under the old name.",
+                "手动重命名后，它的设置仍留在旧名称下，但它保持锁定。",
+            );
+            let pin = api::patch_service(&address, &MergePatch::set(&["settings", "pinned"], true));
+            view! {
+                <Advice tone text=text.into()>
+                    <Button
+                        label=t("Pin it under this name", "以当前名称锁定")
+                        on_click=move || save_now(pin.clone())
+                    />
+                </Advice>
+            }
+            .into_any()
+        }
         Concern::OtherTransport(working) => {
             let text = fill(
                 t("It only answers as {}.", "该服务只能通过{}连接。"),

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::listing::StoredLists;
 use crate::reconcile::{Doubt, Lineage, Record, Removed, Roster, known_names};
-use crate::storage::{LISTS, REMOVED_SIGN_INS, SIGN_INS, Storage, file_for};
+use crate::storage::{LISTS, REMOVED_LISTS, REMOVED_SIGN_INS, SIGN_INS, Storage, file_for};
 
 const ROSTER: &str = "services.json";
 const KNOWN_NAMES: &str = "known-services.json";
@@ -51,8 +51,8 @@ impl Ledger {
         names
     }
 
-    /// A removed service's lists stay under its name: whoever takes that name starts with its
-    /// approvals, which fails closed.
+    /// A removed service's lists are set aside for its return. They also stay under its name:
+    /// whoever takes that name starts with its approvals, which fails closed.
     pub fn follow(&mut self, lineage: Lineage) {
         let limits: Vec<_> = lineage
             .doubts
@@ -69,12 +69,19 @@ impl Ledger {
             }
         }
         for removed in &lineage.removed {
+            if let Some(lists) = self.storage.read(&file_for(LISTS, &removed.name)) {
+                self.storage.write(&removed_lists(removed), &lists);
+            }
             moves.push(Move {
                 from: file_for(SIGN_INS, &removed.name),
                 to: removed_sign_in(removed),
             });
         }
         for returned in &lineage.returned {
+            moves.push(Move {
+                from: removed_lists(returned),
+                to: file_for(LISTS, &returned.name),
+            });
             moves.push(Move {
                 from: removed_sign_in(returned),
                 to: file_for(SIGN_INS, &returned.name),
@@ -91,7 +98,7 @@ impl Ledger {
         self.keep(lineage.roster);
     }
 
-    /// Deletes the sign-ins of services that were removed too long ago.
+    /// Deletes what was set aside for services that were removed too long ago.
     pub fn expire(&mut self, now_ms: u64) {
         let mut roster = self.roster.clone();
         roster.forget_expired(now_ms);
@@ -104,9 +111,14 @@ impl Ledger {
         }
         self.storage.write(ROSTER, Json::of(&roster).as_bytes());
         self.roster = roster;
-        let file = |removed: &Removed| removed_sign_in(&removed.record);
-        let kept: BTreeSet<_> = self.roster.removed.iter().map(file).collect();
-        for file in self.storage.list(REMOVED_SIGN_INS) {
+        let files =
+            |Removed { record, .. }: &Removed| [removed_sign_in(record), removed_lists(record)];
+        let kept: BTreeSet<_> = self.roster.removed.iter().flat_map(files).collect();
+        let folders = [REMOVED_SIGN_INS, REMOVED_LISTS];
+        for file in folders
+            .into_iter()
+            .flat_map(|folder| self.storage.list(folder))
+        {
             if !kept.contains(&file) {
                 self.storage.remove(&file);
             }
@@ -116,7 +128,11 @@ impl Ledger {
     /// A service in doubt gets the approvals of the one service that it may be. If it may be any of
     /// several, nothing is approved.
     fn approvals_for(&self, doubt: &Doubt) -> Option<StoredLists> {
-        let approvals = |name: &String| StoredLists::read(&*self.storage, name).approved;
+        let approvals = |old: &Record| {
+            let set_aside = StoredLists::read_file(&*self.storage, &removed_lists(old));
+            let by_name = || StoredLists::read(&*self.storage, &old.name).approved;
+            set_aside.approved.or_else(by_name)
+        };
         let approvals: Vec<_> = doubt.candidates.iter().filter_map(approvals).collect();
         let approved = match &approvals[..] {
             [] => return None,
@@ -136,6 +152,7 @@ impl Ledger {
             .filter_map(|one| Some((one, self.storage.read(&one.from)?)))
             .collect();
         for (one, bytes) in &found {
+            tracing::debug!(one.from, one.to, "moving a service's file");
             let is_written = self.storage.write(&one.to, bytes);
             let is_reused = found.iter().any(|(other, _)| other.to == one.from);
             if is_written && !is_reused {
@@ -147,10 +164,15 @@ impl Ledger {
 
 /// Names the file in which a removed service's sign-in waits. No service reads it.
 pub fn removed_sign_in(record: &Record) -> String {
-    file_for(
-        REMOVED_SIGN_INS,
-        &format!("{}\0{}", record.name, record.target),
-    )
+    set_aside(REMOVED_SIGN_INS, record)
+}
+
+fn removed_lists(record: &Record) -> String {
+    set_aside(REMOVED_LISTS, record)
+}
+
+fn set_aside(folder: &str, record: &Record) -> String {
+    file_for(folder, &format!("{}\0{}", record.name, record.target))
 }
 
 fn read<T: DeserializeOwned>(storage: &dyn Storage, file: &str) -> Option<T> {

@@ -30,7 +30,11 @@ pub struct Listing {
 
 impl StoredLists {
     pub fn read(storage: &dyn Storage, service: &str) -> Self {
-        let Some(stored) = read_object(storage, &file_for(LISTS, service)) else {
+        Self::read_file(storage, &file_for(LISTS, service))
+    }
+
+    pub fn read_file(storage: &dyn Storage, file: &str) -> Self {
+        let Some(stored) = read_object(storage, file) else {
             return Self::default();
         };
         let lists = Arc::new(Lists {

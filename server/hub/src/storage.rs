@@ -15,6 +15,7 @@ pub trait Storage: Send + Sync {
 pub const LISTS: &str = "lists";
 pub const SIGN_INS: &str = "oauth";
 pub const REMOVED_SIGN_INS: &str = "removed";
+pub const REMOVED_LISTS: &str = "removed-lists";
 
 /// Makes a file name from a service's name, whatever characters that has.
 pub fn file_for(folder: &str, service: &str) -> String {

@@ -17,6 +17,8 @@ pub struct Tuning {
     pub enabled: bool,
     /// Orphaned settings may be meant for this service, so it exposes nothing.
     pub withheld: bool,
+    /// It is pinned although its own settings do not say so.
+    pub inherits_pin: bool,
 }
 
 impl Tuning {
@@ -32,6 +34,7 @@ impl Tuning {
             tool_timeout: Duration::from_secs_f64(tool),
             enabled: entry.enabled,
             withheld: false,
+            inherits_pin: false,
             filter: ToolFilter::new(&settings),
             settings,
         }
@@ -56,5 +59,6 @@ impl PartialEq for Tuning {
             && self.tool_timeout == other.tool_timeout
             && self.enabled == other.enabled
             && self.withheld == other.withheld
+            && self.inherits_pin == other.inherits_pin
     }
 }

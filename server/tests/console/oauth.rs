@@ -282,6 +282,36 @@ async fn a_removed_sign_in_goes_to_no_other_name_and_is_deleted_after_a_day() {
 }
 
 #[tokio::test]
+async fn a_removed_sign_in_comes_back_when_a_mistyped_url_is_corrected() {
+    let (app, _, url) = start().await;
+    app.delete("/services/a").await.ok();
+    let mistyped =
+        json!({"name": "a", "transport": "streamable_http", "url": format!("{url}/mpc")});
+    app.post("/services", mistyped).await.ok();
+    app.failed("a").await;
+    let corrected = json!({"url": format!("{url}/mcp")});
+    app.patch("/services/a", corrected).await.ok();
+    assert_eq!(app.connected("a").await["sign_in"], "done");
+}
+
+#[tokio::test]
+async fn tokens_are_set_aside_after_a_dry_rename_or_a_removal_while_stopped() {
+    let (app, _, _) = start().await;
+    let rename = json!({"name": "z"});
+    app.patch("/services/a?dry_run=true", rename).await.ok();
+    app.write("bot_config.toml", &local("z", json!({})));
+    app.connected("z").await;
+    assert_eq!(stored_files(&app, "oauth"), 0);
+
+    let (mut app, _, _) = start().await;
+    app.stop(Signal::TERM);
+    assert_eq!(run(&app.dir, &["remove", "a"]).0, 0);
+    app.restart(Signal::TERM);
+    assert_eq!(stored_files(&app, "oauth"), 0);
+    assert_eq!(stored_files(&app, "removed"), 1);
+}
+
+#[tokio::test]
 async fn a_sign_in_outlives_an_upgrade_and_a_start_on_a_broken_file() {
     let (mut app, _, _) = start().await;
     let config = app.config();

@@ -78,6 +78,54 @@ async fn a_rename_by_hand_keeps_the_approvals_and_the_pin_that_it_left_behind() 
 }
 
 #[tokio::test]
+async fn a_pin_that_was_left_behind_outlasts_other_settings_and_a_new_namesake() {
+    let app = start().await;
+    let renamed = local("z", script("first"));
+    app.write("bot_config.toml", &renamed);
+    assert_eq!(app.connected("z").await["inherits_pin"], true);
+    let timeout = json!({"settings": {"tool_timeout_seconds": 9}});
+    app.patch("/services/z", timeout).await.ok();
+    app.write(
+        "bot_config.toml",
+        &(renamed + &local("a", json!({"tools": []}))),
+    );
+    app.connected("a").await;
+    assert_withheld(&app, "z").await;
+
+    for pinned in [true, false] {
+        let patch = json!({"settings": {"pinned": pinned}});
+        app.patch("/services/z", patch).await.ok();
+    }
+    assert_eq!(app.agent().await.tools().await, ["old", "added"]);
+}
+
+#[tokio::test]
+async fn approvals_come_back_with_a_service_whose_name_another_had_meanwhile() {
+    let app = start().await;
+    let other = json!({"name": "b", "command": testkit(), "args": [r#"{"tools":[]}"#]});
+    app.post("/services", other).await.ok();
+    app.connected("b").await;
+    let undo = app.delete("/services/a").await.ok()["undo"].clone();
+    app.patch("/services/b", json!({"name": "a"})).await.ok();
+    app.connected("a").await;
+    app.post(&format!("/history/{undo}/restore"), json!({}))
+        .await
+        .ok();
+    assert_withheld(&app, "a").await;
+}
+
+#[tokio::test]
+async fn a_pinned_copy_of_a_pinned_service_starts_with_its_approvals() {
+    let app = start().await;
+    let args = [script("first").to_string()];
+    let copy =
+        json!({"name": "z", "command": testkit(), "args": args, "settings": {"pinned": true}});
+    app.post("/services", copy).await.ok();
+    app.delete("/services/a").await.ok();
+    assert_withheld(&app, "z").await;
+}
+
+#[tokio::test]
 async fn a_pinned_service_fails_closed_when_its_name_and_command_change_by_hand() {
     let app = start().await;
     app.write("bot_config.toml", &local("b", script("second")));

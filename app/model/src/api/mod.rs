@@ -128,9 +128,12 @@ bodies! {
         /// How many of its tools are new or changed since they were approved.
         #[serde(default)]
         pub changed_tools: usize,
-        /// Such tools are withheld.
+        /// No agent gets such tools until they are approved.
         #[serde(default)]
         pub pinned: bool,
+        /// It is pinned only by what a rename by hand left under its old name.
+        #[serde(default)]
+        pub inherits_pin: bool,
         /// It exposes nothing, because orphaned settings may be meant for it.
         #[serde(default)]
         pub withheld: bool,

@@ -160,6 +160,7 @@ impl Console {
             let _turn = console.turn.lock();
             let outcome = work(console);
             console.adopt(console.store.current());
+            console.hub.end_save();
             let Outcome {
                 before,
                 after,
@@ -220,7 +221,7 @@ impl Console {
                 .host
                 .apply(&new.good.config, || self.store.paths.read_models());
             if changed || models_changed {
-                self.hub.apply(&new.good.config);
+                self.hub.apply(&new.good.config, new.good.is_sound());
             }
         }
         if changed || old.read_only != new.read_only {
@@ -229,8 +230,9 @@ impl Console {
     }
 }
 
-/// The texts of problems may quote what was typed, so only their number is logged.
+/// The texts of problems may quote what was typed, so only their fields and codes are logged.
 fn log_refusal(failure: &Failure) {
-    let problems = failure.problems.len();
-    tracing::debug!(cause = ?failure.reason.code, problems, "refused a save");
+    let problems = failure.problems.iter();
+    let problems: Vec<_> = problems.map(|one| (&one.path, one.reason.code)).collect();
+    tracing::debug!(cause = ?failure.reason.code, ?problems, "refused a save");
 }

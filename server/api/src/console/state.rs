@@ -83,6 +83,10 @@ impl Console {
             transport: entry.transport,
             ..ServiceRow::default()
         };
+        if let Some(service) = self.hub.service(entry.key()) {
+            row.pinned = service.is_pinned();
+            row.inherits_pin = service.inherits_pin();
+        }
         let problem = config.problems_of(index).next();
         if let Some(problem) = problem {
             let meant_off = !entry.enabled && problem.path != "enabled";
@@ -103,7 +107,6 @@ impl Console {
             row.sign_in = service.sign_in_state();
             row.withheld = service.is_withheld();
             row.changed_tools = service.unapproved().len();
-            row.pinned = service.is_pinned();
             row.conflicts = conflicts.get(entry.key()).copied().unwrap_or_default();
             row.state = status.state;
             row.reason = service

@@ -5,6 +5,8 @@ use std::net::IpAddr;
 use axum::extract::Request;
 use axum::response::Response;
 use gateway::Client;
+use http::request::Parts;
+use model::api::Failure;
 
 use super::App;
 use crate::error::Reply;
@@ -15,6 +17,18 @@ pub fn is_endpoint(path: &str) -> bool {
 
 pub async fn serve(app: &App, peer: IpAddr, request: Request) -> Reply<Response> {
     let (head, body) = request.into_parts();
+    let client = admit(app, peer, &head).inspect_err(|failure| {
+        tracing::debug!(%peer, cause = ?failure.reason.code, "refused a client");
+    })?;
+    let principal = client.principal.label();
+    tracing::trace!(principal, method = %head.method, "a request to the endpoint");
+    let gateway = &app.gateway;
+    Ok(gateway
+        .handle(client, &head.method, &head.headers, body)
+        .await)
+}
+
+fn admit(app: &App, peer: IpAddr, head: &Parts) -> Result<Client, Failure> {
     app.access.site.check(&head.headers)?;
     let settings = app.console.hub.settings();
     let principal = app.access.identify(&head.headers, peer, &settings)?;
@@ -23,9 +37,5 @@ pub async fn serve(app: &App, peer: IpAddr, request: Request) -> Reply<Response>
         .path()
         .strip_prefix("/mcp/")
         .filter(|group| !group.is_empty());
-    let client = Client::new(principal, group.map(str::to_owned), &settings)?;
-    Ok(app
-        .gateway
-        .handle(client, &head.method, &head.headers, body)
-        .await)
+    Client::new(principal, group.map(str::to_owned), &settings)
 }

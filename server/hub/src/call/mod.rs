@@ -165,6 +165,7 @@ impl Hub {
 
     fn refuse(self: &Arc<Self>, Unknown(name): &Unknown, principal: &Principal) -> Exchange {
         let name = &name[..name.floor_char_boundary(MOST_NAME_BYTES)];
+        tracing::debug!(principal = principal.label(), name, "not offered");
         let refusal = Err(CallError::NotOffered(Code::NotOffered.with("name", name)));
         Recording::start(self, None, name.into(), principal).finish(&refusal);
         Exchange::new(std::future::ready(refusal), Outbox::default())

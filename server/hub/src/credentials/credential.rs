@@ -170,7 +170,9 @@ impl Credential {
 
     /// Notes that the service asks for a sign-in, and drops tokens that it no longer takes.
     pub(super) async fn challenged(self: &Arc<Self>, resource: &str, challenge: Challenge) {
-        let token = self.stored_for(resource).map(|stored| stored.access_token());
+        let token = self
+            .stored_for(resource)
+            .map(|stored| stored.access_token());
         // The request set out before a sign-in or a refresh, and says nothing of the new token.
         if token.is_some() && token != challenge.token {
             return;

@@ -8,13 +8,14 @@ use model::{Config, Root, Settings, now_ms};
 use super::state::{Applied, Hub};
 use crate::ledger::removed_sign_in;
 use crate::reconcile::{
-    Change, Lineage, Record, Rename, Roster, WantedServices, diff, project_folders, trace, wanted,
+    Change, Hints, Lineage, Record, Rename, Roster, WantedServices, diff, project_folders, trace,
+    wanted,
 };
 use crate::service::Service;
 
 impl Hub {
-    /// Says that the next configuration may rename a service, which is then known however else it
-    /// changes. If that configuration does not, this has no effect.
+    /// Says that the configuration that is being saved renames a service, which is then known
+    /// however else it changes.
     pub fn expect_rename(&self, from: &str, to: &str) {
         *self.expected_rename.lock() = Some(Rename {
             from: from.to_owned(),
@@ -22,8 +23,14 @@ impl Hub {
         });
     }
 
+    /// A save may be refused, or be only a dry run.
+    pub fn end_save(&self) {
+        *self.expected_rename.lock() = None;
+    }
+
     /// Starts, restarts and stops what differs, without waiting for any of it. It blocks.
-    pub fn apply(&self, config: &Config) {
+    /// `is_sound` is false while a file cannot be understood.
+    pub fn apply(&self, config: &Config, is_sound: bool) {
         let mut ledger = self.ledger.lock();
         let old = self.applied.load_full();
         self.shared.switch_on(&config.mcp.client);
@@ -35,9 +42,17 @@ impl Hub {
             &self.shared.options.folder,
         );
 
-        let mut lineage = self.trace(&ledger.roster, &old, &wanted);
-        keep_pins(&mut wanted, &mut lineage.roster, &config.settings);
-        let changes = diff(&old.wanted, &wanted, &lineage.renames);
+        // A console that starts on a broken file sees no services, but none was removed.
+        let lineage = if wanted.is_empty() && old.services.is_empty() && !is_sound {
+            Lineage {
+                roster: ledger.roster.clone(),
+                ..Lineage::default()
+            }
+        } else {
+            self.trace(&ledger.roster, &wanted, &config.settings)
+        };
+        pin_heirs(&mut wanted, &lineage.roster);
+        let changes = diff(&old.wanted, &wanted, &lineage);
 
         // Services let go of their files before those move, and new ones read theirs afterwards.
         for change in &changes {
@@ -95,22 +110,20 @@ impl Hub {
             .keep_only(|principal| principal.is_admitted(settings));
     }
 
-    fn trace(&self, roster: &Roster, old: &Applied, wanted: &WantedServices) -> Lineage {
+    fn trace(&self, roster: &Roster, wanted: &WantedServices, settings: &Settings) -> Lineage {
         let told = self.expected_rename.lock().take();
-        // A console that starts on a broken file sees no services, but none was removed.
-        if old.services.is_empty() && wanted.is_empty() {
-            return Lineage {
-                roster: roster.clone(),
-                ..Lineage::default()
-            };
-        }
+        let pinned = settings.services.iter().filter(|(_, own)| own.pinned);
+        let hints = Hints {
+            told: told.as_ref(),
+            pinned_names: &pinned.map(|(name, _)| name.as_str()).collect::<Vec<_>>(),
+        };
         let records = wanted.iter().map(|(name, service)| Record {
             name: name.to_string(),
             target: service.target.clone(),
             pinned: service.tuning.settings.pinned,
-            former_names: Vec::new(),
+            ..Record::default()
         });
-        trace(roster, records.collect(), told.as_ref(), now_ms())
+        trace(roster, records.collect(), &hints, now_ms())
     }
 
     /// Returns the services in file order.
@@ -171,20 +184,12 @@ fn retire(service: &Service) {
     service.credential.release_file();
 }
 
-/// A rename by hand may leave `pinned = true` behind under the old name. The pin then holds until
-/// the service has settings of its own, or the old ones are deleted.
-fn keep_pins(wanted: &mut WantedServices, roster: &mut Roster, settings: &Settings) {
-    for record in &mut roster.present {
-        let has_stray_pin = |name: &String| {
-            !wanted.contains_key(name.as_str())
-                && settings.services.get(name).is_some_and(|own| own.pinned)
-        };
-        if !settings.services.contains_key(&record.name)
-            && record.former_names.iter().any(has_stray_pin)
-            && let Some(service) = wanted.get_mut(record.name.as_str())
-        {
-            Arc::make_mut(&mut service.tuning).settings.pinned = true;
-            record.pinned = true;
+fn pin_heirs(wanted: &mut WantedServices, roster: &Roster) {
+    for record in roster.present.iter().filter(|record| record.inherits_pin) {
+        if let Some(service) = wanted.get_mut(record.name.as_str()) {
+            let tuning = Arc::make_mut(&mut service.tuning);
+            tuning.settings.pinned = true;
+            tuning.inherits_pin = true;
         }
     }
 }

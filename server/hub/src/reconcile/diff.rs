@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::lineage::Rename;
+use super::lineage::Lineage;
 use super::wanted::WantedServices;
 
 #[derive(Debug, PartialEq)]
@@ -21,13 +21,16 @@ pub enum Change {
 }
 
 /// Removals come first, and the rest in file order. A service that is unchanged is not mentioned.
-pub fn diff(old: &WantedServices, new: &WantedServices, renames: &[Rename]) -> Vec<Change> {
+pub fn diff(old: &WantedServices, new: &WantedServices, lineage: &Lineage) -> Vec<Change> {
+    let renames = &lineage.renames;
+    // Another service may have taken the name of one that is removed.
+    let is_removed = |name: &str| lineage.removed.iter().any(|record| record.name == name);
     let is_left = |name: &str| renames.iter().any(|rename| rename.from == name);
     let renamed_to = |name: &str| renames.iter().find(|rename| rename.to == name);
 
     let mut changes = Vec::new();
     for name in old.keys() {
-        let is_gone = !new.contains_key(name) || renamed_to(name).is_some();
+        let is_gone = !new.contains_key(name) || renamed_to(name).is_some() || is_removed(name);
         if is_gone && !is_left(name) {
             changes.push(Change::Remove(name.clone()));
         }
@@ -45,7 +48,10 @@ pub fn diff(old: &WantedServices, new: &WantedServices, renames: &[Rename]) -> V
             });
             continue;
         }
-        match old.get(&name).filter(|_| !is_left(&name)) {
+        match old
+            .get(&name)
+            .filter(|_| !is_left(&name) && !is_removed(&name))
+        {
             None => changes.push(Change::Add(name)),
             Some(running) if running.launch != wanted.launch => changes.push(Change::Restart(name)),
             Some(running) if running.tuning != wanted.tuning => changes.push(Change::Retune(name)),
@@ -65,6 +71,7 @@ mod tests {
     use super::Change::{Add, Remove, Restart, Retune};
     use super::*;
     use crate::launch::Launch;
+    use crate::reconcile::lineage::Rename;
     use crate::reconcile::wanted::Wanted;
     use crate::tuning::Tuning;
 
@@ -104,8 +111,11 @@ mod tests {
             from: from.into(),
             to: to.into(),
         };
-        let renames: Vec<_> = renames.iter().map(rename).collect();
-        assert_eq!(diff(&services(old), &services(new), &renames), expected);
+        let lineage = Lineage {
+            renames: renames.iter().map(rename).collect(),
+            ..Lineage::default()
+        };
+        assert_eq!(diff(&services(old), &services(new), &lineage), expected);
     }
 
     fn renamed(from: &str, to: &str) -> Change {

@@ -16,7 +16,7 @@ pub struct Rename {
 #[derive(Debug, PartialEq)]
 pub struct Doubt {
     pub name: String,
-    pub candidates: Vec<String>,
+    pub candidates: Vec<Record>,
 }
 
 #[derive(Default)]
@@ -30,8 +30,15 @@ pub struct Lineage {
     pub roster: Roster,
 }
 
-/// `told` is a rename that the console itself has just saved.
-pub fn trace(before: &Roster, new: Vec<Record>, told: Option<&Rename>, now_ms: u64) -> Lineage {
+/// What is known of a change besides the services that it leaves.
+pub struct Hints<'h> {
+    /// The console itself has just saved this rename.
+    pub told: Option<&'h Rename>,
+    /// The settings have `pinned = true` under these names, whether or not a service has them.
+    pub pinned_names: &'h [&'h str],
+}
+
+pub fn trace(before: &Roster, new: Vec<Record>, hints: &Hints<'_>, now_ms: u64) -> Lineage {
     let mut tracer = Tracer {
         old: before
             .present
@@ -39,6 +46,7 @@ pub fn trace(before: &Roster, new: Vec<Record>, told: Option<&Rename>, now_ms: u
             .map(|old| (old.name.as_str(), old))
             .collect(),
         new,
+        pinned_names: hints.pinned_names,
         lineage: Lineage::default(),
     };
     tracer.lineage.roster.removed.clone_from(&before.removed);
@@ -46,7 +54,7 @@ pub fn trace(before: &Roster, new: Vec<Record>, told: Option<&Rename>, now_ms: u
 
     // The surest signs come first.
     tracer.pair_namesakes(|old, new| old.target == new.target);
-    if let Some(told) = told {
+    if let Some(told) = hints.told {
         tracer.pair(|old, new| old.name == told.from && new.name == told.to);
     }
     tracer.take_back_removed();
@@ -60,6 +68,7 @@ pub fn trace(before: &Roster, new: Vec<Record>, told: Option<&Rename>, now_ms: u
 struct Tracer<'r> {
     old: IndexMap<&'r str, &'r Record>,
     new: Vec<Record>,
+    pinned_names: &'r [&'r str],
     lineage: Lineage,
 }
 
@@ -95,6 +104,7 @@ impl Tracer<'_> {
             });
         }
         new.remember_names_of(old);
+        new.inherit_pin_of(old, self.pinned_names);
         self.lineage.roster.present.push(new);
     }
 
@@ -102,16 +112,18 @@ impl Tracer<'_> {
         let roster = &mut self.lineage.roster;
         for mut new in std::mem::take(&mut self.new) {
             let is_it = |Removed { record, .. }: &Removed| {
-                record.name == new.name && (record.target == new.target || record.target.is_empty())
+                let may_be_any = record.target.is_empty() && !self.old.contains_key(&*new.name);
+                record.name == new.name && (record.target == new.target || may_be_any)
             };
             match roster.removed.iter().position(is_it) {
-                Some(position) if !self.old.contains_key(new.name.as_str()) => {
+                Some(position) => {
                     let returned = roster.removed.remove(position).record;
                     new.remember_names_of(&returned);
+                    new.inherit_pin_of(&returned, self.pinned_names);
                     roster.present.push(new);
                     self.lineage.returned.push(returned);
                 }
-                _ => self.new.push(new),
+                None => self.new.push(new),
             }
         }
     }
@@ -120,23 +132,25 @@ impl Tracer<'_> {
     fn finish(self, before: &Roster, now_ms: u64) -> Lineage {
         let mut lineage = self.lineage;
         for mut new in self.new {
-            let namesake = before.present.iter().filter(|old| old.name == new.name);
+            // It may also be a copy of a pinned service that is still there.
+            let is_model = |old: &&Record| old.pinned && old.target == new.target;
+            let alike = before.present.iter().filter(|old| {
+                old.name == new.name || is_model(old) || self.old.contains_key(&*old.name)
+            });
             let removed = lineage.roster.removed.iter().map(|removed| &removed.record);
-            let same_target = removed.filter(|old| old.target == new.target);
-            let gone = self.old.values().copied();
-            let candidates: Vec<_> = gone
-                .chain(namesake)
-                .chain(same_target)
+            let candidates: Vec<_> = alike
+                .chain(removed.filter(|old| old.target == new.target))
                 .filter(|old| old.pinned || new.pinned)
+                .cloned()
                 .collect();
+            let has_left =
+                |old: &&Record| self.old.contains_key(&*old.name) || !before.present.contains(old);
+            for old in candidates.iter().filter(has_left) {
+                new.inherit_pin_of(old, self.pinned_names);
+            }
             if !candidates.is_empty() {
-                for old in candidates.iter().filter(|old| old.pinned) {
-                    new.remember_names_of(old);
-                }
-                lineage.doubts.push(Doubt {
-                    name: new.name.clone(),
-                    candidates: candidates.iter().map(|old| old.name.clone()).collect(),
-                });
+                let name = new.name.clone();
+                lineage.doubts.push(Doubt { name, candidates });
             }
             lineage.roster.present.push(new);
         }
@@ -168,14 +182,14 @@ mod tests {
                 name: name.into(),
                 target: target.into(),
                 pinned: word.ends_with('!'),
-                former_names: Vec::new(),
+                ..Record::default()
             }
         };
         text.split_whitespace().map(record).collect()
     }
 
     /// Follows the versions of a file, one an hour, and describes the last change. A version that
-    /// starts with `a>b:` was saved as a rename.
+    /// starts with `a>b:` was saved as a rename. The settings always pin the name `a`.
     #[track_caller]
     fn check(versions: &[&str], expected: &str) {
         let mut lineage = Lineage::default();
@@ -185,12 +199,11 @@ mod tests {
                 from: from.into(),
                 to: to.into(),
             });
-            lineage = trace(
-                &lineage.roster,
-                records(services),
-                told.as_ref(),
-                hour * 3_600_000,
-            );
+            let hints = Hints {
+                told: told.as_ref(),
+                pinned_names: &["a"],
+            };
+            lineage = trace(&lineage.roster, records(services), &hints, hour * 3_600_000);
         }
         let mut found = Vec::new();
         for Rename { from, to } in lineage.renames {
@@ -203,7 +216,11 @@ mod tests {
             found.push(format!("+{}", returned.name));
         }
         for Doubt { name, candidates } in lineage.doubts {
-            found.push(format!("{name}?{}", candidates.join(",")));
+            let names: Vec<_> = candidates.into_iter().map(|old| old.name).collect();
+            found.push(format!("{name}?{}", names.join(",")));
+        }
+        for heir in lineage.roster.present.iter().filter(|one| one.inherits_pin) {
+            found.push(format!("{}!", heir.name));
         }
         assert_eq!(found.join(" "), expected);
     }
@@ -225,12 +242,24 @@ mod tests {
     #[test]
     fn a_pinned_service_that_cannot_be_followed_is_in_doubt() {
         check(&["a=x", "b=y"], "-a");
-        check(&["a=x!", "b=y"], "-a b?a");
+        check(&["a=x!", "b=y"], "-a b?a b!");
         check(&["a=x", "b=y!"], "-a b?a");
         check(&["a=x! b=x!", "c=x!"], "-a -b c?a,b");
-        check(&["a=x!", "a=y! b=x"], "a>b a?a");
+        check(&["a=x!", "a=y! b=x"], "a>b a?a b!");
         check(&["a=x!", "", "b=x!"], "b?a");
         check(&["a=x!", "", "b=y!"], "");
+        check(&["a=x!", "a=x! b=x"], "b?a");
+    }
+
+    #[test]
+    fn a_pin_that_was_left_behind_holds_until_the_new_name_is_pinned() {
+        check(&["a=x!", "z=x"], "a>z z!");
+        check(&["a=x!", "z=x", "z=x a=y!"], "z!");
+        check(&["a=x!", "z=x", "", "z=x"], "+z z!");
+        check(&["a=x! b=y", "b=x a=y!"], "a>b b>a b!");
+        check(&["a=x!", "z=x", "z=x!", "z=x"], "");
+        check(&["a=x!", "a=x"], "");
+        check(&["b=x!", "z=x"], "b>z");
     }
 
     #[test]
@@ -239,6 +268,7 @@ mod tests {
         check(&["a=x", "", "a=x"], "+a");
         check(&["a=x", "", "a=y"], "");
         check(&["a=x", "", "a=y", "", "a=x"], "+a");
+        check(&["a=x", "", "a=y", "a=x"], "-a +a");
         check(&["a=x!", "b=y", "a=x!"], "-b +a");
         check(&[&["a=x"][..], &[""; 23], &["a=x"]].concat(), "+a");
         check(&[&["a=x"][..], &[""; 24], &["a=x"]].concat(), "");

@@ -6,6 +6,6 @@ mod roster;
 mod wanted;
 
 pub use diff::{Change, diff};
-pub use lineage::{Doubt, Lineage, Rename, trace};
+pub use lineage::{Doubt, Hints, Lineage, Rename, trace};
 pub use roster::{Record, Removed, Roster};
 pub use wanted::{WantedServices, known_names, project_folders, wanted};

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A removed service's sign-in is kept for an undo for this long.
+/// A removed service's sign-in and approvals are kept for an undo for this long.
 const KEEP_REMOVED_MS: u64 = 24 * 60 * 60 * 1000;
 
 const MOST_FORMER_NAMES: usize = 8;
@@ -22,6 +22,9 @@ pub struct Record {
     /// This is a hash of its command line or URL. It is empty where an earlier release kept none.
     pub target: String,
     pub pinned: bool,
+    /// It is pinned only because a rename by hand left `pinned = true` under its old name. That
+    /// holds until it is pinned under its own name.
+    pub inherits_pin: bool,
     /// The latest comes first.
     pub former_names: Vec<String>,
 }
@@ -40,6 +43,16 @@ impl Roster {
 }
 
 impl Record {
+    pub fn inherit_pin_of(&mut self, earlier: &Self, pinned_names: &[&str]) {
+        let is_left_behind = earlier.pinned
+            && earlier.name != self.name
+            && pinned_names.contains(&earlier.name.as_str());
+        if !self.pinned && (earlier.inherits_pin || is_left_behind) {
+            self.pinned = true;
+            self.inherits_pin = true;
+        }
+    }
+
     pub fn remember_names_of(&mut self, earlier: &Self) {
         for name in [&earlier.name].into_iter().chain(&earlier.former_names) {
             if *name != self.name && !self.former_names.contains(name) {

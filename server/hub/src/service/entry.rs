@@ -106,6 +106,11 @@ impl Service {
         self.tuning().settings.pinned
     }
 
+    /// Says whether it is pinned only by what a rename left under its old name.
+    pub fn inherits_pin(&self) -> bool {
+        self.tuning().inherits_pin
+    }
+
     pub fn usage(&self) -> Usage {
         self.usage.lock().clone()
     }
