@@ -109,7 +109,12 @@ impl Link {
             own.set("progressToken", Json::of(&id));
         }
         if self.era == Era::Modern {
-            let capabilities = (self.abilities | origin.abilities).capabilities(Era::Modern);
+            let mut abilities = self.abilities;
+            // The console can answer for a client, but cannot show an app for it.
+            if origin.party.is_some() {
+                abilities.remove(Abilities::APPS);
+            }
+            let capabilities = (abilities | origin.abilities).capabilities(Era::Modern);
             own.set(meta::VERSION, Json::of(MODERN));
             own.set(meta::CLIENT, self.client_info.clone());
             own.set(meta::CAPABILITIES, Json::of(&capabilities));

@@ -161,7 +161,8 @@ impl Relay<'_> {
                 Era::Legacy => link.want_log_level(level).await,
             }
         }
-        let passed_on = self.service.common.shared.switched_on() | Abilities::TASKS;
+        let passed_on =
+            self.service.common.shared.switched_on() | Abilities::TASKS | Abilities::APPS;
         let tool = request.tool.as_ref();
         let origin = Origin {
             party: Some(self.party()),
