@@ -61,6 +61,12 @@ impl Hub {
                 retire(&old.services[name]);
             }
         }
+        // A service in doubt takes its approvals from another's file, which must be up to date.
+        if !lineage.doubts.is_empty() {
+            old.services
+                .values()
+                .for_each(|service| service.store_lists());
+        }
         let removed = lineage.removed.clone();
         ledger.follow(lineage);
         for record in removed {
