@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use model::api::{Placeholder, Skipped};
-use model::{Code, Message, Secret, Service, ServiceSettings};
+use model::{Code, Instances, Message, Secret, Service, ServiceSettings};
 use regex::Regex;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
@@ -15,6 +15,9 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let editors = r"\$\{(?:workspaceFolder(?:Basename)?|userHome|pathSeparator|/)\}";
     Regex::new(&format!(r"{named}|{editors}|<[\w -]{{1,40}}>$")).expect("the pattern is fixed")
 });
+
+/// These packages keep all their data in one file, which two processes would overwrite.
+const KEEP_ONE_FILE: [&str; 2] = ["@modelcontextprotocol/server-memory", "mcp-server-sqlite"];
 
 #[derive(Clone)]
 pub struct Draft {
@@ -63,8 +66,15 @@ impl Draft {
         let placeholders = found.into_iter().map(describe).collect();
         let outline =
             serde_json::to_vec(&service.hidden(&mut |_| String::new())).unwrap_or_default();
+        let keeps_one_file = |text: &String| KEEP_ONE_FILE.iter().any(|name| text.contains(name));
+        let instances = if texts.iter().any(keeps_one_file) {
+            Instances::Shared
+        } else {
+            settings.instances
+        };
         let settings = ServiceSettings {
             pinned: true,
+            instances,
             import_id: Some(hex::encode(&Sha256::digest(outline)[..8])),
             ..settings
         };
