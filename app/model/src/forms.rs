@@ -141,7 +141,7 @@ impl FormValue for ServiceForm {
         }
 
         let (settings, stored) = (&mut shown.settings.plain, &stored.settings.plain);
-        if !settings.on_demand {
+        if !settings.on_demand && settings.instances == crate::Instances::Shared {
             settings.idle_timeout_seconds = stored.idle_timeout_seconds;
         }
         settings.source.clone_from(&stored.source);
@@ -272,8 +272,8 @@ mod tests {
             json!({}),
         );
         check_patch(
-            json!({}),
-            json!({"settings": {"idle_timeout_seconds": 5, "source": "pasted"}}),
+            json!({"settings": {"instances": "shared"}}),
+            json!({"settings": {"idle_timeout_seconds": 5, "source": "pasted", "instances": "shared"}}),
             json!({}),
         );
     }

@@ -2,7 +2,7 @@
 
 use model::api::{ServiceRow, ServiceState, SignInState};
 use model::draft::MergePatch;
-use model::{Code, Message, Transport};
+use model::{Code, Instances, Message, Transport};
 
 use crate::links::{service_page, with_query, with_tab};
 use crate::prelude::*;
@@ -29,6 +29,7 @@ enum Concern {
     NeedsSignIn,
     Withheld,
     InheritedPin,
+    InstanceFailed(Message),
     OtherTransport(Transport),
 }
 
@@ -36,6 +37,7 @@ enum Concern {
 enum Remedy {
     None,
     SignIn,
+    AllowFolders,
     /// The field at this path is at fault. Retrying helps too, if the fault may be the other end's.
     Edit {
         field: String,
@@ -90,6 +92,7 @@ fn concerns(row: &ServiceRow) -> Vec<Concern> {
             .then_some(Concern::NeedsSignIn),
         row.withheld.then_some(Concern::Withheld),
         row.inherits_pin.then_some(Concern::InheritedPin),
+        row.instance_failure.clone().map(Concern::InstanceFailed),
         row.working_transport.map(Concern::OtherTransport),
     ];
     concerns.into_iter().flatten().collect()
@@ -112,6 +115,7 @@ fn explained(row: &ServiceRow, reason: &Message) -> Concern {
         (_, Code::CommandNotFound | Code::CommandHasSpaces | Code::NotExecutable) => {
             ("", edit("command", false))
         }
+        (_, Code::ProjectFoldersMissing) => ("", Remedy::AllowFolders),
         (_, Code::FolderMissing) => ("", edit("settings.cwd", false)),
         (_, Code::VariableUnset | Code::EnvFileLine) => ("", edit("settings.env_file", true)),
         (_, Code::HttpDenied) => (t("Token", "令牌"), edit("authorization", false)),
@@ -213,6 +217,19 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
             }
             .into_any()
         }
+        Concern::InstanceFailed(cause) => {
+            let shared = MergePatch::set(&["settings", "instances"], Instances::Shared);
+            let share = api::patch_service(&address, &shared);
+            view! {
+                <Advice tone text=say(&cause)>
+                    <Button
+                        label=t("Share one instance", "共用一个实例")
+                        on_click=move || save_now(share.clone())
+                    />
+                </Advice>
+            }
+            .into_any()
+        }
         Concern::OtherTransport(working) => {
             let text = fill(
                 t("It only answers as {}.", "该服务只能通过{}连接。"),
@@ -256,6 +273,9 @@ fn RemedyButtons(remedy: Remedy, address: Address) -> impl IntoView {
     match remedy {
         Remedy::None => ().into_any(),
         Remedy::SignIn => view! { <SignInButton address /> }.into_any(),
+        Remedy::AllowFolders => {
+            view! { <Link label=t("Connect", "接入") to="/connect" /> }.into_any()
+        }
         Remedy::Edit { field, or_retry } => view! {
             <Link label=t("Edit", "编辑") to=with_query(&page, "field", &field) />
             {or_retry.then(retry)}

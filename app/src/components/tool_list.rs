@@ -167,14 +167,14 @@ fn ToolItem(tool: Memo<ToolRow>, names_service: bool) -> impl IntoView {
     });
     let why_not = move || {
         let tool = tool.get();
-        match (&tool.conflict, &tool.why_not) {
-            (Some(conflict), _) => {
-                view! { <NameConflict reason=conflict.clone() tool=tool.clone() /> }.into_any()
-            }
-            (None, why_not) => why_not
-                .as_ref()
-                .map(|reason| view! { <Advice text=say(reason) /> })
-                .into_any(),
+        let other_reason = tool
+            .why_not
+            .clone()
+            .filter(|reason| Some(reason) != tool.conflict.as_ref());
+        let conflict = tool.conflict.clone();
+        view! {
+            {conflict.map(|reason| view! { <NameConflict reason tool /> })}
+            {other_reason.map(|reason| view! { <Advice text=say(&reason) /> })}
         }
     };
     view! {
@@ -239,24 +239,25 @@ fn NameConflict(tool: ToolRow, reason: Message) -> impl IntoView {
         move || move_to_place_of(service.clone(), owner.clone())
     });
 
-    let is_plain = |c: &char| c.is_ascii_alphanumeric() || "_-".contains(*c);
-    let new_name: String = format!("{}_{}", tool.service, tool.name)
-        .chars()
-        .filter(is_plain)
-        .take(64)
-        .collect();
+    let is_hidden = tool.why_not.as_ref() == Some(&reason);
+    let tone = if is_hidden {
+        Tone::Warning
+    } else {
+        Tone::Neutral
+    };
+    let new_name = tool.free_name.unwrap_or_default();
     let rename = api::patch_service(
         &service,
         &MergePatch::set(&["settings", "rename_tools", &tool.name], &new_name),
     );
-    let prefix_all = || {
+    let prefix_it = || {
         save_now(api::patch_settings(&MergePatch::set(
             &["gateway", "tool_names"],
-            ToolNames::Prefixed,
+            ToolNames::Auto,
         )))
     };
     view! {
-        <Advice tone=Tone::Warning text=say(&reason)>
+        <Advice tone text=say(&reason)>
             {promote
                 .map(|on_click| {
                     view! {
@@ -267,7 +268,9 @@ fn NameConflict(tool: ToolRow, reason: Message) -> impl IntoView {
                 label=fill(t("Rename to {}", "重命名为 {}"), new_name)
                 on_click=move || save_now(rename.clone())
             />
-            <Button label=t("Prefix all names", "为所有工具加前缀") on_click=prefix_all />
+            <Show when=move || is_hidden>
+                <Button label=t("Prefix on conflict", "冲突时加前缀") on_click=prefix_it />
+            </Show>
         </Advice>
     }
 }

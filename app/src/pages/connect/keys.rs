@@ -63,7 +63,12 @@ pub(super) fn Keys(
                     <ul class="rows">
                         <For
                             each=move || keys.get()
-                            key=|key| (key.name.clone(), key.groups.clone(), key.metrics)
+                            key=|key| (
+                                key.name.clone(),
+                                key.groups.clone(),
+                                key.metrics,
+                                key.maibot,
+                            )
                             let:row
                         >
                             <KeyItem row revoking />
@@ -99,6 +104,7 @@ fn KeyItem(row: KeyRow, revoking: Job) -> impl IntoView {
         <li class="row">
             <span class="name">{row.name.clone()}</span>
             <Hint text=reach />
+            {row.maibot.then(|| view! { <Badge tone=Tone::Info text="MaiBot" /> })}
             {row.metrics.then(|| view! { <Badge tone=Tone::Info text="/metrics" /> })}
             <Link
                 look=Look::Quiet
@@ -168,6 +174,14 @@ fn KeyDialog(
                     <Checklist label=t("Groups", "分组") options=group_names value=chosen />
                     <FieldNotes place=groups.place label=t("Groups", "分组") />
                 </Show>
+                <SwitchField
+                    field=field!(form, "maibot", maibot)
+                    label=t("For MaiBot", "供麦麦使用")
+                    hint=t(
+                        "A tool that is named like one of MaiBot's own gets a prefix, so that MaiBot does not skip it.",
+                        "与麦麦内置工具同名的工具会加上前缀，以免被麦麦跳过。",
+                    )
+                />
                 <SwitchField
                     field=field!(form, "metrics", metrics)
                     label=t("May read /metrics", "可读取 /metrics")

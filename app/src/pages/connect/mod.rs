@@ -128,13 +128,18 @@ fn GatewaySettings() -> impl IntoView {
     let form = Form::stored(api::settings);
     let names = || {
         vec![
-            (ToolNames::Original, t("Their own", "保持原名")),
+            (ToolNames::Auto, t("Prefix on conflict", "冲突时加前缀")),
+            (ToolNames::Original, t("Hide on conflict", "冲突时隐藏")),
             (ToolNames::Prefixed, "mcp_{service}_{tool}"),
         ]
     };
     let reserved = t(
-        "Names that the agent's plugins already use. MaiBot's six built-in names always are reserved.",
-        "智能体插件已占用的名称。麦麦的六个内置名称始终保留。",
+        "Names that the agent's plugins already use. No key gets a tool under one of them.",
+        "智能体插件已占用的名称。任何密钥都不会获得使用这些名称的工具。",
+    );
+    let projects = t(
+        "For services that run once per project: a client's project must lie inside one of these, such as ~/code.",
+        "用于按项目运行的服务：客户端的项目必须位于其中某个目录之内，例如 ~/code。",
     );
     let anonymous = t(
         "For clients that cannot send one. Any program on this machine can then call every tool. It has no effect once the console is reachable from elsewhere.",
@@ -155,6 +160,12 @@ fn GatewaySettings() -> impl IntoView {
                             label=t("Reserved names", "保留名称")
                             noun=t("Reserved name", "保留名称")
                             hint=reserved
+                        />
+                        <ListField
+                            field=field!(form, "gateway.project_folders", gateway.project_folders)
+                            label=t("Project folders", "项目目录")
+                            noun=t("Project folder", "项目目录")
+                            hint=projects
                         />
                         <SwitchField
                             field=field!(form, "gateway.allow_anonymous", gateway.allow_anonymous)

@@ -95,9 +95,26 @@ fn ToolTrial(name: String, service: Option<String>) -> impl IntoView {
                 t("From the service “{}”.", "来自服务“{}”。"),
                 tool.get_untracked().service,
             ) />
+            <WhoseInstance service=tool.get_untracked().service />
             <ToolForm tool=tool.get_untracked() />
         </Loaded>
     }
+}
+
+#[component]
+fn WhoseInstance(service: String) -> impl IntoView {
+    let owner = ui().watch(move |state| {
+        let mut rows = state
+            .services
+            .iter()
+            .filter(|row| row.name.trim() == service);
+        rows.find_map(|row| row.first_owner.clone())
+    });
+    let wording = t(
+        "This runs on the instance of “{}”, so it sees and changes that agent's state.",
+        "此调用在“{}”的实例上运行，会看到并改变该智能体的状态。",
+    );
+    move || Some(view! { <Notice tone=Tone::Info text=fill(wording, owner.get()?) /> })
 }
 
 #[component]

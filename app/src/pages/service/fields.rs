@@ -1,7 +1,7 @@
 //! The fields of a service's form. `ServiceForm::as_shown` must know of each one that can be hidden.
 
 use model::forms::ServiceForm;
-use model::{AuthMode, Transport};
+use model::{AuthMode, Instances, Transport};
 
 use crate::form::{
     ChoiceField, Form, ListField, NumberField, SwitchField, TableField, TextField, field,
@@ -220,7 +220,38 @@ fn OauthFields(form: Form<ServiceForm>) -> impl IntoView {
 #[component]
 fn Lifetime(form: Form<ServiceForm>) -> impl IntoView {
     let on_demand = field!(form, "settings.on_demand", settings.plain.on_demand);
+    let instances = field!(form, "settings.instances", settings.plain.instances);
+    let choices = vec![
+        (Instances::Key, t("Per key", "每个密钥")),
+        (Instances::Session, t("Per session", "每个会话")),
+        (Instances::Project, t("Per project", "每个项目")),
+        (Instances::Shared, t("Shared", "共用")),
+    ];
+    let usual_timeout = Memo::new(move |_| match (on_demand.get(), instances.get()) {
+        (true, _) => Some("300"),
+        (false, Instances::Shared) => None,
+        (false, _) => Some("1800"),
+    });
+    let idle_timeout = move || {
+        let usual = usual_timeout.get()?;
+        let field = field!(
+            form,
+            "settings.idle_timeout_seconds",
+            settings.plain.idle_timeout_seconds
+        );
+        Some(view! {
+            <NumberField
+                field
+                label=t("Idle timeout (s)", "空闲超时（秒）")
+                placeholder=usual
+            />
+        })
+    };
     view! {
+        <div class="stack">
+            <ChoiceField field=instances label=t("Instances", "实例") options=choices />
+            {move || view! { <Hint text=instances_hint(instances.get()) /> }}
+        </div>
         <SwitchField
             field=on_demand
             label=t("Run on demand", "按需运行")
@@ -229,15 +260,7 @@ fn Lifetime(form: Form<ServiceForm>) -> impl IntoView {
                 "调用时启动，空闲后停止；工具始终保留在列表中。",
             )
         />
-        <Show when=move || on_demand.get()>
-            <NumberField
-                field=field!(
-                    form, "settings.idle_timeout_seconds", settings.plain.idle_timeout_seconds
-                )
-                label=t("Idle timeout (s)", "空闲超时（秒）")
-                placeholder="300"
-            />
-        </Show>
+        {idle_timeout}
         <SwitchField
             field=field!(form, "settings.pinned", settings.plain.pinned)
             label=t("Pin its tools", "锁定工具")
@@ -246,6 +269,27 @@ fn Lifetime(form: Form<ServiceForm>) -> impl IntoView {
                 "新增或变更的工具需经你批准后才会提供。",
             )
         />
+    }
+}
+
+fn instances_hint(instances: Instances) -> &'static str {
+    match instances {
+        Instances::Key => t(
+            "Each client key gets its own connection, so that agents never see each other's state.",
+            "每个客户端密钥使用独立的连接，智能体之间互不可见。",
+        ),
+        Instances::Session => t(
+            "Each session or bridge gets its own connection, even with the same key.",
+            "每个会话或桥接进程使用独立的连接，即使密钥相同。",
+        ),
+        Instances::Project => t(
+            "Each key gets one for each project folder, which becomes its root, its working folder and ${PROJECT}. Allow the folders on the Connect page.",
+            "每个密钥的每个项目目录使用独立的连接，该目录即其 Root、工作目录和 ${PROJECT}。请在“接入”页面设置允许的目录。",
+        ),
+        Instances::Shared => t(
+            "All agents use one connection and share its state. Choose this for a service that keeps one file or needs a fixed port.",
+            "所有智能体共用一个连接及其状态。只使用一个数据文件或需要固定端口的服务请选此项。",
+        ),
     }
 }
 

@@ -93,7 +93,11 @@ fn stay_at_end(pane: NodeRef<html::Pre>) {
 
 /// The console's own lines are in the admin's language.
 fn worded(line: &LogLine) -> String {
-    line.message.as_ref().map_or_else(|| line.text.clone(), say)
+    let text = line.message.as_ref().map_or_else(|| line.text.clone(), say);
+    match &line.owner {
+        Some(owner) => format!("[{owner}] {text}"),
+        None => text,
+    }
 }
 
 fn source_label(source: LogSource) -> String {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use model::api::{ServiceState, ServiceStatus, StateChange};
+use model::api::{InstanceRow, ServiceState, ServiceStatus, StateChange};
 
 use crate::prelude::*;
 use crate::tasks::every;
@@ -39,6 +39,11 @@ fn Status(status: Memo<ServiceStatus>) -> impl IntoView {
         })
     };
     let changes = Memo::new(move |_| status.read().changes.clone());
+    let instances = Memo::new(move |_| status.read().instances.clone());
+    let instances = move || {
+        let row = |instance| view! { <InstanceItem instance /> };
+        instances.get().into_iter().map(row).collect_view()
+    };
     view! {
         <div class="figures connection">
             <Figure label=t("Uptime", "运行时长") value=fact(uptime) />
@@ -53,6 +58,15 @@ fn Status(status: Memo<ServiceStatus>) -> impl IntoView {
             />
             <Figure label=t("Server", "服务端") value=fact(|now| now.server.clone()) />
         </div>
+        <Card
+            title=t("Instances", "实例")
+            description=t(
+                "The figures above are of the first one, which your own calls use.",
+                "上方数据来自第一个实例，你自己的调用也使用它。",
+            )
+        >
+            <ul class="rows">{instances}</ul>
+        </Card>
         {instructions}
         <Card title=t("Recent states", "最近的状态")>
             <div class="rows">
@@ -65,6 +79,36 @@ fn Status(status: Memo<ServiceStatus>) -> impl IntoView {
                 }}
             </div>
         </Card>
+    }
+}
+
+#[component]
+fn InstanceItem(instance: InstanceRow) -> impl IntoView {
+    let owner = instance
+        .owner
+        .unwrap_or_else(|| t("No owner", "无归属").into());
+    let session = instance
+        .session
+        .map(|id| fill(t("session {}", "会话 {}"), id));
+    let process = instance
+        .pid
+        .map(|pid| fill(t("process {}", "进程 {}"), pid));
+    let facts = [
+        session,
+        instance.folder,
+        process,
+        instance.memory_bytes.map(byte_size),
+    ];
+    let facts: Vec<_> = facts.into_iter().flatten().collect();
+    view! {
+        <li>
+            <div class="row">
+                <span class="name">{owner}</span>
+                <Hint text=facts.join(" · ") />
+                <StateBadge state=instance.state />
+            </div>
+            {instance.reason.map(|reason| view! { <Advice text=say(&reason) /> })}
+        </li>
     }
 }
 
