@@ -39,7 +39,7 @@ impl Server {
                 .abort(),
             _ => {}
         }
-        if id.is_null() {
+        if id.is_null() || self.script.ignores.contains(&method) {
             return None;
         }
         if method == "subscriptions/listen" && self.script.modern {
@@ -70,6 +70,11 @@ impl Server {
                 Err(Stop::Error(error)) => format!("\"error\":{error}"),
             };
             context.server.running.lock().remove(&id.to_string());
+            let id = if context.server.script.quotes_ids {
+                json!(id.to_string())
+            } else {
+                id
+            };
             let _ = context
                 .out
                 .send(format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},{body}}}"));
@@ -90,6 +95,13 @@ impl Context {
             capabilities["resources"] = json!({"subscribe": true, "listChanged": true});
             capabilities["completions"] = json!({});
         }
+        for (name, capability) in &script.capabilities {
+            capabilities[name] = capability.clone();
+        }
+        if let Some(result) = script.results.get(method) {
+            return Ok(result.clone());
+        }
+        let instructions = script.instructions.as_deref().unwrap_or("For tests.");
         if script.modern
             && self.params["_meta"]["io.modelcontextprotocol/protocolVersion"] != MODERN
         {
@@ -100,14 +112,14 @@ impl Context {
             ("server/discover", true) => {
                 let meta = json!({"io.modelcontextprotocol/serverInfo": info});
                 Ok(
-                    json!({"supportedVersions": [MODERN], "capabilities": capabilities, "_meta": meta}),
+                    json!({"supportedVersions": [MODERN], "capabilities": capabilities, "_meta": meta, "instructions": instructions}),
                 )
             }
             ("initialize", false) => {
                 *server.client.lock() = self.params.clone();
                 let version = &self.params["protocolVersion"];
                 Ok(
-                    json!({"protocolVersion": version, "capabilities": capabilities, "serverInfo": info, "instructions": "For tests."}),
+                    json!({"protocolVersion": version, "capabilities": capabilities, "serverInfo": info, "instructions": instructions}),
                 )
             }
             ("ping" | "logging/setLevel", false) => Ok(json!({})),

@@ -21,6 +21,14 @@ pub fn run() -> std::io::Result<()> {
         serde_json::from_str(&std::env::args().nth(1).unwrap_or_else(|| "{}".into()))?;
     append(&script.starts_file, &std::process::id().to_string());
     std::thread::sleep(std::time::Duration::from_millis(script.start_delay_ms));
+    let lock = script
+        .lock_file
+        .as_ref()
+        .map(std::fs::File::create)
+        .transpose()?;
+    if let Some(lock) = &lock {
+        lock.try_lock()?;
+    }
     let port = script.port;
     let server = Server::new(script);
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -35,6 +35,17 @@ pub struct Script {
     pub(crate) calls_file: Option<PathBuf>,
     /// What to do about `server/discover`: "exit" or "ignore".
     pub(crate) on_probe: String,
+    /// Requests with these methods are never answered.
+    pub(crate) ignores: Vec<String>,
+    /// The result for each of these methods.
+    pub(crate) results: Map<String, Value>,
+    /// Declared besides the usual capabilities.
+    pub(crate) capabilities: Map<String, Value>,
+    pub(crate) instructions: Option<String>,
+    /// Send numeric ids back as strings.
+    pub(crate) quotes_ids: bool,
+    /// Exit at once if another process has locked this file.
+    pub(crate) lock_file: Option<PathBuf>,
     /// Outlive EOF and SIGTERM.
     pub(crate) stubborn: bool,
     /// The bearer token that HTTP requests need.

@@ -89,6 +89,9 @@ pub async fn call(context: &Context) -> Answer {
         "raw" => Err(Stop::Raw(context.text_argument("result").to_owned())),
         "ask" => {
             sleep(Duration::from_millis(number("after_ms"))).await;
+            for step in 1..=number("after_steps") {
+                context.progress(step, number("after_steps"));
+            }
             let request =
                 json!({"method": context.argument("method"), "params": context.argument("params")});
             text(
@@ -96,6 +99,17 @@ pub async fn call(context: &Context) -> Answer {
                     .ask(json!({"question": request}), Some("asked"))
                     .await?["question"],
             )
+        }
+        "log" if number("after_ms") > 0 => {
+            let level = context.argument("level");
+            let params = json!({"level": level, "data": context.argument("text")});
+            let server = server.clone();
+            let delay = Duration::from_millis(number("after_ms"));
+            tokio::spawn(async move {
+                sleep(delay).await;
+                server.announce("notifications/message", &params);
+            });
+            text("logged")
         }
         "log" => {
             context.log(
@@ -113,10 +127,10 @@ pub async fn call(context: &Context) -> Answer {
             text("added")
         }
         "touch" => {
-            server.announce(
-                "notifications/resources/updated",
-                &json!({"uri": context.argument("uri")}),
-            );
+            for _ in 0..number("times").max(1) {
+                let params = json!({"uri": context.argument("uri")});
+                server.announce("notifications/resources/updated", &params);
+            }
             text("touched")
         }
         "print" => {

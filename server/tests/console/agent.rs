@@ -25,6 +25,10 @@ impl TestApp {
         self.agent_at("/mcp", TOKEN, false, json!({})).await
     }
 
+    pub async fn agent_of(&self, key: &str) -> Agent {
+        self.agent_at("/mcp", key, false, json!({})).await
+    }
+
     /// One of each era.
     pub async fn agents(&self, capabilities: Value) -> [Agent; 2] {
         [
@@ -55,17 +59,7 @@ impl TestApp {
             next_id: AtomicU64::new(1),
         };
         if !modern {
-            let params = json!({"protocolVersion": "2025-11-25", "capabilities": agent.capabilities, "clientInfo": {"name": "t", "version": "1"}});
-            let answer = send(agent.bare(Method::POST).json(
-                &json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}),
-            ))
-            .await;
-            agent.session = Some(
-                answer.headers["mcp-session-id"]
-                    .to_str()
-                    .unwrap()
-                    .to_owned(),
-            );
+            agent.initialize("2025-11-25").await;
         }
         agent
     }
@@ -83,6 +77,27 @@ impl TestApp {
 }
 
 impl Agent {
+    /// Opens a new session, and returns the result.
+    pub async fn initialize(&mut self, version: &str) -> Value {
+        let info = json!({"name": "t", "version": "1"});
+        let params = json!({"protocolVersion": version, "capabilities": self.capabilities, "clientInfo": info});
+        let request = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params});
+        let answer = send(self.bare(Method::POST).json(&request)).await;
+        self.session = Some(answer.headers["mcp-session-id"].to_str().unwrap().into());
+        answer.json["result"].clone()
+    }
+
+    pub async fn pid(&self) -> u32 {
+        self.inspect("").await["pid"].as_u64().unwrap() as u32
+    }
+
+    /// What the testkit was told that the console can answer, without the extensions.
+    pub async fn declared(&self, prefix: &str) -> Value {
+        let mut capabilities = self.inspect(prefix).await["capabilities"].take();
+        capabilities.as_object_mut().unwrap().remove("extensions");
+        capabilities
+    }
+
     pub fn bare(&self, method: Method) -> RequestBuilder {
         let request = self
             .http
@@ -106,6 +121,7 @@ impl Agent {
             request = params["name"]
                 .as_str()
                 .or(params["uri"].as_str())
+                .or(params["taskId"].as_str())
                 .into_iter()
                 .fold(request, |request, name| request.header("mcp-name", name));
         }

@@ -201,3 +201,26 @@ async fn a_search_is_recorded_like_any_other_call() {
     );
     assert_eq!(summary(&calls[1]), json!(["(admin)", "", OWN[0], "ok"]));
 }
+
+#[tokio::test]
+async fn the_search_tool_and_a_miss_name_the_keys_own_services() {
+    let config = local("weather", json!({"tools": ["forecast"]})) + &local("private", json!({}));
+    let settings = "[discovery]\nenabled = true\n[groups.g]\nservices = ['weather']\n";
+    let app = TestApp::with_settings(&config, settings);
+    let agent = app.agent_at("/mcp/g", TOKEN, false, json!({})).await;
+    let tools = agent.request("tools/list", json!({})).await["result"]["tools"].take();
+    assert_has(
+        tools[0]["description"].as_str().unwrap(),
+        "these services: weather.",
+    );
+    assert_eq!(tools[0]["_meta"]["visibility"], "visible");
+    assert_eq!(tools[1]["_meta"]["visibility"], "visible");
+
+    let miss = agent
+        .text("tool_search_tool_bm25", json!({"query": "明天下雨吗"}))
+        .await;
+    let miss: Value = serde_json::from_str(&miss).unwrap();
+    let weather = json!({"name": "weather", "tool_count": 1, "examples": ["forecast"]});
+    assert_eq!(miss["services"], json!([weather]));
+    assert_has(miss["hint"].as_str().unwrap(), "English");
+}

@@ -87,6 +87,15 @@ impl TestApp {
         self.url = self.link.split("/login").next().unwrap().to_owned();
     }
 
+    /// Clients keep their URL across this one.
+    pub async fn restart_in_place(&mut self, signal: Signal) {
+        self.stop(signal);
+        let address = self.url.trim_start_matches("http://");
+        (self.process, self.link) = serve(&self.dir, &["--listen", address], &[]);
+        // The client's pool needs a turn to notice that its connections have closed.
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+
     pub fn stop(&mut self, signal: Signal) {
         if self.process.try_wait().unwrap().is_none() {
             send_signal(self.process.id(), signal);
@@ -339,6 +348,12 @@ pub fn local(name: &str, script: Value) -> String {
         json!(testkit()),
         json!(script.to_string())
     )
+}
+
+/// Settings with these client keys. Each one's name is also its secret.
+pub fn keys(names: &[&str]) -> String {
+    let key = |name: &&str| format!("[keys.{name}]\nsha256 = '{}'\n", gateway::hash_key(name));
+    names.iter().map(key).collect()
 }
 
 pub fn remote(name: &str, transport: &str, url: &str) -> String {

@@ -128,7 +128,7 @@ async fn sampling_tries_each_model_and_carries_images_and_tools() {
             json!({"role": "assistant", "content": {"type": "text", "text": "Paris"}, "model": "good-1", "stopReason": "endTurn"})
         );
         assert_eq!(
-            agent.inspect(prefix).await["capabilities"],
+            agent.declared(prefix).await,
             json!({"sampling": {"tools": {}}})
         );
     }
@@ -184,15 +184,12 @@ async fn without_a_usable_model_sampling_is_a_named_problem_and_is_not_declared(
     problem_is(json!("client_type_unsupported")).await;
     app.all_connected().await;
     let agent = app.agent().await;
-    assert_eq!(agent.inspect("old_").await["capabilities"], json!({}));
+    assert_eq!(agent.declared("old_").await, json!({}));
 
     let own = json!({"base_url": url, "model": "good", "api_key": "CANARY-key", "requests_per_minute": 2, "tokens_per_hour": 1000});
     let saved = app.patch("/mcp", json!({"sampling": own})).await.ok();
     assert!(!format!("{saved}{}", app.get("/mcp").await).contains("CANARY"));
-    assert_eq!(
-        agent.inspect("old_").await["capabilities"],
-        json!({"sampling": {}})
-    );
+    assert_eq!(agent.declared("old_").await, json!({"sampling": {}}));
     let sample = async |prefix, most| {
         asked(
             &agent,

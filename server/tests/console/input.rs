@@ -72,7 +72,7 @@ async fn nothing_is_forwarded_that_is_switched_off() {
                 ),
                 "switched off",
             );
-            assert_eq!(agent.inspect(prefix).await["capabilities"], json!({}));
+            assert_eq!(agent.declared(prefix).await, json!({}));
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod access;
 mod agent;
+mod carrying;
 mod connections;
 mod control;
 mod discovery;
@@ -15,6 +16,7 @@ mod hosting;
 mod importing;
 mod input;
 mod insight;
+mod instances;
 mod layout;
 mod misbehaving;
 mod names;
@@ -26,5 +28,7 @@ mod relaying;
 mod renaming;
 mod roots;
 mod secrets;
+mod sessions;
+mod sloppy;
 mod soak;
 mod terminal;

@@ -2,6 +2,8 @@ use rustix::process::Signal;
 
 use crate::harness::*;
 
+const ORIGINAL: &str = "[gateway]\ntool_names = 'original'\n";
+
 fn offering(name: &str, tools: Value) -> String {
     local(name, json!({"label": name, "tools": tools}))
 }
@@ -13,7 +15,7 @@ async fn three_layers_decide_who_keeps_a_name() {
         json!({"label": "a", "tools": ["shared", "reply"], "start_delay_ms": 500}),
     );
     let config = slow_first + &offering("b", json!(["shared", "plugin", "own"]));
-    let app = TestApp::with_settings(&config, "[gateway]\nreserved_tools = ['plugin']\n");
+    let app = TestApp::with_settings(&config, &format!("{ORIGINAL}reserved_tools = ['plugin']\n"));
     app.all_connected().await;
     let agent = app.agent().await;
     assert_eq!(
@@ -58,8 +60,9 @@ async fn three_layers_decide_who_keeps_a_name() {
 #[tokio::test]
 async fn a_name_stays_with_an_owner_that_is_down_even_across_a_restart() {
     let kit = HttpKit::start(json!({"label": "a", "tools": ["shared"]}));
-    let mut app = TestApp::start(
+    let mut app = TestApp::with_settings(
         &(remote("a", "sse", &kit.url("/sse")) + &offering("b", json!(["shared", "own"]))),
+        ORIGINAL,
     );
     app.all_connected().await;
     drop(kit);
@@ -146,4 +149,60 @@ async fn prompts_and_completions_follow_the_prefix() {
             .unwrap(),
         "\"name\":\"test_simple_prompt\"",
     );
+}
+
+#[tokio::test]
+async fn by_default_a_loser_gets_a_prefix_and_built_in_names_bind_only_maibot() {
+    let config = offering("a", json!(["shared", "create_table", "wait"]))
+        + &offering("天气", json!(["shared", "plugin"]));
+    let settings = format!(
+        "[gateway]\nreserved_tools = ['plugin']\n{}maibot = true\n",
+        keys(&["other", "mai"])
+    );
+    let app = TestApp::with_settings(&config, &settings);
+    let other = app.agent_of("other").await;
+    let names = other.tools().await;
+    assert_eq!(names[..3], ["shared", "create_table", "wait"]);
+    assert_eq!(other.text(&names[3], json!({})).await, "天气:shared");
+    assert_eq!(other.text(&names[4], json!({})).await, "天气:plugin");
+    assert!(other.call("plugin", json!({})).await["error"].is_object());
+    let for_maibot = app.agent_of("mai").await.tools().await;
+    assert_eq!(for_maibot[1..3], ["mcp_a_create_table", "mcp_a_wait"]);
+
+    assert_eq!(app.row("天气").await["conflicts"], 0);
+    let loser = &app.get("/tools").await["tools"][3];
+    assert_eq!(loser["conflict"]["params"]["owner"], "a");
+    assert_eq!(loser["free_name"], "shared_2");
+}
+
+#[tokio::test]
+async fn a_prefixed_name_stays_callable_and_a_bare_one_never_moves_unnoticed() {
+    let config = offering("a", json!(["write"])) + &offering("b", json!(["write"]));
+    let mut app = TestApp::with_settings(&config, &keys(&["old", "new", "late"]));
+    let legacy = app.agent_of("old").await;
+    let modern = app.agent_at("/mcp", "new", true, json!({})).await;
+    let revived = app.agent_of("late").await;
+    for agent in [&legacy, &modern, &revived] {
+        assert_eq!(agent.tools().await, ["write", "mcp_b_write"]);
+    }
+    app.patch("/services/a", json!({"name": "first"}))
+        .await
+        .ok();
+    assert_eq!(legacy.text("write", json!({})).await, "a:write");
+
+    app.delete("/services/first").await.ok();
+    app.patch("/services/b", json!({"name": "c"})).await.ok();
+    let notices_once = async |agent: &crate::agent::Agent| {
+        assert_eq!(agent.text("mcp_b_write", json!({})).await, "b:write");
+        let notice = agent.text("write", json!({})).await;
+        assert_has(
+            &notice,
+            "was a tool of the service “a”, and is now one of “c”",
+        );
+        assert_eq!(agent.text("write", json!({})).await, "b:write");
+    };
+    notices_once(&legacy).await;
+    notices_once(&modern).await;
+    app.restart_in_place(Signal::TERM).await;
+    notices_once(&revived).await;
 }

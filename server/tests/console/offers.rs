@@ -41,7 +41,7 @@ async fn listed_bytes(agent: &Agent) -> usize {
 async fn the_page_for_a_key_matches_its_real_list() {
     let config = local("a", json!({"tools": ["same"]}))
         + &local("b", json!({"tools": ["same", "get", "drop", "put"]}));
-    let settings = "[groups.g]\nservices = ['b']\n\
+    let settings = "[gateway]\ntool_names = 'original'\n[groups.g]\nservices = ['b']\n\
         [services.b]\nallow_tools = ['same', 'get']\ndeny_tools = ['d*']\nrename_tools = { get = 'fetch' }\n";
     let app = TestApp::with_settings(&config, settings);
     app.all_connected().await;
