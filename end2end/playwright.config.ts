@@ -1,8 +1,5 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
-
-const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
+import { chromium } from "./support/chromium";
 
 export default defineConfig({
   testDir: "tests",
@@ -16,6 +13,6 @@ export default defineConfig({
     actionTimeout: 20_000,
     locale: "en-US",
     viewport: { width: 1280, height: 800 },
-    launchOptions: { executablePath: onPath.find(existsSync) },
+    launchOptions: { executablePath: chromium },
   },
 });

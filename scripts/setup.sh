@@ -35,6 +35,8 @@ for part in "$@"; do
     python)
       [ -x "$MCP_CONSOLE_CACHE/python/bin/pip" ] || python3 -m venv "$MCP_CONSOLE_CACHE/python"
       "$MCP_CONSOLE_CACHE/python/bin/pip" install -q -r end2end/requirements.txt
+      [ -x "$MCP_CONSOLE_CACHE/python-mcp1/bin/pip" ] || python3 -m venv "$MCP_CONSOLE_CACHE/python-mcp1"
+      "$MCP_CONSOLE_CACHE/python-mcp1/bin/pip" install -q -r end2end/requirements-mcp1.txt
       ;;
     browser)
       command -v chromium >/dev/null || debian chromium fonts-noto-cjk

@@ -107,6 +107,16 @@ export class World {
     return (await response.json()).result?.tools.map((tool: { name: string }) => tool.name);
   }
 
+  async newKey(name: string): Promise<string> {
+    return (await this.api<{ key: string }>("POST", "/keys", { name })).key;
+  }
+
+  /** Kills the console, and starts it again at the same address. */
+  async crashAndRestart(): Promise<void> {
+    if (this.console?.kill("SIGKILL")) await once(this.console, "exit");
+    await this.start("", "", ["--listen", new URL(this.url).host]);
+  }
+
   async allConnected(): Promise<void> {
     const states = async () => (await this.api<{ services: { state: string }[] }>("GET", "/state")).services;
     await expect.poll(async () => (await states()).filter((row) => row.state !== "connected")).toEqual([]);

@@ -1,10 +1,12 @@
 import { audit, button, confirm, expect, field, link, row, save, signIn, test } from "../support/fixtures";
+import { connect } from "../support/published";
 import { kitEntry } from "../support/world";
 
 const config = kitEntry("first", { tools: ["search", "fetch"] }) + kitEntry("second", { tools: ["search", "own"] });
 
 test("a conflict says who won, and each fix is one click", async ({ page, world }) => {
-  await world.start(config);
+  const hiding = '[gateway]\ntool_names = "original"\n';
+  await world.start(config, hiding);
   await signIn(page, world);
   await link(row(page, "second"), "Resolve").click();
   await expect(row(page, "search")).toContainText("belongs to the service “first”");
@@ -17,9 +19,38 @@ test("a conflict says who won, and each fix is one click", async ({ page, world 
   await button(page, "Rename to first_search").click();
   await expect.poll(() => world.listed()).toEqual(["search", "own", "first_search", "fetch"]);
 
-  world.write("mcp-console.toml", "# no renames\n");
-  await button(page, "Prefix all names").click();
-  await expect.poll(() => world.listed()).toContain("mcp_first_search");
+  world.write("mcp-console.toml", hiding);
+  await button(page, "Prefix on conflict").click();
+  await expect.poll(() => world.listed()).toEqual(["search", "own", "mcp_first_search", "fetch"]);
+  await expect(row(page, "mcp_first_search")).toContainText("belongs to the service “second”");
+  expect(await audit(page, "prefixed")).toEqual([]);
+});
+
+test("a second instance that cannot start is shared with one click, and the form shows it", async ({ page, world }) => {
+  await world.start(kitEntry("single", { lock_file: "lock" }));
+  for (const name of ["laptop", "phone"]) {
+    const client = await connect({ url: `${world.url}/mcp`, key: await world.newKey(name) });
+    await client.callTool({ name: "echo" });
+    await client.close();
+  }
+  await signIn(page, world);
+  await expect(row(page, "single")).toContainText("a second instance could not start");
+  expect(await audit(page, "second-instance")).toEqual([]);
+  await button(page, "Share one instance").click();
+  await expect.poll(() => world.read("mcp-console.toml")).toContain('instances = "shared"');
+
+  await page.goto(`${world.url}/plugins/mcp/single`);
+  await page.getByText("Advanced settings").click();
+  await expect(page.getByText("All agents use one connection")).toBeVisible();
+  await page.getByText("Per project", { exact: true }).click();
+  await save(page);
+  await expect(page.getByText("project_folders must name a folder")).toBeVisible();
+  expect(await audit(page, "instances-form")).toEqual([]);
+  await page.goto(`${world.url}/connect`);
+  await button(page, "Add project folder").click();
+  await field(page, "Project folder 1").fill("~");
+  await save(page);
+  await expect.poll(() => world.listed()).toContain("echo");
 });
 
 test("tools are switched singly and in bulk, and a filter lost in a rename is attached again", async ({
@@ -85,7 +116,7 @@ test("a group and a key are made, used and revoked on the Connect page", async (
   await button(page, "Add reserved name").click();
   await field(page, "Reserved name 1").fill("own");
   await save(page);
-  expect(await world.listed("/mcp/work", key)).toEqual(["search"]);
+  expect(await world.listed("/mcp/work", key)).toEqual(["search", "mcp_second_own"]);
   await button(page, "Revoke laptop").click();
   await confirm(page, "Revoke");
   expect(await world.listed("/mcp/work", key)).toBeUndefined();
