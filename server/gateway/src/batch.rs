@@ -54,7 +54,11 @@ impl Gateway {
         message: &Bytes,
     ) -> Response {
         match Incoming::parse(message) {
-            Ok(Incoming::Request { id, method, .. }) if method == Method::Initialize => {
+            Ok(Incoming::Request {
+                id,
+                method: Method::Initialize,
+                ..
+            }) => {
                 let reason = "initialize cannot be part of a batch.";
                 respond::refusal(StatusCode::OK, &id, ErrorCode::INVALID_REQUEST, reason)
             }

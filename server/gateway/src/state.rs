@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hub::{Hub, Storage};
 use model::Secret;
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
@@ -29,7 +30,8 @@ pub struct Gateway {
     pub(crate) held: HeldCalls,
     /// This is notified when `ended` or `shown` has something to store.
     pub(crate) unsaved: Notify,
-    storage: Arc<dyn Storage>,
+    /// This is locked during a write, so that the console does not end in the middle of one.
+    storage: Mutex<Arc<dyn Storage>>,
 }
 
 impl Gateway {
@@ -45,7 +47,7 @@ impl Gateway {
             shown: ShownByClient::read(&*storage),
             held: HeldCalls::default(),
             unsaved: Notify::new(),
-            storage,
+            storage: Mutex::new(storage),
         })
     }
 
@@ -64,7 +66,7 @@ impl Gateway {
     pub async fn store(self: &Arc<Self>) {
         let gateway = self.clone();
         let store = move || {
-            let storage = &*gateway.storage;
+            let storage = &**gateway.storage.lock();
             gateway.ended.store(storage);
             gateway.shown.store(storage, &gateway.hub.settings());
         };
