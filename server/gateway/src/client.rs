@@ -1,5 +1,6 @@
 //! Who is calling, and which services that lets them reach.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use http::HeaderMap;
@@ -75,13 +76,17 @@ impl Client {
         let bridge = header(headers::BRIDGE).filter(|id| id.len() <= MOST_BRIDGE_ID_BYTES);
         let folder = header(headers::FOLDER).map(str::to_owned);
         let has_project = folder.is_some() || abilities.contains(Abilities::ROOTS);
-        Caller {
+        let mut caller = Caller {
             version,
             abilities,
             session: bridge.map(Arc::from),
             project: has_project.then(|| Project::new(folder)),
             ..Caller::new(self.principal.clone())
+        };
+        if let Some(bridge) = bridge {
+            caller.id = BuildHasherDefault::<DefaultHasher>::default().hash_one(bridge);
         }
+        caller
     }
 
     /// Returns the same client under newer settings, unless they shut it out.

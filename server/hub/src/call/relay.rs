@@ -181,6 +181,7 @@ impl Relay<'_> {
         let looks_in = *principal == Principal::Admin && !self.is_shared();
         Party {
             client: self.caller.id,
+            has_session: self.caller.session.is_some(),
             key: (!looks_in).then(|| principal.number()),
         }
     }

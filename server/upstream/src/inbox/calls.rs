@@ -13,6 +13,8 @@ const LINGERS: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Party {
     pub client: u64,
+    /// A client without a session is a new one at each call.
+    pub has_session: bool,
     /// The admin has no key while looking in on a connection that is meant for one key.
     pub key: Option<u64>,
 }
@@ -46,8 +48,14 @@ pub struct Waiting {
 /// The latest time that a client gave up on a call.
 struct Cancelled {
     /// This is `None` if several clients have given up lately.
-    client: Option<u64>,
+    party: Option<Party>,
     at: Instant,
+}
+
+impl Party {
+    fn may_be(self, other: Self) -> bool {
+        self.client == other.client || !self.has_session && !other.has_session
+    }
 }
 
 impl Calls {
@@ -70,9 +78,9 @@ impl Calls {
                 self.admin_left = Some(Instant::now());
             }
             if !answered {
-                let is_alone = !self.another_has_cancelled(party.client);
+                let is_alone = !self.another_has_cancelled(party);
                 self.cancelled = Some(Cancelled {
-                    client: is_alone.then_some(party.client),
+                    party: is_alone.then_some(party),
                     at: Instant::now(),
                 });
             }
@@ -87,7 +95,7 @@ impl Calls {
             return Cause::NoCall;
         };
         let is_alone = self.of_parties().all(|(_, other)| other == party)
-            && !self.another_has_cancelled(party.client);
+            && !self.another_has_cancelled(party);
         let is_only_key = |key| self.audience() == Audience::Key(key);
         if is_alone && party.key.is_none_or(is_only_key) {
             Cause::Call(latest)
@@ -111,9 +119,10 @@ impl Calls {
             .filter_map(|(&id, call)| Some((id, call.party?)))
     }
 
-    fn another_has_cancelled(&self, client: u64) -> bool {
+    fn another_has_cancelled(&self, party: Party) -> bool {
         self.cancelled.as_ref().is_some_and(|cancelled| {
-            cancelled.client != Some(client) && cancelled.at.elapsed() < LINGERS
+            let is_same = cancelled.party.is_some_and(|earlier| earlier.may_be(party));
+            !is_same && cancelled.at.elapsed() < LINGERS
         })
     }
 }
@@ -124,7 +133,8 @@ mod tests {
     use super::*;
 
     /// A call is its key's letter and its client's digit, with `_` for the admin. It is followed by
-    /// `.` if it has finished, and by `!` if it was cancelled. Calls are numbered from 0.
+    /// `.` if it has finished, and by `!` if it was cancelled. Clients 8 and 9 have no session.
+    /// Calls are numbered from 0.
     #[track_caller]
     fn check(history: &str, cause: Cause, audience: Audience) {
         let mut calls = Calls::default();
@@ -133,6 +143,7 @@ mod tests {
             let party = Party {
                 key: (call[0] != b'_').then_some(call[0].into()),
                 client: call[1].into(),
+                has_session: call[1] < b'8',
             };
             calls.add(id, Some(party));
             if let Some(end) = call.get(2) {
@@ -152,6 +163,8 @@ mod tests {
         check("a1! a1", Call(1), key_a);
         check("a2. a1", Call(1), key_a);
         check("a2! a1", Uncertain, key_a);
+        check("a8! a9", Call(1), key_a);
+        check("a8! a1", Uncertain, key_a);
         check("a2! a1! a1", Uncertain, key_a);
         check("b2. a1", Uncertain, Audience::Nobody);
         check("b2! a1.", NoCall, Audience::Nobody);
