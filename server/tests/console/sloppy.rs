@@ -172,6 +172,21 @@ async fn a_process_that_stops_answering_is_restarted_but_one_slow_tool_is_no_rea
 }
 
 #[tokio::test]
+async fn a_process_that_hangs_is_restarted_although_its_client_gives_up_first() {
+    let script = json!({"starts_file": "starts"});
+    let settings = "[services.kit]\ntool_timeout_seconds = 10\n";
+    let app = TestApp::with_settings(&local("kit", script), settings);
+    app.all_connected().await;
+    let agent = app.agent_at("/mcp", TOKEN, true, json!({})).await;
+    let call = agent.call("misbehave", json!({"how": "stop_reading"}));
+    let given_up = tokio::time::timeout(std::time::Duration::from_secs(1), call).await;
+    assert!(given_up.is_err());
+    app.until_row("kit", |row| row["recovered_from"].is_object())
+        .await;
+    assert_eq!(app.starts("starts")[1..], [agent.pid().await]);
+}
+
+#[tokio::test]
 async fn a_tilde_is_the_home_folder_which_maibot_would_not_know() {
     let entry = "[[mcp.servers]]\nname = 'kit'\ncommand = '~/kit'\nargs = ['{}', '~/notes', '~x', '${NO_SUCH:-~}/a']\n";
     let dir = folder(entry, "");

@@ -32,8 +32,8 @@ pub struct Link {
     pub transport: Transport,
     /// The server can run a call as a task.
     pub has_tasks: bool,
-    /// Whoever gives up waiting for a call notifies this, so that the server is checked.
-    pub timed_out: Notify,
+    /// This is notified when a client's call is cancelled or times out, so that the server is checked.
+    pub given_up: Notify,
     wire: Arc<Wire>,
     inbox: Arc<Inbox>,
     /// The most detailed [`LogLevel`] that a legacy server has been asked for.
@@ -60,6 +60,7 @@ pub struct Call {
     link: Arc<Link>,
     id: u64,
     over: bool,
+    is_of_client: bool,
     sending: Sending,
 }
 
@@ -84,7 +85,7 @@ impl Link {
             version,
             era: version.era(),
             has_tasks,
-            timed_out: Notify::new(),
+            given_up: Notify::new(),
             noted: Mutex::default(),
             log_level: AtomicU8::new(u8::MAX),
             abilities: client.abilities,
@@ -137,6 +138,7 @@ impl Link {
             link: self.clone(),
             id,
             over: true,
+            is_of_client: origin.party.is_some(),
             sending: None,
         };
         call.sending = self.wire.send(Outgoing {
@@ -245,6 +247,11 @@ impl Link {
         self.inbox.calls_in_flight()
     }
 
+    /// Returns the id of the call that has been in flight the longest.
+    pub fn oldest_call(&self) -> Option<u64> {
+        self.inbox.oldest_call()
+    }
+
     pub fn pid(&self) -> Option<u32> {
         self.wire.pid()
     }
@@ -285,6 +292,9 @@ impl Call {
 impl Drop for Call {
     fn drop(&mut self) {
         self.link.inbox.forget(self.id, self.over);
+        if !self.over && self.is_of_client {
+            self.link.given_up.notify_one();
+        }
         // In modern HTTP, hanging up is the cancellation.
         if !self.over && !self.link.is_modern_http() && self.link.is_open() {
             let params = Object::default().with("requestId", Json::of(&self.id));

@@ -120,7 +120,6 @@ impl Relay<'_> {
                         silence.as_mut().reset(Instant::now() + LAST_CHANCE);
                         continue;
                     }
-                    link.timed_out.notify_one();
                     let silent = Code::CallTimeout.with("seconds", limit.as_secs_f64());
                     return Err(Fault::unknown(silent));
                 }

@@ -9,24 +9,35 @@ use protocol::{Era, Method, Object};
 use tokio::time::sleep;
 use upstream::{Link, RequestError};
 
+use super::setup::Setup;
+
 const PING_EVERY: Duration = Duration::from_secs(10);
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
 
+/// A server may block while it finishes a call that its client has given up.
+const LONGEST_BLOCK: Duration = Duration::from_secs(60);
+
 /// Returns why the service counts as gone.
-pub async fn until_unreachable(link: &Arc<Link>) -> Message {
+pub async fn until_unreachable(link: &Arc<Link>, setup: &Setup) -> Message {
     loop {
-        tokio::select! {
-            () = link.timed_out.notified() => {}
-            () = until_ping_fails(link) => {}
-        }
-        // A ping is optional, so only a request that every server knows can prove anything.
+        let patience = tokio::select! {
+            () = link.given_up.notified() => {
+                let tool_timeout = setup.service.tuning.load().tool_timeout;
+                tool_timeout.clamp(ANSWER_WITHIN, LONGEST_BLOCK)
+            }
+            () = until_ping_fails(link) => ANSWER_WITHIN,
+        };
         let heard = link.heard();
-        let Err(fault) = ask(link, &Method::ListTools).await else {
+        let oldest_call = link.oldest_call();
+        // A ping is optional, so only a request that every server knows can prove anything.
+        let Err(fault) = ask(link, &Method::ListTools, patience).await else {
             continue;
         };
         match fault.reason.code {
             // It is at work on something, and only slow.
             Code::CallTimeout if link.heard() != heard => {}
+            // An earlier call may be what blocks it, and that call's own timer has not run out.
+            Code::CallTimeout if oldest_call.is_some() && link.oldest_call() == oldest_call => {}
             Code::CallTimeout | Code::NotReading => return Code::StoppedAnswering.into(),
             Code::HttpStatus | Code::Busy if !fault.may_have_run => {}
             _ => return fault.reason,
@@ -46,15 +57,15 @@ async fn until_ping_fails(link: &Arc<Link>) {
     let is_free = || link.calls_in_flight() == 0;
     loop {
         sleep(PING_EVERY).await;
-        if is_free() && ask(link, &ping).await.is_err() && is_free() {
+        if is_free() && ask(link, &ping, ANSWER_WITHIN).await.is_err() && is_free() {
             return;
         }
     }
 }
 
 /// An error from the service shows that it is alive as well as a result does.
-async fn ask(link: &Arc<Link>, method: &Method) -> Result<(), Fault> {
-    match link.ask(method, &Object::default(), ANSWER_WITHIN).await {
+async fn ask(link: &Arc<Link>, method: &Method, patience: Duration) -> Result<(), Fault> {
+    match link.ask(method, &Object::default(), patience).await {
         Ok(_) | Err(RequestError::Refused(_)) => Ok(()),
         Err(RequestError::Failed(fault)) => Err(fault),
     }

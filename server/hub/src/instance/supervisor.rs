@@ -180,7 +180,7 @@ impl Supervisor<'_> {
         };
         tokio::select! {
             cause = link.closed() => cause,
-            cause = until_unreachable(link) => cause,
+            cause = until_unreachable(link, self.setup) => cause,
             () = self.instance.demand.until_idle(self.setup) => Code::Idle.into(),
             never = join_all(following) => match never[0] {},
             never = self.instance.subscriptions.follow(link, &**self.setup) => match never {},

@@ -168,6 +168,10 @@ impl Inbox {
         self.calls.lock().of_parties().count()
     }
 
+    pub fn oldest_call(&self) -> Option<u64> {
+        self.calls.lock().of_parties().map(|(id, _)| id).min()
+    }
+
     pub fn audience(&self) -> Audience {
         self.calls.lock().audience()
     }
