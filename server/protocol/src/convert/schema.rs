@@ -47,13 +47,17 @@ pub fn input(schema: &Json) -> Option<Json> {
     };
     // Without its reference a property takes any value, and the service still checks it.
     let mut repaired = root.clone();
+    let mut ids = 0;
     visit(&mut repaired, &mut |keywords| {
+        ids += usize::from(keywords.contains_key("$id"));
         let reference = keywords.get("$ref").and_then(Value::as_str);
         if reference.is_some_and(|to| to.starts_with("#/") && !resolves(to, &root)) {
             keywords.shift_remove("$ref");
         }
     });
-    Some(if repaired == root {
+    // Below an `$id` of its own, a reference starts from there and not from the root.
+    let has_inner_id = ids > usize::from(root.get("$id").is_some());
+    Some(if repaired == root || has_inner_id {
         schema
     } else {
         Json::of(&repaired)
@@ -63,7 +67,13 @@ pub fn input(schema: &Json) -> Option<Json> {
 /// The TypeScript client compiles each output schema while it lists. One that it could not compile
 /// is left out, since a repair might reject results that the service thinks valid.
 pub fn output(schema: &Json) -> Option<Json> {
-    let root = schema.parse::<Value>().filter(Value::is_object)?;
+    // That client keeps schemas by `$id`, and would check one service's result against another's.
+    let mut keywords = schema.object()?;
+    let schema = match keywords.remove("$id") {
+        Some(_) => &keywords.to_json(),
+        None => schema,
+    };
+    let root = schema.parse::<Value>()?;
     let mut compiles = true;
     visit(&mut root.clone(), &mut |keywords| {
         compiles &= keywords
@@ -179,6 +189,8 @@ fn is_sound(keyword: &str, value: &Value, keywords: &Map<String, Value>, root: &
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf"
         | "minLength" | "maxLength" | "minItems" | "maxItems" => value.is_number(),
         "allOf" | "anyOf" | "oneOf" => is_list_of(&is_schema),
+        "formatMinimum" | "formatMaximum" | "formatExclusiveMinimum" | "formatExclusiveMaximum"
+        | "$async" | "$id" => false,
         // These two come from JSON Schema's draft 4 and from OpenAPI.
         "id" => false,
         "nullable" => keywords.contains_key("type"),
@@ -234,6 +246,15 @@ mod tests {
     }
 
     #[test]
+    fn an_id_keeps_its_references_but_never_names_an_output_schema() {
+        let inner = json!({"$id": "urn:x", "$defs": {"y": {}}, "items": {"$ref": "#/$defs/y"}});
+        let schema = json!({"type": "object", "properties": {"x": inner}});
+        assert_eq!(after(input, &schema), schema);
+        let named = json!({"$id": "https://example.com/result.json", "type": "object"});
+        assert_eq!(after(output, &named), json!({"type": "object"}));
+    }
+
+    #[test]
     fn an_output_schema_that_cannot_be_compiled_is_left_out() {
         let with = |property| json!({"type": "object", "properties": {"id": property}});
         let broken = [
@@ -244,6 +265,9 @@ mod tests {
             json!({"pattern": "(?P<year>x)"}),
             json!({"anyOf": [{"exclusiveMinimum": true}]}),
             json!({"nullable": true}),
+            json!({"type": "string", "formatMinimum": "2020-01-01"}),
+            json!({"$async": true}),
+            json!({"$id": "urn:out"}),
         ];
         for property in broken {
             assert_eq!(after(output, &with(property)), Value::Null);
