@@ -106,6 +106,23 @@ pub fn mirrored_arguments(tool: &Json) -> Option<Vec<MirroredArgument>> {
     Some(found)
 }
 
+/// Returns the tool without its annotations, which only modern HTTP has a use for.
+pub fn without_mirroring(tool: &Json) -> Option<Json> {
+    fn strip(schema: &mut Value) {
+        match schema {
+            Value::Array(items) => items.iter_mut().for_each(strip),
+            Value::Object(keywords) => {
+                keywords.shift_remove("x-mcp-header");
+                keywords.values_mut().for_each(strip);
+            }
+            _ => {}
+        }
+    }
+    let mut tool: Value = tool.parse()?;
+    strip(tool.get_mut("inputSchema")?);
+    Some(Json::of(&tool))
+}
+
 /// `path` is `None` below anything but a chain of `properties`, where no annotation may stand.
 fn collect(
     schema: &Value,

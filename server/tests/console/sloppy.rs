@@ -201,3 +201,16 @@ async fn a_tilde_is_the_home_folder_which_maibot_would_not_know() {
         .await;
     assert_eq!(refused.problems(), [("command", "maibot_would_ignore")]);
 }
+
+#[tokio::test]
+async fn a_faulty_header_annotation_costs_a_local_tool_only_that_annotation() {
+    let schema = |property| json!({"type": "object", "properties": {"a": property}});
+    let faulty = schema(json!({"type": "number", "x-mcp-header": "A b"}));
+    let script = json!({"tools": [{"name": "t", "inputSchema": faulty}]});
+    let app = TestApp::start(&local("kit", script));
+    for agent in app.agents(json!({})).await {
+        let listed = agent.request("tools/list", json!({})).await;
+        let repaired = &listed["result"]["tools"][0]["inputSchema"];
+        assert_eq!(*repaired, schema(json!({"type": "number"})));
+    }
+}

@@ -265,7 +265,7 @@ impl Link {
         }
     }
 
-    fn is_modern_http(&self) -> bool {
+    pub(crate) fn is_modern_http(&self) -> bool {
         self.era == Era::Modern && self.transport == Transport::StreamableHttp
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use model::{Code, Message};
+use protocol::headers::without_mirroring;
 use protocol::{ErrorCode, Item, Json, Kind, Object};
 use rmcp::model::ServerCapabilities;
 use tokio::time::timeout;
@@ -54,7 +55,7 @@ pub async fn fetch_list(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result
         list.fresh_for = list.fresh_for.or(lifetime.map(Duration::from_millis));
         let definitions = page.get(kind.plural()).and_then(Json::items);
         for definition in definitions.unwrap_or_default() {
-            match Item::read(kind, &definition) {
+            match read_item(link, kind, &definition) {
                 Some(item) if keys.insert(item.key.clone()) => list.items.push(Arc::new(item)),
                 Some(_) => {}
                 None => {
@@ -96,6 +97,14 @@ pub async fn first_lists(link: &Arc<Link>, limit: Duration) -> Result<[Option<Li
         }
     }
     Ok(lists)
+}
+
+/// A faulty `x-mcp-header` makes a tool invalid only where the header would have to be sent.
+fn read_item(link: &Link, kind: Kind, definition: &Json) -> Option<Item> {
+    match Item::read(kind, definition) {
+        None if !link.is_modern_http() => Item::read(kind, &without_mirroring(definition)?),
+        item => item,
+    }
 }
 
 fn is_offered(kind: Kind, offers: &ServerCapabilities) -> bool {
