@@ -154,11 +154,13 @@ impl Relay<'_> {
 
     async fn start(&self, link: &Arc<Link>, request: &Request) -> Result<Call, Fault> {
         let mut own = request.meta.clone();
-        if let Some(level) = self.caller.log_level {
-            match link.era {
-                Era::Modern => own.set(meta::LOG_LEVEL, Json::of(&level)),
-                Era::Legacy => link.want_log_level(level).await,
+        match (link.era, self.caller.log_level) {
+            (Era::Modern, Some(level)) => own.set(meta::LOG_LEVEL, Json::of(&level)),
+            (Era::Legacy, Some(level)) => link.want_log_level(level).await,
+            (Era::Modern, None) if self.caller_wants_log(Some(LogLevel::Debug)) => {
+                own.set(meta::LOG_LEVEL, Json::of(&LogLevel::Debug));
             }
+            (_, None) => {}
         }
         let passed_on =
             self.service.common.shared.switched_on() | Abilities::TASKS | Abilities::APPS;
