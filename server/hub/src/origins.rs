@@ -39,12 +39,16 @@ impl Origins {
             return;
         }
         let uris = uris_in(&result.object().unwrap_or_default(), 0);
+        for uri in uris {
+            self.note_link(principal, service, &uri);
+        }
+    }
+
+    pub fn note_link(&self, principal: &Principal, service: &Arc<str>, uri: &str) {
         let mut all = self.by_principal.lock();
         let links = &mut all.entry(principal.clone()).or_default().links;
-        for uri in uris {
-            make_room(links, MOST_LINKS);
-            links.insert(self.hasher.hash_one(uri.as_str()), service.clone());
-        }
+        make_room(links, MOST_LINKS);
+        links.insert(self.hasher.hash_one(uri), service.clone());
     }
 
     pub fn of_link(&self, principal: &Principal, uri: &str) -> Option<Arc<str>> {

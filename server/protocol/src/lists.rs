@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::convert::{has_modern_output, repaired};
 use crate::era::Era;
 use crate::headers::{MirroredArgument, mirrored_arguments};
-use crate::json::Json;
+use crate::json::{Json, Object};
 use crate::kind::Kind;
 
 #[derive(Debug, PartialEq)]
@@ -14,6 +14,8 @@ pub struct Item {
     pub key: Arc<str>,
     pub definition: Json,
     pub mirrored: Vec<MirroredArgument>,
+    /// This names the page that MCP Apps shows for a tool.
+    pub app_uri: Option<String>,
     /// The hash of the definition tells quickly whether a list has changed.
     pub hash: u64,
     has_modern_output: bool,
@@ -57,6 +59,7 @@ impl Item {
             hash: BuildHasherDefault::<DefaultHasher>::default().hash_one(&definition),
             definition: definition.detached(),
             mirrored,
+            app_uri: app_uri(&fields),
             has_modern_output: has_modern_output(&fields),
         })
     }
@@ -85,16 +88,6 @@ impl Item {
             .unwrap_or_default()
     }
 
-    /// Returns the URI of the page that MCP Apps shows for this tool.
-    pub fn app_uri(&self) -> Option<String> {
-        if !self.definition.contains("resourceUri") {
-            return None;
-        }
-        let own = self.definition.object()?.object("_meta")?;
-        let nested = own.object("ui").and_then(|ui| ui.text("resourceUri"));
-        nested.or_else(|| own.text("ui/resourceUri"))
-    }
-
     /// Whether this tool of a legacy service runs only as a task.
     pub fn requires_task(&self) -> bool {
         let support = || {
@@ -103,4 +96,12 @@ impl Item {
         };
         self.definition.contains("taskSupport") && support().as_deref() == Some("required")
     }
+}
+
+fn app_uri(tool: &Object) -> Option<String> {
+    let own = tool.object("_meta")?;
+    let nested = own.object("ui").and_then(|ui| ui.text("resourceUri"));
+    nested
+        .or_else(|| own.text("ui/resourceUri"))
+        .or_else(|| own.text("openai/outputTemplate"))
 }

@@ -249,3 +249,22 @@ async fn a_reply_that_came_while_the_console_was_paused_beats_its_timer() {
     let (slept, ()) = tokio::join!(agent.text("sleep", json!({"ms": 700})), pause);
     assert_eq!(slept, "slept");
 }
+
+#[tokio::test]
+async fn an_app_that_two_services_name_alike_is_that_of_the_tool_called_last() {
+    let uri = "ui://widget/index.html";
+    let service = |name: &str, meta: Value| {
+        let page = json!({"contents": [{"uri": uri, "text": name}]});
+        let tools = [json!({"name": name, "_meta": meta})];
+        local(name, json!({"tools": tools, "results": {"resources/read": page}}))
+    };
+    let config = service("a", json!({"ui": {"resourceUri": uri}}))
+        + &service("b", json!({"openai/outputTemplate": uri}));
+    let app = TestApp::start(&config);
+    let agent = app.agent().await;
+    for name in ["b", "a", "b"] {
+        agent.call(name, json!({})).await;
+        let read = agent.request("resources/read", json!({"uri": uri})).await;
+        assert_eq!(read["result"]["contents"][0]["text"], name);
+    }
+}

@@ -62,6 +62,12 @@ impl Hub {
             .service()
             .expect("only `call_own` routes to no service");
         let service = service.clone();
+        // Several services may give their apps one URI.
+        if let Route::Tool(tool) = &route
+            && let Some(app) = &tool.item.app_uri
+        {
+            self.origins.note_link(&caller.principal, &service.name, app);
+        }
         let request = Request::new(&route, method, params);
         let hub = self.clone();
         let steps = outbox.clone();

@@ -13,7 +13,7 @@ impl Catalog {
     /// Any other URI can only be asked for if just one service has resources.
     pub(crate) fn service_for(&self, uri: &str) -> Option<&Arc<Service>> {
         let open = |kind| self.entries(kind).iter().filter(|entry| entry.is_open());
-        let is_app = |item: &protocol::Item| item.app_uri().is_some_and(|app| app == uri);
+        let is_app = |item: &protocol::Item| item.app_uri.as_deref() == Some(uri);
         let listed = self
             .find(Kind::Resource, uri)
             .or_else(|| self.find(Kind::Template, uri))
