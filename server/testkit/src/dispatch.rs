@@ -102,13 +102,14 @@ impl Context {
             return Ok(result.clone());
         }
         let instructions = script.instructions.as_deref().unwrap_or("For tests.");
-        if script.modern
+        let is_modern = script.modern && !(script.initializes && method == "initialize");
+        if is_modern
             && self.params["_meta"]["io.modelcontextprotocol/protocolVersion"] != MODERN
         {
             return Err(error(-32602, "this server speaks only 2026-07-28"));
         }
         let uri = || self.params["uri"].as_str().unwrap_or_default().to_owned();
-        match (method, script.modern) {
+        match (method, is_modern) {
             ("server/discover", true) => {
                 let meta = json!({"io.modelcontextprotocol/serverInfo": info});
                 Ok(

@@ -14,6 +14,8 @@ pub struct Script {
     pub(crate) port: Option<u16>,
     /// Speak only 2026-07-28, instead of only the legacy era.
     pub(crate) modern: bool,
+    /// With `modern`, accept `initialize` as well.
+    pub(crate) initializes: bool,
     /// Offer the conformance suite's fixtures.
     pub(crate) conformance: bool,
     /// Put before each built-in tool's name.

@@ -214,3 +214,18 @@ async fn a_faulty_header_annotation_costs_a_local_tool_only_that_annotation() {
         assert_eq!(*repaired, schema(json!({"type": "number"})));
     }
 }
+
+#[tokio::test]
+async fn a_slow_starter_that_speaks_both_eras_gets_the_modern_one_and_is_remembered() {
+    let script = json!({
+        "modern": true, "initializes": true, "start_delay_ms": 1500, "starts_file": "starts",
+    });
+    let mut app = TestApp::start(&local("kit", script));
+    for starts in [2, 3] {
+        app.all_connected().await;
+        let status = app.get("/services/kit/status").await;
+        assert_eq!(status["protocol_version"], "2026-07-28");
+        assert_eq!(app.starts("starts").len(), starts);
+        app.restart(Signal::SIGTERM);
+    }
+}

@@ -11,7 +11,7 @@ use protocol::{Era, Incoming};
 use tokio::sync::mpsc;
 
 use crate::deadline::within;
-use crate::handshake::Handshake;
+use crate::handshake::{Handshake, PROBE_ALONE};
 use crate::inbox::Inbox;
 use crate::link::Link;
 use crate::lists::{List, first_lists};
@@ -153,19 +153,29 @@ impl Connector {
         limit: Duration,
         on_unclaimed: OnUnclaimed<'_>,
     ) -> Result<Connected, Message> {
-        let (inbox, mut unclaimed) = Inbox::new(self.log.clone());
-        let wire = Wire::open(target, way.transport, inbox.clone(), self.reaper.clone()).await?;
-        let wire = Arc::new(wire);
-        *self.wire.lock() = Some(wire.clone());
+        let is_known = *self.worked.lock() == Some(way);
+        let mut probe_alone = if is_known { limit / 2 } else { PROBE_ALONE };
+        let (link, mut unclaimed) = loop {
+            let (inbox, unclaimed) = Inbox::new(self.log.clone());
+            let wire = Wire::open(target, way.transport, inbox.clone(), self.reaper.clone()).await?;
+            let wire = Arc::new(wire);
+            *self.wire.lock() = Some(wire.clone());
 
-        let handshake = Handshake::new(&wire, &inbox, &self.client).run(way.era);
-        let silent = |_| Code::CallTimeout.with("seconds", limit.as_secs_f64());
-        let peer = match target {
-            Target::Command(_) => handshake.await?,
-            Target::Remote(_) => within(limit, handshake).await.map_err(silent)??,
+            let mut handshake = Handshake::new(&wire, &inbox, &self.client);
+            let running = handshake.run(way.era, probe_alone);
+            let silent = |_| Code::CallTimeout.with("seconds", limit.as_secs_f64());
+            let peer = match target {
+                Target::Command(_) => running.await?,
+                Target::Remote(_) => within(limit, running).await.map_err(silent)??,
+            };
+            if !handshake.has_missed_modern || probe_alone != PROBE_ALONE {
+                let link = Link::new(wire, inbox, peer, way.transport, &self.client);
+                break (Arc::new(link), unclaimed);
+            }
+            tracing::debug!("it speaks both eras, and is started again for the modern one");
+            probe_alone = limit / 2;
+            self.close().await;
         };
-
-        let link = Arc::new(Link::new(wire, inbox, peer, way.transport, &self.client));
         let mut fetching = pin!(first_lists(&link, limit / 2));
         let lists = loop {
             tokio::select! {

@@ -21,7 +21,7 @@ use crate::target::ClientInfo;
 use crate::wire::{Outgoing, Sending, Wire};
 
 /// Some legacy servers ignore the probe, so after this long it is followed by `initialize`.
-const PROBE_ALONE: Duration = Duration::from_secs(1);
+pub const PROBE_ALONE: Duration = Duration::from_secs(1);
 
 /// A server that refuses `initialize` has this long to answer the probe after all.
 const LONGEST_PROBE: Duration = Duration::from_secs(10);
@@ -33,6 +33,8 @@ pub struct Handshake<'a> {
     replies: mpsc::Receiver<HandshakeReply>,
     /// The requests so far. Each one's id is its position.
     sent: Vec<Sending>,
+    /// The server answered the probe late, and by then `initialize` had made it a legacy one.
+    pub has_missed_modern: bool,
 }
 
 impl<'a> Handshake<'a> {
@@ -43,13 +45,15 @@ impl<'a> Handshake<'a> {
             client,
             replies: inbox.expect_handshake(),
             sent: Vec::new(),
+            has_missed_modern: false,
         }
     }
 
     /// Tries the era `first`. A server that turns out not to be modern is then asked to initialize.
-    pub async fn run(mut self, first: Era) -> Result<ServerPeerInfo, Message> {
+    /// `probe_alone` is how long the probe is waited for before `initialize` follows it.
+    pub async fn run(&mut self, first: Era, probe_alone: Duration) -> Result<ServerPeerInfo, Message> {
         if first == Era::Modern {
-            let Ok(probed) = timeout(PROBE_ALONE, self.probe()).await else {
+            let Ok(probed) = timeout(probe_alone, self.probe()).await else {
                 tracing::debug!("the probe has no answer yet");
                 return self.initialize_beside_probe().await;
             };
@@ -82,6 +86,7 @@ impl<'a> Handshake<'a> {
                 }
                 probed = Some(peer);
             } else if reply.outcome.is_ok() {
+                self.has_missed_modern = matches!(probed, Some(Some(_)));
                 return self.finish_initialize(reply.outcome).await;
             } else {
                 refusal = Some(reply.outcome);
