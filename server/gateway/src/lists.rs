@@ -36,14 +36,19 @@ impl Gateway {
         self.hub.until_listed(&client.scope, kind).await;
         let catalog = self.hub.catalog(&client.scope, caller);
         let settings = self.hub.settings();
-        let items = match client.discovery(&settings) {
-            Some(discovery) if kind == Kind::Tool => {
+        let discovery = client.discovery(&settings).filter(|_| kind == Kind::Tool);
+        let items = match discovery {
+            Some(discovery) => {
                 let found = session.map(Session::found).unwrap_or_default();
+                // The client still knows the other tools from its searches alone.
+                let tools = catalog.listed(Kind::Tool);
+                let listed = tools.filter(|tool| tool.always_listed || found.contains(&tool.name));
+                self.with_shown(client, session, |shown| listed.for_each(|tool| shown.note(tool)));
                 discovery_list(&catalog, discovery, &found, caller.era())
             }
-            _ => catalog.json(kind, caller.era()).clone(),
+            None => catalog.json(kind, caller.era()).clone(),
         };
-        if kind == Kind::Tool {
+        if kind == Kind::Tool && discovery.is_none() {
             if let Some(session) = session {
                 session.state.lock().shown.note_list(&catalog);
             }
