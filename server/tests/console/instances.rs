@@ -243,6 +243,12 @@ async fn a_project_is_its_instances_folder_root_and_variable_if_it_is_allowed() 
     let reply = serde_json::from_slice(&bridge.wait_with_output().unwrap().stdout).unwrap();
     assert_has(&text_of(&reply), &format!("\"pid\":{},", seen["pid"]));
 
+    let two = app.path("code/two");
+    std::fs::remove_dir(&two).unwrap();
+    std::os::unix::fs::symlink("../codex", two).unwrap();
+    agent.call("crash", json!({})).await;
+    assert_has(&agent.text("echo", json!({})).await, "not a folder inside");
+
     let elsewhere = json!({"gateway": {"project_folders": ["~/codex"]}});
     app.patch("/settings", elsewhere).await.ok();
     until_gone(seen["pid"].as_u64().unwrap() as u32).await;

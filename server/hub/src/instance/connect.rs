@@ -63,8 +63,8 @@ impl Connection {
 
     async fn connect(&self, limit: Duration) -> Result<Connected, Message> {
         let launch = self.launch.clone();
-        let service = self.setup.service.clone();
-        let resolved = tokio::task::spawn_blocking(move || resolve(&launch, &service)).await;
+        let setup = self.setup.clone();
+        let resolved = tokio::task::spawn_blocking(move || resolve(&launch, &setup)).await;
         let mut target = resolved.map_err(|error| Code::Internal.with("cause", error))??;
         self.lend_tokens(&mut target);
         let on_unclaimed = |link: &_, message| self.setup.take_unclaimed(link, message);
@@ -88,7 +88,14 @@ impl Connection {
 }
 
 /// Does all the reading of files that connecting needs.
-fn resolve(launch: &Launch, service: &Common) -> Result<Target, Message> {
+fn resolve(launch: &Launch, setup: &Setup) -> Result<Target, Message> {
+    let service = &setup.service;
+    // Since the folder was allowed, it may have become a link to one that is not.
+    if let Some(folder) = setup.folder()
+        && folder.canonicalize().ok().as_deref() != Some(&folder)
+    {
+        return Err(Code::ProjectRefused.with("folder", folder.display()));
+    }
     let mut secrets = Vec::new();
     let target = launch.resolve(&mut secrets);
     service.log.add_secrets(&secrets);
