@@ -53,6 +53,16 @@ impl Needs {
 }
 
 impl Owner {
+    /// Returns its name in a service's log.
+    pub(crate) fn label(&self) -> String {
+        let key = self.principal.label();
+        match &self.part {
+            Part::Whole => key.to_owned(),
+            Part::Session(id) => format!("{key} {id:.8}"),
+            Part::Project(folder) => format!("{key} {}", folder.display()),
+        }
+    }
+
     pub(crate) fn folder(&self) -> Option<&Arc<Path>> {
         match &self.part {
             Part::Project(folder) => Some(folder),

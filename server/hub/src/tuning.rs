@@ -41,8 +41,8 @@ impl Tuning {
     }
 
     /// Returns how long an instance may be idle, or `None` if it runs for good.
-    pub fn idle_timeout(&self, is_first: bool) -> Option<Duration> {
-        let default = match (self.settings.on_demand, is_first) {
+    pub fn idle_timeout(&self, is_lasting: bool) -> Option<Duration> {
+        let default = match (self.settings.on_demand, is_lasting) {
             (true, _) => DEFAULT_IDLE_TIMEOUT_SECONDS,
             (false, false) => DEFAULT_INSTANCE_IDLE_SECONDS,
             (false, true) => return None,

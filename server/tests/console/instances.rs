@@ -178,6 +178,38 @@ async fn each_session_has_its_own_instance_up_to_the_limit() {
     send(sessions[1].bare(Method::DELETE)).await;
     until_gone(pid).await;
     assert!(!pids.contains(&last.pid().await));
+
+    // Another key is not shut out: the longest unused of the first key's gives way.
+    assert!(!pids.contains(&app.agent_of("b").await.pid().await));
+    until(|| instances(&app), |all| all[1]["pid"].is_null()).await;
+    assert_eq!(app.agent_of("c").await.text("echo", json!({"text": "in"})).await, "in");
+}
+
+#[tokio::test]
+async fn a_session_that_was_never_ended_does_not_hold_the_first_instance() {
+    let app = start(json!({}), "instances = 'session'\nidle_timeout_seconds = 0.3").await;
+    let departed = app.agent_of("a").await;
+    until_gone(departed.pid().await).await;
+    let next = app.agent_of("a").await;
+    let _stream = next.listen(&[]).await;
+    let reply = next.call("echo", json!({})).await;
+    assert!(reply["result"]["content"][1].is_null());
+    assert_eq!(instances(&app).await[0]["pid"], next.pid().await);
+
+    let reply = departed.call("echo", json!({})).await;
+    assert_has(&reply.to_string(), "its earlier state is lost");
+}
+
+#[tokio::test]
+async fn a_key_whose_instance_could_not_start_gets_the_first_once_it_is_free() {
+    let app = start(json!({"lock_file": "lock"}), "").await;
+    app.agent_of("a").await.pid().await;
+    let b = app.agent_of("b").await;
+    assert_has(&b.text("echo", json!({})).await, "could not start");
+    assert_eq!(instances(&app).await[1]["state"], "error");
+    app.delete("/keys/a").await.ok();
+    assert_eq!(b.text("echo", json!({"text": "mine"})).await, "mine");
+    assert_eq!(instances(&app).await.len(), 1);
 }
 
 /// Calls as a client whose first root is this folder. Only its first call is asked for that.

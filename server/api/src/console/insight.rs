@@ -40,7 +40,10 @@ fn instance_row(
 ) -> InstanceRow {
     let mut row = InstanceRow {
         owner: owner.map(|owner| owner.principal.label().to_owned()),
-        state: status.state,
+        state: match status.start_failure {
+            Some(_) if status.is_idle() => ServiceState::Error,
+            _ => status.state,
+        },
         reason: status.start_failure.clone().or(status.reason.clone()),
         pid: status.pid(),
         memory_bytes: status.pid().and_then(|pid| resident.get(&pid).copied()),

@@ -72,6 +72,18 @@ impl Demand {
         }
     }
 
+    /// Returns how long nobody has used it, unless it is in use or already stopping.
+    pub fn unused_for(&self) -> Option<Duration> {
+        let users = self.users.lock();
+        Some(users.last_left.filter(|_| users.count == 0)?.elapsed())
+    }
+
+    /// Makes it count as idle at once.
+    pub fn expire(&self) {
+        self.users.lock().last_left = None;
+        self.retuned();
+    }
+
     fn idle_for(&self) -> Duration {
         let users = self.users.lock();
         match users.last_left {

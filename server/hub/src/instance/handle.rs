@@ -88,6 +88,21 @@ impl Instance {
         self.lost_state.load(Relaxed) && self.lost_state.swap(false, Relaxed)
     }
 
+    pub fn note_lost_state(&self) {
+        self.lost_state.store(true, Relaxed);
+    }
+
+    /// Returns how long it has run without a call or a stream to keep it.
+    pub fn abandoned_for(&self) -> Option<Duration> {
+        let is_abandoned = self.is_active() && !self.setup.is_kept_by_stream();
+        self.demand.unused_for().filter(|_| is_abandoned)
+    }
+
+    /// Stops it now, as its idle timeout would later.
+    pub fn stop_as_idle(&self) {
+        self.demand.expire();
+    }
+
     /// Returns the latest changes of state, newest first.
     pub fn changes(&self) -> Vec<StateChange> {
         self.changes.lock().iter().cloned().collect()

@@ -16,7 +16,7 @@ use crate::announcement::Source;
 use crate::credentials::Borrower;
 use crate::listing::Listing;
 use crate::log::{Log, Writer};
-use crate::owner::Owner;
+use crate::owner::{Owner, Part};
 use crate::shared::Shared;
 use crate::tuning::Tuning;
 
@@ -80,8 +80,11 @@ impl Setup {
         self.owner.load().as_ref()?.folder().cloned()
     }
 
+    /// Most clients leave without ending their session, so a session's instance always has one.
     pub fn idle_timeout(&self) -> Option<Duration> {
-        self.service.tuning.load().idle_timeout(self.is_first)
+        let is_of_session = |owner: &Owner| matches!(owner.part, Part::Session(_));
+        let is_lasting = self.is_first && !self.owner.load().as_deref().is_some_and(is_of_session);
+        self.service.tuning.load().idle_timeout(is_lasting)
     }
 
     /// An agent that is still connected keeps its state, unless the service is to run on demand.
@@ -96,7 +99,7 @@ impl Setup {
         let owner = self.owner.load();
         Writer {
             number: self.number,
-            owner: owner.as_ref().map(|owner| owner.principal.label().into()),
+            owner: owner.as_deref().map(Owner::label),
         }
     }
 }

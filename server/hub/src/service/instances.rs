@@ -1,6 +1,8 @@
 //! A service's instances, and who gets which. An instance never passes from one owner to another.
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use model::api::ServiceState;
@@ -21,10 +23,15 @@ const MOST_CONNECTIONS: usize = 1000;
 /// A stopped instance is remembered, to tell its owner that its state was lost.
 const MOST_REMEMBERED: usize = 2 * MOST_CONNECTIONS;
 
+/// At the limit, a key's own instance gives way to its next one after this long without a call.
+const GIVES_WAY_AFTER: Duration = Duration::from_secs(60);
+
+type Others = IndexMap<Owner, Arc<Instance>>;
+
 pub struct Instances {
     pub first: Arc<Instance>,
     /// This is also locked while the first instance gets or loses its owner, and during orders.
-    others: Mutex<IndexMap<Owner, Arc<Instance>>>,
+    others: Mutex<Others>,
 }
 
 impl Instances {
@@ -57,37 +64,58 @@ impl Instances {
             return Ok(self.first.start_using());
         }
         let own = others.get(&owner).cloned();
-        if let Some(own) = own.as_ref().filter(|own| own.is_active()) {
+        let is_working = |own: &&Arc<Instance>| own.is_active() && own.status().start_failure.is_none();
+        if let Some(own) = own.as_ref().filter(is_working) {
             return Ok(own.start_using());
         }
-        if own.is_none() && first_owner.is_none() && owner.folder().is_none() {
-            self.first.setup.owner.store(Some(Arc::new(owner)));
-            service.shared.state_changed();
-            return Ok(self.first.start_using());
+        // Once it has stopped for being idle, the first instance has nothing left of its owner's.
+        let is_first_free = first_owner.is_none() || !self.first.is_active();
+        if is_first_free && owner.folder().is_none() {
+            return Ok(self.claim_first(owner, &mut others));
         }
 
         let launch = self.first.launch().ok_or(Code::Stopped)?;
-        let most = match launch.transport() {
-            Transport::Stdio => MOST_PROCESSES,
-            _ => MOST_CONNECTIONS,
-        };
-        if others.values().filter(|other| other.is_active()).count() >= most {
-            return Err(Code::TooManyInstances.with("most", most));
+        if !own.as_ref().is_some_and(|own| own.is_active()) {
+            make_room(&others, &owner, &launch)?;
         }
-        if let Some(stopped) = own {
-            return Ok(stopped.start_using());
+        let own = own.unwrap_or_else(|| self.add(owner, &mut others));
+        Ok(own.start_using())
+    }
+
+    fn claim_first(&self, owner: Owner, others: &mut Others) -> InUse {
+        let first = &self.first;
+        let stopped = others.shift_remove(&owner);
+        let has_lost_state = first.take_lost_state();
+        if let Some(former) = first.setup.owner.swap(Some(Arc::new(owner)))
+            && has_lost_state
+        {
+            self.add(Owner::clone(&former), others).note_lost_state();
         }
+        if let Some(stopped) = stopped {
+            if stopped.take_lost_state() {
+                first.note_lost_state();
+            }
+            stopped.end();
+        }
+        let in_use = first.start_using();
+        first.retuned();
+        first.setup.service.shared.state_changed();
+        in_use
+    }
+
+    /// The new instance starts once it is used.
+    fn add(&self, owner: Owner, others: &mut Others) -> Arc<Instance> {
         if others.len() >= MOST_REMEMBERED
             && let Some(oldest) = others.values().position(|other| !other.is_active())
             && let Some((_, forgotten)) = others.shift_remove_index(oldest)
         {
             forgotten.end();
         }
-        let instance = supervised(Setup::new(service.clone(), Some(owner.clone())), Vec::new());
-        let in_use = instance.start_using();
-        instance.run(Some(launch));
-        others.insert(owner, instance);
-        Ok(in_use)
+        let service = self.first.setup.service.clone();
+        let instance = supervised(Setup::new(service, Some(owner.clone())), Vec::new());
+        instance.run(self.first.launch());
+        others.insert(owner, instance.clone());
+        instance
     }
 
     /// Connects with this launch, or with none disconnects.
@@ -117,6 +145,7 @@ impl Instances {
             first.note(Code::LogOwnerGone.into());
             self.first.restart();
             first.owner.store(None);
+            self.first.take_lost_state();
             first.service.shared.state_changed();
         }
     }
@@ -128,6 +157,38 @@ impl Instances {
         (is_second && self.first.status().state == ServiceState::Connected)
             .then(|| Code::InstanceFailed.with_message("cause", cause))
     }
+}
+
+/// At the limit, stops the longest abandoned instance of the key that has the most. So sessions that
+/// one key never ended cannot shut the others out.
+fn make_room(others: &Others, newcomer: &Owner, launch: &Launch) -> Result<(), Message> {
+    let most = match launch.transport() {
+        Transport::Stdio => MOST_PROCESSES,
+        _ => MOST_CONNECTIONS,
+    };
+    let active = || others.iter().filter(|(_, other)| other.is_active());
+    if active().count() < most {
+        return Ok(());
+    }
+    let mut counts = HashMap::from([(&newcomer.principal, 0)]);
+    for (owner, _) in active() {
+        *counts.entry(&owner.principal).or_default() += 1;
+    }
+    let candidates = active().filter_map(|(owner, instance)| {
+        let count = counts[&owner.principal];
+        let abandoned_for = instance.abandoned_for()?;
+        let gives_way = if owner.principal == newcomer.principal {
+            abandoned_for >= GIVES_WAY_AFTER
+        } else {
+            count > counts[&newcomer.principal] + 1
+        };
+        gives_way.then_some(((count, abandoned_for), instance))
+    });
+    let (_, instance) = candidates
+        .max_by_key(|(rank, _)| *rank)
+        .ok_or_else(|| Code::TooManyInstances.with("most", most))?;
+    instance.stop_as_idle();
+    Ok(())
 }
 
 fn supervised(setup: Arc<Setup>, predecessors: Vec<Arc<Instance>>) -> Arc<Instance> {
