@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use hub::{Announcement, Exchange, Step};
+use hub::{Announcement, Exchange, Step, Subscription};
 use model::Code;
 use protocol::{
     Abilities, Era, ErrorCode, Incoming, Json, Kind, LogLevel, Method, Object, RpcError, Version,
@@ -294,8 +294,16 @@ impl Listener for Arc<Session> {
         }
     }
 
-    fn subscribed_uris(&self) -> Vec<String> {
-        self.state.lock().subscriptions.keys().cloned().collect()
+    fn subscribed_uris(&self, is_meant: fn(&Subscription) -> bool) -> Vec<String> {
+        let state = self.state.lock();
+        let meant = state.subscriptions.values().filter(|own| is_meant(own));
+        meant.map(|own| own.uri.clone()).collect()
+    }
+
+    fn replace(&mut self, subscription: Subscription) {
+        if let Some(own) = self.state.lock().subscriptions.get_mut(&subscription.uri) {
+            *own = subscription;
+        }
     }
 }
 

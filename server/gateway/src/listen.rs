@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures::future::OptionFuture;
 use futures::{Stream, StreamExt};
-use hub::{Announcement, CallError, Caller, Step};
+use hub::{Announcement, CallError, Caller, Step, Subscription};
 use model::Code;
 use protocol::{Json, Kind, Method, Object};
 use tokio::sync::Notify;
@@ -46,7 +46,10 @@ pub trait Listener: Send + 'static {
 
     fn wants(&self, announcement: &Announcement) -> bool;
 
-    fn subscribed_uris(&self) -> Vec<String>;
+    fn subscribed_uris(&self, is_meant: fn(&Subscription) -> bool) -> Vec<String>;
+
+    /// Puts this in the place of its subscription to the same URI.
+    fn replace(&mut self, subscription: Subscription);
 }
 
 impl Gateway {
@@ -85,6 +88,12 @@ impl Gateway {
             let _open = open;
             let found_more = listener.found_more();
             while let Some(client) = client.renewed(&gateway.hub.settings()) {
+                for uri in listener.subscribed_uris(Subscription::is_orphaned) {
+                    let catalog = gateway.hub.catalog(&client.scope, &caller);
+                    if let Ok(renewed) = gateway.hub.subscribe(&catalog, &caller, &uri).await {
+                        listener.replace(renewed);
+                    }
+                }
                 let now = gateway.fingerprints(&client, &caller, &listener.found());
                 let seen = listener.swap_seen(now);
                 for (list, method) in LIST_CHANGED.into_iter().enumerate() {
@@ -108,7 +117,7 @@ impl Gateway {
                         }
                         // The client fell behind, so any of its resources may have changed.
                         Err(_) => {
-                            for uri in listener.subscribed_uris() {
+                            for uri in listener.subscribed_uris(|_| true) {
                                 let params = Object::default().with("uri", Json::of(&uri));
                                 yield (Method::ResourceUpdated, params);
                             }

@@ -238,9 +238,14 @@ impl Listener for Listening {
                 .any(|own| own.covers(announcement))
     }
 
-    fn subscribed_uris(&self) -> Vec<String> {
-        let subscriptions = self.subscriptions.iter();
-        subscriptions.map(|own| own.uri.clone()).collect()
+    fn subscribed_uris(&self, is_meant: fn(&Subscription) -> bool) -> Vec<String> {
+        let meant = self.subscriptions.iter().filter(|own| is_meant(own));
+        meant.map(|own| own.uri.clone()).collect()
+    }
+
+    fn replace(&mut self, subscription: Subscription) {
+        self.subscriptions.retain(|own| own.uri != subscription.uri);
+        self.subscriptions.push(subscription);
     }
 }
 

@@ -285,3 +285,20 @@ async fn a_project_is_its_instances_folder_root_and_variable_if_it_is_allowed() 
     app.patch("/settings", elsewhere).await.ok();
     until_gone(seen["pid"].as_u64().unwrap() as u32).await;
 }
+
+#[tokio::test]
+async fn subscriptions_follow_a_service_that_is_renamed() {
+    let uri = "test://watched-resource";
+    let app = start(json!({"conformance": true}), "").await;
+    let agents = [
+        app.agent_of("a").await,
+        app.agent_at("/mcp", "b", true, json!({})).await,
+    ];
+    let streams = [agents[0].listen(&[uri]).await, agents[1].listen(&[uri]).await];
+    app.patch("/services/kit", json!({"name": "renamed"})).await.ok();
+    for (agent, mut stream) in agents.iter().zip(streams) {
+        until(|| agent.inspect(""), |seen| seen["subscribed"][0] == uri).await;
+        agent.call("touch", json!({"uri": uri})).await;
+        while stream.next().await["method"] != "notifications/resources/updated" {}
+    }
+}

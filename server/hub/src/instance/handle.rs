@@ -131,6 +131,10 @@ impl Instance {
         self.give(Order::End);
     }
 
+    pub fn is_ending(&self) -> bool {
+        matches!(*self.order.borrow(), Order::End)
+    }
+
     /// Makes the supervisor read the tuning again.
     pub fn retuned(&self) {
         self.demand.retuned();

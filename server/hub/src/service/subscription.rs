@@ -23,6 +23,11 @@ impl Subscription {
         self.instance.subscriptions.until_told(&self.uri).await;
     }
 
+    /// Says whether its instance has ended for good, as when the service was renamed.
+    pub fn is_orphaned(&self) -> bool {
+        self.instance.is_ending()
+    }
+
     /// An update may be about a part of the resource.
     pub fn covers(&self, announcement: &Announcement) -> bool {
         if announcement.service != self.instance.setup.service.name {
