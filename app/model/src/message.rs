@@ -239,11 +239,11 @@ codes! {
     NotReading: "The service has stopped reading its input.", "服务已停止读取输入。";
     ReplyUnreadable: "Its reply could not be read. {cause}", "无法解析它的回复。{cause}";
     StoppedAnswering: "It was still running, but had stopped answering.", "它仍在运行，但已不再响应。";
-    InstanceFailed: "It already runs for another client, and a second instance could not start: {cause} If it can run only once, as when it needs a fixed port, set instances = \"shared\".", "它已在为另一个客户端运行，第二个实例无法启动：{cause} 如果它只能运行一份（例如需要固定端口），请设置 instances = \"shared\"。";
+    InstanceFailed: "It already runs for another client, and a second instance could not start for “{owner}”. If it can run only once, as when it needs a fixed port, set instances = \"shared\"; agents then see each other's state. {cause}", "它已在为另一个客户端运行，无法为“{owner}”启动第二个实例。如果它只能运行一份（例如需要固定端口），请设置 instances = \"shared\"，此后各智能体会看到彼此的状态。{cause}";
     TooManyInstances: "It already runs for {most} other clients, which is the limit. Try again when one has gone, or set instances = \"shared\".", "它已在为另外 {most} 个客户端运行，达到上限。请稍后重试，或设置 instances = \"shared\"。";
     StateLost: "The service “{service}” was stopped while idle and has started afresh, so its earlier state is lost.", "服务“{service}”因空闲而停止，现已重新启动，之前的状态已丢失。";
     ProjectUnknown: "It runs once for each project, but this client gave no folder. Use a client that offers roots, or connect through “mcp-console stdio”.", "它按项目分别运行，但此客户端没有提供目录。请使用支持 Roots 的客户端，或通过“mcp-console stdio”连接。";
-    ProjectRefused: "The project {folder} is not a folder inside the console's project_folders.", "项目 {folder} 不是控制台 project_folders 之内的目录。";
+    ProjectRefused: "The project {folder} is not a folder inside the console's project_folders, or was not given as a file:// URI.", "项目 {folder} 不是控制台 project_folders 之内的目录，或未写成 file:// 地址。";
     ProjectFoldersMissing: "It runs once for each project, so project_folders must name a folder. Add one on the Connect page.", "它按项目分别运行，因此 project_folders 中必须至少有一个目录。请在“接入”页面添加。";
     StreamEnded: "The service closed the connection.", "服务关闭了连接。";
 
@@ -307,8 +307,9 @@ codes! {
     HashInvalid: "must be the key's SHA-256, as 64 hex digits", "必须是密钥的 SHA-256（64 位十六进制）";
     DeniedByPattern: "“{name}” is denied by the pattern “{pattern}”. Change that pattern in the service's settings.", "“{name}”被模式“{pattern}”禁止。请在服务设置中修改该模式。";
     KeyRequired: "Send a client key or the admin token as a bearer token.", "请以 Bearer 令牌发送客户端密钥或管理员令牌。";
+    KeyRevoked: "The key was revoked during the call. The call may have run; its outcome is unknown.", "密钥在调用过程中被吊销。该调用可能已经执行，结果未知。";
     KeyOutOfScope: "This key does not open the group “{name}”.", "此密钥无权访问分组“{name}”。";
-    NameBuiltIn: "“{name}” is the name of one of MaiBot's built-in tools.", "“{name}”与内置工具冲突。";
+    NameBuiltIn: "“{name}” is the name of one of MaiBot's built-in tools.", "“{name}”与内置工具冲突：麦麦自带同名工具。";
     NameReserved: "“{name}” is reserved for one of the agent's plugins.", "“{name}”已保留给智能体的插件工具。";
     NameOwned: "“{name}” belongs to the service “{owner}”, which comes first.", "“{name}”与排在前面的服务“{owner}”冲突。";
     NameMoved: "Nothing ran. “{name}” was a tool of the service “{before}”, and is now one of “{now}”. List the tools again, or repeat the call to run the new one.", "未执行任何操作。“{name}”原属于服务“{before}”，现属于“{now}”。请重新获取工具列表，或再次调用以运行新的工具。";

@@ -149,7 +149,7 @@ impl Gateway {
             let now = self.hub.settings();
             *shut_out = !Arc::ptr_eq(&now, &settings) && client.renewed(&now).is_none();
             let step = if *shut_out {
-                Step::Done(Err(CallError::NotOffered(Code::KeyRequired.into())))
+                Step::Done(Err(CallError::NotOffered(Code::KeyRevoked.into())))
             } else {
                 step
             };

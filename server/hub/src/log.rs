@@ -122,13 +122,16 @@ impl Log {
             .take_while(|line| line.number > number);
         let printed =
             printed.filter(|line| matches!(line.source, LogSource::Stderr | LogSource::Stdout));
-        let telling = printed
+        let mut telling = printed
             .map(|line| line.text.trim())
-            .filter(|text| text.len() > 1 && !text.starts_with("at "));
-        let mut last: Vec<_> = telling
-            .take(5)
-            .map(|text| &text[..text.floor_char_boundary(300)])
-            .collect();
+            .filter(|text| text.len() > 1 && !text.starts_with("at "))
+            .map(|text| &text[..text.floor_char_boundary(300)]);
+        let mut last: Vec<_> = telling.by_ref().take(5).collect();
+        // Node.js prints an error's fields after its message.
+        let is_error = |text: &&str| text.contains("Error");
+        if !last.iter().any(is_error) {
+            last.extend(telling.take(20).find(is_error));
+        }
         last.reverse();
         last.join("\n")
     }

@@ -153,9 +153,11 @@ impl Instances {
     /// Says why this instance could not start, if the first one's running may be the cause.
     pub fn failure_of(&self, instance: &Instance) -> Option<Message> {
         let cause = instance.status().start_failure.clone()?;
-        let is_second = !instance.setup.is_first && instance.setup.folder().is_none();
+        let owner = instance.setup.owner.load_full()?;
+        let is_second = !instance.setup.is_first && owner.folder().is_none();
+        let failed = Code::InstanceFailed.with("owner", owner.principal.label());
         (is_second && self.first.status().state == ServiceState::Connected)
-            .then(|| Code::InstanceFailed.with_message("cause", cause))
+            .then(|| failed.with_message("cause", cause))
     }
 }
 
