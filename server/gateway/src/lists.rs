@@ -43,7 +43,9 @@ impl Gateway {
                 // The client still knows the other tools from its searches alone.
                 let tools = catalog.listed(Kind::Tool);
                 let listed = tools.filter(|tool| tool.always_listed || found.contains(&tool.name));
-                self.with_shown(client, session, |shown| listed.for_each(|tool| shown.note(tool)));
+                self.with_shown(client, session, |shown| {
+                    listed.for_each(|tool| shown.note(tool))
+                });
                 discovery_list(&catalog, discovery, &found, caller.era())
             }
             None => catalog.json(kind, caller.era()).clone(),

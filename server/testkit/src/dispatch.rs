@@ -103,9 +103,7 @@ impl Context {
         }
         let instructions = script.instructions.as_deref().unwrap_or("For tests.");
         let is_modern = script.modern && !(script.initializes && method == "initialize");
-        if is_modern
-            && self.params["_meta"]["io.modelcontextprotocol/protocolVersion"] != MODERN
-        {
+        if is_modern && self.params["_meta"]["io.modelcontextprotocol/protocolVersion"] != MODERN {
             return Err(error(-32602, "this server speaks only 2026-07-28"));
         }
         let uri = || self.params["uri"].as_str().unwrap_or_default().to_owned();

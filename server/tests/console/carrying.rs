@@ -256,7 +256,10 @@ async fn an_app_that_two_services_name_alike_is_that_of_the_tool_called_last() {
     let service = |name: &str, meta: Value| {
         let page = json!({"contents": [{"uri": uri, "text": name}]});
         let tools = [json!({"name": name, "_meta": meta})];
-        local(name, json!({"tools": tools, "results": {"resources/read": page}}))
+        local(
+            name,
+            json!({"tools": tools, "results": {"resources/read": page}}),
+        )
     };
     let config = service("a", json!({"ui": {"resourceUri": uri}}))
         + &service("b", json!({"openai/outputTemplate": uri}));

@@ -182,12 +182,22 @@ async fn each_session_has_its_own_instance_up_to_the_limit() {
     // Another key is not shut out: the longest unused of the first key's gives way.
     assert!(!pids.contains(&app.agent_of("b").await.pid().await));
     until(|| instances(&app), |all| all[1]["pid"].is_null()).await;
-    assert_eq!(app.agent_of("c").await.text("echo", json!({"text": "in"})).await, "in");
+    assert_eq!(
+        app.agent_of("c")
+            .await
+            .text("echo", json!({"text": "in"}))
+            .await,
+        "in"
+    );
 }
 
 #[tokio::test]
 async fn a_session_that_was_never_ended_does_not_hold_the_first_instance() {
-    let app = start(json!({}), "instances = 'session'\nidle_timeout_seconds = 0.3").await;
+    let app = start(
+        json!({}),
+        "instances = 'session'\nidle_timeout_seconds = 0.3",
+    )
+    .await;
     let departed = app.agent_of("a").await;
     until_gone(departed.pid().await).await;
     let next = app.agent_of("a").await;
@@ -294,8 +304,13 @@ async fn subscriptions_follow_a_service_that_is_renamed() {
         app.agent_of("a").await,
         app.agent_at("/mcp", "b", true, json!({})).await,
     ];
-    let streams = [agents[0].listen(&[uri]).await, agents[1].listen(&[uri]).await];
-    app.patch("/services/kit", json!({"name": "renamed"})).await.ok();
+    let streams = [
+        agents[0].listen(&[uri]).await,
+        agents[1].listen(&[uri]).await,
+    ];
+    app.patch("/services/kit", json!({"name": "renamed"}))
+        .await
+        .ok();
     for (agent, mut stream) in agents.iter().zip(streams) {
         until(|| agent.inspect(""), |seen| seen["subscribed"][0] == uri).await;
         agent.call("touch", json!({"uri": uri})).await;

@@ -226,6 +226,6 @@ async fn a_slow_starter_that_speaks_both_eras_gets_the_modern_one_and_is_remembe
         let status = app.get("/services/kit/status").await;
         assert_eq!(status["protocol_version"], "2026-07-28");
         assert_eq!(app.starts("starts").len(), starts);
-        app.restart(Signal::SIGTERM);
+        app.restart(Signal::TERM);
     }
 }

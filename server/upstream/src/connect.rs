@@ -157,7 +157,8 @@ impl Connector {
         let mut probe_alone = if is_known { limit / 2 } else { PROBE_ALONE };
         let (link, mut unclaimed) = loop {
             let (inbox, unclaimed) = Inbox::new(self.log.clone());
-            let wire = Wire::open(target, way.transport, inbox.clone(), self.reaper.clone()).await?;
+            let wire =
+                Wire::open(target, way.transport, inbox.clone(), self.reaper.clone()).await?;
             let wire = Arc::new(wire);
             *self.wire.lock() = Some(wire.clone());
 

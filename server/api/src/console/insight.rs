@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use hub::{Owner, Part, Service, Status, Unapproved};
-use model::api::{InstanceRow, ServiceStatus, ToolChange};
+use model::api::{InstanceRow, ServiceState, ServiceStatus, ToolChange};
 use protocol::Item;
 use serde_json::Value;
 

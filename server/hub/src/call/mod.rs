@@ -66,7 +66,8 @@ impl Hub {
         if let Route::Tool(tool) = &route
             && let Some(app) = &tool.item.app_uri
         {
-            self.origins.note_link(&caller.principal, &service.name, app);
+            self.origins
+                .note_link(&caller.principal, &service.name, app);
         }
         let request = Request::new(&route, method, params);
         let hub = self.clone();

@@ -64,7 +64,8 @@ impl Instances {
             return Ok(self.first.start_using());
         }
         let own = others.get(&owner).cloned();
-        let is_working = |own: &&Arc<Instance>| own.is_active() && own.status().start_failure.is_none();
+        let is_working =
+            |own: &&Arc<Instance>| own.is_active() && own.status().start_failure.is_none();
         if let Some(own) = own.as_ref().filter(is_working) {
             return Ok(own.start_using());
         }

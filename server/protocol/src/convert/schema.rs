@@ -189,8 +189,12 @@ fn is_sound(keyword: &str, value: &Value, keywords: &Map<String, Value>, root: &
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf"
         | "minLength" | "maxLength" | "minItems" | "maxItems" => value.is_number(),
         "allOf" | "anyOf" | "oneOf" => is_list_of(&is_schema),
-        "formatMinimum" | "formatMaximum" | "formatExclusiveMinimum" | "formatExclusiveMaximum"
-        | "$async" | "$id" => false,
+        "formatMinimum"
+        | "formatMaximum"
+        | "formatExclusiveMinimum"
+        | "formatExclusiveMaximum"
+        | "$async"
+        | "$id" => false,
         // These two come from JSON Schema's draft 4 and from OpenAPI.
         "id" => false,
         "nullable" => keywords.contains_key("type"),

@@ -51,7 +51,11 @@ impl<'a> Handshake<'a> {
 
     /// Tries the era `first`. A server that turns out not to be modern is then asked to initialize.
     /// `probe_alone` is how long the probe is waited for before `initialize` follows it.
-    pub async fn run(&mut self, first: Era, probe_alone: Duration) -> Result<ServerPeerInfo, Message> {
+    pub async fn run(
+        &mut self,
+        first: Era,
+        probe_alone: Duration,
+    ) -> Result<ServerPeerInfo, Message> {
         if first == Era::Modern {
             let Ok(probed) = timeout(probe_alone, self.probe()).await else {
                 tracing::debug!("the probe has no answer yet");
