@@ -178,6 +178,9 @@ codes! {
     MaskUnknown: "This hidden value is no longer stored. Type it again.", "该隐藏值已不存在，请重新输入。";
     MaibotWouldIgnore: "MaiBot reads this file too and would ignore {what}. Give the console a file of its own and add the console to MaiBot as one service; the Connect page shows how.", "麦麦也会读取此文件，并会忽略 {what}。请为控制台使用独立的配置文件，再把控制台作为一个服务添加到麦麦；详见“接入”页面。";
     TooMany: "At most {most} are allowed.", "最多允许 {most} 个。";
+    OnlyControlCharacters: "This has only control characters, which count as empty. Type it again.", "此处只有控制字符，会被视为空值。请重新输入。";
+    NameTakenButForControls: "Another enabled service is named “{name}” once control characters at the ends are dropped, as MaiBot does.", "麦麦会去掉名称首尾的控制字符，去掉后已有启用的服务名为“{name}”。";
+    ClientSectionNotImported: "Only services are imported. Set its client name, roots, sampling and elicitation again if you need them.", "只会导入服务。如有需要，请重新设置其中的客户端名称、Roots、Sampling 和 Elicitation。";
 
     // Files
     Syntax: "The file is not valid TOML: {cause}", "文件不是有效的 TOML：{cause}";

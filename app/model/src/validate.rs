@@ -38,10 +38,18 @@ pub fn config(config: &mut Config) {
     }
 
     let mut names = HashSet::new();
+    let mut maibots_names = HashSet::new();
     for (index, entry) in config.services.iter().enumerate() {
         let mut own = service(entry);
-        if entry.enabled && !entry.key().is_empty() && !names.insert(entry.key()) {
-            own.push(problem("name", Code::NameTaken.with("name", entry.key())));
+        if entry.enabled && !entry.key().is_empty() {
+            let stripped = strip_as_maibot(&entry.name);
+            let is_new_to_maibot = maibots_names.insert(stripped);
+            if !names.insert(entry.key()) {
+                own.push(problem("name", Code::NameTaken.with("name", entry.key())));
+            } else if !is_new_to_maibot && !stripped.is_empty() {
+                let reason = Code::NameTakenButForControls.with("name", stripped);
+                own.push(problem("name", reason));
+            }
         }
         if index >= MOST_SERVICES {
             own.push(problem("name", Code::TooMany.with("most", MOST_SERVICES)));
@@ -180,14 +188,12 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
     if !service.enabled {
         return found;
     }
-    let is_blank = |text: &Secret| text.expose().trim().is_empty();
-
-    if service.key().is_empty() {
-        found.push(problem("name", Code::NameRequired));
+    if let Some(fault) = missing(&service.name, Code::NameRequired) {
+        found.push(problem("name", fault));
     }
     if service.transport == Transport::Stdio {
-        if is_blank(&service.command) {
-            found.push(problem("command", Code::CommandRequired));
+        if let Some(fault) = missing(service.command.expose(), Code::CommandRequired) {
+            found.push(problem("command", fault));
         }
         for name in service.env.keys() {
             if name.is_empty() || name.contains(['=', '\0']) {
@@ -195,8 +201,8 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
             }
         }
     } else {
-        if is_blank(&service.url) {
-            found.push(problem("url", Code::UrlRequired));
+        if let Some(fault) = missing(service.url.expose(), Code::UrlRequired) {
+            found.push(problem("url", fault));
         } else if !looks_like_url(service.url.expose()) {
             found.push(problem("url", Code::UrlInvalid));
         }
@@ -223,10 +229,28 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
         }
     }
     let authorization = &service.authorization;
-    if authorization.mode == AuthMode::Bearer && is_blank(&authorization.bearer_token) {
-        found.push(problem("authorization.bearer_token", Code::TokenRequired));
+    if authorization.mode == AuthMode::Bearer
+        && let Some(fault) = missing(authorization.bearer_token.expose(), Code::TokenRequired)
+    {
+        found.push(problem("authorization.bearer_token", fault));
     }
     found
+}
+
+/// Why a required text counts as missing, if it does. Control characters get their own words, since nobody sees them.
+fn missing(text: &str, when_empty: Code) -> Option<Code> {
+    if text.trim().is_empty() {
+        return Some(when_empty);
+    }
+    let is_unseen = |c: char| c.is_whitespace() || c.is_control();
+    text.chars()
+        .all(is_unseen)
+        .then_some(Code::OnlyControlCharacters)
+}
+
+/// Python's `strip` takes four separators for white space that Rust's `trim` does not.
+fn strip_as_maibot(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&c))
 }
 
 impl Roots {
@@ -251,8 +275,7 @@ impl Root {
     fn fault(&self) -> Option<Message> {
         let uri = self.uri.trim();
         match Self::scheme(uri) {
-            None if uri.is_empty() => Some(Code::RootUriRequired.into()),
-            None => None,
+            None => missing(uri, Code::RootUriRequired).map(Message::from),
             Some(scheme) if scheme != "file" => Some(Code::RootNotLocal.with("uri", uri)),
             // A bare `file://` would be read as the whole disk.
             Some(_) if matches!(&uri["file:".len()..], "" | "//") => {
@@ -330,6 +353,7 @@ mod tests {
             "file://",
             "file://home/mai",
             " ",
+            "\u{1f}",
         ] {
             let config = with_roots(&["/a", bad]);
             assert_eq!(config.problems[0].path, "client.roots.items.1.uri", "{bad}");
@@ -338,6 +362,50 @@ mod tests {
                 config.mcp.client.roots.items[..1]
             );
         }
+    }
+
+    /// The field and code of each problem that saving these services would bring.
+    fn refusals(servers: Value) -> Vec<(String, Code)> {
+        let after = crate::read_config(&json!({"mcp": {"servers": servers}}), &Value::Null);
+        let problems = new_problems(&Config::default(), &after).into_iter();
+        problems.map(|one| (one.path, one.reason.code)).collect()
+    }
+
+    #[test]
+    fn control_characters_alone_fill_no_required_field() {
+        for unseen in ["\u{1c}", "\u{1d}\u{1e}", " \u{1f}\u{3000}", "\u{1}"] {
+            let bearer = json!({"mode": "bearer", "bearer_token": unseen});
+            let cases = [
+                ("name", json!({"name": unseen, "command": "x"})),
+                ("command", json!({"name": "a", "command": unseen})),
+                (
+                    "url",
+                    json!({"name": "a", "transport": "sse", "url": unseen}),
+                ),
+                (
+                    "authorization.bearer_token",
+                    json!({"name": "a", "command": "x", "authorization": bearer}),
+                ),
+            ];
+            for (field, mut service) in cases {
+                let expected = [(field.to_owned(), Code::OnlyControlCharacters)];
+                assert_eq!(refusals(json!([service])), expected, "{unseen:?}");
+                service["enabled"] = false.into();
+                assert_eq!(refusals(json!([service])), [], "{unseen:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn names_must_differ_as_maibot_trims_them() {
+        let pair = |first: &str, second: &str| {
+            refusals(json!([{"name": first, "command": "x"}, {"name": second, "command": "x"}]))
+        };
+        let taken = [("name".to_owned(), Code::NameTakenButForControls)];
+        assert_eq!(pair("a", "a \u{1f}"), taken);
+        assert_eq!(pair("\u{1c}a", "a"), taken);
+        assert_eq!(pair("a", " a"), [("name".to_owned(), Code::NameTaken)]);
+        assert_eq!(pair("ab", "a\u{1f}b"), []);
     }
 
     #[test]
