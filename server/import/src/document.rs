@@ -112,7 +112,13 @@ impl<'a> Document<'a> {
                     name,
                 })
         });
-        self.entries(entries, &inputs(root))
+        let mut found = self.entries(entries, &inputs(root));
+        if has_client_settings(root) {
+            let why = Code::ClientSectionNotImported.into();
+            let section = Skipped::new("[mcp.client]", self.source, why);
+            found.skipped.push(section);
+        }
+        found
     }
 
     /// Blocks that do not parse or hold no servers are passed over. `… mcp add` lines count if nothing else does.
@@ -246,6 +252,16 @@ fn is_server(value: &Value) -> bool {
     ]
     .iter()
     .any(says)
+}
+
+/// Whether MaiBot's `[mcp.client]` says more than its defaults. In OpenCode's file, that may be a server's name.
+fn has_client_settings(root: &Value) -> bool {
+    let client = &root["mcp"]["client"];
+    if !client.is_object() || is_server(client) {
+        return false;
+    }
+    let read = model::read_config(&json!({"mcp": {"client": client}}), &Value::Null);
+    read.mcp.client != model::Client::default() || !read.problems.is_empty()
 }
 
 fn named(servers: &Value) -> Vec<(String, &Value)> {
