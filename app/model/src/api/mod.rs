@@ -43,7 +43,7 @@ bodies! {
         pub content: Option<ExactJson>,
     }
 
-    /// The page at which the admin signs in to a service.
+    /// The page at which the admin signs in, to a service or to the console.
     pub struct SignInPage {
         pub url: String,
     }

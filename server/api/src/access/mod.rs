@@ -1,6 +1,7 @@
 //! Who is the admin: the token, the sign-in link, and the session cookie.
 
 mod compare;
+mod links;
 mod sessions;
 mod site;
 mod throttle;
@@ -19,6 +20,7 @@ use model::{Code, Secret, Settings};
 pub use site::Site;
 
 use self::compare::equal;
+use self::links::Links;
 use self::sessions::{SESSION_SECONDS, Sessions};
 use self::throttle::Throttle;
 use crate::error::internal;
@@ -31,6 +33,7 @@ pub struct Access {
     token: Secret,
     link_code: String,
     link_opened: OnceLock<Instant>,
+    links: Links,
     throttle: Throttle,
     sessions: Arc<Sessions>,
 }
@@ -61,6 +64,7 @@ impl Access {
             token,
             link_code: hub::random_token(),
             link_opened: OnceLock::new(),
+            links: Links::default(),
             throttle: Throttle::default(),
         })
     }
@@ -73,6 +77,12 @@ impl Access {
     pub fn sign_in_link(&self) -> String {
         let url = self.site.url(&HeaderMap::new());
         format!("{url}/login#{}", self.link_code)
+    }
+
+    /// A link that works once, for the address that this request used.
+    pub fn one_time_link(&self, headers: &HeaderMap) -> String {
+        let code = self.links.issue(Instant::now());
+        format!("{}/login#{code}", self.site.url(headers))
     }
 
     pub fn require_admin(&self, headers: &HeaderMap, address: IpAddr) -> Result<(), Failure> {
@@ -120,7 +130,7 @@ impl Access {
     pub fn sign_in(&self, token: &str, address: IpAddr) -> Result<String, Failure> {
         let by_link = equal(token, &self.link_code)
             && self.link_opened.get_or_init(Instant::now).elapsed() < LINK_GRACE;
-        if !by_link {
+        if !by_link && !self.links.redeem(token, Instant::now()) {
             self.check_token(token.trim(), address)?;
         }
         Ok(self.cookie(&self.sessions.begin(), SESSION_SECONDS))

@@ -15,6 +15,7 @@ mod sections;
 mod services;
 mod state;
 mod storage;
+mod switch;
 mod template;
 mod tools;
 mod watch;

@@ -125,6 +125,7 @@ fn admin_routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(get_openapi))
         .routes(routes!(session::sign_out))
+        .routes(routes!(session::create_link))
         .routes(routes!(services::get_state))
         .routes(routes!(services::add_service))
         .routes(routes!(

@@ -2,11 +2,12 @@
 
 use std::net::SocketAddr;
 
+use axum::Json;
 use axum::extract::{ConnectInfo, State};
 use axum::response::IntoResponse;
 use http::header::SET_COOKIE;
 use http::{HeaderMap, StatusCode};
-use model::api::SignIn;
+use model::api::{SignIn, SignInPage};
 
 use super::App;
 use super::extract::Body;
@@ -27,6 +28,13 @@ pub async fn sign_in(
 ) -> Reply<impl IntoResponse> {
     let cookie = app.access.sign_in(&body.token, peer.ip())?;
     Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, cookie)]))
+}
+
+/// Makes a sign-in link that works once, within five minutes.
+#[utoipa::path(post, path = "/api/v1/session/links", responses((status = 200, body = SignInPage)))]
+pub async fn create_link(State(app): State<App>, headers: HeaderMap) -> Json<SignInPage> {
+    let url = app.access.one_time_link(&headers);
+    Json(SignInPage { url })
 }
 
 /// Ends this sign-in on the server, and removes its cookie from the browser.
