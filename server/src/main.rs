@@ -4,7 +4,10 @@ mod cli;
 mod commands;
 mod listen;
 mod logging;
+mod login;
 mod remote;
+mod running;
+mod state;
 #[cfg(feature = "ui")]
 mod ui;
 
@@ -48,6 +51,8 @@ fn exit_code(error: &anyhow::Error) -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Serve(options) => commands::serve::run(options)?,
+        Command::Service(action) => commands::at_login::run(action)?,
+        Command::Open(options) => commands::open::run(&options)?,
         Command::Check(files) => return commands::check::run(&files),
         Command::Stdio { url } => commands::stdio::run(url)?,
         Command::List(target) => commands::services::list(&target)?,

@@ -1,25 +1,24 @@
 //! Talks to a running console, for the commands that need its connections.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use api::{Access, Site};
+use anyhow::{Context, Result, anyhow, ensure};
+use api::Access;
 use bytes::Bytes;
 use clap::Args;
-use config::DataFolder;
 use model::api::Failure;
 use reqwest::{Method, Url};
 use serde::de::DeserializeOwned;
 
-use crate::cli::{Files, TOKEN_VARIABLE};
-
-const ADDRESS_FILE: &str = "address";
+use crate::cli::{Files, TOKEN_VARIABLE, given_token};
+use crate::running;
 
 #[derive(Args)]
 pub struct Target {
     #[command(flatten)]
     pub files: Files,
-    /// The console's URL [default: where the one for this config last listened]
+    /// The console's URL [default: where the one for this config listens]
     #[arg(long)]
     pub url: Option<Url>,
     /// Print JSON
@@ -40,18 +39,8 @@ impl std::fmt::Display for NoConsole {
 pub struct Remote {
     url: Url,
     token: String,
-}
-
-/// Lets commands that are given only the config find this console.
-pub fn leave_address(data: &DataFolder, site: &Site) {
-    let without_proxy = Site {
-        public_url: None,
-        ..site.clone()
-    };
-    let direct = without_proxy.url(&http::HeaderMap::new());
-    if let Err(error) = std::fs::write(data.path(ADDRESS_FILE), direct) {
-        tracing::warn!("commands will need --url, since the address cannot be stored: {error}");
-    }
+    /// The data folder of a console that runs on this machine, if the URL is known to be its.
+    pub data: Option<PathBuf>,
 }
 
 pub fn encode(text: &str) -> String {
@@ -60,23 +49,37 @@ pub fn encode(text: &str) -> String {
 
 impl Target {
     pub fn remote(&self) -> Result<Remote> {
-        let stored_url = || self.stored(ADDRESS_FILE)?.parse().ok();
-        let url = self.url.clone().or_else(stored_url).context(NoConsole)?;
-        let token = std::env::var(TOKEN_VARIABLE)
-            .ok()
-            .filter(|token| !token.is_empty())
-            .or_else(|| self.stored(Access::TOKEN_FILE))
+        let files = match &self.url {
+            Some(url) => self.files_for(url),
+            None => self.files.located()?.clone(),
+        };
+        let data = files.data_path().ok();
+        let own_url = data.as_deref().and_then(running::address);
+        let url = self.url.clone().or(own_url.clone()).context(NoConsole)?;
+        let stored_token = || {
+            let text = std::fs::read_to_string(data.as_ref()?.join(Access::TOKEN_FILE)).ok()?;
+            Some(text.trim().to_owned())
+        };
+        let token = given_token()
+            .or_else(stored_token)
             .with_context(|| format!("set {TOKEN_VARIABLE} to the admin token"))?;
-        Ok(Remote { url, token })
+        let data = data.filter(|_| own_url.as_ref() == Some(&url));
+        Ok(Remote { url, token, data })
     }
 
-    /// The trimmed text of a file in the data folder, if it can be read.
-    fn stored(&self, name: &str) -> Option<String> {
-        let data = self.files.data_folder().ok()?;
-        let bytes = data.read(name).ok().flatten()?;
-        let text = String::from_utf8(bytes).ok()?;
-        Some(text.trim().to_owned())
+    /// A console that was only found lends its token to no URL but its own.
+    fn files_for(&self, url: &Url) -> Files {
+        let mut consoles = running::consoles().into_iter();
+        match consoles.find(|console| console.url == base(url)) {
+            Some(console) if self.files.data_dir.is_none() => Files::of(console),
+            _ => self.files.without_search(),
+        }
     }
+}
+
+/// People also give the endpoint's URL for the console's.
+fn base(url: &Url) -> &str {
+    url.as_str().trim_end_matches('/').trim_end_matches("/mcp")
 }
 
 impl Remote {
@@ -86,11 +89,15 @@ impl Remote {
     }
 
     pub async fn send(&self, method: Method, path: &str, body: String) -> Result<Bytes> {
-        let base = self.url.as_str().trim_end_matches('/');
-        let url = format!("{}/api/v1{path}", base.trim_end_matches("/mcp"));
+        if let Some(data) = &self.data {
+            // `logs -f` may outlast the console, and whoever has its port then must not get the token.
+            let is_still_there = running::address(data).as_ref() == Some(&self.url);
+            ensure!(is_still_there, NoConsole);
+        }
+        let url = format!("{}/api/v1{path}", base(&self.url));
         let request = net::client_for(&self.url, Duration::from_secs(10))?
             .request(method, url)
-            .bearer_auth(self.token.trim());
+            .bearer_auth(&self.token);
         let response = request
             .body(body)
             .send()

@@ -7,16 +7,27 @@ use api::{Console, Pick, Write};
 use clap::Args;
 use model::api::{Failure, FileDiff, Saved, Version};
 use model::forms::ServiceForm;
-use model::{Choice, Code, File, Service, ServiceSettings, Transport};
-use serde::Serialize;
+use model::{Choice, Code, Service, ServiceSettings, Transport};
 
 use super::block_on;
 use super::print::{print_json, print_table, print_text, time};
+use super::saving::with_editor;
 use crate::cli::{Files, Saving};
 
 #[derive(Args)]
 pub struct Named {
     name: String,
+    #[command(flatten)]
+    saving: Saving,
+}
+
+#[derive(Args)]
+pub struct Switch {
+    #[arg(value_name = "NAME", required_unless_present = "all")]
+    names: Vec<String>,
+    /// Every service in the file
+    #[arg(long, conflicts_with = "names")]
+    all: bool,
     #[command(flatten)]
     saving: Saving,
 }
@@ -64,12 +75,6 @@ pub struct History {
     json: bool,
 }
 
-/// The merge patch that enables or disables a service.
-#[derive(Serialize)]
-struct Switch {
-    enabled: bool,
-}
-
 pub fn add(options: Add) -> Result<()> {
     let usual = if options.url.is_some() {
         Transport::StreamableHttp
@@ -95,11 +100,10 @@ pub fn add(options: Add) -> Result<()> {
     })
 }
 
-pub fn switch(Named { name, saving }: Named, enabled: bool) -> Result<()> {
-    let patch = serde_json::to_value(Switch { enabled })?;
-    let pick = Pick::Name(name);
+pub fn switch(Switch { names, all, saving }: Switch, enabled: bool) -> Result<()> {
+    let names = (!all).then_some(names);
     save(&saving, async |console, write| {
-        Ok(console.patch_service(pick, patch, write).await?)
+        Ok(console.switch_services(names, enabled, write).await?)
     })
 }
 
@@ -173,21 +177,21 @@ fn save(
     saving: &Saving,
     change: impl AsyncFnOnce(&Arc<Console>, Write) -> Result<Saved>,
 ) -> Result<()> {
-    let console = saving.files.editor()?;
-    block_on(async {
-        let saved = change(&console, saving.write()).await?;
-        if saving.json {
-            print_json(&saved);
-        } else if saved.diff.is_empty() {
-            println!("Nothing changed.");
-        } else {
-            print_diffs(&saved.diff);
+    let paths = saving.files.paths()?;
+    let saved = with_editor(&saving.files, async |console| {
+        change(console, saving.write()).await
+    })?;
+    if saving.json {
+        print_json(&saved);
+    } else if saved.diff.is_empty() {
+        println!("Nothing changed.");
+    } else {
+        for diff in &saved.diff {
+            print_text(&format!("{}:", paths.of(diff.file).display()));
+            print_text(&diff.text);
         }
-        if !saving.dry_run && saved.diff.iter().any(|diff| diff.file == File::Config) {
-            console.remind_maibot().await;
-        }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
 fn print_diffs(diffs: &[FileDiff]) {

@@ -16,8 +16,8 @@ use model::{Code, Transport, printable};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::block_on;
 use super::print::print_json;
+use super::saving::with_editor;
 use crate::cli::Saving;
 
 #[derive(Args)]
@@ -56,14 +56,14 @@ struct Report<'o> {
 
 pub fn run(options: Options) -> Result<()> {
     let saving = &options.saving;
-    let mut files = saving.files.clone();
+    let mut files = saving.files.located()?.clone();
     // A dry run leaves not even a data folder behind.
     let scratch = saving.dry_run.then(tempfile::tempdir).transpose()?;
     if let Some(scratch) = &scratch {
         files.data_dir = Some(scratch.path().into());
     }
-    let console = files.editor()?;
-    let Outcome { added, skipped } = block_on(import(&console, &options))?;
+    let Outcome { added, skipped } =
+        with_editor(&files, async |console| import(console, &options).await)?;
 
     if saving.json {
         print_json(&Report {
@@ -72,6 +72,7 @@ pub fn run(options: Options) -> Result<()> {
         });
         return Ok(());
     }
+    say(&format!("{}:", files.paths()?.config.display()));
     for candidate in &added {
         print_added(candidate);
     }

@@ -1,11 +1,14 @@
 //! The command line, and a module for each group of commands.
 
+pub mod at_login;
 pub mod check;
 pub mod edit;
 pub mod example_server;
 pub mod export;
 pub mod import;
+pub mod open;
 mod print;
+mod saving;
 pub mod serve;
 pub mod services;
 pub mod stdio;
@@ -35,6 +38,11 @@ pub struct Cli {
 pub enum Command {
     /// Run the console. MCP_CONSOLE_TOKEN sets the admin token; without it one is generated and kept
     Serve(serve::Serve),
+    /// Start the console whenever you log in, or stop doing so
+    #[command(subcommand)]
+    Service(at_login::Action),
+    /// Open the running console in a browser, signed in
+    Open(open::Options),
     /// Validate the configuration: exit 0, or 1 with file, line and cause
     Check(Files),
     /// Bridge a client that only starts commands to a running console. The key is in MCP_CONSOLE_TOKEN
@@ -47,10 +55,10 @@ pub enum Command {
     List(Target),
     /// Add a service: `add NAME -- COMMAND ARGS...` or `add NAME --url URL`
     Add(edit::Add),
-    /// Enable a service
-    Enable(edit::Named),
-    /// Disable a service
-    Disable(edit::Named),
+    /// Enable services, in one save
+    Enable(edit::Switch),
+    /// Disable services, in one save
+    Disable(edit::Switch),
     /// Remove a service and its settings
     Remove(edit::Named),
     /// Connect to a service again

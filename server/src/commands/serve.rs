@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
 use crate::cli::{Files, TOKEN_VARIABLE};
+use crate::running::Presence;
 
 /// After SIGTERM or Ctrl-C, calls in flight have this long.
 const FINISH_WITHIN: Duration = Duration::from_secs(5);
@@ -56,12 +57,13 @@ async fn serve(options: Serve) -> Result<()> {
         public_url,
         trusted_hosts: trusted_host,
     };
+    let files = files.without_search();
     let paths = files.paths()?;
     let data = files.data_folder()?;
     let token = std::env::var(TOKEN_VARIABLE).ok();
     let access = Arc::new(Access::new(site.clone(), token, &data)?);
 
-    crate::remote::leave_address(&data, &site);
+    let presence = Presence::announce(&paths, &data, &site);
     let greeting = format!(
         "Configuration: {}\nSign in: {}",
         paths.config.display(),
@@ -96,6 +98,8 @@ async fn serve(options: Serve) -> Result<()> {
         never = crate::listen::serve(listener, Routes::new(app, pages)) => match never {},
         () = stop => {}
     }
+    // The port is free from here on, and another program may take it.
+    drop(presence);
     let _ = timeout(FINISH_WITHIN, finish_calls(&console.hub)).await;
     tokio::join!(console.hub.stop(), gateway.store());
     Ok(())

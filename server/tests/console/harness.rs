@@ -292,13 +292,34 @@ fn isolated(program: &str, dir: &TempDir) -> Command {
     command
 }
 
+/// Puts a shell script in the folder's `bin`, to stand in for a program of the system. Returns that folder.
+pub fn stand_in(dir: &TempDir, name: &str, script: &str) -> PathBuf {
+    let bin = dir.path().join("bin");
+    fs::create_dir_all(&bin).unwrap();
+    // Another process writes it. A file that this one held open during a neighbour's fork could not be run.
+    let written = Command::new("sh")
+        .args([
+            "-c",
+            r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#,
+        ])
+        .arg(bin.join(name))
+        .arg(script)
+        .status();
+    assert!(written.unwrap().success());
+    bin
+}
+
 /// Runs a command to its end: exit code, stdout and stderr.
 pub fn run(dir: &TempDir, args: &[&str]) -> (i32, String, String) {
+    finish(command(dir).args(args))
+}
+
+pub fn finish(command: &mut Command) -> (i32, String, String) {
     let Output {
         status,
         stdout,
         stderr,
-    } = command(dir).args(args).output().unwrap();
+    } = command.output().unwrap();
     (
         status.code().unwrap(),
         String::from_utf8(stdout).unwrap(),

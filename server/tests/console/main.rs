@@ -3,6 +3,8 @@
 
 mod access;
 mod agent;
+mod anywhere;
+mod at_login;
 mod carrying;
 mod connections;
 mod control;

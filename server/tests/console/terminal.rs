@@ -101,3 +101,72 @@ fn a_command_logs_only_when_it_is_verbose() {
     assert_has(&log, "origin=terminal");
     assert!(serde_json::from_str::<Value>(&out).is_ok(), "{out}");
 }
+
+#[test]
+fn several_services_are_switched_in_one_save_or_not_at_all() {
+    let entry = |name| format!("[[mcp.servers]]\nname = '{name}' # {name}\ncommand = 'x'\n");
+    let original = ["a", "b", "c"].map(entry).concat();
+    let dir = folder(&original, "");
+    let path = dir.path().join("bot_config.toml");
+    let config = || std::fs::read_to_string(&path).unwrap();
+
+    assert_eq!(run(&dir, &["disable", "a", "nobody"]).0, 3);
+    assert_eq!(run(&dir, &["disable"]).0, 2);
+    assert_eq!(run(&dir, &["disable", "a", "--all"]).0, 2);
+    assert_eq!(config(), original);
+
+    assert_eq!(run(&dir, &["disable", "c", "a", "c"]).0, 0);
+    assert_has(&run(&dir, &["check"]).1, "Services: 3, enabled: 1.");
+    assert_eq!(run(&dir, &["undo"]).0, 0);
+    assert_eq!(config(), original);
+
+    assert_eq!(run(&dir, &["disable", "--all"]).0, 0);
+    assert_has(&run(&dir, &["check"]).1, "enabled: 0.");
+    let with_draft = config() + "[[mcp.servers]]\nname = 'draft'\nenabled = false\n";
+    std::fs::write(&path, &with_draft).unwrap();
+    let (code, _, error) = run(&dir, &["enable", "--all"]);
+    assert_eq!((code, config()), (1, with_draft));
+    assert_has(&error, "draft.command: A stdio service needs a command.");
+}
+
+#[test]
+fn every_write_reminds_maibot() {
+    let dir = folder("[inner]\nversion = '1'\n\n[mcp]\nservers = []\n", "");
+    let modified = |path: std::path::PathBuf| path.metadata().unwrap().modified().unwrap();
+    let writes: [&[&str]; 2] = [&["import", "npx -y thing"], &["enable", "--all"]];
+    for args in writes {
+        assert_eq!(run(&dir, args).0, 0);
+        // A version is recorded after the file is written, so only a touch can make the file the newer one.
+        let versions = std::fs::read_dir(dir.path().join(".mcp-console/history")).unwrap();
+        let recorded = versions.map(|file| modified(file.unwrap().path())).max();
+        let touched = modified(dir.path().join("bot_config.toml"));
+        assert!(touched > recorded.unwrap(), "{args:?}");
+    }
+}
+
+#[test]
+fn an_import_says_when_it_leaves_out_client_settings() {
+    let dir = folder("", "");
+    let import = |name: &str, text: &str| {
+        std::fs::write(dir.path().join(name), text).unwrap();
+        let (code, out, error) = run(&dir, &["import", name, "--dry-run"]);
+        assert_eq!(code, 0, "{error}");
+        out
+    };
+    let maibots = |sampling: bool| {
+        format!(
+            "[mcp.client]\nclient_name = 'MaiBot'\nroots = {{ items = [] }}\nsampling = {{ enable = {sampling} }}\n\
+             [[mcp.servers]]\nname = 'a'\ncommand = 'x'\n"
+        )
+    };
+    assert_has(
+        &import("a.toml", &maibots(true)),
+        "- [mcp.client]: Only services are imported.",
+    );
+    assert_has(&import("a.toml", &maibots(false)), "skipped 0.");
+    let opencodes = r#"{"mcp": {"client": {"type": "local", "command": ["x"], "roots": 1}}}"#;
+    assert_has(
+        &import("opencode.json", opencodes),
+        "Would add 1, disabled; skipped 0.",
+    );
+}
