@@ -72,6 +72,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         ),
         Command::Import(options) => commands::import::run(options)?,
         Command::Export(options) => commands::export::run(&options)?,
+        Command::Connect(options) => commands::connect::connect(&options)?,
+        Command::Disconnect(choice) => commands::connect::disconnect(&choice)?,
         Command::Tools(options) => commands::tools::list(&options)?,
         Command::Call(options) => return commands::tools::call(&options),
         Command::ExampleServer => commands::example_server::run()?,

@@ -340,6 +340,23 @@ codes! {
     ValueRequired: "“{name}” needs a value.", "“{name}”必须填写。";
     PreviewExpired: "This preview has expired. Read the source again.", "此预览已过期，请重新读取来源。";
     ClientIgnores: "{client} has no setting for the {what} of “{name}”, and will ignore it.", "{client} 不支持“{name}”的 {what}，会忽略它。";
+    NoSuchClient: "“{name}” is not a client that the console can connect.", "控制台无法接入名为“{name}”的客户端。";
+    ClientHomeUnknown: "The user has no home folder, so the client's file cannot be found.", "当前用户没有主目录，无法找到客户端的配置文件。";
+    ClientFileShape: "{path} has something other than a table of servers at “{name}”.", "{path} 中“{name}”的位置不是服务表。";
+    ClientEditRefused: "{path} cannot be edited without changing something else in it. Look for a key that is there twice.", "无法在不影响其他内容的前提下修改 {path}。请检查是否有重复的键。";
+    ClientNotConnected: "This console has not connected {client}, so there is nothing to take back.", "此控制台没有接入过 {client}，没有可撤回的内容。";
+    ClientEntryGone: "The console is no longer in its file.", "它的配置文件中已没有控制台。";
+    ClientKeyGone: "The key in its file no longer works.", "它的配置文件中的密钥已失效。";
+    ClientAddressOld: "Its file has another address than the console's, which is {url}", "它的配置文件中的地址与控制台不符，当前地址为 {url}";
+    ClientEntryOff: "The client's settings switch “{name}” off. Allow it there.", "客户端的设置停用了“{name}”，请在客户端中启用。";
+    StaysSwitchedOff: "It is switched off there.", "它在客户端中已停用。";
+    StaysPlaceholder: "Only the client can fill in {name}.", "只有客户端能填入 {name}。";
+    StaysRelative: "It has a path that starts at the client's working folder.", "它使用了相对于客户端工作目录的路径。";
+    StaysVariable: "It needs the variable {name}, which the console does not have.", "它需要变量 {name}，而控制台没有此变量。";
+    StaysDifferent: "The console has it as “{name}”, but disabled, or with other secrets or settings.", "控制台中已有“{name}”，但已禁用，或其密钥、设置不同。";
+    KeptForOthers: "Another connected client had it too.", "另一个已接入的客户端也在使用它。";
+    KeptDifferent: "The client does not have it as the console does.", "客户端中没有与之相同的服务。";
+    MovedReachMaibot: "MaiBot reads the console's file, so it gets the moved services too.", "麦麦会读取控制台的配置文件，因此也会获得迁入的服务。";
 
     // Search
     EngineRequired: "Discovery needs keyword search, pattern search or both.", "工具发现至少需要启用关键词搜索或正则搜索之一。";

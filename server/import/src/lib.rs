@@ -3,6 +3,7 @@
 mod archive;
 mod blocking;
 mod catalog;
+mod client;
 mod command_line;
 mod dialect;
 mod document;
@@ -21,6 +22,7 @@ mod normalise;
 mod registry;
 mod syntax;
 
+pub use client::{CLIENTS, Client, Contact};
 pub use document::read;
 pub use draft::{Draft, Found};
 pub use endpoints::Endpoints;

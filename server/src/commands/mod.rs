@@ -2,6 +2,7 @@
 
 pub mod at_login;
 pub mod check;
+pub mod connect;
 pub mod edit;
 pub mod example_server;
 pub mod export;
@@ -75,6 +76,10 @@ pub enum Command {
     Import(import::Options),
     /// Print services in another client's format
     Export(export::Options),
+    /// Give a client a key, and write the console into its own configuration file
+    Connect(connect::Connect),
+    /// Take `connect` back, and revoke the client's key
+    Disconnect(connect::Choice),
     /// List or search the tools of a running console
     Tools(tools::List),
     /// Call a tool through a running console; exit 1 if it fails

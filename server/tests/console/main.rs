@@ -6,6 +6,7 @@ mod agent;
 mod anywhere;
 mod at_login;
 mod carrying;
+mod clients;
 mod connections;
 mod control;
 mod discovery;

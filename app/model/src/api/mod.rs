@@ -1,10 +1,12 @@
 //! The bodies of `/api/v1`.
 
 mod agents;
+mod clients;
 mod import;
 mod insight;
 
 pub use agents::*;
+pub use clients::*;
 pub use import::*;
 pub use insight::*;
 use serde::{Deserialize, Serialize};

@@ -108,7 +108,11 @@ impl Console {
 }
 
 /// The body that adds an accepted draft, whose name is taken from then on.
-fn body_of(draft: &Draft, choice: Accepted, known: &mut Known) -> Result<Value, Failure> {
+pub(super) fn body_of(
+    draft: &Draft,
+    choice: Accepted,
+    known: &mut Known,
+) -> Result<Value, Failure> {
     let Accepted { name, values, .. } = choice;
     let refuse = |reason| invalid_field(File::Config, &draft.service.name, reason);
     let key = name.trim();

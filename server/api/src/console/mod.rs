@@ -2,6 +2,7 @@
 
 mod agents;
 mod cached;
+mod clients;
 mod history;
 mod hosting;
 mod imports;

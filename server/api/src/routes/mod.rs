@@ -2,6 +2,7 @@
 
 mod agents;
 mod app;
+mod clients;
 mod extract;
 mod guard;
 mod history;
@@ -163,6 +164,8 @@ fn admin_routes() -> OpenApiRouter<App> {
         ))
         .routes(routes!(insight::get_activity))
         .routes(routes!(insight::get_sparklines))
+        .routes(routes!(clients::list_clients))
+        .routes(routes!(clients::connect_client, clients::disconnect_client))
         .routes(routes!(imports::preview_import))
         .routes(routes!(imports::confirm_import))
         .routes(routes!(imports::get_progress))

@@ -1,0 +1,172 @@
+//! How one client stands: its file, our record of it, and the console's own files.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clients::{ClientFile, Record, Records};
+use config::Snapshot;
+use http::HeaderMap;
+use import::Client;
+use model::api::{ClientChange, Failure};
+use model::secret::HIDDEN;
+use model::{Code, Message};
+use serde_json::Value;
+
+use crate::Site;
+use crate::console::{Console, Write};
+
+/// `serve` leaves its address in this file of the data folder.
+const ADDRESS_FILE: &str = "address";
+const USUAL_ADDRESS: &str = "http://127.0.0.1:8741";
+
+pub struct Situation {
+    pub file: ClientFile,
+    pub record: Option<Record>,
+    pub now: Arc<Snapshot>,
+    /// Where a program on this machine reaches the console.
+    pub endpoint: String,
+}
+
+impl Console {
+    pub(super) fn records(&self) -> Records<'_> {
+        Records(&self.store.data)
+    }
+
+    pub(super) fn situation(&self, client: &'static Client) -> Result<Situation, Message> {
+        let record = self.records().load(client)?;
+        Ok(Situation {
+            file: ClientFile::read(client, &path_of(client, record.as_ref())?)?,
+            record,
+            now: self.store.current(),
+            endpoint: format!("{}/mcp", self.direct_address()),
+        })
+    }
+
+    /// The change from the client's file to `edited`. It is refused if the admin saw something else.
+    pub(super) fn client_change(
+        &self,
+        situation: &Situation,
+        edited: &ClientFile,
+        write: &Write,
+    ) -> Result<ClientChange, Failure> {
+        let Situation { file, now, .. } = situation;
+        // Clients save other things in these files all the time, so only the servers count.
+        let seen = format!("{}{}", now.revision, file.get(file.place()));
+        let revision = self.masker.mask(&seen).replace(HIDDEN, "");
+        if write
+            .revision
+            .as_ref()
+            .is_some_and(|sent| *sent != revision)
+        {
+            return Err(Failure::new(412, Code::Stale));
+        }
+        if edited.text != file.text {
+            clients::check_writable(&file.path).map_err(refused)?;
+        }
+        let backup = self.records().backup_path(file.client);
+        Ok(ClientChange {
+            revision,
+            path: file.path.display().to_string(),
+            client_diff: clients::masked_diff(file, edited, &self.masker),
+            backup: backup.display().to_string(),
+            ..ClientChange::default()
+        })
+    }
+
+    /// A client on this machine needs no proxy. A command goes by where the console last listened.
+    fn direct_address(&self) -> String {
+        if let Some(site) = &self.site {
+            let without_proxy = Site {
+                public_url: None,
+                ..site.clone()
+            };
+            return without_proxy.url(&HeaderMap::new());
+        }
+        match self.store.data.read(ADDRESS_FILE) {
+            Ok(Some(stored)) => String::from_utf8_lossy(&stored).trim().to_owned(),
+            _ => USUAL_ADDRESS.to_owned(),
+        }
+    }
+}
+
+impl Situation {
+    /// The name of the key that connecting made, unless it has been revoked.
+    pub fn own_key_name(&self) -> Option<&str> {
+        let record = self.record.as_ref()?;
+        self.key_with_hash(&record.key_sha256)
+    }
+
+    /// That key itself, if the client's file still holds it.
+    pub fn own_key(&self) -> Option<&str> {
+        self.own_key_name()?;
+        let record = self.record.as_ref()?;
+        let mut texts = clients::keys_in(self.file.server(&record.entry));
+        texts.find(|text| gateway::hash_key(text) == record.key_sha256)
+    }
+
+    /// The name of any key of ours that the entry holds.
+    pub fn key_name_in(&self, entry: &Value) -> Option<&str> {
+        clients::keys_in(entry).find_map(|text| self.key_with_hash(&gateway::hash_key(text)))
+    }
+
+    pub fn is_console(&self, entry: &Value) -> bool {
+        let led_here = |record: &Record| clients::leads_to(entry, &record.endpoint);
+        clients::leads_to(entry, &self.endpoint)
+            || self.record.as_ref().is_some_and(led_here)
+            || self.key_name_in(entry).is_some()
+    }
+
+    /// The name of the console among the client's servers, whoever put it there.
+    pub fn console_entry(&self) -> Option<&str> {
+        let recorded = self.record.iter().map(|record| record.entry.as_str());
+        let mut names = recorded.chain(self.file.servers().map(|(name, _)| name));
+        names.find(|name| self.is_console(self.file.server(name)))
+    }
+
+    /// The names of the services that the client connects to by itself.
+    pub fn own_services(&self) -> impl Iterator<Item = &str> {
+        let servers = self.file.servers();
+        let own = servers.filter(|(_, entry)| !self.is_console(entry));
+        own.map(|(name, _)| name)
+    }
+
+    /// A save that fails if the console's files have changed since they were read here.
+    pub fn write(&self, asked: &Write) -> Write {
+        Write {
+            revision: Some(self.now.revision.clone()),
+            ..asked.clone()
+        }
+    }
+
+    fn key_with_hash(&self, sha256: &str) -> Option<&str> {
+        let mut keys = self.now.config.settings.keys.iter();
+        let (name, _) = keys.find(|(_, key)| key.sha256 == sha256)?;
+        Some(name)
+    }
+}
+
+pub fn client_with_id(id: &str) -> Result<&'static Client, Failure> {
+    Client::with_id(id).ok_or_else(|| Failure::new(404, Code::NoSuchClient.with("name", id)))
+}
+
+/// A connected client keeps its file, even if this process has other variables than the one that connected it.
+pub fn path_of(client: &Client, record: Option<&Record>) -> Result<PathBuf, Message> {
+    let recorded = record.map(|record| record.path.clone());
+    let path = recorded.or_else(|| client.path());
+    path.ok_or_else(|| Code::ClientHomeUnknown.into())
+}
+
+pub fn refused(reason: Message) -> Failure {
+    Failure::new(409, reason)
+}
+
+/// The wanted name, or else the first free one of `wanted-2`, `wanted-3` and so on.
+pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = wanted.to_owned();
+    let mut number = 1;
+    while is_taken(&name) {
+        number += 1;
+        name = format!("{wanted}-{number}");
+    }
+    name
+}

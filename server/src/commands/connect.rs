@@ -1,0 +1,163 @@
+//! `connect` and `disconnect`: put a client behind the console, and take that back. They need no running console.
+
+use std::io::IsTerminal;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use api::{Console, Write};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use import::{CLIENTS, Client};
+use model::File;
+use model::api::{ClientChange, ConnectRequest, Failure};
+
+use super::block_on;
+use super::print::{print_json, print_text};
+use crate::cli::Saving;
+
+#[derive(Args)]
+pub struct Connect {
+    #[command(flatten)]
+    choice: Choice,
+    /// Also move the client's own services into the console
+    #[arg(long)]
+    move_services: bool,
+}
+
+/// What both commands are told.
+#[derive(Args)]
+pub struct Choice {
+    #[arg(value_parser = client_parser())]
+    client: &'static Client,
+    /// Ask nothing
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    saving: Saving,
+}
+
+/// How a command speaks of what it does.
+struct Wording {
+    question: String,
+    moved: &'static str,
+    left: &'static str,
+    done: String,
+    /// What is said instead of the question when no file would change. With `None` it is asked all the same.
+    needless: Option<String>,
+}
+
+pub fn connect(options: &Connect) -> Result<()> {
+    let Client { id, name, .. } = options.choice.client;
+    let request = ConnectRequest {
+        move_services: options.move_services,
+    };
+    let wording = Wording {
+        question: format!("Connect {name}?"),
+        moved: "Moves to the console",
+        left: "Stays in the client",
+        done: format!("Connected {name}. Restart it, and keep the console running."),
+        needless: Some(format!("{name} is connected already. Nothing changed.")),
+    };
+    review(&options.choice, &wording, async |console, write| {
+        console.connect_client(id, request.clone(), write).await
+    })
+}
+
+pub fn disconnect(choice: &Choice) -> Result<()> {
+    let Client { id, name, .. } = choice.client;
+    let wording = Wording {
+        question: format!("Disconnect {name}?"),
+        moved: "Goes back to the client",
+        left: "Stays in the console",
+        done: format!("Disconnected {name}, and revoked its key."),
+        needless: None,
+    };
+    review(choice, &wording, async |console, write| {
+        console.disconnect_client(id, write).await
+    })
+}
+
+fn client_parser() -> impl TypedValueParser<Value = &'static Client> {
+    PossibleValuesParser::new(CLIENTS.iter().map(|client| client.id))
+        .try_map(|id| Client::with_id(&id).ok_or("no such client"))
+}
+
+/// Shows what a change would do, asks, and then makes just that change.
+fn review(
+    choice: &Choice,
+    wording: &Wording,
+    change: impl AsyncFn(&Arc<Console>, Write) -> Result<ClientChange, Failure>,
+) -> Result<()> {
+    let saving = &choice.saving;
+    let console = saving.files.editor()?;
+    block_on(async {
+        let trial = Write {
+            dry_run: true,
+            ..saving.write()
+        };
+        let preview = change(&console, trial).await?;
+        let needless = wording.needless.as_ref().filter(|_| preview.is_empty());
+        if !saving.json {
+            print_preview(&preview, wording, &saving.files.paths()?);
+        }
+        if saving.dry_run || needless.is_some() {
+            let unwritten = needless.map_or("Nothing was written.", String::as_str);
+            print_outcome(saving, &preview, unwritten);
+            return Ok(());
+        }
+        if !choice.yes && !ask(&wording.question)? {
+            bail!("nothing was written");
+        }
+        let as_shown = Write {
+            revision: Some(preview.revision),
+            ..saving.write()
+        };
+        let made = change(&console, as_shown).await?;
+        let mut done = wording.done.clone();
+        if std::path::Path::new(&made.backup).exists() {
+            done += &format!("\nIts earlier file is kept at {}", made.backup);
+        }
+        print_outcome(saving, &made, &done);
+        if made.diff.iter().any(|diff| diff.file == File::Config) {
+            console.remind_maibot().await;
+        }
+        Ok(())
+    })
+}
+
+fn print_preview(change: &ClientChange, wording: &Wording, paths: &config::Paths) {
+    if !change.client_diff.is_empty() {
+        print_text(&format!("{}\n{}\n", change.path, change.client_diff));
+    }
+    for diff in &change.diff {
+        let path = paths.of(diff.file).display();
+        print_text(&format!("{path}\n{}\n", diff.text));
+    }
+    if !change.moved.is_empty() {
+        print_text(&format!("{}: {}", wording.moved, change.moved.join(", ")));
+    }
+    for left in &change.left {
+        print_text(&format!("{}: {}. {}", wording.left, left.name, left.reason));
+    }
+    for warning in &change.warnings {
+        print_text(&format!("Warning: {warning}"));
+    }
+}
+
+fn print_outcome(saving: &Saving, change: &ClientChange, in_words: &str) {
+    if saving.json {
+        print_json(change);
+    } else {
+        print_text(in_words);
+    }
+}
+
+fn ask(question: &str) -> Result<bool> {
+    if !std::io::stdin().is_terminal() {
+        bail!("nothing was written, since there is no terminal to ask at; give --yes");
+    }
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
