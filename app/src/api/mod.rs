@@ -4,10 +4,10 @@ mod request;
 
 use gloo_net::http::Method;
 use model::api::{
-    Activity, Answer, Approval, Attach, CallProgress, CatalogPage, Confirmation, Export,
-    ExportRequest, FileDiff, FileText, History, KeyRow, NewKey, Position, Preview, Progress, Saved,
-    ServiceLog, ServiceStatus, SettingsForm, SignIn, SignInPage, Source, Sparklines, State,
-    TestResult, ToolChange, ToolPage, ToolSwitch,
+    Activity, Answer, Approval, Attach, CallProgress, CatalogPage, ClientChange, ClientRow,
+    Confirmation, ConnectRequest, Export, ExportRequest, FileDiff, FileText, History, KeyRow,
+    NewKey, Position, Preview, Progress, Saved, ServiceLog, ServiceStatus, SettingsForm, SignIn,
+    SignInPage, Source, Sparklines, State, TestResult, ToolChange, ToolPage, ToolSwitch,
 };
 use model::draft::MergePatch;
 use model::forms::{ClientForm, ServiceForm};
@@ -182,6 +182,20 @@ pub fn create_key(key: &KeyRow) -> Request<NewKey> {
 
 pub fn revoke_key(name: &str) -> Request<Saved> {
     Request::new(Method::DELETE, format!("/keys/{}", encode(name)))
+}
+
+// Clients on the console's machine
+
+pub fn clients() -> Request<Vec<ClientRow>> {
+    Request::new(Method::GET, "/clients")
+}
+
+pub fn connect_client(id: &str, wanted: &ConnectRequest) -> Request<ClientChange> {
+    Request::new(Method::POST, format!("/clients/{id}/connection")).body(wanted)
+}
+
+pub fn disconnect_client(id: &str) -> Request<ClientChange> {
+    Request::new(Method::DELETE, format!("/clients/{id}/connection"))
 }
 
 // Records

@@ -1,5 +1,7 @@
 //! Connect: the endpoint, how each agent is pointed at it, and who may call what.
 
+mod client_dialog;
+mod clients;
 mod groups;
 mod keys;
 mod snippets;
@@ -7,6 +9,7 @@ mod snippets;
 use model::ToolNames;
 use model::api::KeyRow;
 
+use self::clients::Clients;
 use self::groups::Groups;
 use self::keys::Keys;
 use self::snippets::Endpoint;
@@ -57,6 +60,7 @@ pub fn ConnectPage() -> impl IntoView {
     );
     view! {
         <PageHeader title=t("Connect", "接入") description />
+        <Clients />
         <Endpoint group_names fresh_key />
         <Keys
             resource=keys

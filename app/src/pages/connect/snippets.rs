@@ -94,6 +94,7 @@ pub(super) fn Endpoint(
 /// Where it goes, and the text.
 fn snippet(agent: &str, url: &str, key: &str) -> (&'static str, String) {
     let headers = json!({"Authorization": format!("Bearer {key}")});
+    let bridge = json!({"command": "mcp-console", "args": ["stdio", "--url", url], "env": {"MCP_CONSOLE_TOKEN": key}});
     let pretty = |value: Value| format!("{value:#}");
     match agent {
         "MaiBot" => (
@@ -102,11 +103,10 @@ fn snippet(agent: &str, url: &str, key: &str) -> (&'static str, String) {
                 "[[mcp.servers]]\nname = \"console\"\ntransport = \"streamable_http\"\nurl = \"{url}\"\nauthorization = {{ mode = \"bearer\", bearer_token = \"{key}\" }}"
             ),
         ),
+        // nanobot refuses a URL on loopback or a private network.
         "nanobot" => (
             "~/.nanobot/config.json",
-            pretty(
-                json!({"tools": {"mcpServers": {"console": {"type": "streamableHttp", "url": url, "headers": headers}}}}),
-            ),
+            pretty(json!({"tools": {"mcpServers": {"console": bridge}}})),
         ),
         "Claude Code" => (
             t("In a terminal", "在终端中运行"),
@@ -116,9 +116,7 @@ fn snippet(agent: &str, url: &str, key: &str) -> (&'static str, String) {
         ),
         "Claude Desktop" => (
             "claude_desktop_config.json",
-            pretty(
-                json!({"mcpServers": {"console": {"command": "mcp-console", "args": ["stdio", "--url", url], "env": {"MCP_CONSOLE_TOKEN": key}}}}),
-            ),
+            pretty(json!({"mcpServers": {"console": bridge}})),
         ),
         "Cursor" => (
             "~/.cursor/mcp.json",
