@@ -3,7 +3,7 @@ WITH_TOOLS := . scripts/env.sh &&
 RELEASE = $$CARGO_TARGET_DIR/release
 FUZZ_SECONDS = 60
 
-.PHONY: run test lint test-rust test-browser setup soak fuzz bench dist check-install
+.PHONY: run test lint test-rust test-browser setup soak fuzz bench dist check-install check-clients
 
 # ARGS goes to `mcp-console serve`.
 run:
@@ -56,3 +56,8 @@ dist:
 
 check-install: setup dist
 	scripts/check-install.sh
+
+check-clients:
+	scripts/setup.sh rust node clients
+	$(WITH_TOOLS) cargo build --locked --no-default-features
+	scripts/check-clients.sh

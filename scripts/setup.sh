@@ -50,6 +50,11 @@ for part in "$@"; do
     fuzzer)
       [ -x "$MCP_CONSOLE_CACHE/fuzzer/bin/cargo-fuzz" ] || cargo install --locked --debug --root "$MCP_CONSOLE_CACHE/fuzzer" cargo-fuzz
       ;;
+    clients)
+      command -v ip >/dev/null || debian iproute2
+      npm install --prefix "$MCP_CONSOLE_CACHE/clients" --ignore-scripts --save-exact \
+        @anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+      ;;
     peers)
       peers="$MCP_CONSOLE_CACHE/peers"
       [ -x "$peers/bin/mcp-proxy" ] ||
