@@ -36,7 +36,8 @@ reports_connected() {
   local said
   said="$(cd project && timeout 120 "${bare[@]}" "$1" mcp list 2>&1 </dev/null)" || true
   echo "$said"
-  grep console <<<"$said" | sed 's/\x1b\[[0-9;]*m//g' | grep -qiw connected
+  # OpenCode puts a colour code, which ends in "m", right before the word.
+  grep -qiE 'console.*[ m]connected' <<<"$said"
 }
 
 # check CLIENT PROGRAM
