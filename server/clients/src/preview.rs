@@ -8,33 +8,36 @@ use serde_json::{Value, json};
 
 use crate::file::ClientFile;
 
-/// A unified diff in the file's own syntax. It is empty if no server differs.
+/// A unified diff in the file's own syntax, with a part for each server that differs.
 pub fn masked_diff(before: &ClientFile, after: &ClientFile, masker: &Masker) -> String {
-    config::unified_diff(
-        &differing(before, after, masker),
-        &differing(after, before, masker),
-    )
-}
-
-/// The servers of `file` that `other` does not have just so.
-fn differing(file: &ClientFile, other: &ClientFile, masker: &Masker) -> String {
-    let mut text = String::new();
-    for (name, entry) in file.servers() {
-        if other.server(name) == entry {
-            continue;
-        }
-        let fields = entry.as_object().into_iter().flatten();
-        let entry: Value = fields
-            .map(|(field, value)| (field.as_str(), masked(value, field, masker)))
-            .collect();
-        if file.is_toml() {
-            let edit = Edit::Set(Path::of(file.place()).key(name), entry);
-            text += &config::patch("", &[edit]).unwrap_or_else(|_| format!("{name}\n"));
-        } else {
-            text += &format!("{}: {entry:#}\n", json!(name));
+    let added = after
+        .servers()
+        .filter(|(name, _)| before.server(name).is_null());
+    let mut diff = String::new();
+    for (name, _) in added.chain(before.servers()) {
+        if before.server(name) != after.server(name) {
+            diff +=
+                &config::unified_diff(&shown(before, name, masker), &shown(after, name, masker));
         }
     }
-    text
+    diff
+}
+
+/// The masked text of one server, or nothing if the file does not have it.
+fn shown(file: &ClientFile, name: &str, masker: &Masker) -> String {
+    let Some(fields) = file.server(name).as_object() else {
+        return String::new();
+    };
+    let entry: Value = fields
+        .iter()
+        .map(|(field, value)| (field.as_str(), masked(value, field, masker)))
+        .collect();
+    if file.is_toml() {
+        let edit = Edit::Set(Path::of(file.place()).key(name), entry);
+        config::patch("", &[edit]).unwrap_or_else(|_| format!("{name}\n"))
+    } else {
+        format!("{}: {entry:#}\n", json!(name))
+    }
 }
 
 /// A text is taken for a secret unless its field is known to hold something else.

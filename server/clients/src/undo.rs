@@ -3,12 +3,16 @@
 use model::Message;
 use serde_json::{Map, Value};
 
-use crate::entry::leads_to;
 use crate::file::ClientFile;
 use crate::record::Record;
 
 /// The backup, if nothing else has changed the file. Otherwise the file, with only our part reversed.
-pub fn undone(file: &ClientFile, record: &Record) -> Result<ClientFile, Message> {
+/// `entry` is what our entry is called by now, if it is still there.
+pub fn undone(
+    file: &ClientFile,
+    record: &Record,
+    entry: Option<&str>,
+) -> Result<ClientFile, Message> {
     let backup = ClientFile::parse(file.client, &file.path, record.backup.clone())?;
     // Without a backup, either we made the file or the backup was deleted. So only an empty file may go.
     let is_untouched = file.digest() == record.written;
@@ -27,11 +31,11 @@ pub fn undone(file: &ClientFile, record: &Record) -> Result<ClientFile, Message>
             file = file.with_server_from(&backup, name)?;
         }
     }
-    if leads_to(file.server(&record.entry), &record.endpoint) {
-        file = if backup.server(&record.entry).is_null() {
-            file.without(file.place(), &record.entry)?
+    if let Some(name) = entry {
+        file = if backup.server(name).is_null() {
+            file.without(file.place(), name)?
         } else {
-            file.with_server_from(&backup, &record.entry)?
+            file.with_server_from(&backup, name)?
         };
     }
     file = without_our_tables(file, &backup)?;

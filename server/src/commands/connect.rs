@@ -114,8 +114,8 @@ fn review(
         };
         let made = change(&console, as_shown).await?;
         let mut done = wording.done.clone();
-        if std::path::Path::new(&made.backup).exists() {
-            done += &format!("\nIts earlier file is kept at {}", made.backup);
+        if let Some(backup) = &made.backup {
+            done += &format!("\nIts earlier file is kept at {backup}");
         }
         print_outcome(saving, &made, &done);
         if made.diff.iter().any(|diff| diff.file == File::Config) {

@@ -192,6 +192,43 @@ fn what_changed_meanwhile_survives_a_disconnect() {
 }
 
 #[test]
+fn an_entry_that_the_user_renamed_is_still_ours() {
+    let home = folder("", "");
+    put(&home, CURSOR, "{}\n");
+    done(&home, "connect cursor");
+    put(
+        &home,
+        CURSOR,
+        text(&home, CURSOR).replace("\"console\"", "\"hub\""),
+    );
+    assert_has(&done(&home, "connect cursor"), "already");
+    done(&home, "disconnect cursor");
+    assert_eq!(parsed(&home, CURSOR), json!({}));
+}
+
+#[test]
+fn the_folder_file_and_layout_that_a_client_uses_are_followed() {
+    let home = folder("", "");
+    let opencode = "elsewhere/opencode/opencode.jsonc";
+    let notes = json!({"type": "local", "command": ["notes"]});
+    let file = json!({"mcp": {"servers": {"notes": notes}}, "tools": {"notes_erase": false}});
+    put(&home, opencode, file.to_string());
+    let connected = command(&home)
+        .env("XDG_CONFIG_HOME", home.path().join("elsewhere"))
+        .args(["connect", "opencode", "--move-services", "--yes"])
+        .output();
+    assert!(connected.unwrap().status.success());
+    assert_eq!(
+        parsed(&home, opencode)["mcp"]["servers"]["console"]["type"],
+        "remote"
+    );
+    let moved = &parsed(&home, SETTINGS)["services"]["notes"];
+    assert_eq!(moved["deny_tools"], json!(["erase"]));
+    done(&home, "disconnect opencode");
+    assert_eq!(text(&home, opencode), file.to_string());
+}
+
+#[test]
 fn a_service_that_cannot_move_stays_in_the_client() {
     let config = "[[mcp.servers]]\nname = 'taken'\ncommand = 'ours'\n\n[[mcp.servers]]\nname = 'account'\ncommand = 'mail'\nenv = { TOKEN = 'work' }\n";
     let home = folder(config, "");

@@ -52,8 +52,8 @@ bodies! {
         /// The services that stay where they are.
         pub left: Vec<Skipped>,
         pub warnings: Vec<Message>,
-        /// Where the copy of the client's file is kept.
-        pub backup: String,
+        /// Where the copy of the client's file is kept, if it had one.
+        pub backup: Option<String>,
     }
 }
 

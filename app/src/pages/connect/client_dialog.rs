@@ -139,12 +139,21 @@ fn Preview(change: ClientChange, wording: Wording) -> impl IntoView {
             </div>
         }
     });
+    let backup = change.backup.map(|path| {
+        view! {
+            <Hint text=fill(
+                t("Its earlier file is kept at {}", "原文件的备份位于 {}"),
+                path,
+            ) />
+        }
+    });
     let own_diff = has_own_diff.then(|| view! { <FileDiffs diffs=change.diff /> });
     view! {
         {moved}
         {warnings}
         {client_diff}
         {own_diff}
+        {backup}
     }
     .into_any()
 }

@@ -84,7 +84,7 @@ impl Console {
             moved: moved.collect(),
             warnings: warnings(&situation, &edited, &record.entry, &moves),
             left: moves.left,
-            ..self.client_change(&situation, &edited, write)?
+            ..self.client_change(&situation, &edited, &record, write)?
         };
         let plan = Plan {
             write: situation.write(write),
@@ -166,7 +166,7 @@ fn new_record(situation: &Situation, key: &str, moves: &Moves) -> Result<Record,
     };
     // One disconnect takes back every connect.
     if let Some(earlier) = &situation.record {
-        record.backup = clients::undone(file, earlier)?.text;
+        record.backup = clients::undone(file, earlier, situation.own_entry())?.text;
         record.permissions = earlier.permissions;
         let moves_again = |name: &str| moves.moved.iter().any(|new| new.name_in_client == name);
         let mut moved_before = earlier.moved.clone();

@@ -59,8 +59,8 @@ impl Console {
         if let Some(broken) = now.broken() {
             return Err(config_failure(broken));
         }
-        let restored = clients::undone(file, record).map_err(refused)?;
-        let mut shown = self.client_change(&situation, &restored, write)?;
+        let restored = clients::undone(file, record, situation.own_entry()).map_err(refused)?;
+        let mut shown = self.client_change(&situation, &restored, record, write)?;
 
         let others = self.records().moved_by_others(client);
         let mut leaving = BTreeSet::new();

@@ -47,6 +47,7 @@ impl Console {
         &self,
         situation: &Situation,
         edited: &ClientFile,
+        record: &Record,
         write: &Write,
     ) -> Result<ClientChange, Failure> {
         let Situation { file, now, .. } = situation;
@@ -68,7 +69,10 @@ impl Console {
             revision,
             path: file.path.display().to_string(),
             client_diff: clients::masked_diff(file, edited, &self.masker),
-            backup: backup.display().to_string(),
+            backup: record
+                .backup
+                .is_some()
+                .then(|| backup.display().to_string()),
             ..ClientChange::default()
         })
     }
@@ -99,9 +103,18 @@ impl Situation {
     /// That key itself, if the client's file still holds it.
     pub fn own_key(&self) -> Option<&str> {
         self.own_key_name()?;
-        let record = self.record.as_ref()?;
-        let mut texts = clients::keys_in(self.file.server(&record.entry));
-        texts.find(|text| gateway::hash_key(text) == record.key_sha256)
+        self.recorded_key_in(self.file.server(self.own_entry()?))
+    }
+
+    /// The name of the entry that connecting wrote. The user may have renamed it.
+    pub fn own_entry(&self) -> Option<&str> {
+        let recorded = &self.record.as_ref()?.entry;
+        if self.is_console(self.file.server(recorded)) {
+            return Some(recorded);
+        }
+        let mut servers = self.file.servers();
+        let (name, _) = servers.find(|(_, entry)| self.recorded_key_in(entry).is_some())?;
+        Some(name)
     }
 
     /// The name of any key of ours that the entry holds.
@@ -118,9 +131,9 @@ impl Situation {
 
     /// The name of the console among the client's servers, whoever put it there.
     pub fn console_entry(&self) -> Option<&str> {
-        let recorded = self.record.iter().map(|record| record.entry.as_str());
-        let mut names = recorded.chain(self.file.servers().map(|(name, _)| name));
-        names.find(|name| self.is_console(self.file.server(name)))
+        let mut servers = self.file.servers();
+        let pasted = servers.find(|(_, entry)| self.is_console(entry));
+        self.own_entry().or(pasted.map(|(name, _)| name))
     }
 
     /// The names of the services that the client connects to by itself.
@@ -136,6 +149,11 @@ impl Situation {
             revision: Some(self.now.revision.clone()),
             ..asked.clone()
         }
+    }
+
+    fn recorded_key_in<'e>(&self, entry: &'e Value) -> Option<&'e str> {
+        let record = self.record.as_ref()?;
+        clients::keys_in(entry).find(|text| gateway::hash_key(text) == record.key_sha256)
     }
 
     fn key_with_hash(&self, sha256: &str) -> Option<&str> {
