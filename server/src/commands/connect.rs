@@ -3,10 +3,10 @@
 use std::io::IsTerminal;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use api::{Console, Write};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValuesParser;
 use import::{CLIENTS, Client};
 use model::File;
 use model::api::{ClientChange, ConnectRequest, Failure};
@@ -27,8 +27,8 @@ pub struct Connect {
 /// What both commands are told.
 #[derive(Args)]
 pub struct Choice {
-    #[arg(value_parser = client_parser())]
-    client: &'static Client,
+    #[arg(value_parser = client_names())]
+    client: String,
     /// Ask nothing
     #[arg(long, short)]
     yes: bool,
@@ -47,7 +47,8 @@ struct Wording {
 }
 
 pub fn connect(options: &Connect) -> Result<()> {
-    let Client { id, name, .. } = options.choice.client;
+    let Client { id, name, .. } =
+        Client::with_id(&options.choice.client).context("no such client")?;
     let request = ConnectRequest {
         move_services: options.move_services,
     };
@@ -64,7 +65,7 @@ pub fn connect(options: &Connect) -> Result<()> {
 }
 
 pub fn disconnect(choice: &Choice) -> Result<()> {
-    let Client { id, name, .. } = choice.client;
+    let Client { id, name, .. } = Client::with_id(&choice.client).context("no such client")?;
     let wording = Wording {
         question: format!("Disconnect {name}?"),
         moved: "Goes back to the client",
@@ -77,9 +78,8 @@ pub fn disconnect(choice: &Choice) -> Result<()> {
     })
 }
 
-fn client_parser() -> impl TypedValueParser<Value = &'static Client> {
+fn client_names() -> PossibleValuesParser {
     PossibleValuesParser::new(CLIENTS.iter().map(|client| client.id))
-        .try_map(|id| Client::with_id(&id).ok_or("no such client"))
 }
 
 /// Shows what a change would do, asks, and then makes just that change.
