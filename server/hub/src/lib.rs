@@ -32,7 +32,7 @@ pub use caller::Caller;
 pub use catalog::{Catalog, Entry, Owners, Scope};
 pub use hub::Hub;
 pub use input::{Asker, Host, Refusal};
-pub use instance::Status;
+pub use instance::{Demands, Status};
 pub use owner::{Owner, Part};
 pub use principal::Principal;
 pub use process::reaper;

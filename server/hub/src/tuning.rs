@@ -19,6 +19,8 @@ pub struct Tuning {
     pub withheld: bool,
     /// It is pinned although its own settings do not say so.
     pub inherits_pin: bool,
+    /// MaiBot connects to it too, so the console tries MaiBot's era first, to see whether that works.
+    pub is_shared_with_maibot: bool,
 }
 
 impl Tuning {
@@ -35,6 +37,7 @@ impl Tuning {
             enabled: entry.enabled,
             withheld: false,
             inherits_pin: false,
+            is_shared_with_maibot: false,
             filter: ToolFilter::new(&settings),
             settings,
         }
@@ -60,5 +63,6 @@ impl PartialEq for Tuning {
             && self.enabled == other.enabled
             && self.withheld == other.withheld
             && self.inherits_pin == other.inherits_pin
+            && self.is_shared_with_maibot == other.is_shared_with_maibot
     }
 }

@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use model::{Code, Message, Transport};
@@ -52,6 +53,7 @@ pub struct Connector {
     wire: Mutex<Option<Arc<Wire>>>,
     /// What worked last time is tried first.
     worked: Mutex<Option<Way>>,
+    is_modern_only: AtomicBool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,6 +78,7 @@ impl Connector {
             reaper,
             wire: Mutex::default(),
             worked: Mutex::default(),
+            is_modern_only: AtomicBool::new(false),
         }
     }
 
@@ -83,6 +86,11 @@ impl Connector {
     pub fn expect(&self, era: Era) {
         let transport = self.transport;
         *self.worked.lock() = Some(Way { transport, era });
+    }
+
+    /// Whether the server refused the legacy era, when that was tried first.
+    pub fn is_modern_only(&self) -> bool {
+        self.is_modern_only.load(Relaxed)
     }
 
     /// The steps share out `limit`, but it is the caller who enforces it.
@@ -105,6 +113,9 @@ impl Connector {
                     let era = connected.link.era;
                     tracing::debug!(?era, "connected");
                     *self.worked.lock() = Some(Way { era, ..way });
+                    if !failures.is_empty() {
+                        self.is_modern_only.store(era == Era::Modern, Relaxed);
+                    }
                     return Ok(connected);
                 }
                 Err(cause) => cause,

@@ -225,6 +225,18 @@ impl Link {
         self.inbox.audience()
     }
 
+    pub fn was_redirected(&self) -> bool {
+        match &*self.wire {
+            Wire::Stdio(_) => false,
+            Wire::Streamable(http) => http.endpoint.was_redirected(),
+            Wire::Sse(sse) => sse.endpoint.was_redirected(),
+        }
+    }
+
+    pub fn has_call_of(&self, key: u64) -> bool {
+        self.inbox.has_call_of(key)
+    }
+
     /// Whether the server cannot tell this connection from any other, and so keeps nothing for it.
     pub fn is_stateless(&self) -> bool {
         matches!(&*self.wire, Wire::Streamable(http) if !http.has_session())

@@ -76,8 +76,7 @@ impl Input<'_> {
     }
 
     fn answerer(self, method: &Method, params: &Object) -> Answerer {
-        let answerers = self.setup.answerers(self.caller.abilities);
-        answerers.choose(method, params)
+        self.setup.answerer(self.caller.abilities, method, params)
     }
 
     async fn answer(

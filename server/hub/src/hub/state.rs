@@ -10,6 +10,7 @@ use model::{Root, Settings};
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
 use tokio::time::Instant;
+use upstream::Link;
 
 use crate::activity::{CallFilter, Journal};
 use crate::announcement::Announcement;
@@ -153,11 +154,26 @@ impl Hub {
     }
 
     pub fn calls_in_flight(&self) -> usize {
+        self.links().iter().map(|link| link.calls_in_flight()).sum()
+    }
+
+    pub fn has_call_of(&self, principal: &Principal) -> bool {
+        let key = principal.number();
+        self.links().iter().any(|link| link.has_call_of(key))
+    }
+
+    pub fn has_stream_of(&self, principal: &Principal) -> bool {
+        self.shared
+            .has_stream(|caller| caller.principal == *principal)
+    }
+
+    fn links(&self) -> Vec<Arc<Link>> {
         let applied = self.applied.load();
         let services = applied.services.values();
         let instances = services.flat_map(|service| service.instances.all());
-        let links = instances.filter_map(|instance| instance.status().link.clone());
-        links.map(|link| link.calls_in_flight()).sum()
+        instances
+            .filter_map(|instance| instance.status().link.clone())
+            .collect()
     }
 
     pub(crate) fn offer_generation(&self) -> u64 {

@@ -33,6 +33,7 @@ impl Hub {
             tuning: ArcSwap::from_pointee(Tuning::new(draft, settings)),
             borrower: Borrower::Draft(namesake.map(|service| service.credential.clone())),
             listing: Listing::default(),
+            demands: Default::default(),
         };
         let setup = Setup::new(Arc::new(service), None);
         let connection = Connection::new(Arc::new(launch), setup);

@@ -1,5 +1,6 @@
 //! What an instance does with a service's messages when no agent takes them.
 
+use std::mem::replace;
 use std::sync::Arc;
 
 use protocol::{Abilities, Incoming, Json, Method, Object};
@@ -23,14 +24,18 @@ impl Setup {
     }
 
     /// `agent` is what the agent that caused a request could answer.
-    pub fn answerers(&self, agent: Abilities) -> Answerers {
+    pub fn answerer(&self, agent: Abilities, method: &Method, params: &Object) -> Answerer {
         let shared = &self.service.shared;
-        Answerers {
+        if *method == Method::Elicit && !replace(&mut self.service.demands.lock().questions, true) {
+            shared.state_changed();
+        }
+        let answerers = Answerers {
             switched_on: shared.switched_on(),
             agent,
             console: shared.options.host.abilities(),
             has_project: self.folder().is_some(),
-        }
+        };
+        answerers.choose(method, params)
     }
 
     pub async fn answer_without_agent(
@@ -79,7 +84,7 @@ impl Setup {
     }
 
     async fn answer(self: Arc<Self>, asker: Asker, method: Method, params: Object) {
-        let answerer = self.answerers(Abilities::empty()).choose(&method, &params);
+        let answerer = self.answerer(Abilities::empty(), &method, &params);
         tracing::debug!(?answerer, "the service asks for input");
         let answer = self.answer_without_agent(answerer, &asker, &method, params);
         asker.reply_with(answer).await;

@@ -43,6 +43,10 @@ impl Connection {
         self.connector.expect(era);
     }
 
+    pub fn is_modern_only(&self) -> bool {
+        self.connector.is_modern_only()
+    }
+
     pub async fn open(&self) -> Result<Connected, Message> {
         let log = &self.setup.service.log;
         let limit = self.setup.service.tuning.load().startup_timeout;

@@ -14,6 +14,6 @@ mod supervisor;
 
 pub use connect::Connection;
 pub use handle::{InUse, Instance};
-pub use setup::{Common, Setup};
+pub use setup::{Common, Demands, Setup};
 pub use status::Status;
 pub use supervisor::supervise;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use arc_swap::{ArcSwap, ArcSwapOption};
 use model::Message;
 use model::api::LogSource;
+use parking_lot::Mutex;
 use protocol::{Object, task};
 use sha2::{Digest, Sha256};
 use upstream::LogSink;
@@ -28,6 +29,15 @@ pub struct Common {
     pub tuning: ArcSwap<Tuning>,
     pub borrower: Borrower,
     pub listing: Listing,
+    pub demands: Mutex<Demands>,
+}
+
+/// What a service has been seen to need of its client, which not every client can give.
+#[derive(Clone, Copy, Default)]
+pub struct Demands {
+    pub redirect: bool,
+    pub modern_era: bool,
+    pub questions: bool,
 }
 
 pub struct Setup {

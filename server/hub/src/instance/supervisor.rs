@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use model::api::ServiceState;
 use model::{Code, Message, now_ms, printable};
-use protocol::{Item, Kind, Lists};
+use protocol::{Era, Item, Kind, Lists};
 use tokio::sync::watch;
 use tokio::task::yield_now;
 use tokio::time::{sleep, timeout};
@@ -86,6 +86,9 @@ impl Supervisor<'_> {
         }
         let mut pause = FIRST_PAUSE;
         loop {
+            if self.service.tuning.load().is_shared_with_maibot {
+                self.connection.expect(Era::Legacy);
+            }
             let connected = Box::pin(self.connect_in_turn()).await;
             let has_started = connected.is_ok();
             let began = Instant::now();
@@ -196,6 +199,11 @@ impl Supervisor<'_> {
             .with("templates", lists.of(Kind::Template).len());
         tracing::info!("✓ MCP server '{}' {note}", printable(&self.service.name));
         self.setup.note(note);
+
+        let mut demands = self.service.demands.lock();
+        demands.redirect = link.was_redirected();
+        demands.modern_era = self.connection.is_modern_only();
+        drop(demands);
 
         let lists = self.adopt(link, lists, true);
         let configured = self.connection.launch.transport();

@@ -48,6 +48,7 @@ pub fn wanted(
             runs.then(|| Launch::new(entry, &settings, &config.mcp.client, abilities, folder));
         let mut tuning = Tuning::new(entry, settings);
         tuning.withheld = !known.contains(name);
+        tuning.is_shared_with_maibot = config.shared_with_maibot;
         let wanted = Wanted {
             launch: launch.map(|launch| Arc::new(launch.among(&projects))),
             tuning: Arc::new(tuning),

@@ -11,7 +11,7 @@ use protocol::Lists;
 use super::instances::Instances;
 use crate::activity::Usage;
 use crate::credentials::{Borrower, Credential};
-use crate::instance::{Common, Instance, Status};
+use crate::instance::{Common, Demands, Instance, Status};
 use crate::listing::{Listing, StoredLists};
 use crate::log::Log;
 use crate::owner::Owner;
@@ -55,6 +55,7 @@ impl Service {
             tuning: ArcSwap::new(tuning),
             borrower: Borrower::Service(credential.clone()),
             listing: Listing::new(StoredLists::read(&*shared.options.storage, name)),
+            demands: Mutex::default(),
         });
         let predecessors = former.map(|former| former.instances.all());
         Arc::new(Self {
@@ -109,6 +110,10 @@ impl Service {
     /// Says whether it is pinned only by what a rename left under its old name.
     pub fn inherits_pin(&self) -> bool {
         self.tuning().inherits_pin
+    }
+
+    pub fn demands(&self) -> Demands {
+        *self.common.demands.lock()
     }
 
     pub fn usage(&self) -> Usage {

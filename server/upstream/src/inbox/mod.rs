@@ -172,6 +172,11 @@ impl Inbox {
         self.calls.lock().of_parties().map(|(id, _)| id).min()
     }
 
+    pub fn has_call_of(&self, key: u64) -> bool {
+        let calls = self.calls.lock();
+        calls.of_parties().any(|(_, party)| party.key == Some(key))
+    }
+
     pub fn audience(&self) -> Audience {
         self.calls.lock().audience()
     }

@@ -1,6 +1,7 @@
 //! A remote service's URL and credentials: what both HTTP transports send each request through.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, WWW_AUTHENTICATE};
@@ -20,6 +21,7 @@ pub const EVENT_STREAM: &str = "text/event-stream";
 pub struct Endpoint {
     pub remote: Remote,
     client: Client,
+    was_redirected: AtomicBool,
 }
 
 impl Endpoint {
@@ -27,7 +29,12 @@ impl Endpoint {
         Ok(Self {
             client: client_for(&remote.url, remote.timeout)?,
             remote: remote.clone(),
+            was_redirected: AtomicBool::new(false),
         })
+    }
+
+    pub fn was_redirected(&self) -> bool {
+        self.was_redirected.load(Relaxed)
     }
 
     pub async fn post(
@@ -69,6 +76,9 @@ impl Endpoint {
             }
             let response = request.send().await.map_err(|error| failure(url, &error))?;
             tracing::debug!(%method, status = response.status().as_u16(), "HTTP response");
+            if response.url().path() != url.path() {
+                self.was_redirected.store(true, Relaxed);
+            }
             Ok::<_, Fault>(response)
         };
         let Some(tokens) = &self.remote.tokens else {

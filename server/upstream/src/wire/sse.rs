@@ -16,7 +16,7 @@ use crate::inbox::Inbox;
 use crate::target::Remote;
 
 pub struct Sse {
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
     messages: Url,
     inbox: Arc<Inbox>,
     reader: AbortOnDropHandle<()>,

@@ -21,7 +21,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const CHECK_SESSION_WITHIN: Duration = Duration::from_secs(10);
 
 pub struct Streamable {
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
     inbox: Arc<Inbox>,
     session: OnceLock<HeaderValue>,
     version: OnceLock<HeaderValue>,
