@@ -61,6 +61,7 @@ pub fn edit(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let before = Snapshot::of(Texts {
         config: Some(text.to_string()),
+        services: None,
         settings: None,
     });
     let masker = Masker::new(b"key");

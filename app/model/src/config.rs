@@ -1,22 +1,36 @@
-//! What the two files say together.
+//! What the files say together.
 
 use std::collections::HashSet;
 
 use crate::secret::{self, Place};
-use crate::{Mcp, Problem, Secret, Service, ServiceSettings, Settings};
+use crate::{File, Mcp, Problem, Routing, Secret, Service, ServiceSettings, Settings};
 
-/// Both files, as far as they could be understood, and all that is wrong with them.
+/// The files, as far as they could be understood, and all that is wrong with them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     pub mcp: Mcp,
     pub services: Vec<Service<Secret>>,
     pub settings: Settings,
     pub problems: Vec<Problem>,
-    /// MaiBot reads the same file: it has an `[inner]` section.
+    /// MaiBot connects to `services` too: they are in a file that has an `[inner]` section.
     pub shared_with_maibot: bool,
+    /// This is set while `services` are in a file of their own.
+    pub routing: Option<Routing>,
 }
 
 impl Config {
+    /// Returns the file that has `services`.
+    pub fn services_file(&self) -> File {
+        match self.routing {
+            Some(_) => File::Services,
+            None => File::Config,
+        }
+    }
+
+    pub fn is_watched_by_maibot(&self) -> bool {
+        self.shared_with_maibot || self.routing.is_some()
+    }
+
     pub fn settings_of<T>(&self, service: &Service<T>) -> ServiceSettings {
         self.settings
             .services

@@ -176,7 +176,7 @@ codes! {
     RootNotLocal: "A root must be a path or a file:/// URI, and “{uri}” is neither.", "Root 必须是路径或 file:/// URI，而“{uri}”都不是。";
     ElicitationModeRequired: "Allow forms or URLs, or switch elicitation off.", "请至少允许表单或 URL 之一，或关闭 Elicitation。";
     MaskUnknown: "This hidden value is no longer stored. Type it again.", "该隐藏值已不存在，请重新输入。";
-    MaibotWouldIgnore: "MaiBot reads this file too and would ignore {what}. Give the console a file of its own and add the console to MaiBot as one service; the Connect page shows how.", "麦麦也会读取此文件，并会忽略 {what}。请为控制台使用独立的配置文件，再把控制台作为一个服务添加到麦麦；详见“接入”页面。";
+    MaibotWouldIgnore: "MaiBot connects to this service by itself, and would ignore {what}. To use it, route MaiBot through the console: on the panel, or with “mcp-console connect maibot”.", "麦麦会自行连接此服务，并忽略 {what}。如需使用，请让麦麦经由控制台连接：在面板上操作，或运行“mcp-console connect maibot”。";
     TooMany: "At most {most} are allowed.", "最多允许 {most} 个。";
     OnlyControlCharacters: "This has only control characters, which count as empty. Type it again.", "此处只有控制字符，会被视为空值。请重新输入。";
     NameTakenButForControls: "Another enabled service is named “{name}” once control characters at the ends are dropped, as MaiBot does.", "麦麦会去掉名称首尾的控制字符，去掉后已有启用的服务名为“{name}”。";
@@ -358,6 +358,26 @@ codes! {
     KeptDifferent: "The client does not have it as the console does.", "客户端中没有与之相同的服务。";
     MovedReachMaibot: "MaiBot reads the console's file, so it gets the moved services too.", "麦麦会读取控制台的配置文件，因此也会获得迁入的服务。";
 
+    // MaiBot
+    NotMaibotsFile: "{path} is not MaiBot's own file: it has no [inner] section. Run this in MaiBot's folder, or give --config.", "{path} 不是麦麦自己的配置文件（没有 [inner]）。请在麦麦的目录中运行，或指定 --config。";
+    NotRouted: "MaiBot is not routed through the console.", "麦麦当前没有经由控制台连接。";
+    ServicesFileEmpty: "This file cannot be empty. To move the services back, disconnect MaiBot.", "此文件不能为空。如需把服务移回去，请断开麦麦。";
+    BelongsToMaibot: "has no effect here; it belongs in MaiBot's own file", "在此处无效，应写在麦麦自己的配置文件中";
+    AddressInvalid: "Give the console's address as MaiBot reaches it, such as http://mcp-console:8741.", "请填写麦麦访问控制台的地址，例如 http://mcp-console:8741。";
+    EntryMissing: "MaiBot's file no longer has the console's entry, so MaiBot gets none of these services.", "麦麦的配置文件中已没有控制台的条目，因此麦麦无法使用这些服务。";
+    EntryDisabled: "The console's entry is disabled in MaiBot's file.", "控制台的条目在麦麦的配置文件中已被禁用。";
+    EntryKeyRevoked: "The key in MaiBot's file has been revoked or changed, so MaiBot is refused.", "麦麦配置文件中的密钥已被撤销或修改，因此麦麦会被拒绝。";
+    EntryChanged: "The console's entry in MaiBot's file has been changed, so MaiBot will miss new tools.", "麦麦配置文件中控制台的条目已被改动，麦麦将无法得知新工具。";
+    EntryElsewhere: "MaiBot looks for the console at {address}, but it listens on port {port}.", "麦麦在 {address} 寻找控制台，但控制台监听的是 {port} 端口。";
+    EntryOutOfReach: "MaiBot looks for the console at {address}, but it listens on this machine only. Start it with --listen 0.0.0.0:{port}.", "麦麦在 {address} 寻找控制台，但控制台只监听本机。请用 --listen 0.0.0.0:{port} 启动。";
+    MaibotIgnores: "MaiBot ignores {what}.", "麦麦会忽略 {what}。";
+    MaibotCallsDenied: "MaiBot ignores {what}, and can call every tool.", "麦麦会忽略 {what}，可以调用所有工具。";
+    MaibotNoRedirect: "MaiBot will fail: the URL redirects, and MaiBot follows no redirect.", "麦麦会连接失败：该 URL 会重定向，而麦麦不跟随重定向。";
+    MaibotNoModern: "MaiBot will fail: the service speaks only protocol 2026-07-28.", "麦麦会连接失败：该服务只支持 2026-07-28 协议。";
+    MaibotNoSignIn: "MaiBot will fail: the service needs a sign-in, which MaiBot cannot do.", "麦麦会连接失败：该服务需要登录，而麦麦不支持。";
+    MaibotNoQuestions: "Some calls will fail in MaiBot: the service asks questions, which MaiBot cannot answer.", "部分调用在麦麦中会失败：该服务会提问，而麦麦无法回答。";
+    AboutService: "{name}: {cause}", "{name}：{cause}";
+
     // Search
     EngineRequired: "Discovery needs keyword search, pattern search or both.", "工具发现至少需要启用关键词搜索或正则搜索之一。";
     ArgumentRequired: "The argument “{name}” is required, as text.", "必须提供文本参数“{name}”。";
@@ -415,6 +435,9 @@ codes! {
     VersionDisabled: "Disabled {names}", "禁用了 {names}";
     VersionChanged: "Changed {names}", "修改了 {names}";
     VersionClient: "Changed the master switch or client", "修改了总开关或客户端";
+    VersionRouted: "Routed MaiBot through the console", "让麦麦经由控制台连接";
+    VersionUnrouted: "Moved the services back to MaiBot's file", "把服务移回了麦麦的配置文件";
+    VersionDirect: "Changed the entries in MaiBot's file", "修改了麦麦配置文件中的条目";
     VersionKeys: "Changed keys", "修改了密钥";
     VersionSettings: "Changed settings", "修改了设置";
     VersionLayout: "Changed order, comments or layout", "修改了顺序、注释或排版";

@@ -1,4 +1,4 @@
-//! What is wrong in the two files, and where.
+//! What is wrong in the files, and where.
 
 use std::fmt;
 
@@ -15,10 +15,12 @@ pub enum File {
     Config,
     /// `mcp-console.toml`
     Settings,
+    /// `mcp-services.toml`, which has the services while MaiBot is routed through the console
+    Services,
 }
 
 impl File {
-    pub const BOTH: [Self; 2] = [Self::Config, Self::Settings];
+    pub const ALL: [Self; 3] = [Self::Config, Self::Services, Self::Settings];
 }
 
 /// One thing that is wrong, and where.
@@ -70,7 +72,7 @@ impl Problem {
         );
         let bears_on_all = match self.file {
             // Each service is told the client's name, abilities and roots when it starts.
-            File::Config => true,
+            File::Config | File::Services => true,
             File::Settings => matches!(
                 self.path.as_str(),
                 "services"

@@ -105,6 +105,8 @@ bodies! {
         pub metrics: bool,
         /// MaiBot uses it, so the names of MaiBot's own tools are taken.
         pub maibot: bool,
+        /// Absent follows its groups and `[discovery]`, but for MaiBot, which has a search of its own.
+        pub discovery: Option<bool>,
     }
 }
 

@@ -135,7 +135,7 @@ fn found_by_saving(config: &Config) -> Vec<Problem> {
 
 /// Each field that only the console honours, with a name for it. MaiBot connects to the services in its own file
 /// by itself, so an admin who relied on one would be misled.
-fn ignored_by_maibot(
+pub fn ignored_by_maibot(
     service: &Service<Secret>,
     settings: &ServiceSettings,
 ) -> Vec<(&'static str, &'static str)> {

@@ -1,4 +1,4 @@
-//! One of something for each of the two files.
+//! One of something for each of the files.
 
 use std::ops::{Index, IndexMut};
 
@@ -7,6 +7,7 @@ use model::File;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ByFile<T> {
     pub config: T,
+    pub services: T,
     pub settings: T,
 }
 
@@ -14,6 +15,7 @@ impl<T> ByFile<T> {
     pub fn new(mut make: impl FnMut(File) -> T) -> Self {
         Self {
             config: make(File::Config),
+            services: make(File::Services),
             settings: make(File::Settings),
         }
     }
@@ -25,6 +27,7 @@ impl<T> Index<File> for ByFile<T> {
     fn index(&self, file: File) -> &T {
         match file {
             File::Config => &self.config,
+            File::Services => &self.services,
             File::Settings => &self.settings,
         }
     }
@@ -34,6 +37,7 @@ impl<T> IndexMut<File> for ByFile<T> {
     fn index_mut(&mut self, file: File) -> &mut T {
         match file {
             File::Config => &mut self.config,
+            File::Services => &mut self.services,
             File::Settings => &mut self.settings,
         }
     }

@@ -19,7 +19,7 @@ impl Change {
     }
 
     pub fn edit_count(&self) -> usize {
-        self.edits.config.len() + self.edits.settings.len()
+        File::ALL.iter().map(|&file| self.edits[file].len()).sum()
     }
 
     /// Applies a JSON merge patch to the table `old` at `path`. A key that the file leaves out is not written just

@@ -28,7 +28,7 @@ pub enum Error {
     RivalWriter(PathBuf),
 }
 
-/// Why one of the files, or both, cannot be understood.
+/// Why one or more of the files cannot be understood.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Broken {
     pub problems: Vec<Problem>,

@@ -39,7 +39,7 @@ impl MaskedFile {
                 .get("mcp")
                 .into_iter()
                 .for_each(|mcp| hider.node(mcp, false)),
-            File::Settings => hider.node(&layout.root, false),
+            File::Services | File::Settings => hider.node(&layout.root, false),
         }
         hider.comments();
         // Masks keep the number of lines.

@@ -1,4 +1,4 @@
-//! Every version of the two files. Each is `history/<id>-<revision>`: a line of JSON about it, then one of its texts.
+//! Every version of the files. Each is `history/<id>-<revision>`: a line of JSON about it, then one of its texts.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -36,9 +36,14 @@ struct Stored {
     path: PathBuf,
 }
 
-/// The second line of a stored version: a JSON array of MaiBot's text, then the settings'.
+/// The second line of a stored version: a JSON array of MaiBot's text, the settings', and the services'
+/// if they have a file.
 #[derive(Serialize, Deserialize)]
-struct StoredTexts(Option<String>, Option<String>);
+struct StoredTexts(
+    Option<String>,
+    Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<String>,
+);
 
 /// The first line of a stored version.
 #[derive(Serialize, Deserialize)]
@@ -98,10 +103,17 @@ impl History<'_> {
         })
     }
 
+    /// The version before MaiBot was last routed, and then the one that routed it.
+    pub(crate) fn routing_step(&self) -> Option<(Snapshot, Snapshot)> {
+        let is_routing = |version: &Version| version.summary.contains(&Code::VersionRouted.into());
+        let id = self.versions().into_iter().find(is_routing)?.id;
+        self.step(id).ok()
+    }
+
     /// `now`, with the last text that was understood in place of a file that is broken or has been lost.
     pub(crate) fn last_understood(&self, now: &Snapshot) -> Snapshot {
         let mut understood = now.clone();
-        for file in File::BOTH {
+        for file in File::ALL {
             let source = &now.sources[file];
             let is_missing = file == File::Config && source.is_blank();
             if source.is_sound() && !is_missing {
@@ -161,8 +173,9 @@ impl History<'_> {
             readable: files.is_sound() && !is_lost,
         };
         let about = About { version, is_lost };
-        let Texts { config, settings } = files.texts();
-        let texts = StoredTexts(config, settings);
+        let texts = files.texts();
+        let services = texts.services.filter(|text| !text.is_empty());
+        let texts = StoredTexts(texts.config, texts.settings, services);
         let lines = format!(
             "{}\n{}\n",
             serde_json::json!(about),
@@ -203,8 +216,12 @@ impl Stored {
     }
 
     fn texts(&self) -> Option<Texts> {
-        let StoredTexts(config, settings) = self.line(1)?;
-        Some(Texts { config, settings })
+        let StoredTexts(config, settings, services) = self.line(1)?;
+        Some(Texts {
+            config,
+            services,
+            settings,
+        })
     }
 
     fn text(&self, file: File) -> Option<String> {

@@ -17,7 +17,8 @@ pub struct Rewrite {
     pub path: PathBuf,
     /// `None` if the file is to be created.
     pub old: Option<String>,
-    pub new: String,
+    /// `None` if the file is to be deleted.
+    pub new: Option<String>,
 }
 
 /// Holding a journal excludes every other reader and writer that goes through a journal.
@@ -103,21 +104,18 @@ impl Journal {
         Ok(Held::new(file))
     }
 
-    fn write(&self, path: &Path, text: &str) -> Result<(), Message> {
-        self.hold(path)
-            .and_then(|mut held| held.write(text))
-            .map_err(|error| unwritable(path, &error))
+    fn write(&self, path: &Path, text: Option<&str>) -> Result<(), Message> {
+        let written = match text {
+            Some(text) => self.hold(path).and_then(|mut held| held.write(text)),
+            None => unless_missing(fs::remove_file(path)).map(drop),
+        };
+        written.map_err(|error| unwritable(path, &error))
     }
 
     fn undo(&self, rewrite: &Rewrite) -> Result<(), Message> {
-        let path = &rewrite.path;
-        match (rewrite.progress(), &rewrite.old) {
-            (Progress::Untouched | Progress::EditedSince, _) => Ok(()),
-            (Progress::Begun, Some(old)) => self.write(path, old),
-            (Progress::Begun, None) => match unless_missing(fs::remove_file(path)) {
-                Ok(_) => Ok(()),
-                Err(error) => Err(unwritable(path, &error)),
-            },
+        match rewrite.progress() {
+            Progress::Untouched | Progress::EditedSince => Ok(()),
+            Progress::Begun => self.write(&rewrite.path, rewrite.old.as_deref()),
         }
     }
 
@@ -141,7 +139,7 @@ impl Journal {
                     "finishing an interrupted save of {}",
                     rewrite.path.display()
                 );
-                self.write(&rewrite.path, &rewrite.new)?;
+                self.write(&rewrite.path, rewrite.new.as_deref())?;
             }
         }
         self.clear()
@@ -184,7 +182,7 @@ impl Rewrite {
         let now = fs::read(&self.path).ok();
         if now.as_deref() == self.old.as_deref().map(str::as_bytes) {
             Progress::Untouched
-        } else if now.is_some_and(|now| self.may_have_left(&now)) {
+        } else if now.map_or(self.new.is_none(), |now| self.may_have_left(&now)) {
             Progress::Begun
         } else {
             Progress::EditedSince
@@ -194,7 +192,7 @@ impl Rewrite {
     /// However far a write got, each byte is the old text's or the new one's.
     fn may_have_left(&self, found: &[u8]) -> bool {
         let old = self.old.as_deref().unwrap_or_default().as_bytes();
-        let new = self.new.as_bytes();
+        let new = self.new.as_deref().unwrap_or_default().as_bytes();
         let lengths = old.len().min(new.len())..=old.len().max(new.len());
         let padded = |text: &[u8], at| text.get(at).copied().unwrap_or(b'\n');
         let is_of_either =
@@ -205,10 +203,14 @@ impl Rewrite {
 
 fn write_all(rewrites: &[Rewrite], mut all: Vec<Held>, keep: KeepTorn<'_>) -> Result<(), Error> {
     for (Rewrite { path, new, .. }, held) in rewrites.iter().zip(&mut all) {
-        held.write(new)
-            .map_err(|error| cannot_write(path, &error))?;
+        let written = match new {
+            Some(new) => held.write(new),
+            None => fs::remove_file(path),
+        };
+        written.map_err(|error| cannot_write(path, &error))?;
     }
     for (Rewrite { path, new, .. }, held) in rewrites.iter().zip(&mut all) {
+        let Some(new) = new else { continue };
         let repaired = held.repair(new, &mut |torn| keep(path, torn));
         if !repaired.map_err(|error| cannot_write(path, &error))? {
             return Err(Error::RivalWriter(path.clone()));

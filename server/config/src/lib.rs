@@ -1,4 +1,4 @@
-//! The two configuration files: read, patch, journalled write. Everything here blocks.
+//! The configuration files: read, patch, journalled write. Everything here blocks.
 
 mod by_file;
 mod change;
@@ -13,15 +13,18 @@ mod likeness;
 mod line_hider;
 mod locate;
 mod mask;
+mod moving;
 mod part;
 mod paths;
 mod requote;
 mod restore;
 mod retype;
 mod revise;
+mod routing;
 mod salvage;
 mod snapshot;
 mod source;
+mod stamp;
 mod store;
 mod summary;
 mod toml;
@@ -35,6 +38,9 @@ pub use mask::{Masker, unified_diff};
 pub use paths::Paths;
 pub use restore::restored;
 pub use retype::retyped;
+pub use revise::patched;
+pub use routing::{adopted, routed, unrouted};
 pub use snapshot::{Snapshot, Texts};
+pub use stamp::{BLANK_STAMP, is_stamp};
 pub use store::{Outcome, Store, Write};
 pub use toml::{Edit, Path, Step, apply_to_value, parse_value, patch, same};

@@ -5,7 +5,7 @@ use model::{Config, File, Problem};
 use crate::toml::{Layout, Node, Path, Step, line_number};
 
 /// The line of the problem's field in a text of `file`, or of the nearest table around it.
-/// `None` if the problem is about the other file alone.
+/// `None` if the problem is about another file alone.
 pub fn line_of(
     problem: &Problem,
     config: &Config,
@@ -15,9 +15,9 @@ pub fn line_of(
     let mut field = problem.path.as_str();
     let table = match (file, problem.service) {
         (_, None) if problem.file != file => return None,
-        (File::Config, None) => Path::of(&["mcp"]),
+        (File::Config | File::Services, None) => Path::of(&["mcp"]),
         (File::Settings, None) => Path::default(),
-        (File::Config, Some(index)) => Path::of(&["mcp", "servers"]).index(index),
+        (File::Config | File::Services, Some(index)) => Path::of(&["mcp", "servers"]).index(index),
         (File::Settings, Some(index)) => {
             field = field.strip_prefix("settings")?.trim_start_matches('.');
             Path::of(&["services", config.services.get(index)?.key()])

@@ -47,7 +47,7 @@ impl Masker {
             )
         };
         let entries = files
-            .raw(File::Config, &Path::of(&["mcp", "servers"]))
+            .raw(files.config.services_file(), &Path::of(&["mcp", "servers"]))
             .as_array();
         files
             .fingerprints
@@ -91,7 +91,7 @@ impl Masker {
     /// What differs in `[mcp]` and in the settings. The rest of MaiBot's file is shown only where the file is
     /// mended, broken, lost or brought back as a whole.
     pub fn diff(&self, before: &Snapshot, after: &Snapshot) -> Vec<FileDiff> {
-        let changed = File::BOTH
+        let changed = File::ALL
             .into_iter()
             .filter(|&file| before.text(file) != after.text(file));
         let diff = |file| FileDiff {

@@ -1,10 +1,10 @@
-//! Our part of a file, as text: all of the settings, and `[mcp]` of MaiBot's.
+//! Our part of a file, as text: `[mcp]` of MaiBot's, and all of any other.
 
 use std::ops::Range;
 
 use model::File;
 
-use crate::toml::{BOM, Layout, newline_of, past_trailing_comments, spliced};
+use crate::toml::{BOM, Layout, Node, newline_of, past_trailing_comments, spliced};
 
 /// Where our part is. Text that does not parse has no ranges: there is no telling where `[mcp]` is.
 pub fn own_ranges(file: File, text: &str) -> Vec<Range<usize>> {
@@ -17,7 +17,7 @@ pub fn own_ranges_in(file: File, layout: &Layout<'_>) -> Vec<Range<usize>> {
     let text = layout.text;
     match file {
         File::Config => table_ranges(layout, "mcp"),
-        File::Settings => {
+        File::Services | File::Settings => {
             let start = text.len() - without_bom(text).len();
             std::iter::once(start..text.len()).collect()
         }
@@ -112,12 +112,17 @@ fn has_lines_around(text: &str, other: &str, ranges: &[Range<usize>]) -> bool {
 }
 
 fn table_ranges(layout: &Layout<'_>, table: &str) -> Vec<Range<usize>> {
-    let runs = layout
-        .root
-        .get(table)
-        .map(|node| layout.runs(node))
-        .unwrap_or_default();
-    runs.into_iter()
+    let table = layout.root.get(table);
+    table
+        .map(|node| ranges_of(layout, node))
+        .unwrap_or_default()
+}
+
+/// The stretches of text that are a table's, with the comments that touch them.
+pub fn ranges_of(layout: &Layout<'_>, node: &Node) -> Vec<Range<usize>> {
+    layout
+        .runs(node)
+        .into_iter()
         .map(|run| run.start..past_trailing_comments(layout.text, run.end))
         .collect()
 }

@@ -11,6 +11,7 @@ use crate::Snapshot;
 use crate::by_file::ByFile;
 use crate::data_folder::unless_missing;
 use crate::source::Source;
+use crate::stamp::Stamps;
 use crate::toml::{SyntaxError, line_number, parse_value};
 
 const MOST_MIB: u64 = 16;
@@ -22,10 +23,11 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn of(&self, file: File) -> &Path {
+    pub fn of(&self, file: File) -> PathBuf {
         match file {
-            File::Config => &self.config,
-            File::Settings => &self.settings,
+            File::Config => self.config.clone(),
+            File::Services => self.config.with_file_name("mcp-services.toml"),
+            File::Settings => self.settings.clone(),
         }
     }
 
@@ -35,14 +37,14 @@ impl Paths {
             .line
             .map(|line| format!(":{line}"))
             .unwrap_or_default();
-        let path = self.of(problem.file).display();
-        model::printable(&format!("{path}{line}: {problem}"))
+        let path = self.of(problem.file);
+        model::printable(&format!("{}{line}: {problem}", path.display()))
     }
 
-    /// Reads both files once, without a lock or a data folder.
+    /// Reads the files once, without a lock or a data folder.
     pub fn read(&self) -> Snapshot {
         let source = |file| match self.text(file) {
-            Ok(text) => Source::default().followed_by(file, text),
+            Ok((text, _)) => Source::default().followed_by(file, text),
             Err(problem) => Source::default().unreadable(*problem),
         };
         Snapshot::default().with_sources(ByFile::new(|file| Arc::new(source(file))))
@@ -66,9 +68,17 @@ impl Paths {
         self.config.with_file_name("model_config.toml")
     }
 
-    /// `None` if the file does not exist.
-    pub(crate) fn text(&self, file: File) -> Result<Option<String>, Box<Problem>> {
-        read_text(file, self.of(file))
+    /// The text is `None` if the file does not exist. MaiBot's comes without its stamps.
+    pub(crate) fn text(&self, file: File) -> Result<(Option<String>, Stamps), Box<Problem>> {
+        let path = self.of(file);
+        // A console may be given a file of that name as its only one.
+        if file == File::Services && (path == self.config || path == self.settings) {
+            return Ok(Default::default());
+        }
+        let mut text = read_text(file, &path)?;
+        let stamped = text.as_mut().filter(|_| file == File::Config);
+        let stamps = stamped.map(Stamps::take_from).unwrap_or_default();
+        Ok((text, stamps))
     }
 }
 

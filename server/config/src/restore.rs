@@ -13,7 +13,7 @@ use crate::salvage::salvaged;
 use crate::toml::{Edit, Path, parse_value, same};
 use crate::{History, Snapshot};
 
-/// The files with `[mcp]` and the settings of a version. Keys stay as they are, so that a revoked one stays revoked.
+/// The files with `[mcp]`, the services and the settings of a version. Keys stay as they are, so that a revoked one stays revoked.
 /// Only an undo, or the return of a lost file, may bring a problem back.
 pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Snapshot, Error> {
     let version = history.recall(id, before)?;
@@ -25,7 +25,17 @@ pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Sna
     let settings = settings_text(before, &baseline, &version)?;
     let after = before
         .with_text(File::Config, config)
+        .with_text(
+            File::Services,
+            version.files.text(File::Services).to_owned(),
+        )
         .with_text(File::Settings, settings);
+    // Across routing, a version is restored as MaiBot had it then.
+    let baseline = if after.is_routed() == baseline.is_routed() {
+        &baseline
+    } else {
+        &version.files
+    };
     if !version.is_undo && !replaces_a_stand_in(before, &version) {
         require_valid(model::new_problems(&baseline.declared(), &after.declared()))?;
     }

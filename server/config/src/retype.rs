@@ -9,7 +9,7 @@ use crate::line_hider::header_of;
 use crate::locate::line_of;
 use crate::part::{own_ranges, replaced, rewritten};
 use crate::revise::{require_only_mcp_changed, require_valid};
-use crate::source::{Source, has_other_sections};
+use crate::source::{Source, has_other_sections, is_blank};
 use crate::toml::{BOM, Layout, line_number, line_of_newer_syntax, parse_value};
 use crate::{Error, History, Masker, Snapshot};
 
@@ -25,6 +25,9 @@ pub fn retyped(
     if before.sources[file].is_sound() && typed.text == masker.text(file, before)?.text {
         return Ok(before.clone());
     }
+    if file == File::Services {
+        require_routed(before, &typed.text)?;
+    }
     let baseline = history.last_understood(before);
     let unmasked = masker.unmask_text(file, before, typed.text.trim_start_matches(BOM));
     if file == File::Config {
@@ -38,8 +41,9 @@ pub fn retyped(
             .with("cause", error.cause);
         invalid_line(file, error.line, reason)
     })?;
-    if file == File::Config {
-        require_known_syntax(before.text(file), &text)?;
+    // The services may go back to MaiBot's file.
+    if file != File::Settings {
+        require_known_syntax(file, before.text(file), &text)?;
     }
     let alone = Source::default().followed_by(file, Some(text.clone()));
     require_valid(alone.faults)?;
@@ -52,6 +56,21 @@ pub fn retyped(
     require_valid(after.sources[file].faults.clone())?;
     require_valid(new_problems(before, &baseline, &after, file, &layout))?;
     Ok(after)
+}
+
+/// Routing begins and ends in one step with MaiBot's file, never by an edit of this one alone.
+fn require_routed(before: &Snapshot, typed: &str) -> Result<(), Error> {
+    if !before.is_routed() {
+        return Err(invalid_line(File::Services, 1, Code::NotRouted.into()));
+    }
+    if is_blank(typed) {
+        return Err(invalid_line(
+            File::Services,
+            1,
+            Code::ServicesFileEmpty.into(),
+        ));
+    }
+    Ok(())
 }
 
 fn with_section(before: &Snapshot, typed: &Layout<'_>) -> Result<Snapshot, Error> {
@@ -113,7 +132,7 @@ fn header_count(text: &str) -> usize {
         .count()
 }
 
-fn require_known_syntax(old: &str, typed: &str) -> Result<(), Error> {
+pub fn require_known_syntax(file: File, old: &str, typed: &str) -> Result<(), Error> {
     let Some(line) = line_of_newer_syntax(typed) else {
         return Ok(());
     };
@@ -122,7 +141,7 @@ fn require_known_syntax(old: &str, typed: &str) -> Result<(), Error> {
         return Ok(());
     }
     let reason = Code::SyntaxTooNew.with("line", line);
-    Err(invalid_line(File::Config, line, reason))
+    Err(invalid_line(file, line, reason))
 }
 
 fn new_problems(

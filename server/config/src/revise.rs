@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::by_file::ByFile;
 use crate::error::{Error, Refusal};
+use crate::snapshot::read;
 use crate::source::Source;
 use crate::toml::{Edit, apply_to_value, patch, same};
 use crate::{Change, Snapshot};
@@ -13,7 +14,7 @@ use crate::{Change, Snapshot};
 /// Makes a change in the texts. Only the files that it touches need be sound.
 pub fn patched(before: &Snapshot, change: &Change) -> Result<Snapshot, Error> {
     let edits = &change.edits;
-    let mut touched = File::BOTH.to_vec();
+    let mut touched = File::ALL.to_vec();
     touched.retain(|&file| !edits[file].is_empty());
     if touched.is_empty()
         && let Some(broken) = before.broken()
@@ -26,7 +27,7 @@ pub fn patched(before: &Snapshot, change: &Change) -> Result<Snapshot, Error> {
         before.require_sound(file)?;
         apply_all(file, &mut intended[file], &edits[file])?;
     }
-    let declared = model::read_config(&intended.config, &intended.settings);
+    let declared = read(&ByFile::new(|file| &intended[file]), before.is_routed());
     require_valid(model::new_problems(&before.declared(), &declared))?;
 
     let mut texts = before.texts();
@@ -103,7 +104,7 @@ fn require_other_sections_kept(before: &Snapshot, after: &Snapshot) -> Result<()
 }
 
 /// Text that is moved takes the file's line ends, inside multi-line strings too.
-fn with_plain_newlines(value: &Value) -> Value {
+pub fn with_plain_newlines(value: &Value) -> Value {
     match value {
         Value::String(text) => text.replace("\r\n", "\n").into(),
         Value::Array(items) => items.iter().map(with_plain_newlines).collect(),

@@ -1,6 +1,6 @@
-//! Both files at one moment: their text, and what is in effect.
+//! The files at one moment: their text, and what is in effect.
 //!
-//! A file that cannot be understood counts as it last could be, while the other file stays live.
+//! A file that cannot be understood counts as it last could be, while the others stay live.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -14,7 +14,7 @@ use crate::by_file::ByFile;
 use crate::error::{Broken, Error};
 use crate::locate::line_of;
 use crate::part::own_ranges;
-use crate::source::Source;
+use crate::source::{Condition, Source};
 use crate::toml::{Layout, Path};
 
 /// The text of each file. `None` is a file that does not exist.
@@ -22,19 +22,19 @@ pub type Texts = ByFile<Option<String>>;
 
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    /// A hash of the two texts, whether they are understood or not.
+    /// A hash of the texts, whether they are understood or not.
     pub revision: String,
     pub config: Config,
     pub(crate) sources: ByFile<Arc<Source>>,
     pub(crate) fingerprints: OnceLock<Vec<String>>,
-    /// Why either file cannot be understood, MaiBot's first.
+    /// Why any file cannot be understood, MaiBot's first.
     faults: Vec<Problem>,
     /// The services that there were when the settings were last understood.
     settled_names: HashSet<String>,
 }
 
 impl Snapshot {
-    /// Reads two texts that have no earlier version to fall back on.
+    /// Reads texts that have no earlier version to fall back on.
     pub fn of(texts: Texts) -> Self {
         Self::default().with_texts(texts)
     }
@@ -64,7 +64,7 @@ impl Snapshot {
     /// Whether the file is shown and edited whole. Only in a sound file can `[mcp]` be told from the rest.
     pub fn is_edited_whole(&self, file: File) -> bool {
         let source = &self.sources[file];
-        file == File::Settings || !source.is_sound() || source.is_blank()
+        file != File::Config || !source.is_sound() || source.is_blank()
     }
 
     pub fn text(&self, file: File) -> &str {
@@ -98,7 +98,7 @@ impl Snapshot {
 
     /// The files whose text is different in `next`.
     pub(crate) fn files_changed_in(&self, next: &Self) -> Vec<File> {
-        let mut files = File::BOTH.to_vec();
+        let mut files = File::ALL.to_vec();
         files.retain(|&file| self.text(file) != next.text(file));
         files
     }
@@ -116,10 +116,12 @@ impl Snapshot {
         if self.is_sound() {
             return Cow::Borrowed(&self.config);
         }
-        Cow::Owned(model::read_config(
-            &self.sources.config.value,
-            &self.sources.settings.value,
-        ))
+        let values = ByFile::new(|file| &self.sources[file].value);
+        Cow::Owned(read(&values, is_routed(&self.sources)))
+    }
+
+    pub fn is_routed(&self) -> bool {
+        self.config.routing.is_some()
     }
 
     /// The next version, in which one file has this text. An empty text creates no file.
@@ -145,9 +147,12 @@ impl Snapshot {
     }
 
     pub(crate) fn with_sources(&self, sources: ByFile<Arc<Source>>) -> Self {
-        let mut config = model::read_config(&sources.config.value, &sources.settings.value);
+        let mut config = read(
+            &ByFile::new(|file| &sources[file].value),
+            is_routed(&sources),
+        );
         let mut faults = Vec::new();
-        for file in File::BOTH {
+        for file in File::ALL {
             let source = &sources[file];
             if source.is_sound() {
                 add_lines(&mut config, file, source.text());
@@ -178,13 +183,14 @@ impl Snapshot {
 
     /// Nothing may be exposed, or thrown away, for lack of what a broken file says.
     fn fail_closed(&mut self) {
+        let services_file = self.config.services_file();
         let Config {
             services,
             settings,
             problems,
             ..
         } = &mut self.config;
-        if !self.sources.config.was_ever_understood() {
+        if !self.sources[services_file].was_ever_understood() {
             // With no services known, every filter would pass for an orphan.
             settings.services.clear();
             settings.unreadable = true;
@@ -200,6 +206,28 @@ impl Snapshot {
                 problems.push(problem.of_service(index));
             }
         }
+    }
+}
+
+pub fn read(values: &ByFile<&Value>, is_routed: bool) -> Config {
+    if is_routed {
+        model::read_routed(values.config, values.services, values.settings)
+    } else {
+        model::read_config(values.config, values.settings)
+    }
+}
+
+/// MaiBot is routed while there is a file of services, even one that cannot be understood.
+fn is_routed(sources: &ByFile<Arc<Source>>) -> bool {
+    let services = &sources.services;
+    match services.condition {
+        Condition::Vanished => true,
+        // Every file counts as unreadable while the journal cannot be locked.
+        Condition::Unreadable if sources.config.condition == Condition::Unreadable => {
+            services.value.get("mcp").is_some()
+        }
+        Condition::Unreadable => true,
+        _ => !services.is_blank(),
     }
 }
 
@@ -219,7 +247,10 @@ fn add_lines(config: &mut Config, file: File, text: &str) {
 
 fn revision_of(sources: &ByFile<Arc<Source>>) -> String {
     let mut hash = Sha256::new();
-    for text in File::BOTH.map(|file| sources[file].text()) {
+    // The stored versions of earlier releases are named by a hash of two texts.
+    let services = Some(sources.services.text()).filter(|text| !text.is_empty());
+    let texts = [sources.config.text(), sources.settings.text()];
+    for text in texts.into_iter().chain(services) {
         hash.update((text.len() as u64).to_le_bytes());
         hash.update(text);
     }

@@ -128,6 +128,7 @@ fn understand(file: File, text: &str) -> Result<Source, Vec<Problem>> {
     let value = layout.root.value();
     let alone = match file {
         File::Config => model::read_config(&value, &Value::Null),
+        File::Services => model::read_routed(&Value::Null, &value, &Value::Null),
         File::Settings => model::read_config(&Value::Null, &value),
     };
     let fatal = alone.problems.iter().filter(|problem| problem.is_fatal());
@@ -145,7 +146,7 @@ fn understand(file: File, text: &str) -> Result<Source, Vec<Problem>> {
             .statements_outside(layout.root.get("mcp"))
             .map(str::to_owned)
             .collect(),
-        File::Settings => Vec::new(),
+        File::Services | File::Settings => Vec::new(),
     };
     Ok(Source {
         condition: Condition::Sound,

@@ -14,6 +14,7 @@ use crate::journal::{Journal, Rewrite};
 use crate::paths::check_size;
 use crate::revise::patched;
 use crate::source::{Condition, Source, is_blank};
+use crate::stamp::{Stamps, stamp_of};
 use crate::summary::summary;
 use crate::{Change, DataFolder, Error, History, Paths, Snapshot};
 
@@ -29,6 +30,8 @@ pub struct Store {
 #[derive(Default)]
 struct Seen {
     snapshot: Arc<Snapshot>,
+    /// These are what MaiBot's file has in the places that the snapshot has blank.
+    stamps: Stamps,
     vanished_at: ByFile<Option<Instant>>,
 }
 
@@ -103,7 +106,7 @@ impl Store {
         let before = self.reread(&mut seen);
         before.require_revision(write.revision.as_deref())?;
         let after = Arc::new(plan(&before)?);
-        let rewrites = self.rewrites(&before, &after)?;
+        let rewrites = self.rewrites(&before, &after, &seen.stamps)?;
         if write.dry_run || rewrites.is_empty() {
             tracing::debug!(
                 dry_run = write.dry_run,
@@ -122,11 +125,10 @@ impl Store {
         }
         let previous = self.history().record_if_new(&before);
         journal.commit(&rewrites, &mut |path, torn| {
-            let file = if path == self.paths.config {
-                File::Config
-            } else {
-                File::Settings
-            };
+            let file = File::ALL
+                .into_iter()
+                .find(|&file| self.paths.of(file) == path);
+            let file = file.unwrap_or_default();
             self.history().record_if_new(&before.with_text(file, torn));
         })?;
         seen.snapshot = after.clone();
@@ -149,10 +151,34 @@ impl Store {
         })
     }
 
+    /// Gives the console's entry in MaiBot's file a new stamp. That makes no version or revision.
+    pub fn stamp(&self, number: u64) -> Result<(), Error> {
+        let mut seen = self.seen();
+        let mut journal =
+            Journal::lock(&self.data, &self.paths.config).map_err(Error::Unwritable)?;
+        let now = self.reread(&mut seen);
+        now.require_sound(File::Config)?;
+        check_writable(&self.paths.config).map_err(Error::Unwritable)?;
+        let stamped = |stamps: &Stamps| {
+            let mut text = now.text(File::Config).to_owned();
+            stamps.put_into(&mut text);
+            Some(text)
+        };
+        let rewrite = Rewrite {
+            path: self.paths.config.clone(),
+            old: stamped(&seen.stamps),
+            new: stamped(&Stamps::all(stamp_of(number))),
+        };
+        journal.commit(&[rewrite], &mut |_, torn| {
+            self.history()
+                .record_if_new(&now.with_text(File::Config, torn));
+        })
+    }
+
     /// A value that changes whenever any of the files may have, through any symlink. It is cheap enough to poll.
     pub fn fingerprint(&self) -> impl PartialEq + Send + use<> {
-        let models = self.paths.models();
-        [&self.paths.config, &self.paths.settings, &models].map(|path| {
+        let [config, services, settings] = File::ALL.map(|file| self.paths.of(file));
+        [config, services, settings, self.paths.models()].map(|path| {
             let metadata = fs::metadata(path).ok()?;
             #[cfg(unix)]
             let identity = {
@@ -165,9 +191,9 @@ impl Store {
         })
     }
 
-    /// Why `bot_config.toml` cannot be written, if it cannot.
-    pub fn read_only(&self) -> Option<Message> {
-        check_writable(&self.paths.config).err()
+    /// Why this file cannot be written, if it cannot.
+    pub fn read_only(&self, file: File) -> Option<Message> {
+        check_writable(&self.paths.of(file)).err()
     }
 
     /// MaiBot drops a change that comes within a second of its last reload; a later touch makes it look again.
@@ -185,11 +211,9 @@ impl Store {
     /// Gives the same `Arc` for as long as nothing changes.
     fn reread(&self, seen: &mut Seen) -> Arc<Snapshot> {
         let last = seen.snapshot.clone();
-        let sources = ByFile::new(|file| {
-            self.reread_one(file, &last.sources[file], &mut seen.vanished_at[file])
-        });
+        let sources = ByFile::new(|file| self.reread_one(file, &last.sources[file], seen));
         let has_changed = |file| !Arc::ptr_eq(&sources[file], &last.sources[file]);
-        if File::BOTH.into_iter().any(has_changed) {
+        if File::ALL.into_iter().any(has_changed) {
             let now = last.with_sources(sources);
             tracing::debug!(
                 revision = %now.revision,
@@ -202,21 +226,23 @@ impl Store {
             seen.snapshot = Arc::new(now);
         }
         let is_readable = |file| seen.snapshot.sources[file].condition != Condition::Unreadable;
-        if File::BOTH.into_iter().all(is_readable) {
+        if File::ALL.into_iter().all(is_readable) {
             self.history().record_if_new(&seen.snapshot);
         }
         seen.snapshot.clone()
     }
 
-    fn reread_one(
-        &self,
-        file: File,
-        last: &Arc<Source>,
-        vanished_at: &mut Option<Instant>,
-    ) -> Arc<Source> {
-        let next = match self.paths.text(file) {
+    /// MaiBot's file is read first.
+    fn reread_one(&self, file: File, last: &Arc<Source>, seen: &mut Seen) -> Arc<Source> {
+        let read = self.paths.text(file).map(|(text, stamps)| {
+            if file == File::Config {
+                seen.stamps = stamps;
+            }
+            text
+        });
+        let next = match read {
             Err(problem) => last.unreadable(*problem),
-            Ok(text) if self.has_vanished(file, last, text.as_deref(), vanished_at) => {
+            Ok(text) if self.has_vanished(file, last, text.as_deref(), seen) => {
                 last.vanished(file, text)
             }
             Ok(text) if last.is_read_from(text.as_deref()) => return last.clone(),
@@ -232,14 +258,10 @@ impl Store {
         }
     }
 
-    /// Whether the file is gone or empty, and that is not to be believed. A missing `bot_config.toml` never is.
-    fn has_vanished(
-        &self,
-        file: File,
-        last: &Source,
-        text: Option<&str>,
-        since: &mut Option<Instant>,
-    ) -> bool {
+    /// Whether the file is gone or empty, and that is not to be believed. A missing `bot_config.toml` never is,
+    /// and nor are missing services while MaiBot's file has the console's entry.
+    fn has_vanished(&self, file: File, last: &Source, text: Option<&str>, seen: &mut Seen) -> bool {
+        let since = &mut seen.vanished_at[file];
         let had_content = last
             .value
             .as_object()
@@ -248,15 +270,25 @@ impl Store {
             *since = None;
             return false;
         }
-        if text.is_some() && self.history().was_emptied_by_a_save(file) {
+        let may_be_saved = text.is_some() || file == File::Services;
+        if may_be_saved && self.history().was_emptied_by_a_save(file) {
             return false;
         }
         let is_recent = since.get_or_insert_with(Instant::now).elapsed() < VANISH_GRACE;
-        let is_config_deleted = file == File::Config && text.is_none();
-        is_recent || is_config_deleted
+        let is_needed = match file {
+            File::Config => text.is_none(),
+            File::Services => !seen.stamps.is_empty(),
+            File::Settings => false,
+        };
+        is_recent || is_needed
     }
 
-    fn rewrites(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<Rewrite>, Error> {
+    fn rewrites(
+        &self,
+        before: &Snapshot,
+        after: &Snapshot,
+        stamps: &Stamps,
+    ) -> Result<Vec<Rewrite>, Error> {
         let mut rewrites = Vec::new();
         for file in before.files_changed_in(after) {
             let old = &before.sources[file];
@@ -265,13 +297,20 @@ impl Store {
             }
             let path = self.paths.of(file);
             let new = after.text(file);
-            check_size(path, new.len())
+            check_size(&path, new.len())
                 .map_err(|reason| Error::Invalid(vec![Problem::new(file, "", reason)]))?;
-            rewrites.push(Rewrite {
-                path: path.to_owned(),
+            let is_deleted = file == File::Services && new.is_empty();
+            let mut rewrite = Rewrite {
+                path,
                 old: old.text.clone(),
-                new: new.to_owned(),
-            });
+                new: (!is_deleted).then(|| new.to_owned()),
+            };
+            if file == File::Config {
+                for text in rewrite.old.iter_mut().chain(&mut rewrite.new) {
+                    stamps.put_into(text);
+                }
+            }
+            rewrites.push(rewrite);
         }
         Ok(rewrites)
     }

@@ -18,7 +18,7 @@ const SERVICE_CHANGES: [Code; 5] = [
     Code::VersionChanged,
 ];
 
-/// All that the two files say about one service.
+/// All that the files say about one service.
 #[derive(PartialEq)]
 struct Entry<'s> {
     enabled: bool,
@@ -34,6 +34,14 @@ pub fn summary(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
         before.sources[file].value.pointer(pointer) != after.sources[file].value.pointer(pointer)
     };
     let mut summary = changes_of_services(before, after);
+    match (before.is_routed(), after.is_routed()) {
+        (false, true) => return [vec![Code::VersionRouted.into()], summary].concat(),
+        (true, false) => return [vec![Code::VersionUnrouted.into()], summary].concat(),
+        _ => {}
+    }
+    if after.is_routed() && differs(File::Config, "/mcp/servers") {
+        summary.push(Code::VersionDirect.into());
+    }
     if differs(File::Config, "/mcp/enable") || differs(File::Config, "/mcp/client") {
         summary.push(Code::VersionClient.into());
     }
@@ -46,7 +54,7 @@ pub fn summary(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
     }
     if summary.is_empty() {
         let is_in_our_part = |file| before.own_text(file) != after.own_text(file);
-        let code = if File::BOTH.into_iter().any(is_in_our_part) {
+        let code = if File::ALL.into_iter().any(is_in_our_part) {
             Code::VersionLayout
         } else {
             Code::VersionOutside
@@ -128,7 +136,7 @@ fn abridged(names: &[&str]) -> String {
 }
 
 fn entries_by_name(files: &Snapshot) -> BTreeMap<&str, Entry<'_>> {
-    let tables = &files.sources.config.value["mcp"]["servers"];
+    let tables = &files.sources[files.config.services_file()].value["mcp"]["servers"];
     let settings = &files.sources.settings.value["services"];
     let mut entries = BTreeMap::new();
     for (index, service) in files.config.services.iter().enumerate() {

@@ -4,11 +4,13 @@ mod agents;
 mod clients;
 mod import;
 mod insight;
+mod routing;
 
 pub use agents::*;
 pub use clients::*;
 pub use import::*;
 pub use insight::*;
+pub use routing::*;
 use serde::{Deserialize, Serialize};
 
 use crate::schema::{bodies, choice};
@@ -81,6 +83,9 @@ bodies! {
         pub services: Vec<ServiceRow>,
         pub config_path: String,
         pub settings_path: String,
+        /// Set while MaiBot is routed through the console: the file that has the services.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub services_path: Option<String>,
         pub shared_with_maibot: bool,
         /// Why nothing can be saved.
         pub read_only: Option<Message>,
@@ -121,6 +126,9 @@ bodies! {
         /// Why a further instance, for another client, could not start.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub instance_failure: Option<Message>,
+        /// What will not work for MaiBot, which connects to this service by itself.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub maibot_warnings: Vec<Message>,
         /// Whose instance the admin's calls use.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub first_owner: Option<String>,

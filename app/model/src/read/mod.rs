@@ -8,7 +8,7 @@ mod settings;
 use serde_json::Value;
 
 use self::fields::Fields;
-use crate::{Code, Config, File, Problem, Secret, Service, ServiceSettings, validate};
+use crate::{Code, Config, File, Problem, Routing, Secret, Service, ServiceSettings, validate};
 
 /// Reads and validates the whole of both files.
 pub fn read_config(config_file: &Value, settings_file: &Value) -> Config {
@@ -30,6 +30,38 @@ pub fn read_config(config_file: &Value, settings_file: &Value) -> Config {
     config.settings = settings::file(settings_file, &config.services, &mut config.problems);
     validate::config(&mut config);
     config
+}
+
+/// Like [`read_config`], while the services have a file of their own.
+pub fn read_routed(config_file: &Value, services_file: &Value, settings_file: &Value) -> Config {
+    let maibots = read_config(config_file, &Value::Null);
+    let mut config = read_config(services_file, settings_file);
+    for problem in &mut config.problems {
+        if problem.file == File::Config {
+            problem.file = File::Services;
+        }
+    }
+    // These stay in MaiBot's file, and would have no effect here.
+    for key in ["enable", "client"] {
+        if !services_file["mcp"][key].is_null() {
+            let problem = Problem::new(File::Services, key, Code::BelongsToMaibot);
+            config.problems.push(problem);
+        }
+    }
+    for mut problem in maibots.problems {
+        if let Some(position) = problem.service.take() {
+            problem.path = format!("servers.{position}.{}", problem.path);
+        }
+        config.problems.push(problem);
+    }
+    Config {
+        mcp: maibots.mcp,
+        shared_with_maibot: false,
+        routing: Some(Routing {
+            entries: maibots.services,
+        }),
+        ..config
+    }
 }
 
 /// Reads and validates one service on its own: the keys of an entry, and `settings`.

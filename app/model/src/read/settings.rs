@@ -161,7 +161,12 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
     let unknown: Vec<_> = table
         .keys()
         .into_iter()
-        .filter(|key| !matches!(*key, "sha256" | "groups" | "metrics" | "maibot"))
+        .filter(|key| {
+            !matches!(
+                *key,
+                "sha256" | "groups" | "metrics" | "maibot" | "discovery"
+            )
+        })
         .collect();
     for key in &unknown {
         table.report(key, Code::UnknownKey);
@@ -171,6 +176,9 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
         sha256,
         metrics: table.switch("metrics", false),
         maibot: table.switch("maibot", false),
+        discovery: table
+            .has("discovery")
+            .then(|| table.switch("discovery", false)),
         groups: limited.then(|| table.texts("groups").unwrap_or_default()),
     }
 }

@@ -21,5 +21,6 @@ pub use dialect::line_of_newer_syntax;
 pub use edit::{Edit, Path, Refused, Step, apply_to_value, same};
 pub use layout::{Kind, Layout, Node, SyntaxError, line_number};
 pub use lines::past_trailing_comments;
+pub use list::List;
 pub use patch::{parse_value, patch};
 pub use text::{BOM, Splice, newline_of, spliced};
