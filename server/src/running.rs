@@ -10,14 +10,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use api::Site;
+use api::{ADDRESS_FILE, Site};
 use config::{DataFolder, Paths};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 use crate::state;
 
-const ADDRESS_FILE: &str = "address";
 /// This is a file of its own because, on Windows, nobody else can read a locked one.
 const LOCK_FILE: &str = "address.lock";
 
@@ -37,12 +36,8 @@ pub struct Presence {
 impl Presence {
     /// A console that cannot be found still serves, so a failure is only logged.
     pub fn announce(paths: &Paths, data: &DataFolder, site: &Site) -> Option<Self> {
-        let without_proxy = Site {
-            public_url: None,
-            ..site.clone()
-        };
         let record = Record {
-            url: without_proxy.url(&http::HeaderMap::new()),
+            url: site.direct_url(),
             config: paths.config.clone(),
             settings: paths.settings.clone(),
             data: path_of(data),

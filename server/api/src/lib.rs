@@ -6,5 +6,5 @@ mod error;
 mod routes;
 
 pub use access::{Access, Site};
-pub use console::{AtRevision, Console, Options, Pick, ToolQuery, Write};
+pub use console::{ADDRESS_FILE, AtRevision, Console, Options, Pick, ToolQuery, Write};
 pub use routes::{App, Pages, Routes};

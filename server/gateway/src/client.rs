@@ -98,7 +98,13 @@ impl Client {
     /// setting or follows `[discovery]`, and one that is on is enough: a search still finds the
     /// other groups' tools, while a full list may be too long.
     pub fn discovery<'s>(&self, settings: &'s Settings) -> Option<&'s Discovery> {
-        let by_default = settings.discovery.enabled;
+        if let Principal::Key { name, .. } = &self.principal
+            && let Some(own) = settings.keys.get(&**name).and_then(|key| key.discovery)
+        {
+            return own.then_some(&settings.discovery);
+        }
+        // MaiBot's model would have to search twice.
+        let by_default = settings.discovery.enabled && !self.scope.is_maibot;
         let names = self.scope.groups.as_deref().unwrap_or_default();
         let groups = names.iter().filter_map(|name| settings.groups.get(name));
         let by_groups = groups

@@ -26,4 +26,5 @@ mod tasks;
 pub use client::{Client, hash_key, principal_of_key};
 pub use finder::Finder;
 pub use search_tools::discovery_list;
+pub use session::Fingerprints;
 pub use state::Gateway;

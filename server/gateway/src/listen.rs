@@ -53,6 +53,12 @@ pub trait Listener: Send + 'static {
 }
 
 impl Gateway {
+    /// Returns a value that changes whenever this client's lists do.
+    pub fn offer_of(&self, client: &Client) -> Fingerprints {
+        let caller = Caller::new(client.principal.clone());
+        self.fingerprints(client, &caller, &Found::default())
+    }
+
     pub(crate) fn fingerprints(
         &self,
         client: &Client,

@@ -56,6 +56,7 @@ async fn serve(options: Serve) -> Result<()> {
         listen: listener.local_addr()?,
         public_url,
         trusted_hosts: trusted_host,
+        routed_host: Default::default(),
     };
     let files = files.without_search();
     let paths = files.paths()?;
@@ -85,6 +86,7 @@ async fn serve(options: Serve) -> Result<()> {
 
     let gateway = gateway::Gateway::new(console.hub.clone(), access.admin_token());
     tokio::spawn(gateway.clone().keep_up());
+    tokio::spawn(console.clone().keep_maibot_listing(gateway.clone()));
     let app = App {
         console: console.clone(),
         access,

@@ -1,11 +1,13 @@
 //! The addresses under which the console may be reached.
 
 use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 
 use http::HeaderMap;
 use http::header::{HOST, ORIGIN};
-use model::Code;
 use model::api::Failure;
+use model::{Code, Config, Routing};
+use parking_lot::RwLock;
 use url::Url;
 
 #[derive(Clone, Debug)]
@@ -14,6 +16,8 @@ pub struct Site {
     /// Set behind a proxy, which strips this URL's path from each request.
     pub public_url: Option<Url>,
     pub trusted_hosts: Vec<String>,
+    /// A routed MaiBot reaches the console under this name, which is not one of its own.
+    pub routed_host: Arc<RwLock<Option<String>>>,
 }
 
 impl Site {
@@ -44,9 +48,28 @@ impl Site {
             .is_some_and(|url| url.scheme() == "https")
     }
 
+    /// Where a program on this machine reaches the console, without any proxy.
+    pub fn direct_url(&self) -> String {
+        let without_proxy = Self {
+            public_url: None,
+            ..self.clone()
+        };
+        without_proxy.url(&HeaderMap::new())
+    }
+
     /// Whether only this machine's users can reach the console.
     pub fn is_private(&self) -> bool {
-        self.listen.ip().is_loopback() && self.public_url.is_none() && self.trusted_hosts.is_empty()
+        self.listen.ip().is_loopback()
+            && self.public_url.is_none()
+            && self.trusted_hosts.is_empty()
+            && self.routed_host.read().is_none()
+    }
+
+    pub fn trust_routed_host(&self, config: &Config) {
+        let entry = config.routing.as_ref().and_then(Routing::entry);
+        let url = entry.and_then(|(_, entry)| Url::parse(entry.url.expose()).ok());
+        let host = url.and_then(|url| url.host_str().map(str::to_owned));
+        *self.routed_host.write() = host.filter(|host| !self.is_own_address(host));
     }
 
     /// A foreign Host is DNS rebinding, and a foreign Origin is another site's page.
@@ -94,11 +117,13 @@ impl Site {
 
     fn trusts(&self, name: &str) -> bool {
         let public_host = self.public_url.as_ref().and_then(Url::host_str);
+        let routed_host = self.routed_host.read();
         let mut trusted = self
             .trusted_hosts
             .iter()
             .map(String::as_str)
-            .chain(public_host);
+            .chain(public_host)
+            .chain(routed_host.as_deref());
         self.is_own_address(name) || trusted.any(|host| host.eq_ignore_ascii_case(name))
     }
 

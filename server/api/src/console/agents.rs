@@ -6,6 +6,7 @@ use config::{Change, Edit, Path, Snapshot};
 use model::api::{Failure, KeyRow, NewKey, Saved};
 use model::{ClientKey, Code, File, Settings, is_plain_name};
 
+use super::contact::new_key;
 use super::template::{json, without_defaults};
 use super::{Console, Write};
 use crate::error::invalid_field;
@@ -28,12 +29,13 @@ impl Console {
         wanted: KeyRow,
         write: Write,
     ) -> Result<NewKey, Failure> {
-        let key = format!("mcpc_{}", hub::random_token());
+        let key = new_key();
         let stored = ClientKey {
             sha256: gateway::hash_key(&key),
             groups: wanted.groups,
             metrics: wanted.metrics,
             maibot: wanted.maibot,
+            discovery: None,
         };
         let fingerprint = stored.fingerprint();
         let plan = move |_: &Self, now: &Snapshot| {

@@ -6,6 +6,7 @@ use config::Masker;
 use model::File;
 use model::api::{Failure, FileDiff, FileText, History, Saved};
 
+use super::routing::with_key_following;
 use super::{AtRevision, Console, Write};
 use crate::error::config_failure;
 
@@ -32,9 +33,10 @@ impl Console {
     pub async fn restore(self: &Arc<Self>, id: u64, write: Write) -> Result<Saved, Failure> {
         self.write(move |console| {
             let history = console.store.history();
-            console
-                .store
-                .replace(&write, |now| Ok(config::restored(now, &history, id)?))
+            console.store.replace(&write, |now| {
+                let restored = config::restored(now, &history, id)?;
+                Ok(with_key_following(now, restored)?)
+            })
         })
         .await
     }

@@ -3,17 +3,21 @@
 mod agents;
 mod cached;
 mod clients;
+mod contact;
 mod history;
 mod hosting;
 mod imports;
 pub(crate) mod insight;
 mod known;
+mod maibot_limits;
 mod metrics;
 mod pending;
 mod pick;
 mod playground;
+mod routing;
 mod sections;
 mod services;
+mod stamping;
 mod state;
 mod storage;
 mod switch;
@@ -25,10 +29,11 @@ use std::sync::Arc;
 
 pub use config::Write;
 use config::{Change, DataFolder, Masker, Outcome, Paths, Snapshot, Store};
+pub use contact::ADDRESS_FILE;
 use host::Host;
 use hub::Hub;
-use model::File;
 use model::api::{Failure, Saved};
+use model::{File, Message};
 use parking_lot::{Mutex, RwLock};
 pub use pick::Pick;
 use tokio::sync::Notify;
@@ -54,6 +59,8 @@ pub struct Console {
     pub importer: import::Importer,
     previews: Previews,
     trials: Trials,
+    /// This says why a routed MaiBot could not be told of its tools, the last time that was tried.
+    stamp_failure: Mutex<Option<Message>>,
 }
 
 pub struct Options {
@@ -116,6 +123,7 @@ impl Console {
             polled: Mutex::default(),
             saved: Notify::new(),
             trials: Trials::default(),
+            stamp_failure: Mutex::default(),
             importer: import::Importer::new(import::Endpoints::from_environment()),
             previews: Previews::default(),
         };
@@ -205,11 +213,12 @@ impl Console {
     fn adopt(&self, now: Arc<Snapshot>) {
         let old = self.files.read().clone();
         let new = Files {
+            read_only: self.store.read_only(now.config.services_file()),
             good: now,
-            read_only: self.store.read_only(),
         };
         let changed = !Arc::ptr_eq(&old.good, &new.good);
-        if self.site.is_some() {
+        if let Some(site) = &self.site {
+            site.trust_routed_host(&new.good.config);
             if old.problems() != new.problems() {
                 for problem in new
                     .problems()

@@ -74,20 +74,15 @@ impl Console {
             let index = console.position(&pick, now)?;
             let stored = &now.config.services[index];
             let path = servers().index(index);
-            let mut patch = console.accept(patch, now, now.raw(File::Config, &path))?;
+            let file = now.config.services_file();
+            let mut patch = console.accept(patch, now, now.raw(file, &path))?;
             console.refuse_loop(&patch, Some(stored))?;
             let settings = patch
                 .as_object_mut()
                 .and_then(|patch| patch.shift_remove("settings"));
 
             let mut change = Change::default();
-            change.merge(
-                File::Config,
-                &path,
-                now.raw(File::Config, &path),
-                &patch,
-                &FORM,
-            );
+            change.merge(file, &path, now.raw(file, &path), &patch, &FORM);
             let name = patch.get("name").map_or(stored.key(), |name| {
                 name.as_str().unwrap_or_default().trim()
             });
@@ -116,7 +111,7 @@ impl Console {
             } else {
                 Edit::Remove
             };
-            change.push(File::Config, remove(servers().index(index)));
+            change.push(now.config.services_file(), remove(servers().index(index)));
             if named(&now.config, name).count() == 1 {
                 rename_in_groups(&mut change, now, name, None);
                 if now.config.settings.services.contains_key(name) {
@@ -141,7 +136,7 @@ impl Console {
             }
             let array = servers();
             let mut change = Change::default();
-            change.push(File::Config, Edit::Move { array, from, to });
+            change.push(now.config.services_file(), Edit::Move { array, from, to });
             Ok(change)
         })
         .await
@@ -237,7 +232,10 @@ pub(super) fn plan_additions(now: &Snapshot, bodies: &[Value]) -> Result<Change,
     }
     if !entries.is_empty() {
         let end = now.config.services.len();
-        change.push(File::Config, Edit::Insert(servers(), end, entries));
+        change.push(
+            now.config.services_file(),
+            Edit::Insert(servers(), end, entries),
+        );
     }
     if !new_settings.is_empty() {
         let services = Path::of(&["services"]);
@@ -285,7 +283,7 @@ pub(super) fn plan_settings(
     Ok(())
 }
 
-fn servers() -> Path {
+pub(super) fn servers() -> Path {
     Path::of(&["mcp", "servers"])
 }
 

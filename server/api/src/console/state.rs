@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use model::api::{ServiceRow, ServiceState, State};
-use model::{Code, Config};
+use model::{Code, Config, File};
 use protocol::Kind;
 
 use super::Console;
@@ -67,6 +67,10 @@ impl Console {
                 .collect(),
             config_path: self.store.paths.config.display().to_string(),
             settings_path: self.store.paths.settings.display().to_string(),
+            services_path: config
+                .routing
+                .as_ref()
+                .map(|_| self.store.paths.of(File::Services).display().to_string()),
             shared_with_maibot: config.shared_with_maibot,
             read_only: files.read_only.clone(),
             sampling_problem: self.host.sampling_problem(),
@@ -86,6 +90,9 @@ impl Console {
         if let Some(service) = self.hub.service(entry.key()) {
             row.pinned = service.is_pinned();
             row.inherits_pin = service.inherits_pin();
+        }
+        if config.shared_with_maibot && config.mcp.enable {
+            row.maibot_warnings = self.maibot_warnings(config, entry);
         }
         let problem = config.problems_of(index).next();
         if let Some(problem) = problem {

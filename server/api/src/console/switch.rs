@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use config::{Change, Path};
-use model::File;
+use config::Change;
 use model::api::{Failure, Saved};
 use serde_json::json;
 
-use super::services::FORM;
+use super::services::{FORM, servers};
 use super::{Console, Pick, Write};
 
 impl Console {
@@ -28,11 +27,11 @@ impl Console {
                 None => (0..now.config.services.len()).collect(),
             };
             let patch = json!({"enabled": enabled});
+            let file = now.config.services_file();
             let mut change = Change::default();
             for index in positions {
-                let path = Path::of(&["mcp", "servers"]).index(index);
-                let old = now.raw(File::Config, &path);
-                change.merge(File::Config, &path, old, &patch, &FORM);
+                let path = servers().index(index);
+                change.merge(file, &path, now.raw(file, &path), &patch, &FORM);
             }
             Ok(change)
         })

@@ -55,7 +55,7 @@ impl Console {
 
     /// A command that has saved calls this before it ends.
     pub async fn remind_maibot(&self) {
-        if self.snapshot().config.shared_with_maibot {
+        if self.snapshot().config.is_watched_by_maibot() {
             sleep(TOUCH_AFTER).await;
             self.store.touch();
         }

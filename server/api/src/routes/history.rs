@@ -19,7 +19,7 @@ pub struct FileParams {
     file: Option<File>,
 }
 
-/// The versions of the two files; the first is the present one.
+/// The versions of the files; the first is the present one.
 #[utoipa::path(get, path = "/api/v1/history", responses((status = 200, body = History)))]
 pub async fn list_versions(State(app): State<App>) -> Reply<Json<History>> {
     Ok(Json(app.console.history().await?))

@@ -12,6 +12,7 @@ mod insight;
 mod mcp;
 mod openapi;
 mod playground;
+mod routing;
 mod services;
 mod session;
 
@@ -151,6 +152,12 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(hosting::start_sign_in, hosting::remove_sign_in))
         .routes(routes!(playground::run_call, playground::get_call_progress))
         .routes(routes!(playground::list_offers))
+        .routes(routes!(
+            routing::get_routing,
+            routing::route_maibot,
+            routing::unroute_maibot
+        ))
+        .routes(routes!(routing::adopt_service))
         .routes(routes!(history::list_versions))
         .routes(routes!(history::get_version))
         .routes(routes!(history::restore_version))

@@ -10,7 +10,8 @@ use model::{Code, File, Message};
 use serde_json::Value;
 
 use super::moving::Moves;
-use super::situation::{Situation, client_with_id, free_name, refused};
+use super::situation::{Situation, client_with_id, refused};
+use crate::console::contact::{free_name, new_key};
 use crate::console::services::plan_additions;
 use crate::console::{Console, Write};
 use crate::error::{ApiError, internal};
@@ -62,7 +63,7 @@ impl Console {
         };
         let key = match situation.own_key() {
             Some(key) => key.to_owned(),
-            None => format!("mcpc_{}", hub::random_token()),
+            None => new_key(),
         };
         let mut record = new_record(&situation, &key, &moves).map_err(refused)?;
         let contact = Contact {
@@ -136,7 +137,8 @@ fn take_back(console: &Console, saved: &Outcome, write: &Write) -> Result<Outcom
         revision: Some(saved.after.revision.clone()),
         ..write.clone()
     };
-    let texts = Texts::new(|file| Some(saved.before.text(file).to_owned()));
+    let texts =
+        Texts::new(|file| Some(saved.before.text(file).to_owned()).filter(|text| !text.is_empty()));
     console.store.replace(&write, |_| Ok(Snapshot::of(texts)))
 }
 

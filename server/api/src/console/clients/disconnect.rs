@@ -11,7 +11,7 @@ use model::{Code, File, Message};
 
 use super::moving::runs_alike;
 use super::situation::{Situation, client_with_id, refused};
-use crate::console::services::settings_path;
+use crate::console::services::{servers, settings_path};
 use crate::console::{Console, Write};
 use crate::error::{ApiError, config_failure};
 
@@ -153,8 +153,8 @@ fn plan_removals(now: &Snapshot, positions: &BTreeSet<usize>) -> Change {
     let mut names = Vec::new();
     for &position in positions.iter().rev() {
         let name = now.config.services[position].key();
-        let entry = Path::of(&["mcp", "servers"]).index(position);
-        change.push(File::Config, Edit::Remove(entry));
+        let entry = servers().index(position);
+        change.push(now.config.services_file(), Edit::Remove(entry));
         if settings.services.contains_key(name) {
             change.push(File::Settings, Edit::Remove(settings_path(name)));
         }

@@ -5,19 +5,13 @@ use std::sync::Arc;
 
 use clients::{ClientFile, Record, Records};
 use config::Snapshot;
-use http::HeaderMap;
 use import::Client;
 use model::api::{ClientChange, Failure};
 use model::secret::HIDDEN;
 use model::{Code, Message};
 use serde_json::Value;
 
-use crate::Site;
 use crate::console::{Console, Write};
-
-/// `serve` leaves its address in this file of the data folder.
-const ADDRESS_FILE: &str = "address";
-const USUAL_ADDRESS: &str = "http://127.0.0.1:8741";
 
 pub struct Situation {
     pub file: ClientFile,
@@ -75,21 +69,6 @@ impl Console {
                 .then(|| backup.display().to_string()),
             ..ClientChange::default()
         })
-    }
-
-    /// A client on this machine needs no proxy. A command goes by where the console last listened.
-    fn direct_address(&self) -> String {
-        if let Some(site) = &self.site {
-            let without_proxy = Site {
-                public_url: None,
-                ..site.clone()
-            };
-            return without_proxy.url(&HeaderMap::new());
-        }
-        match self.store.data.read(ADDRESS_FILE) {
-            Ok(Some(stored)) => String::from_utf8_lossy(&stored).trim().to_owned(),
-            _ => USUAL_ADDRESS.to_owned(),
-        }
     }
 }
 
@@ -176,15 +155,4 @@ pub fn path_of(client: &Client, record: Option<&Record>) -> Result<PathBuf, Mess
 
 pub fn refused(reason: Message) -> Failure {
     Failure::new(409, reason)
-}
-
-/// The wanted name, or else the first free one of `wanted-2`, `wanted-3` and so on.
-pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut name = wanted.to_owned();
-    let mut number = 1;
-    while is_taken(&name) {
-        number += 1;
-        name = format!("{wanted}-{number}");
-    }
-    name
 }

@@ -1,0 +1,313 @@
+//! Routing MaiBot through the console, and ending that.
+
+use std::sync::Arc;
+
+use config::{BLANK_STAMP, Change, Edit, Path, Snapshot, is_stamp};
+use hub::{CallFilter, Principal};
+use model::api::{DirectService, Failure, RoutingStatus, Saved};
+use model::{
+    AuthMode, Code, Config, File, Message, REVISION_HEADER, Routing, Secret, Service, Transport,
+};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::contact::{free_name, new_key};
+use super::services::{FORM, servers};
+use super::{Console, Write};
+use crate::error::{ApiError, invalid_field};
+
+const ENTRY_NAME: &str = "mcp-console";
+const KEY_NAME: &str = "maibot";
+
+impl Console {
+    pub fn routing(&self) -> RoutingStatus {
+        let now = self.snapshot();
+        let config = &now.config;
+        let mut status = RoutingStatus {
+            address: self.direct_address(),
+            asks_for_address: self
+                .site
+                .as_ref()
+                .is_some_and(|site| !site.listen.ip().is_loopback()),
+            ..RoutingStatus::default()
+        };
+        let Some(routing) = &config.routing else {
+            return status;
+        };
+        status.is_routed = true;
+        if let Some((_, entry)) = routing.entry() {
+            status.address = entry.url.expose().trim_end_matches("/mcp").to_owned();
+        }
+        if let Some(key) = maibots_key(config) {
+            status.is_connected = self.hub.has_stream_of(&key);
+            let calls = self.hub.recent_calls(&CallFilter {
+                key: Some(key.label()),
+                service: None,
+                outcome: None,
+                tool: "",
+                limit: 1,
+            });
+            status.last_call = calls.first().map(|call| call.at);
+        }
+        let elsewhere = || {
+            self.wrong_port(&status.address)
+                .or_else(|| self.out_of_reach(&status.address))
+                .filter(|_| !status.is_connected)
+        };
+        status.entry_problem = entry_problem(config).or_else(elsewhere);
+        status.write_problem = self.stamp_failure.lock().clone();
+        let direct = |(index, service): (usize, &Service<Secret>)| DirectService {
+            index,
+            name: service.name.clone(),
+            enabled: service.enabled,
+        };
+        status.direct = routing.direct().map(direct).collect();
+        status.not_honoured = self.not_honoured(config);
+        status
+    }
+
+    /// Moves the services to their own file and makes MaiBot's key. If that is done already, it
+    /// mends the console's entry, and gives it `address` if there is one.
+    pub async fn route_maibot(
+        self: &Arc<Self>,
+        address: Option<String>,
+        write: Write,
+    ) -> Result<Saved, Failure> {
+        let url = address.as_deref().map(endpoint_at).transpose()?;
+        self.write(move |console| {
+            console.store.replace(&write, |now| {
+                let routed = console.with_entry(now, url)?;
+                Ok(with_key_of(&routed, None)?)
+            })
+        })
+        .await
+    }
+
+    /// Moves the services back, and revokes MaiBot's key.
+    pub async fn unroute_maibot(self: &Arc<Self>, write: Write) -> Result<Saved, Failure> {
+        self.write(move |console| {
+            console.store.replace(&write, |now| {
+                require_routing(now)?;
+                let unrouted = config::unrouted(now, &console.store.history())?;
+                Ok(with_key_following(now, unrouted)?)
+            })
+        })
+        .await
+    }
+
+    /// Moves a service that was added in MaiBot's own UI behind the console.
+    pub async fn adopt_direct(
+        self: &Arc<Self>,
+        service: DirectService,
+        write: Write,
+    ) -> Result<Saved, Failure> {
+        self.write(move |console| {
+            console.store.replace(&write, |now| {
+                let mut direct = require_routing(now)?.direct();
+                if !direct
+                    .any(|(index, found)| index == service.index && found.name == service.name)
+                {
+                    let gone = Code::ServiceGone.with("name", &service.name);
+                    return Err(Failure::new(404, gone).into());
+                }
+                Ok(config::adopted(now, service.index)?)
+            })
+        })
+        .await
+    }
+
+    /// The files with the console's entry in MaiBot's, whose key may be yet to make.
+    fn with_entry(&self, now: &Snapshot, url: Option<String>) -> Result<Snapshot, ApiError> {
+        let usual_url = || format!("{}/mcp", self.direct_address());
+        let Some(routing) = &now.config.routing else {
+            if now.is_sound() && !now.config.shared_with_maibot {
+                let path = self.store.paths.config.display();
+                return Err(Failure::new(409, Code::NotMaibotsFile.with("path", path)).into());
+            }
+            let entry = new_entry(&now.config, &[], url.unwrap_or_else(usual_url));
+            return Ok(config::routed(now, entry)?);
+        };
+        let mut change = Change::default();
+        match routing.entry() {
+            None => {
+                let entry = new_entry(&now.config, &routing.entries, url.unwrap_or_else(usual_url));
+                change.push(File::Config, Edit::Insert(servers(), 0, vec![entry]));
+            }
+            Some((index, entry)) => {
+                let mut patch = json!({"enabled": true, "transport": Transport::StreamableHttp});
+                patch["headers"][REVISION_HEADER] = BLANK_STAMP.into();
+                if url.is_some() || self.wrong_port(entry.url.expose()).is_some() {
+                    patch["url"] = url.unwrap_or_else(usual_url).into();
+                }
+                let path = servers().index(index);
+                change.merge(
+                    File::Config,
+                    &path,
+                    now.raw(File::Config, &path),
+                    &patch,
+                    &FORM,
+                );
+            }
+        }
+        Ok(config::patched(now, &change)?)
+    }
+
+    fn out_of_reach(&self, address: &str) -> Option<Message> {
+        let site = self
+            .site
+            .as_ref()
+            .filter(|site| site.public_url.is_none())?;
+        let is_local = net::is_loopback(&Url::parse(address).ok()?);
+        (site.listen.ip().is_loopback() && !is_local).then(|| {
+            let port = site.listen.port();
+            Code::EntryOutOfReach
+                .with("address", address)
+                .with("port", port)
+        })
+    }
+
+    /// The console may have been started on another port since MaiBot was routed.
+    fn wrong_port(&self, address: &str) -> Option<Message> {
+        let own = Url::parse(&self.direct_address())
+            .ok()
+            .filter(net::is_loopback)?;
+        let given = Url::parse(address).ok().filter(net::is_loopback)?;
+        let port = own.port().filter(|port| Some(*port) != given.port())?;
+        Some(
+            Code::EntryElsewhere
+                .with("address", address)
+                .with("port", port),
+        )
+    }
+}
+
+/// Returns the key that the console's entry in MaiBot's file opens the endpoint with.
+pub(super) fn maibots_key(config: &Config) -> Option<Principal> {
+    gateway::principal_of_key(token_of(config)?, &config.settings)
+}
+
+/// Makes MaiBot's key follow a step from `before`, since no revoked key ever comes back: it ends
+/// with the routing, is made anew with it, and otherwise stays the one that it was.
+pub(super) fn with_key_following(
+    before: &Snapshot,
+    after: Snapshot,
+) -> Result<Snapshot, config::Error> {
+    let key = maibots_key(&before.config);
+    match (before.is_routed(), after.is_routed(), key) {
+        (true, false, Some(key)) => {
+            let mut change = Change::default();
+            change.push(
+                File::Settings,
+                Edit::Remove(Path::of(&["keys", key.label()])),
+            );
+            config::patched(&after, &change)
+        }
+        (false, true, _) => with_key_of(&after, None),
+        (true, true, Some(_)) if after.is_sound() => with_key_of(&after, token_of(&before.config)),
+        _ => Ok(after),
+    }
+}
+
+/// The files with a key in the console's entry that works: the one that it has, else `token`, else
+/// a new one.
+fn with_key_of(files: &Snapshot, token: Option<&str>) -> Result<Snapshot, config::Error> {
+    let config = &files.config;
+    let entry = config.routing.as_ref().and_then(Routing::entry);
+    let Some((index, _)) = entry.filter(|_| maibots_key(config).is_none()) else {
+        return Ok(files.clone());
+    };
+    let mut change = Change::default();
+    let token = token.map_or_else(|| add_key(&mut change, config), str::to_owned);
+    let path = servers().index(index);
+    let patch = json!({"authorization": {"mode": AuthMode::Bearer, "bearer_token": token}});
+    change.merge(
+        File::Config,
+        &path,
+        files.raw(File::Config, &path),
+        &patch,
+        &FORM,
+    );
+    config::patched(files, &change)
+}
+
+fn add_key(change: &mut Change, config: &Config) -> String {
+    let token = new_key();
+    let name = free_name(KEY_NAME, |name| config.settings.keys.contains_key(name));
+    let stored = json!({"sha256": gateway::hash_key(&token), "maibot": true});
+    change.push(
+        File::Settings,
+        Edit::Set(Path::of(&["keys", &name]), stored),
+    );
+    token
+}
+
+fn token_of(config: &Config) -> Option<&str> {
+    let (_, entry) = config.routing.as_ref()?.entry()?;
+    let access = &entry.authorization;
+    (access.mode == AuthMode::Bearer).then(|| access.bearer_token.expose().trim())
+}
+
+/// `others` are the entries that stay in MaiBot's file.
+fn new_entry(config: &Config, others: &[Service<Secret>], url: String) -> Value {
+    let name = free_name(ENTRY_NAME, |name| {
+        others.iter().any(|other| other.key() == name)
+    });
+    let mut entry = json!({
+        "name": name,
+        "enabled": true,
+        "transport": Transport::StreamableHttp,
+        "url": url,
+        "headers": {REVISION_HEADER: BLANK_STAMP},
+    });
+    // MaiBot must wait as long as the slowest service may take.
+    let usual = Service::<Secret>::default().read_timeout_seconds;
+    let timeouts = config
+        .services
+        .iter()
+        .map(|service| service.read_timeout_seconds);
+    let longest = timeouts.fold(usual, f64::max);
+    if longest > usual {
+        entry["read_timeout_seconds"] = longest.into();
+    }
+    entry
+}
+
+fn entry_problem(config: &Config) -> Option<Message> {
+    let Some((_, entry)) = config.routing.as_ref()?.entry() else {
+        return Some(Code::EntryMissing.into());
+    };
+    if !entry.enabled {
+        Some(Code::EntryDisabled.into())
+    } else if maibots_key(config).is_none() {
+        Some(Code::EntryKeyRevoked.into())
+    } else {
+        let has_stamp = is_stamp(entry.headers[REVISION_HEADER].expose());
+        (!has_stamp).then(|| Code::EntryChanged.into())
+    }
+}
+
+fn require_routing(files: &Snapshot) -> Result<&Routing, Failure> {
+    let routing = files.config.routing.as_ref();
+    routing.ok_or_else(|| Failure::new(409, Code::NotRouted))
+}
+
+/// People give the console's address with or without its scheme and its endpoint's path.
+fn endpoint_at(address: &str) -> Result<String, Failure> {
+    let address = address.trim();
+    let scheme = if address.contains("://") {
+        ""
+    } else {
+        "http://"
+    };
+    let is_plain = |url: &Url| {
+        let has_extras =
+            url.query().is_some() || url.fragment().is_some() || !url.username().is_empty();
+        matches!(url.scheme(), "http" | "https") && !has_extras
+    };
+    let url = Url::parse(&format!("{scheme}{address}"))
+        .ok()
+        .filter(is_plain);
+    let url = url.ok_or_else(|| invalid_field(File::Config, "address", Code::AddressInvalid))?;
+    let path = url.path().trim_end_matches('/').trim_end_matches("/mcp");
+    Ok(format!("{}{path}/mcp", url.origin().ascii_serialization()))
+}
