@@ -1,9 +1,8 @@
 //! `connect` and `disconnect`: put a client behind the console, and take that back. They need no running console.
 
-use std::io::IsTerminal;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use api::{Console, Write};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -11,9 +10,12 @@ use import::{CLIENTS, Client};
 use model::File;
 use model::api::{ClientChange, ConnectRequest, Failure};
 
-use super::block_on;
-use super::print::{print_json, print_text};
+use super::print::{print_file_diffs, print_json, print_text};
+use super::saving::confirm;
+use super::{block_on, maibot};
 use crate::cli::Saving;
+
+const MAIBOT: &str = "maibot";
 
 #[derive(Args)]
 pub struct Connect {
@@ -22,6 +24,9 @@ pub struct Connect {
     /// Also move the client's own services into the console
     #[arg(long)]
     move_services: bool,
+    /// For maibot: the console's URL as MaiBot reaches it, if that is not this machine's loopback
+    #[arg(long, value_name = "URL")]
+    address: Option<String>,
 }
 
 /// What both commands are told.
@@ -47,8 +52,16 @@ struct Wording {
 }
 
 pub fn connect(options: &Connect) -> Result<()> {
-    let Client { id, name, .. } =
-        Client::with_id(&options.choice.client).context("no such client")?;
+    let Choice {
+        client,
+        yes,
+        saving,
+    } = &options.choice;
+    if client == MAIBOT {
+        return maibot::connect(saving, *yes, options.address.as_deref());
+    }
+    ensure!(options.address.is_none(), "only maibot takes --address");
+    let Client { id, name, .. } = Client::with_id(client).context("no such client")?;
     let request = ConnectRequest {
         move_services: options.move_services,
     };
@@ -65,6 +78,9 @@ pub fn connect(options: &Connect) -> Result<()> {
 }
 
 pub fn disconnect(choice: &Choice) -> Result<()> {
+    if choice.client == MAIBOT {
+        return maibot::disconnect(&choice.saving, choice.yes);
+    }
     let Client { id, name, .. } = Client::with_id(&choice.client).context("no such client")?;
     let wording = Wording {
         question: format!("Disconnect {name}?"),
@@ -79,7 +95,11 @@ pub fn disconnect(choice: &Choice) -> Result<()> {
 }
 
 fn client_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(CLIENTS.iter().map(|client| client.id))
+    PossibleValuesParser::new(
+        [MAIBOT]
+            .into_iter()
+            .chain(CLIENTS.iter().map(|client| client.id)),
+    )
 }
 
 /// Shows what a change would do, asks, and then makes just that change.
@@ -105,8 +125,8 @@ fn review(
             print_outcome(saving, &preview, unwritten);
             return Ok(());
         }
-        if !choice.yes && !ask(&wording.question)? {
-            bail!("nothing was written");
+        if !choice.yes {
+            confirm(&wording.question)?;
         }
         let as_shown = Write {
             revision: Some(preview.revision),
@@ -129,10 +149,7 @@ fn print_preview(change: &ClientChange, wording: &Wording, paths: &config::Paths
     if !change.client_diff.is_empty() {
         print_text(&format!("{}\n{}\n", change.path, change.client_diff));
     }
-    for diff in &change.diff {
-        let path = paths.of(diff.file).display();
-        print_text(&format!("{path}\n{}\n", diff.text));
-    }
+    print_file_diffs(&change.diff, paths);
     if !change.moved.is_empty() {
         print_text(&format!("{}: {}", wording.moved, change.moved.join(", ")));
     }
@@ -150,14 +167,4 @@ fn print_outcome(saving: &Saving, change: &ClientChange, in_words: &str) {
     } else {
         print_text(in_words);
     }
-}
-
-fn ask(question: &str) -> Result<bool> {
-    if !std::io::stdin().is_terminal() {
-        bail!("nothing was written, since there is no terminal to ask at; give --yes");
-    }
-    eprint!("{question} [y/N] ");
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -10,7 +10,7 @@ use model::forms::ServiceForm;
 use model::{Choice, Code, Service, ServiceSettings, Transport};
 
 use super::block_on;
-use super::print::{print_json, print_table, print_text, time};
+use super::print::{print_file_diffs, print_json, print_table, print_text, time};
 use super::saving::with_editor;
 use crate::cli::{Files, Saving};
 
@@ -186,10 +186,7 @@ fn save(
     } else if saved.diff.is_empty() {
         println!("Nothing changed.");
     } else {
-        for diff in &saved.diff {
-            print_text(&format!("{}:", paths.of(diff.file).display()));
-            print_text(&diff.text);
-        }
+        print_file_diffs(&saved.diff, &paths);
     }
     Ok(())
 }

@@ -72,7 +72,9 @@ pub fn run(options: Options) -> Result<()> {
         });
         return Ok(());
     }
-    say(&format!("{}:", files.paths()?.config.display()));
+    let paths = files.paths()?;
+    let file = paths.read().config.services_file();
+    say(&format!("{}:", paths.of(file).display()));
     for candidate in &added {
         print_added(candidate);
     }

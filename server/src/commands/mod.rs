@@ -7,6 +7,7 @@ pub mod edit;
 pub mod example_server;
 pub mod export;
 pub mod import;
+mod maibot;
 pub mod open;
 mod print;
 mod saving;

@@ -63,3 +63,10 @@ fn print_line(line: &str) {
         written => written.expect("standard output takes the line"),
     }
 }
+
+pub fn print_file_diffs(diffs: &[model::api::FileDiff], paths: &config::Paths) {
+    for diff in diffs {
+        print_text(&format!("{}:", paths.of(diff.file).display()));
+        print_text(&diff.text);
+    }
+}

@@ -1,9 +1,10 @@
 //! The one way in which a command changes the files.
 
 use std::fs;
+use std::io::IsTerminal;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use api::Console;
 
 use super::block_on;
@@ -25,4 +26,18 @@ pub fn with_editor<T>(
         }
         outcome
     })
+}
+
+/// Fails unless the user says yes.
+pub fn confirm(question: &str) -> Result<()> {
+    ensure!(
+        std::io::stdin().is_terminal(),
+        "nothing was written, since there is no terminal to ask at; give --yes"
+    );
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    let is_agreed = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
+    ensure!(is_agreed, "nothing was written");
+    Ok(())
 }

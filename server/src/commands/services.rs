@@ -51,6 +51,7 @@ pub fn list(target: &Target) -> Result<()> {
         let why = row
             .error
             .or(row.reason.map(|reason| reason.to_string()))
+            .or(row.maibot_warnings.first().map(ToString::to_string))
             .unwrap_or_default();
         [
             row.name,

@@ -30,6 +30,7 @@ mod questions;
 mod relaying;
 mod renaming;
 mod roots;
+mod routing;
 mod secrets;
 mod sessions;
 mod sloppy;
