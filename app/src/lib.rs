@@ -14,6 +14,7 @@ mod poll;
 mod questions;
 #[cfg(feature = "ssr")]
 mod render;
+mod routing;
 mod saving;
 mod schema_form;
 mod session;

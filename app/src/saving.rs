@@ -8,9 +8,9 @@ use model::Code;
 use model::api::{FileDiff, Saved};
 
 use crate::api::{Outgoing, Request};
-use crate::poll;
 use crate::prelude::*;
 use crate::words::{failure_text, service_label};
+use crate::{poll, routing};
 
 const STALE: u16 = 412;
 
@@ -80,6 +80,8 @@ pub struct Review {
     title: String,
     confirm: &'static str,
     look: Look,
+    /// These are shown above the diff.
+    notes: Vec<(Tone, String)>,
     option: Option<(&'static str, Request<Saved>)>,
 }
 
@@ -96,6 +98,7 @@ impl Review {
             title: title.into(),
             confirm,
             look,
+            notes: Vec::new(),
             option: None,
         }
     }
@@ -106,6 +109,11 @@ impl Review {
             t("Save", "保存"),
             Look::Primary,
         )
+    }
+
+    pub fn note(mut self, tone: Tone, text: impl Into<String>) -> Self {
+        self.notes.push((tone, text.into()));
+        self
     }
 
     /// A box to tick for another write instead. It is offered only where that makes a difference.
@@ -180,7 +188,18 @@ impl Review {
             .zip(other)
             .map(|((label, _), other)| (*label, other.diff.clone()));
         let ticked = ticked.clone();
-        let body = move || view! { <ReviewBody diff=plain.clone() option=other.clone() ticked=ticked.clone().into() again /> };
+        let notes = self.notes.clone();
+        let body = move || {
+            view! {
+                <ReviewBody
+                    notes=notes.clone()
+                    diff=plain.clone()
+                    option=other.clone()
+                    ticked=ticked.clone().into()
+                    again
+                />
+            }
+        };
         Prompt::new(self.title.clone(), body)
             .confirm(self.confirm, self.look)
             .ask()
@@ -190,6 +209,7 @@ impl Review {
 
 #[component]
 fn ReviewBody(
+    notes: Vec<(Tone, String)>,
     diff: Vec<FileDiff>,
     option: Option<(&'static str, Vec<FileDiff>)>,
     ticked: RwSignal<bool>,
@@ -210,6 +230,7 @@ fn ReviewBody(
     view! {
         <div class="stack">
             {again.then(|| view! { <Notice tone=Tone::Warning text=changed /> })}
+            {notes.into_iter().map(|(tone, text)| view! { <Notice tone text /> }).collect_view()}
             {label.map(|label| view! { <Checkbox label value=ticked shows_label=true /> })}
             {move || view! { <FileDiffs diffs=shown() /> }}
         </div>
@@ -277,7 +298,12 @@ pub fn gone(service: &Address) -> Failure {
 }
 
 pub fn report(failure: &Failure) {
-    Toast::new(Tone::Bad, failure_text(failure)).show();
+    let toast = Toast::new(Tone::Bad, failure_text(failure));
+    if routing::would_help(&failure.problems) {
+        let route = || spawn_local(routing::route());
+        return toast.action(routing::offer_label(), route).show();
+    }
+    toast.show();
 }
 
 fn announce(saved: &Saved) {

@@ -244,6 +244,7 @@ fn FileNotices() -> impl IntoView {
     };
     view! {
         <FileProblems file=File::Config />
+        <FileProblems file=File::Services />
         <FileProblems file=File::Settings />
         {read_only}
     }

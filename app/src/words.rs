@@ -83,6 +83,7 @@ pub fn file_name(file: File, state: &State) -> String {
     let path = match file {
         File::Config => &state.config_path,
         File::Settings => &state.settings_path,
+        File::Services => return "mcp-services.toml".to_owned(),
     };
     path.rsplit(['/', '\\']).next().unwrap_or(path).to_owned()
 }

@@ -34,7 +34,7 @@ export interface Survey {
   results: Record<string, unknown>[];
 }
 
-const ofMcp1 = (program: string) => join(process.env.MCP_CONSOLE_CACHE ?? "", "python-mcp1/bin", program);
+export const ofMcp1 = (program: string) => join(process.env.MCP_CONSOLE_CACHE ?? "", "python-mcp1/bin", program);
 
 const node = (name: string, ...args: string[]): Program => ({ command: "node", args: [...nodeProgram(name), ...args] });
 

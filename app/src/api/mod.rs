@@ -5,9 +5,10 @@ mod request;
 use gloo_net::http::Method;
 use model::api::{
     Activity, Answer, Approval, Attach, CallProgress, CatalogPage, ClientChange, ClientRow,
-    Confirmation, ConnectRequest, Export, ExportRequest, FileDiff, FileText, History, KeyRow,
-    NewKey, Position, Preview, Progress, Saved, ServiceLog, ServiceStatus, SettingsForm, SignIn,
-    SignInPage, Source, Sparklines, State, TestResult, ToolChange, ToolPage, ToolSwitch,
+    Confirmation, ConnectRequest, DirectService, Export, ExportRequest, FileDiff, FileText,
+    History, KeyRow, NewKey, Position, Preview, Progress, RoutingRequest, RoutingStatus, Saved,
+    ServiceLog, ServiceStatus, SettingsForm, SignIn, SignInPage, Source, Sparklines, State,
+    TestResult, ToolChange, ToolPage, ToolSwitch,
 };
 use model::draft::MergePatch;
 use model::forms::{ClientForm, ServiceForm};
@@ -237,8 +238,27 @@ fn of_file<T: DeserializeOwned + 'static>(method: Method, path: &str, file: File
     let name = match file {
         File::Config => "config",
         File::Settings => "settings",
+        File::Services => "services",
     };
     Request::new(method, path).query("file", name)
+}
+
+// MaiBot
+
+pub fn routing() -> Request<RoutingStatus> {
+    Request::new(Method::GET, "/maibot")
+}
+
+pub fn route_maibot(address: Option<String>) -> Request<Saved> {
+    Request::new(Method::POST, "/maibot").body(&RoutingRequest { address })
+}
+
+pub fn unroute_maibot() -> Request<Saved> {
+    Request::new(Method::DELETE, "/maibot")
+}
+
+pub fn adopt(service: &DirectService) -> Request<Saved> {
+    Request::new(Method::POST, "/maibot/adopt").body(service)
 }
 
 // Import and export

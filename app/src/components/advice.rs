@@ -6,6 +6,7 @@ use model::{Code, Instances, Message, Transport};
 
 use crate::links::{service_page, with_query, with_tab};
 use crate::prelude::*;
+use crate::routing;
 use crate::saving::{act, report, save_now};
 use crate::words::{service_label, titled, transport_label};
 
@@ -31,6 +32,7 @@ enum Concern {
     InheritedPin,
     InstanceFailed(Message),
     OtherTransport(Transport),
+    NotForMaibot(Vec<Message>),
 }
 
 #[derive(Clone, PartialEq)]
@@ -94,6 +96,8 @@ fn concerns(row: &ServiceRow) -> Vec<Concern> {
         row.inherits_pin.then_some(Concern::InheritedPin),
         row.instance_failure.clone().map(Concern::InstanceFailed),
         row.working_transport.map(Concern::OtherTransport),
+        (!row.maibot_warnings.is_empty())
+            .then(|| Concern::NotForMaibot(row.maibot_warnings.clone())),
     ];
     concerns.into_iter().flatten().collect()
 }
@@ -225,6 +229,18 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
                     <Button
                         label=t("Share one instance", "共用一个实例")
                         on_click=move || save_now(share.clone())
+                    />
+                </Advice>
+            }
+            .into_any()
+        }
+        Concern::NotForMaibot(warnings) => {
+            let text = warnings.iter().map(say).collect::<Vec<_>>().join(" ");
+            view! {
+                <Advice tone text>
+                    <Button
+                        label=routing::offer_label()
+                        on_click=|| spawn_local(routing::route())
                     />
                 </Advice>
             }

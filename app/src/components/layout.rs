@@ -45,7 +45,7 @@ pub fn Card(
     title: &'static str,
     #[prop(optional)] description: &'static str,
     #[prop(optional, into)] actions: ViewFnOnce,
-    children: Children,
+    #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     view! {
         <section class="card" aria-label=title>
@@ -56,7 +56,7 @@ pub fn Card(
                 </div>
                 <div class="actions">{actions.run()}</div>
             </header>
-            {children()}
+            {children.map(|body| body())}
         </section>
     }
     .into_any()

@@ -9,6 +9,9 @@ pub struct Tab {
     #[prop(optional)]
     name: &'static str,
     label: &'static str,
+    /// While this is false, the tab has no link.
+    #[prop(optional)]
+    is_offered: Option<Memo<bool>>,
     children: ChildrenFn,
 }
 
@@ -26,9 +29,18 @@ pub fn Tabs(
             .position(|name| asked.read().as_deref() == Some(name))
             .unwrap_or(0)
     });
-    let link = |(index, &Tab { name, label, .. }): (usize, &Tab)| {
+    let link = |(
+        index,
+        &Tab {
+            name,
+            label,
+            is_offered,
+            ..
+        },
+    ): (usize, &Tab)| {
         view! {
             <a
+                hidden=move || is_offered.is_some_and(|offered| !offered.get())
                 href=move || href(&with_tab(&page.read(), name))
                 aria-current=move || (shown.get() == index).then_some("page")
             >

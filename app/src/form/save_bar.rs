@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::FormStatus;
 use crate::prelude::*;
+use crate::routing;
 use crate::words::titled;
 
 /// Keeps the save button in view. Its children are further buttons.
@@ -52,8 +53,28 @@ pub fn FormOutcome(status: FormStatus) -> impl IntoView {
         let lines: Vec<_> = std::iter::once(say(&failure.reason)).chain(lines).collect();
         (!is_mended && !is_settled).then(|| lines.join("\n"))
     });
+    let route = move || {
+        status.job.start(async move {
+            routing::route().await;
+            if ui().state.read_untracked().services_path.is_some() {
+                status.problems.set(Vec::new());
+            }
+        });
+    };
     view! {
-        {move || refusal.get().map(|text| view! { <Notice tone=Tone::Bad text /> })}
+        {move || {
+            refusal
+                .get()
+                .map(|text| {
+                    view! {
+                        <Notice tone=Tone::Bad text>
+                            <Show when=move || routing::would_help(&status.problems.read())>
+                                <Button label=routing::offer_label() on_click=route />
+                            </Show>
+                        </Notice>
+                    }
+                })
+        }}
         <For
             each=move || status.conflicts.get()
             key=|conflict| (conflict.path.clone(), conflict.theirs.to_string())

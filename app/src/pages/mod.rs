@@ -1,6 +1,7 @@
 mod activity;
 mod connect;
 mod history;
+mod maibot;
 mod manage;
 mod not_found;
 mod panel;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use model::api::{ServiceRow, Sparklines};
 
+use super::maibot::MaibotCard;
 use crate::links::{MANAGE, service_page, use_kept_query};
 use crate::prelude::*;
 use crate::saving::{Review, report, save_now};
@@ -30,6 +31,7 @@ pub fn PanelPage() -> impl IntoView {
     view! {
         <PageHeader title=t("Plugin Extensions", "插件扩展") />
         <OrphanedSettings />
+        <MaibotCard />
         <ServiceSearch query />
         <section class="card" aria-labelledby="mcp-services">
             <header>

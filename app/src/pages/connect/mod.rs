@@ -13,6 +13,7 @@ use self::clients::Clients;
 use self::groups::Groups;
 use self::keys::Keys;
 use self::snippets::Endpoint;
+use super::maibot::MaibotCard;
 use super::tools::review_settings;
 use crate::form::{ChoiceField, Form, FormFields, ListField, SaveBar, SwitchField, field};
 use crate::prelude::*;
@@ -60,6 +61,7 @@ pub fn ConnectPage() -> impl IntoView {
     );
     view! {
         <PageHeader title=t("Connect", "接入") description />
+        <MaibotCard />
         <Clients />
         <Endpoint group_names fresh_key />
         <Keys
@@ -69,7 +71,6 @@ pub fn ConnectPage() -> impl IntoView {
             on_created=Callback::new(move |key| created.set(Some(key)))
         />
         <Groups resource=settings />
-        <BesideMaibot />
         <GatewaySettings />
     }
     .into_any()
@@ -81,50 +82,6 @@ fn endpoint(group: &str) -> String {
         ui().url.get_value(),
         if group.is_empty() { "" } else { "/" }
     )
-}
-
-#[component]
-fn BesideMaibot() -> impl IntoView {
-    let shared = ui().watch(|state| state.shared_with_maibot);
-    view! {
-        <Card title=t("Two ways to run beside MaiBot", "与麦麦配合的两种方式")>
-            <div class="fields">
-                <div class="columns">
-                    <Way
-                        title=t("Edit MaiBot's own file", "直接编辑麦麦的配置文件")
-                        in_use=shared.into()
-                        text=t(
-                            "Start the console on MaiBot's bot_config.toml. MaiBot reloads each save and connects to the services by itself, so each runs twice. It knows nothing of filters, ${NAME}, env files or working folders, and the console refuses to save those.",
-                            "用麦麦的 bot_config.toml 启动控制台。麦麦会在每次保存后重新加载并自行连接服务，因此每个服务会运行两份。麦麦不支持过滤、${NAME}、环境文件和工作目录，控制台会拒绝保存这些设置。",
-                        )
-                    />
-                    <Way
-                        title=t("Put the console in front", "让控制台作为网关")
-                        in_use=Signal::derive(move || !shared.get())
-                        text=t(
-                            "Give the console a file of its own with --config, move the services there, and add the MaiBot snippet above to MaiBot as its one service. Filters, keys and search then apply, and each service runs once. MaiBot lists tools only when it connects.",
-                            "用 --config 为控制台指定独立的文件并把服务移过去，再把上方的 MaiBot 片段作为唯一的服务加入麦麦。这样过滤、密钥和搜索都会生效，每个服务只运行一份。麦麦只在连接时获取一次工具列表。",
-                        )
-                    />
-                </div>
-            </div>
-        </Card>
-    }
-}
-
-#[component]
-fn Way(title: &'static str, in_use: Signal<bool>, text: &'static str) -> impl IntoView {
-    view! {
-        <div class="stack">
-            <div class="title">
-                <span class="label">{title}</span>
-                <Show when=move || in_use.get()>
-                    <Badge tone=Tone::Info text=t("in use", "当前方式") />
-                </Show>
-            </div>
-            <Hint text />
-        </div>
-    }
 }
 
 #[component]

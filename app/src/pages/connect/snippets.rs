@@ -6,14 +6,14 @@ use super::{FreshKey, endpoint};
 use crate::prelude::*;
 
 const AGENTS: [&str; 8] = [
-    "MaiBot",
-    "nanobot",
     "Claude Code",
     "Claude Desktop",
     "Cursor",
     "VS Code",
     "Codex",
     "OpenCode",
+    "nanobot",
+    "MaiBot",
 ];
 
 #[component]
@@ -73,6 +73,10 @@ pub(super) fn Endpoint(
         "Streamable HTTP, for clients of either protocol era.",
         "Streamable HTTP，新旧两代协议的客户端均可使用。",
     );
+    let for_maibot = t(
+        "This is for a MaiBot whose file the console cannot reach. Make its key with “For MaiBot” on. It sees new tools only after a restart.",
+        "适用于控制台无法访问麦麦配置文件的情况。创建密钥时请开启“供麦麦使用”。麦麦重启后才能看到新工具。",
+    );
     view! {
         <Card title=t("Endpoint", "端点") description actions>
             <div class="fields"><Copyable text=url /></div>
@@ -81,6 +85,9 @@ pub(super) fn Endpoint(
                 <div class="stack">
                     <span class="file-name">{move || snippet.read().0}</span>
                     <Copyable text=Signal::derive(move || snippet.get().1) />
+                    <Show when=move || agent.get() == "MaiBot">
+                        <Hint text=for_maibot />
+                    </Show>
                     <Show when=move || fresh_key.read().is_none()>
                         <Hint text=t("Create a key below, and it is filled in here.", "在下方创建密钥后，会自动填入此处。") />
                     </Show>
@@ -98,9 +105,12 @@ fn snippet(agent: &str, url: &str, key: &str) -> (&'static str, String) {
     let pretty = |value: Value| format!("{value:#}");
     match agent {
         "MaiBot" => (
-            "config/bot_config.toml",
+            t(
+                "config/bot_config.toml, in place of the line “servers = …” under [mcp]",
+                "config/bot_config.toml，替换 [mcp] 下的“servers = …”一行",
+            ),
             format!(
-                "[[mcp.servers]]\nname = \"console\"\ntransport = \"streamable_http\"\nurl = \"{url}\"\nauthorization = {{ mode = \"bearer\", bearer_token = \"{key}\" }}"
+                "servers = [{{ name = \"console\", transport = \"streamable_http\", url = \"{url}\", authorization = {{ mode = \"bearer\", bearer_token = \"{key}\" }} }}]"
             ),
         ),
         // nanobot refuses a URL on loopback or a private network.

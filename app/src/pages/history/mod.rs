@@ -1,4 +1,4 @@
-//! The versions of the two files.
+//! The versions of the files.
 
 mod editor;
 
@@ -13,17 +13,16 @@ use crate::words::clock_time;
 
 const PAGE: &str = "/history";
 const CONFIG_TAB: &str = "toml";
+const SERVICES_TAB: &str = "services";
 const SETTINGS_TAB: &str = "settings";
 
 pub fn text_editor_page(file: File) -> String {
-    with_tab(
-        PAGE,
-        if file == File::Config {
-            CONFIG_TAB
-        } else {
-            SETTINGS_TAB
-        },
-    )
+    let tab = match file {
+        File::Config => CONFIG_TAB,
+        File::Services => SERVICES_TAB,
+        File::Settings => SETTINGS_TAB,
+    };
+    with_tab(PAGE, tab)
 }
 
 #[component]
@@ -33,6 +32,7 @@ pub fn HistoryPage() -> impl IntoView {
         "Restoring changes [mcp] and the console's settings, and mends a file that is broken. Keys stay as they are.",
         "恢复会改变 [mcp] 和控制台的设置，并修复已损坏的文件。密钥保持不变。",
     );
+    let is_routed = ui().watch(|state| state.services_path.is_some());
     view! {
         <PageHeader title description />
         <Tabs label=title page=PAGE>
@@ -41,6 +41,14 @@ pub fn HistoryPage() -> impl IntoView {
             </Tab>
             <Tab slot name=CONFIG_TAB label=t("Edit [mcp]", "编辑 [mcp]")>
                 <TextEditor file=File::Config />
+            </Tab>
+            <Tab
+                slot
+                name=SERVICES_TAB
+                label=t("Edit services", "编辑服务")
+                is_offered=is_routed
+            >
+                <TextEditor file=File::Services />
             </Tab>
             <Tab slot name=SETTINGS_TAB label=t("Edit settings", "编辑设置")>
                 <TextEditor file=File::Settings />
