@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use model::api::{DirectService, RoutingStatus};
+use model::{Code, Message};
 
 use crate::prelude::*;
 use crate::routing;
@@ -52,7 +53,7 @@ fn Routed() -> impl IntoView {
         Memo::new(move |_| status.read().as_ref().and_then(of))
     };
     let address = part(|status| Some(status.address.clone()));
-    let entry_problem = part(|status| status.entry_problem.as_ref().map(say));
+    let entry_problem = Memo::new(move |_| status.get()?.entry_problem);
     let write_problem = part(|status| status.write_problem.as_ref().map(say));
     let direct = move || status.get().map(|status| status.direct).unwrap_or_default();
 
@@ -71,16 +72,14 @@ fn Routed() -> impl IntoView {
             />
         }
     };
-    let entry_advice = move |text| {
+    let entry_advice = move |problem: Message| {
+        // That one is mended by starting the console in another way.
+        let can_mend = problem.code != Code::EntryOutOfReach;
+        let mend = move || job.start(routing::review_routing(None));
         view! {
-            <li>
-                <Advice tone=Tone::Bad text>
-                    <Button
-                        label=t("Mend", "修复")
-                        on_click=move || job.start(routing::review_routing(None))
-                    />
-                </Advice>
-            </li>
+            <Advice tone=Tone::Bad text=say(&problem)>
+                {can_mend.then(|| view! { <Button label=t("Mend", "修复") on_click=mend /> })}
+            </Advice>
         }
     };
     let write_advice = |cause| {
@@ -88,11 +87,7 @@ fn Routed() -> impl IntoView {
             "MaiBot cannot be told of new tools: {}",
             "无法通知麦麦工具已变化：{}",
         );
-        view! {
-            <li>
-                <Advice tone=Tone::Bad text=fill(wording, cause) />
-            </li>
-        }
+        view! { <Advice tone=Tone::Bad text=fill(wording, cause) /> }
     };
     let description = t(
         "It reaches the services through the console, and lists its tools again when they change.",
@@ -101,9 +96,9 @@ fn Routed() -> impl IntoView {
     view! {
         <Card title=t("MaiBot", "麦麦") description actions>
             <ul class="rows">
-                {move || status.get().map(|status| view! { <Connection status /> })}
+                <li>{move || status.get().map(|status| view! { <Connection status /> })}
                 {move || entry_problem.get().map(entry_advice)}
-                {move || write_problem.get().map(write_advice)}
+                {move || write_problem.get().map(write_advice)}</li>
                 <For
                     each=direct
                     key=|service| (service.index, service.name.clone(), service.enabled)
@@ -129,13 +124,13 @@ fn Connection(status: RoutingStatus) -> impl IntoView {
         None => t("No call on record.", "尚无调用记录。").to_owned(),
     };
     view! {
-        <li class="row client">
+        <div class="row client">
             <div class="about">
                 <div class="file-name">{status.address}</div>
                 <Hint text=last_call />
             </div>
             <Badge tone text />
-        </li>
+        </div>
     }
 }
 
