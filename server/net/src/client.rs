@@ -13,8 +13,14 @@ use url::{Host, Url};
 
 use crate::Fault;
 
+/// The time to connect, whether the host is this machine, and whether the URL is https.
+type Needs = (Duration, bool, bool);
+
+/// A slim container has no certificates, and a client that asks for them cannot be built there.
+static HAS_CA_STORE: LazyLock<bool> = LazyLock::new(|| Client::builder().build().is_ok());
+
 /// Building a client loads the system's certificates, so services with the same needs share one.
-static CLIENTS: LazyLock<Mutex<HashMap<(Duration, bool), Client>>> = LazyLock::new(Mutex::default);
+static CLIENTS: LazyLock<Mutex<HashMap<Needs, Client>>> = LazyLock::new(Mutex::default);
 
 /// Clients are built under a lock of their own, so that finding a built one never waits for a file.
 static BUILDING: Mutex<()> = Mutex::new(());
@@ -22,7 +28,7 @@ static BUILDING: Mutex<()> = Mutex::new(());
 /// Returns a client that follows redirects only inside one origin, so that credentials never leave
 /// it. The first call for each kind of client blocks.
 pub fn client_for(url: &Url, connect_timeout: Duration) -> Result<Client, Message> {
-    let key = (connect_timeout, is_loopback(url));
+    let key = (connect_timeout, is_loopback(url), url.scheme() == "https");
     let cached = || CLIENTS.lock().get(&key).cloned();
     if let Some(client) = cached() {
         return Ok(client);
@@ -60,14 +66,17 @@ pub fn client_for(url: &Url, connect_timeout: Duration) -> Result<Client, Messag
 }
 
 pub fn builder_for(url: &Url) -> ClientBuilder {
-    let builder = Client::builder()
+    let mut builder = Client::builder()
         .user_agent(concat!("mcp-console/", env!("CARGO_PKG_VERSION")))
         .referer(false);
     if is_loopback(url) {
-        builder.no_proxy()
-    } else {
-        builder
+        builder = builder.no_proxy();
     }
+    // Plain HTTP needs certificates only for a proxy.
+    if url.scheme() == "http" && (is_loopback(url) || !*HAS_CA_STORE) {
+        builder = builder.tls_certs_only([]);
+    }
+    builder
 }
 
 /// A URL that a service supplies must be https, or http on this machine.

@@ -13,6 +13,7 @@ mod discovery;
 mod docs;
 mod editing;
 mod files;
+mod first_run;
 mod harness;
 mod history;
 mod hosting;
