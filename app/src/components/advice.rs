@@ -18,6 +18,8 @@ enum Concern {
     /// Why it is not connected.
     Reason {
         cause: String,
+        /// The folders in which a command was looked for.
+        searched: Option<String>,
         tone: Tone,
         remedy: Remedy,
     },
@@ -137,8 +139,10 @@ fn explained(row: &ServiceRow, reason: &Message) -> Concern {
     } else {
         Tone::Neutral
     };
+    let summary = reason.nested.get("summary");
     Concern::Reason {
-        cause: titled(subject, &say(reason)),
+        cause: titled(subject, &say(summary.unwrap_or(reason))),
+        searched: summary.and(reason.params.get("path")).cloned(),
         tone,
         remedy,
     }
@@ -151,12 +155,19 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
     match concern {
         Concern::Reason {
             cause,
+            searched,
             tone,
             remedy,
         } => view! {
             <Advice tone text=cause>
                 <RetryTime row />
                 <RemedyButtons remedy address />
+                {searched.map(|path| view! {
+                    <details>
+                        <summary>{t("PATH searched", "已搜索的 PATH")}</summary>
+                        <span class="file-name">{path}</span>
+                    </details>
+                })}
             </Advice>
         }
         .into_any(),

@@ -1,6 +1,7 @@
 //! How a service connects. Only a change to this restarts it.
 
 mod env_file;
+mod runner;
 mod variables;
 
 use std::ffi::OsString;
@@ -20,6 +21,7 @@ use sha2::{Digest, Sha256};
 use upstream::{ClientInfo, Remote, Target};
 use url::Url;
 
+use self::runner::{Runner, program_name};
 pub use env_file::parse as parse_env_file;
 pub use variables::{Variables, references};
 
@@ -246,14 +248,18 @@ fn with_home(text: &str) -> String {
 fn not_found(command: &str, path: &OsString, cwd: &Path) -> Message {
     let named = cwd.join(command);
     if command.contains(std::path::is_separator) && named.exists() {
-        Code::NotExecutable.with("command", command)
-    } else if command.contains(' ') {
-        Code::CommandHasSpaces
-            .with("command", command)
-            .with("path", path.display())
-    } else {
-        Code::CommandNotFound
-            .with("command", command)
-            .with("path", path.display())
+        return Code::NotExecutable.with("command", command);
     }
+    let (code, advice) = match Runner::of(command) {
+        Some(runner) if !command.contains(' ') => (Code::CommandNotFound, Some(runner.advice())),
+        _ if command.contains(' ') => (Code::CommandHasSpaces, Some(Code::SplitCommand.into())),
+        _ => (Code::CommandNotFound, None),
+    };
+    let mut summary = Code::CommandMissing.with("command", command);
+    if let Some(advice) = advice {
+        summary = summary.with_message("advice", advice);
+    }
+    code.with("command", command)
+        .with("path", path.display())
+        .with_message("summary", summary)
 }
