@@ -41,12 +41,13 @@ impl Config {
 
     pub fn secrets(&self) -> Vec<Secret> {
         let Settings {
-            sampling, services, ..
+            sampling, services, catalog, mirrors, ..
         } = &self.settings;
         let mut secrets: Vec<_> = self.services.iter().flat_map(Service::secrets).collect();
         secrets.extend(services.values().map(|own| own.oauth_client_secret.clone()));
         secrets.push(sampling.api_key.clone());
-        for url in sampling.base_url.iter().chain(&self.settings.catalog.url) {
+        let urls = [&sampling.base_url, &catalog.url, &mirrors.npm, &mirrors.python];
+        for url in urls.into_iter().flatten() {
             secret::hide(url, Place::Url, &mut |secret| {
                 secrets.push(secret.to_owned().into());
                 String::new()

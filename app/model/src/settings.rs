@@ -12,6 +12,7 @@ pub struct Settings {
     pub discovery: Discovery,
     pub groups: IndexMap<String, Group>,
     pub catalog: CatalogSettings,
+    pub mirrors: Mirrors,
     pub activity: ActivitySettings,
     pub sampling: SamplingSettings,
     /// How long a person has to answer a service's question.
@@ -86,6 +87,12 @@ bodies! {
     pub struct CatalogSettings {
         /// A registry or a PyGPT catalog. Absent means the official registry.
         pub url: Option<String>,
+    }
+
+    /// `[mirrors]`: where local services download their packages.
+    pub struct Mirrors {
+        pub npm: Option<String>,
+        pub python: Option<String>,
     }
 
     /// `[groups.<name>]`, served at `/mcp/<name>`.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::SeqCst};
 
 use arc_swap::ArcSwap;
-use model::Client;
+use model::{Client, Mirrors};
 use parking_lot::Mutex;
 use process::Reaper;
 use protocol::Abilities;
@@ -47,6 +47,7 @@ pub struct Shared {
     pub states: watch::Sender<u64>,
     pub supervisors: TaskTracker,
     pub project_folders: ArcSwap<Vec<PathBuf>>,
+    pub mirrors: ArcSwap<Mirrors>,
     streams: Mutex<HashMap<u64, Caller>>,
     switched_on: AtomicU8,
 }
@@ -62,6 +63,7 @@ impl Shared {
             states: watch::Sender::default(),
             supervisors: TaskTracker::new(),
             project_folders: ArcSwap::default(),
+            mirrors: ArcSwap::default(),
             streams: Mutex::default(),
         }
     }

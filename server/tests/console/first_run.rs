@@ -25,3 +25,28 @@ async fn a_missing_runner_says_how_to_install_it() {
         assert_has(&app.failed(command).await, &format!("It comes with {name}."));
     }
 }
+
+#[tokio::test]
+async fn mirrors_reach_services_from_the_environment_and_from_the_settings() {
+    let own = [("UV_INDEX", "http://own/uv"), ("NPM_CONFIG_REGISTRY", "http://own/npm")];
+    let app = TestApp::launch(folder(&local("kit", json!({})), ""), &[], &own);
+    let agent = app.agent().await;
+    assert_eq!(agent.inspect("").await["env"]["NPM_CONFIG_REGISTRY"], "http://own/npm");
+
+    let typo = app.patch("/settings", json!({"mirrors": {"npm": "near/npm"}})).await;
+    assert_eq!(typo.problems(), [("mirrors.npm", "url_invalid")]);
+    let mirrors = json!({"npm": "http://near/npm", "python": "http://me:hunter22@near/simple"});
+    let saved = app.patch("/settings", json!({"mirrors": mirrors})).await.ok();
+    app.post("/services/kit/restart", json!({})).await.ok();
+    let env = agent.inspect("").await["env"].take();
+    assert_eq!(env["UV_INDEX"], "http://own/uv");
+    assert_eq!(env["npm_config_registry"], mirrors["npm"]);
+    assert!(env["NPM_CONFIG_REGISTRY"].is_null());
+    assert!(env["UV_DEFAULT_INDEX"] == mirrors["python"] && env["PIP_INDEX_URL"] == mirrors["python"]);
+
+    agent.call("print", json!({"text": mirrors["python"]})).await;
+    let log = until(|| app.get("/services/kit/log"), |log| log.to_string().contains("@near")).await;
+    for shown in [saved, log, app.get("/settings").await] {
+        assert!(!shown.to_string().contains("hunter22"), "{shown}");
+    }
+}

@@ -74,6 +74,8 @@ bodies! {
         pub discovery: Discovery,
         pub groups: IndexMap<String, Group>,
         pub catalog: CatalogSettings,
+        #[serde(default)]
+        pub mirrors: crate::Mirrors,
         pub activity: ActivitySettings,
     }
 

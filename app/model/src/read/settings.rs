@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Fields;
 use crate::{
-    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Problem,
+    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Mirrors, Problem,
     SamplingSettings, Secret, Service, ServiceSettings, Settings, is_plain_name,
 };
 
@@ -22,6 +22,10 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
         groups: fields.table("groups", |groups| named(groups, group)),
         catalog: fields.table("catalog", |table| CatalogSettings {
             url: table.filled("url"),
+        }),
+        mirrors: fields.table("mirrors", |table| Mirrors {
+            npm: mirror(table, "npm"),
+            python: mirror(table, "python"),
         }),
         activity: fields.table("activity", |table| ActivitySettings {
             record_payloads: table.switch("record_payloads", false),
@@ -87,6 +91,16 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         source: table.text("source"),
         import_id: table.text("import_id"),
     }
+}
+
+fn mirror(table: &mut Fields<'_, '_>, key: &str) -> Option<String> {
+    let url = table.filled(key)?.trim().to_owned();
+    let host = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    if host.is_none_or(|host| host.is_empty() || host.contains(char::is_whitespace)) {
+        table.report(key, Code::UrlInvalid);
+        return None;
+    }
+    Some(url)
 }
 
 fn is_misspelt_filter(key: &str) -> bool {

@@ -4,6 +4,7 @@ mod client;
 mod explore;
 mod export;
 mod import;
+mod mirrors;
 mod preview;
 mod roots;
 
@@ -16,6 +17,7 @@ use self::client::ClientCapabilities;
 use self::explore::ExploreTab;
 use self::export::ExportTab;
 use self::import::ImportTab;
+use self::mirrors::Mirrors;
 use super::panel::{NoServices, ServiceSearch};
 use crate::leave_guard::may_leave;
 use crate::links::{MANAGE, NEW_SERVICE, PANEL, service_page, use_kept_query, with_address};
@@ -59,6 +61,9 @@ pub fn ManagePage() -> impl IntoView {
             </Tab>
             <Tab slot name="export" label=t("Export", "导出")>
                 <ExportTab />
+            </Tab>
+            <Tab slot name="settings" label=t("Settings", "设置")>
+                <Mirrors />
             </Tab>
         </Tabs>
     }

@@ -84,12 +84,16 @@ impl Console {
         let now = self.snapshot();
         let settings = &now.config.settings;
         let mut catalog = settings.catalog.clone();
-        catalog.url = catalog.url.map(|url| self.masked(&url, Place::Url));
+        let mut mirrors = settings.mirrors.clone();
+        for url in [&mut catalog.url, &mut mirrors.npm, &mut mirrors.python].into_iter().flatten() {
+            *url = self.masked(url, Place::Url);
+        }
         let form = SettingsForm {
             gateway: settings.gateway.clone(),
             discovery: settings.discovery.clone(),
             groups: settings.groups.clone(),
             catalog,
+            mirrors,
             activity: settings.activity.clone(),
         };
         AtRevision::new(form, &now)

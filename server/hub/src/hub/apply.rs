@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use model::{Config, Root, Settings, now_ms};
+use model::api::ServiceState;
+use model::{Config, Mirrors, Root, Settings, now_ms};
 
 use super::state::{Applied, Hub};
 use crate::ledger::removed_sign_in;
@@ -34,6 +35,7 @@ impl Hub {
         let mut ledger = self.ledger.lock();
         let old = self.applied.load_full();
         self.shared.switch_on(&config.mcp.client);
+        self.use_mirrors(&config.settings.mirrors);
         let known = ledger.update_known_names(config);
         let mut wanted = wanted(
             config,
@@ -99,6 +101,19 @@ impl Hub {
         }));
         self.release_owners(&config.settings);
         self.shared.offer_changed();
+    }
+
+    /// A service that runs has its packages. One that is stuck may be waiting for them.
+    fn use_mirrors(&self, mirrors: &Mirrors) {
+        if *self.shared.mirrors.swap(Arc::new(mirrors.clone())) == *mirrors {
+            return;
+        }
+        for service in self.services() {
+            let status = service.status();
+            if status.state != ServiceState::Connected && !status.is_idle() {
+                service.restart();
+            }
+        }
     }
 
     /// Ends what belonged to a key that is revoked, or to a project that may no longer be allowed.

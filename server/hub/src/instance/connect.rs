@@ -101,7 +101,7 @@ fn resolve(launch: &Launch, setup: &Setup) -> Result<Target, Message> {
         return Err(Code::ProjectRefused.with("folder", folder.display()));
     }
     let mut secrets = Vec::new();
-    let target = launch.resolve(&mut secrets);
+    let target = launch.resolve(&service.shared.mirrors.load(), &mut secrets);
     service.log.add_secrets(&secrets);
     let target = target?;
     if let Target::Remote(remote) = &target {

@@ -11,7 +11,7 @@ use std::time::Duration;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use model::{
-    AuthMode, Client, Code, Instances, Message, Secret, Service, ServiceSettings, Transport,
+    AuthMode, Client, Code, Instances, Message, Mirrors, Secret, Service, ServiceSettings, Transport,
     in_home_folder,
 };
 use process::Command;
@@ -124,14 +124,14 @@ impl Launch {
 
     /// Reads the env file and expands variables. Every secret met on the way is added to
     /// `secrets`. It blocks.
-    pub fn resolve(&self, secrets: &mut Vec<Secret>) -> Result<Target, Message> {
+    pub fn resolve(&self, mirrors: &Mirrors, secrets: &mut Vec<Secret>) -> Result<Target, Message> {
         secrets.extend(self.service.secrets());
         if self.instances == Instances::Project && self.project.is_none() {
             return Err(Code::ProjectFoldersMissing.into());
         }
         let mut variables = self.variables()?;
         let target = match self.service.transport {
-            Transport::Stdio => self.command(&mut variables).map(Target::Command),
+            Transport::Stdio => self.command(&mut variables, mirrors, secrets).map(Target::Command),
             _ => self.remote(&mut variables).map(Target::Remote),
         };
         secrets.extend(variables.secrets());
@@ -159,8 +159,11 @@ impl Launch {
         Ok(variables)
     }
 
-    fn command(&self, variables: &mut Variables) -> Result<Command, Message> {
-        let mut env = variables.inherited();
+    fn command(&self, variables: &mut Variables, mirrors: &Mirrors, secrets: &mut Vec<Secret>) -> Result<Command, Message> {
+        let mut env = variables.inherited(mirrors);
+        // A mirror's URL may hold a password, which a package manager then prints.
+        let urls = env.iter().filter_map(|(_, value)| Url::parse(value.to_str()?).ok());
+        secrets.extend(urls.filter_map(|url| Some(url.password()?.to_owned().into())));
         for (name, value) in &self.service.env {
             env.push((name.into(), variables.expand(value.expose())?.into()));
         }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use model::{Code, Message, Secret};
+use model::{Code, Message, Mirrors, Secret};
 
 const ADMIN_TOKEN: &str = "MCP_CONSOLE_TOKEN";
 const PROJECT: &str = "PROJECT";
@@ -16,7 +16,8 @@ const INHERITED: &str = "\
     HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS \
     REQUESTS_CA_BUNDLE CURL_CA_BUNDLE APPDATA LOCALAPPDATA USERPROFILE USERNAME HOMEDRIVE \
     HOMEPATH SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT PROGRAMFILES PROGRAMFILES(X86) \
-    PROGRAMDATA PROCESSOR_ARCHITECTURE";
+    PROGRAMW6432 PROGRAMDATA PROCESSOR_ARCHITECTURE UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL \
+    PIP_INDEX_URL NPM_CONFIG_REGISTRY";
 
 pub struct Variables {
     from_file: IndexMap<String, String>,
@@ -65,15 +66,25 @@ impl Variables {
         }
     }
 
-    /// Returns the allowed part of the console's environment, then the env file.
-    pub fn inherited(&self) -> Vec<(OsString, OsString)> {
-        let own = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
-        own.chain(
-            self.from_file
-                .iter()
-                .map(|(name, value)| (name.into(), value.into())),
-        )
-        .collect()
+    /// Returns the allowed part of the console's environment, then the mirrors, then the env file.
+    pub fn inherited(&self, mirrors: &Mirrors) -> Vec<(OsString, OsString)> {
+        let mirrors = [
+            ("npm_config_registry", &mirrors.npm),
+            ("UV_DEFAULT_INDEX", &mirrors.python),
+            ("PIP_INDEX_URL", &mirrors.python),
+        ];
+        let mut env: Vec<_> = std::env::vars_os().collect();
+        env.retain(|(name, _)| name.to_str().is_some_and(is_inherited));
+        for (name, url) in mirrors {
+            if let Some(url) = url {
+                // npm reads its variables in any case.
+                env.retain(|(earlier, _)| !earlier.eq_ignore_ascii_case(name));
+                env.push((name.into(), url.into()));
+            }
+        }
+        let from_file = self.from_file.iter();
+        env.extend(from_file.map(|(name, value)| (name.into(), value.into())));
+        env
     }
 
     pub fn expand(&mut self, text: &str) -> Result<String, Message> {
