@@ -215,6 +215,7 @@ codes! {
     // Connections
     SwitchedOff: "MCP is switched off.", "MCP 总开关已关闭。";
     Connecting: "Connecting…", "正在连接…";
+    Downloading: "Its first start downloads it, which can take minutes. {seconds} s so far. {printed}", "首次启动需要下载，可能需要几分钟。已用时 {seconds} 秒。{printed}";
     CommandNotFound: "The command “{command}” was not found. PATH searched: {path}", "找不到命令“{command}”。已搜索的 PATH：{path}";
     CommandHasSpaces: "The command “{command}” was not found. Put only the program in the command, and the rest in the arguments. PATH searched: {path}", "找不到命令“{command}”。启动命令中只填程序，其余请填入命令参数。已搜索的 PATH：{path}";
     SpawnFailed: "Cannot start “{command}”: {cause}", "无法启动“{command}”：{cause}";

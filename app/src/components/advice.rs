@@ -4,7 +4,7 @@ use model::api::{ServiceRow, ServiceState, SignInState};
 use model::draft::MergePatch;
 use model::{Code, Instances, Message, Transport};
 
-use crate::links::{service_page, with_query, with_tab};
+use crate::links::{MANAGE, service_page, with_query, with_tab};
 use crate::prelude::*;
 use crate::routing;
 use crate::saving::{act, report, save_now};
@@ -23,6 +23,7 @@ enum Concern {
         tone: Tone,
         remedy: Remedy,
     },
+    Downloading,
     Recovered(Option<Message>),
     Conflicts(usize),
     ChangedTools {
@@ -84,8 +85,10 @@ fn concerns(row: &ServiceRow) -> Vec<Concern> {
     let recovered = row.recovered_from.as_ref();
     let recovered =
         recovered.filter(|failure| (1..failure.at + RECOVERY_SHOWN_MS).contains(&ui().now.get()));
+    let reason = row.reason.as_ref().filter(|_| row.progress.is_none());
     let concerns = [
-        row.reason.as_ref().map(|reason| explained(row, reason)),
+        reason.map(|reason| explained(row, reason)),
+        row.progress.is_some().then_some(Concern::Downloading),
         recovered.map(|failure| Concern::Recovered(failure.reason.clone())),
         (row.conflicts > 0).then_some(Concern::Conflicts(row.conflicts)),
         (row.changed_tools > 0).then_some(Concern::ChangedTools {
@@ -169,6 +172,13 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
                     </details>
                 })}
             </Advice>
+        }
+        .into_any(),
+        Concern::Downloading => view! {
+            <div class="advice">
+                <span class="cause">{move || row.read().progress.as_ref().map(say)}</span>
+                <Link label=t("Set a mirror", "设置镜像源") to=with_tab(MANAGE, "settings") />
+            </div>
         }
         .into_any(),
         Concern::Recovered(cause) => {

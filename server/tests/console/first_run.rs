@@ -50,3 +50,19 @@ async fn mirrors_reach_services_from_the_environment_and_from_the_settings() {
         assert!(!shown.to_string().contains("hunter22"), "{shown}");
     }
 }
+
+#[tokio::test]
+async fn a_first_download_shows_its_progress() {
+    let dir = folder(&entry("npx", ""), "");
+    let download = "echo \"fetch at level $npm_config_loglevel\" >&2; until [ -e done ]; do sleep 0.1; done";
+    let bin = stand_in(&dir, "npx", &format!("{download}; exec {} '{{}}'", testkit()));
+    let path = format!("{}:/usr/bin:/bin", bin.display());
+    let app = TestApp::launch(dir, &[], &[("PATH", &path)]);
+    let row = app.until_row("npx", |row| row["progress"].is_object()).await;
+    assert_eq!(row["progress"]["params"]["printed"], "fetch at level http");
+    app.write("done", "");
+    assert!(app.connected("npx").await["progress"].is_null());
+
+    app.post("/services/npx/restart", json!({})).await.ok();
+    assert!(app.agent().await.inspect("").await["env"]["npm_config_loglevel"].is_null());
+}

@@ -123,6 +123,9 @@ bodies! {
         /// The failure that it came back from.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub recovered_from: Option<StateChange>,
+        /// How far a first start has come, while it downloads the service.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub progress: Option<Message>,
         /// Why a further instance, for another client, could not start.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub instance_failure: Option<Message>,

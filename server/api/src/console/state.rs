@@ -129,6 +129,7 @@ impl Console {
             row.first_owner = service
                 .first_owner()
                 .map(|owner| owner.principal.label().into());
+            row.progress.clone_from(&status.progress);
             row.retry_at = status.retry_at;
             row.recovered_from.clone_from(&status.recovered_from);
             row.working_transport = status.working_transport;

@@ -13,6 +13,8 @@ use super::setup::{Common, Setup};
 use crate::credentials::{Borrower, Tokens};
 use crate::launch::Launch;
 
+const LONGEST_DOWNLOAD: Duration = Duration::from_secs(10 * 60);
+
 /// Connects one launch, as often as it is asked to.
 pub struct Connection {
     pub launch: Arc<Launch>,
@@ -47,9 +49,21 @@ impl Connection {
         self.connector.is_modern_only()
     }
 
+    /// A service that has connected before has its package already.
+    pub fn may_download(&self) -> bool {
+        let listing = &self.setup.service.listing;
+        self.launch.downloads()
+            && self.setup.is_first
+            && listing.era_of(&self.launch.fingerprint()).is_none()
+    }
+
     pub async fn open(&self) -> Result<Connected, Message> {
         let log = &self.setup.service.log;
-        let limit = self.setup.service.tuning.load().startup_timeout;
+        let tuning = self.setup.service.tuning.load_full();
+        let limit = match tuning.settings.startup_timeout_seconds {
+            None if self.may_download() => LONGEST_DOWNLOAD,
+            _ => tuning.startup_timeout,
+        };
         let first_line = log.last_number();
         let cause = match within(limit, self.connect(limit)).await {
             Ok(Ok(connected)) => return Ok(connected),
@@ -71,6 +85,12 @@ impl Connection {
         let resolved = tokio::task::spawn_blocking(move || resolve(&launch, &setup)).await;
         let mut target = resolved.map_err(|error| Code::Internal.with("cause", error))??;
         self.lend_tokens(&mut target);
+        if let Target::Command(command) = &mut target
+            && self.may_download()
+        {
+            // Without a terminal, npx says nothing of what it fetches.
+            command.env.insert(0, ("npm_config_loglevel".into(), "http".into()));
+        }
         let on_unclaimed = |link: &_, message| self.setup.take_unclaimed(link, message);
         self.connector.connect(&target, limit, &on_unclaimed).await
     }

@@ -14,6 +14,8 @@ pub struct Status {
     pub state: ServiceState,
     /// This says why it is not connected.
     pub reason: Option<Message>,
+    /// This says how far a first start has come.
+    pub progress: Option<Message>,
     pub since: u64,
     pub retry_at: Option<u64>,
     /// This connection followed that failure.

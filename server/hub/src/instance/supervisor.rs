@@ -1,5 +1,6 @@
 //! The one task that owns an instance's connection: connects, watches, and retries with backoff.
 
+use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -29,6 +30,9 @@ const HEALTHY_AFTER: Duration = Duration::from_secs(3);
 
 /// A start that takes longer gives up its turn, so that slow services cannot hold up the rest.
 const LONGEST_TURN: Duration = Duration::from_secs(1);
+
+/// A package that is in the cache starts sooner than this.
+const DOWNLOAD_SHOWN_AFTER: Duration = Duration::from_secs(2);
 
 pub async fn supervise(instance: Arc<Instance>) {
     let _ended = instance.ended.clone().drop_guard();
@@ -135,13 +139,34 @@ impl Supervisor<'_> {
     /// Waiting for a turn does not count against the startup timeout.
     async fn connect_in_turn(&self) -> Result<Connected, Message> {
         let turn = self.service.shared.starting.acquire().await;
+        let first_line = self.setup.last_number();
         let mut connecting = pin!(self.connection.open());
         let quick = timeout(LONGEST_TURN, &mut connecting).await;
         drop(turn);
         match quick {
             Ok(outcome) => outcome,
-            Err(_) => connecting.await,
+            Err(_) => tokio::select! {
+                outcome = connecting => outcome,
+                never = self.show_download(first_line) => match never {},
+            },
         }
+    }
+
+    async fn show_download(&self, first_line: u64) -> Infallible {
+        let began = Instant::now();
+        sleep(DOWNLOAD_SHOWN_AFTER).await;
+        while self.connection.may_download() {
+            let printed = self.setup.last_words(first_line);
+            let progress = Code::Downloading
+                .with("seconds", (LONGEST_TURN + began.elapsed()).as_secs())
+                .with("printed", printed.lines().last().unwrap_or_default());
+            self.publish(|old| Status {
+                progress: Some(progress),
+                ..old.clone()
+            });
+            sleep(Duration::from_secs(1)).await;
+        }
+        std::future::pending().await
     }
 
     /// Looks after a new connection, and returns why it ended.

@@ -118,6 +118,17 @@ impl Launch {
         hex::encode(Sha256::digest(described.as_bytes()))
     }
 
+    /// Says whether its first start may have to download it.
+    pub fn downloads(&self) -> bool {
+        let command = self.service.command.expose();
+        let program = match program_name(command).as_str() {
+            "node" => return false,
+            "cmd" => self.service.args.get(1).map_or("", Secret::expose),
+            _ => command,
+        };
+        Runner::of(program).is_some()
+    }
+
     pub fn transport(&self) -> Transport {
         self.service.transport
     }
