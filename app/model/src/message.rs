@@ -261,6 +261,7 @@ codes! {
     CertificateInvalid: "invalid peer certificate", "对方的证书无效或不受信任";
     RequestFailed: "the request failed", "请求失败";
     NoContentType: "no content type", "没有类型的内容";
+    FileInUse: "Another program has it open", "另一个程序正在使用此文件";
     PermissionDenied: "Permission denied", "没有权限";
     NoSuchFile: "No such file or directory", "文件或目录不存在";
     IsFolder: "Is a directory", "这是一个目录";

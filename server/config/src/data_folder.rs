@@ -1,10 +1,11 @@
 //! The folder that holds what the console remembers. Only its owner can read it.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use model::{Code, Message};
+use system::{create_private_folder, open_private, patiently};
 
 /// Raise this, and migrate in `open`, whenever a stored file changes in a way that this release would misread.
 const FORMAT: u32 = 1;
@@ -39,8 +40,14 @@ impl DataFolder {
 
     /// Replaces a file whole or not at all.
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        self.staged(name, bytes)?.persist(self.path(name))?;
-        Ok(())
+        let mut staged = Some(self.staged(name, bytes)?.into_temp_path());
+        patiently(|| {
+            let path = staged.take().expect("a failure gives it back");
+            path.persist(self.path(name)).map_err(|failure| {
+                staged = Some(failure.path);
+                failure.error
+            })
+        })
     }
 
     pub fn remove(&self, name: &str) -> io::Result<()> {
@@ -73,19 +80,6 @@ impl DataFolder {
     }
 }
 
-/// Opens a file to change it in place, creating it for its owner alone.
-pub fn open_private(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)
-}
-
 pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -97,11 +91,4 @@ pub fn unwritable(path: &Path, error: &io::Error) -> Message {
     Code::FileUnwritable
         .with("path", path.display())
         .with_io_error("cause", error)
-}
-
-fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
 }

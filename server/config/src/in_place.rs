@@ -85,8 +85,9 @@ impl Drop for Held {
 mod tests {
     use std::fs;
 
+    use system::open_private;
+
     use super::*;
-    use crate::data_folder::open_private;
 
     #[test]
     #[cfg(target_os = "linux")]

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use model::Message;
 use serde::{Deserialize, Serialize};
+use system::open_private;
 
-use crate::data_folder::{DataFolder, open_private, unless_missing, unwritable};
+use crate::data_folder::{DataFolder, unless_missing, unwritable};
 use crate::error::Error;
 use crate::in_place::Held;
 

@@ -95,7 +95,7 @@ pub fn check_size(path: &Path, length: usize) -> Result<(), Message> {
 fn read_text(file: File, path: &Path) -> Result<Option<String>, Box<Problem>> {
     let problem = |reason: Message| Box::new(Problem::new(file, "", reason));
     let mut bytes = Vec::new();
-    let read = fs::File::open(path)
+    let read = system::patiently(|| fs::File::open(path))
         .and_then(|opened| opened.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
     let unreadable = |error| {
         problem(

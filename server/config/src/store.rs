@@ -324,7 +324,7 @@ fn check_writable(path: &Path) -> Result<(), Message> {
             .with("path", path.display())
             .with_message("cause", Code::FileReadOnly)),
         Some(_) => {
-            fs::File::options().write(true).open(path).map_err(failed)?;
+            system::patiently(|| fs::File::options().write(true).open(path)).map_err(failed)?;
             Ok(())
         }
         None => Ok(()),

@@ -4,6 +4,8 @@ use std::io::{Error, ErrorKind};
 
 use super::{Code, Message};
 
+const WINDOWS_IN_USE: i32 = 32;
+
 impl Message {
     #[must_use]
     pub fn with_io_error(self, name: &str, error: &Error) -> Self {
@@ -14,6 +16,7 @@ impl Message {
 impl Code {
     pub fn of_io_error(error: &Error) -> Option<Self> {
         Some(match error.kind() {
+            _ if cfg!(windows) && error.raw_os_error() == Some(WINDOWS_IN_USE) => Self::FileInUse,
             ErrorKind::ConnectionRefused => Self::ConnectionRefused,
             ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted => Self::ConnectionReset,
             ErrorKind::BrokenPipe | ErrorKind::UnexpectedEof => Self::ConnectionClosed,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use model::Code;
 use tokio::time::{sleep, timeout};
 
 use super::Console;
@@ -44,13 +45,14 @@ impl Console {
         }
     }
 
-    /// An emptied file is believed after a while, with no further change to notice.
+    /// With no further change to notice, an emptied file is believed after a while, and another
+    /// program lets go of one that it held.
     fn waits_for_file(&self) -> bool {
-        self.files
-            .read()
-            .problems()
-            .iter()
-            .any(|problem| problem.reason.code == model::Code::FileVanished)
+        let files = self.files.read();
+        let mut reasons = files.problems().iter().map(|problem| problem.reason.code);
+        let cause = files.read_only.as_ref().and_then(|why| why.nested.get("cause"));
+        reasons.any(|code| matches!(code, Code::FileVanished | Code::FileUnreadable))
+            || cause.is_some_and(|cause| cause.code == Code::FileInUse)
     }
 
     /// A command that has saved calls this before it ends.

@@ -358,7 +358,7 @@ impl Inbox {
         if !text.trim_ascii().is_empty() {
             self.log.push(
                 LogSource::Stdout,
-                &String::from_utf8_lossy(&text[..text.len().min(1 << 16)]),
+                &system::printed_text(&text[..text.len().min(1 << 16)]),
             );
         }
     }

@@ -208,7 +208,7 @@ async fn read_errors(stderr: ChildStderr, log: Arc<dyn LogSink>) {
         if bounded.read_until(b'\n', &mut line).await.unwrap_or(0) == 0 {
             return;
         }
-        log.push(LogSource::Stderr, &String::from_utf8_lossy(&line));
+        log.push(LogSource::Stderr, &system::printed_text(&line));
         // A flood then fills the service's own pipe instead of our time.
         unpaused += line.len() + 64;
         if unpaused > PIPE_SIZE {
