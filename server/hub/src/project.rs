@@ -52,9 +52,10 @@ impl Project {
             return Err(Code::ProjectFoldersMissing.into());
         }
         let path = Url::parse(uri).ok().and_then(|url| url.to_file_path().ok());
-        let folder = path.and_then(|path| path.canonicalize().ok());
+        // On Windows the standard library gives a path that `cmd.exe` cannot work in.
+        let folder = path.and_then(|path| dunce::canonicalize(path).ok());
         let is_inside = |folder: &PathBuf| {
-            let mut outer = allowed.iter().filter_map(|outer| outer.canonicalize().ok());
+            let mut outer = allowed.iter().filter_map(|outer| dunce::canonicalize(outer).ok());
             folder.is_dir() && outer.any(|outer| folder.starts_with(outer))
         };
         let Some(folder) = folder.filter(is_inside) else {

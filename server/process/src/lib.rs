@@ -2,10 +2,12 @@
 //! it can be linted for every system.
 
 mod group;
+mod memory;
 mod pipe;
 pub mod reaper;
 mod tree;
 
+pub use memory::resident_by_tree;
 pub use pipe::grow_pipe;
 pub use reaper::Reaper;
 pub use tree::{Command, Pipes, Process};

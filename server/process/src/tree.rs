@@ -16,6 +16,9 @@ use crate::reaper::Reaper;
 const AFTER_EOF: Duration = Duration::from_millis(400);
 const AFTER_SIGTERM: Duration = Duration::from_secs(1);
 
+#[cfg(windows)]
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
 pub struct Command {
     pub program: PathBuf,
     pub args: Vec<String>,
@@ -55,7 +58,9 @@ impl Process {
         #[cfg(unix)]
         wrapped.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
-        wrapped.wrap(process_wrap::tokio::JobObject);
+        wrapped
+            .wrap(process_wrap::tokio::JobObject)
+            .wrap(process_wrap::tokio::CreationFlags(CREATE_NO_WINDOW));
         let mut child = wrapped.spawn()?;
 
         let pid = child
@@ -90,6 +95,10 @@ impl Process {
     /// Lets a process whose stdin is closed exit, then asks the tree to end, and then kills it.
     pub async fn stop(mut self) {
         self.exit_status().await;
+        // Windows has no way to ask.
+        if cfg!(windows) {
+            return self.kill().await;
+        }
         signal_group(self.pid, Signal::Terminate);
         let gone = async {
             let _ = self.exited().await;

@@ -15,7 +15,7 @@ pub fn status(service: &Service) -> ServiceStatus {
     let peer = status.peer();
     let clean = |text: &str| service.log.excerpt(text, MOST_INSTRUCTION_BYTES);
     let info = peer.and_then(|peer| peer.server_info.as_ref());
-    let resident = resident_by_group();
+    let resident = process::resident_by_tree();
     let instances = service.instances().into_iter();
     let instances =
         instances.map(|(owner, status)| instance_row(owner.as_deref(), &status, &resident));
@@ -76,21 +76,4 @@ pub fn tool_changes(service: &Service) -> Vec<ToolChange> {
         fingerprint: change.fingerprint(),
     };
     service.unapproved().into_iter().map(describe).collect()
-}
-
-/// Returns the bytes of each process group. `npx` and `uvx` are small; the service is their child.
-#[cfg(target_os = "linux")]
-fn resident_by_group() -> HashMap<u32, usize> {
-    let mut groups = HashMap::new();
-    let processes = procfs::process::all_processes().into_iter().flatten();
-    for stat in processes.filter_map(|process| process.ok()?.stat().ok()) {
-        let bytes = usize::try_from(stat.rss * procfs::page_size()).unwrap_or_default();
-        *groups.entry(stat.pgrp.unsigned_abs()).or_default() += bytes;
-    }
-    groups
-}
-
-#[cfg(not(target_os = "linux"))]
-fn resident_by_group() -> HashMap<u32, usize> {
-    HashMap::new()
 }

@@ -116,7 +116,7 @@ fn resolve(launch: &Launch, setup: &Setup) -> Result<Target, Message> {
     let service = &setup.service;
     // Since the folder was allowed, it may have become a link to one that is not.
     if let Some(folder) = setup.folder()
-        && folder.canonicalize().ok().as_deref() != Some(&folder)
+        && dunce::canonicalize(&folder).ok().as_deref() != Some(&folder)
     {
         return Err(Code::ProjectRefused.with("folder", folder.display()));
     }

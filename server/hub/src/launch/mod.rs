@@ -1,5 +1,6 @@
 //! How a service connects. Only a change to this restarts it.
 
+mod cmd;
 mod env_file;
 mod runner;
 mod variables;
@@ -181,7 +182,7 @@ impl Launch {
         if let Some(missing) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             return Err(Code::FolderMissing.with("path", missing.display()));
         }
-        let command = variables.expand(&with_home(self.service.command.expose().trim()))?;
+        let mut command = variables.expand(&with_home(self.service.command.expose().trim()))?;
         let is_path =
             |name: &OsString| name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH");
         let path = env
@@ -195,17 +196,23 @@ impl Launch {
             .clone()
             .or_else(|| std::env::current_dir().ok())
             .unwrap_or_default();
+        let args = self.service.args.iter();
+        let mut args: Vec<_> = args
+            .map(|argument| variables.expand_leniently(&with_home(argument.expose())))
+            .collect();
         // `which` knows PATHEXT, so `npx` finds `npx.cmd` on Windows.
-        let program = which::which_in(&command, Some(&path), &cwd)
-            .map_err(|_| not_found(&command, &path, &cwd))?;
-        let args = self
-            .service
-            .args
-            .iter()
-            .map(|argument| variables.expand_leniently(&with_home(argument.expose())));
+        let find = |command: &str| which::which_in(command, Some(&path), &cwd);
+        if cfg!(windows)
+            && let Some(inner) = cmd::only_program(&command, &args, &env)
+            && (find(inner).is_ok() || Runner::of(inner).is_some())
+        {
+            command = inner.to_owned();
+            args.drain(..2);
+        }
+        let program = find(&command).map_err(|_| not_found(&command, &path, &cwd))?;
         Ok(Command {
             program,
-            args: args.collect(),
+            args,
             env,
             cwd: self.cwd.clone(),
         })
