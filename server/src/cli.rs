@@ -9,11 +9,12 @@ use config::{DataFolder, Paths};
 
 use crate::running::{self, Record};
 use crate::state;
+use crate::words::t;
 
 pub const TOKEN_VARIABLE: &str = "MCP_CONSOLE_TOKEN";
 const DATA_FOLDER: &str = ".mcp-console";
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct Files {
     /// The file with [mcp] [default: config/bot_config.toml if it exists, else bot_config.toml; if
     /// neither does, commands other than `serve` and `service` take your running console's]
@@ -98,14 +99,21 @@ impl Files {
         if others.len() > 1 {
             let lines: Vec<_> = others.iter().map(Record::to_string).collect();
             let list = lines.join("\n  ");
-            bail!("several consoles are running; choose one with --config:\n  {list}");
+            bail!(t!(
+                "several consoles are running; choose one with --config:\n  {list}",
+                "有多个控制台正在运行；请用 --config 选择一个：\n  {list}"
+            ));
         }
         let found = others.pop();
         if let Some(console) = &found {
-            note(&format!("using the running console: {console}"));
+            note(&t!(
+                "using the running console: {console}",
+                "使用运行中的控制台：{console}"
+            ));
         } else if let Some(last) = running::last_started() {
-            note(&format!(
+            note(&t!(
                 "the console of {} has stopped, so this uses {}",
+                "{} 的控制台已停止，因此使用 {}",
                 last.config.display(),
                 here.config.display()
             ));
@@ -195,7 +203,7 @@ pub fn given_token() -> Option<String> {
 
 /// This goes to standard error, since scripts read the output.
 fn note(text: &str) {
-    eprintln!("note: {}", model::printable(text));
+    eprintln!("{}", t!("note: {}", "提示：{}", model::printable(text)));
 }
 
 /// Links are followed where they can be. A file that is not there yet is known by its path.

@@ -12,13 +12,20 @@ use tracing_subscriber::prelude::*;
 const OURS: &str = "mcp_console";
 
 /// Starts logging at `usual`, unless `--verbose` or `RUST_LOG` asks for something else.
-pub fn start(usual: LevelFilter, verbose: u8) {
+/// Dropping the result writes what is still waiting.
+pub fn start(usual: LevelFilter, verbose: u8) -> impl Sized {
     let variable = std::env::var_os("RUST_LOG").unwrap_or_default();
     let Filter { targets, warnings } = Filter::new(usual, verbose, &variable.to_string_lossy());
     for warning in warnings {
         eprintln!("warning: {}", model::printable(&warning));
     }
-    subscriber(targets, std::io::stderr).init();
+    // A click in a console window selects text, and blocks every write until a key is pressed.
+    #[cfg(windows)]
+    let (writer, flushing) = tracing_appender::non_blocking(std::io::stderr());
+    #[cfg(not(windows))]
+    let (writer, flushing) = (std::io::stderr, ());
+    subscriber(targets, writer).init();
+    flushing
 }
 
 fn subscriber<W>(targets: Targets, writer: W) -> impl Subscriber + Send + Sync

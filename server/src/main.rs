@@ -1,7 +1,10 @@
 //! The binary: its command line, and start-up.
 
+mod browser;
 mod cli;
 mod commands;
+mod double_click;
+mod help;
 mod listen;
 mod logging;
 mod login;
@@ -10,10 +13,11 @@ mod running;
 mod state;
 #[cfg(feature = "ui")]
 mod ui;
+mod words;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use model::Code;
 use model::api::Failure;
 use tracing::level_filters::LevelFilter;
@@ -24,15 +28,29 @@ const NOT_FOUND: u8 = 3;
 const NO_CONSOLE: u8 = 4;
 
 fn main() -> ExitCode {
-    let Cli { command, verbose } = Cli::parse();
-    if matches!(command, Command::Serve(_)) {
-        logging::start(LevelFilter::INFO, verbose);
-    } else if verbose > 0 {
-        // Scripts read what the other commands print, so a RUST_LOG that is meant for something else adds nothing.
-        logging::start(LevelFilter::OFF, verbose);
+    if double_click::is_how_it_started() {
+        let code = reported(double_click::command().and_then(|command| start(command, 0)));
+        double_click::wait_if_failed(code);
+        return code;
     }
-    run(command).unwrap_or_else(|error| {
-        for line in format!("error: {error:#}").lines() {
+    let matches = help::in_users_language(Cli::command()).get_matches();
+    let Cli { command, verbose } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    reported(start(command, verbose))
+}
+
+fn start(command: Command, verbose: u8) -> anyhow::Result<ExitCode> {
+    let _log = match command {
+        Command::Serve(_) => Some(logging::start(LevelFilter::INFO, verbose)),
+        // Scripts read what the other commands print, so a RUST_LOG that is meant for something else adds nothing.
+        _ => (verbose > 0).then(|| logging::start(LevelFilter::OFF, verbose)),
+    };
+    run(command)
+}
+
+fn reported(outcome: anyhow::Result<ExitCode>) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
+        for line in words::explain(&error).lines() {
             eprintln!("{}", model::printable(line));
         }
         exit_code(&error)

@@ -39,7 +39,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the console. MCP_CONSOLE_TOKEN sets the admin token; without it one is generated and kept
-    Serve(serve::Serve),
+    Serve(serve::Options),
     /// Start the console whenever you log in, or stop doing so
     #[command(subcommand)]
     Service(at_login::Action),

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use api::{Access, App, Console, Routes, Site};
 use clap::Args;
 use hub::reaper::Reaper;
@@ -12,8 +12,10 @@ use reqwest::Url;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
+use crate::browser;
 use crate::cli::{Files, TOKEN_VARIABLE};
-use crate::running::Presence;
+use crate::running::{self, Presence};
+use crate::words::t;
 
 /// After SIGTERM or Ctrl-C, calls in flight have this long.
 const FINISH_WITHIN: Duration = Duration::from_secs(5);
@@ -32,7 +34,16 @@ pub struct Serve {
     pub trusted_host: Vec<String>,
 }
 
-pub fn run(options: Serve) -> Result<()> {
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    serve: Serve,
+    /// Open the console in a browser, signed in
+    #[arg(long)]
+    open: bool,
+}
+
+pub fn run(options: Options) -> Result<()> {
     #[cfg(unix)]
     crate::listen::raise_descriptor_limit();
     // Freeing a large block raises glibc's thresholds for mapping and trimming (see mallopt(3)). Without that, each
@@ -41,17 +52,17 @@ pub fn run(options: Serve) -> Result<()> {
     super::block_on(serve(options))
 }
 
-async fn serve(options: Serve) -> Result<()> {
+async fn serve(options: Options) -> Result<()> {
     let Serve {
         files,
         listen,
         public_url,
         trusted_host,
-    } = options;
+    } = options.serve;
     let stop = stop_requested()?;
     let listener = TcpListener::bind(listen)
         .await
-        .with_context(|| format!("cannot listen on {listen}"))?;
+        .map_err(|error| cannot_listen(listen, error))?;
     let site = Site {
         listen: listener.local_addr()?,
         public_url,
@@ -65,11 +76,13 @@ async fn serve(options: Serve) -> Result<()> {
     let access = Arc::new(Access::new(site.clone(), token, &data)?);
 
     let presence = Presence::announce(&paths, &data, &site);
-    let greeting = format!(
+    let greeting = t!(
         "Configuration: {}\nSign in: {}",
+        "配置文件：{}\n登录链接：{}",
         paths.config.display(),
         access.sign_in_link()
     );
+    let data_path = running::path_of(&data);
     if listen.ip().is_unspecified() && site.public_url.is_none() && site.trusted_hosts.is_empty() {
         tracing::warn!(
             "only requests for localhost are served; name this machine with --trusted-host or --public-url"
@@ -82,6 +95,17 @@ async fn serve(options: Serve) -> Result<()> {
         site: Some(site),
     })?;
     println!("{greeting}");
+    if options.open {
+        println!(
+            "{}",
+            t!(
+                "Keep this window open. Closing it stops the console and its services.",
+                "请保持此窗口打开。关闭窗口会停止控制台及其服务。"
+            )
+        );
+        let link = access.one_time_link(&http::HeaderMap::new());
+        tokio::task::spawn_blocking(move || browser::show(&link, Some(&data_path)));
+    }
     tokio::spawn(console.clone().watch());
 
     let gateway = gateway::Gateway::new(console.hub.clone(), access.admin_token());
@@ -107,6 +131,14 @@ async fn serve(options: Serve) -> Result<()> {
     Ok(())
 }
 
+fn cannot_listen(address: SocketAddr, error: std::io::Error) -> anyhow::Error {
+    let advice = t!(
+        "cannot listen on {address}. If another console has that port, close it; or run `mcp-console serve --listen 127.0.0.1:PORT` with another",
+        "无法监听 {address}。如果另一个控制台占用了该端口，请先关闭它；也可以运行 `mcp-console serve --listen 127.0.0.1:端口` 换一个端口"
+    );
+    anyhow::Error::new(error).context(advice)
+}
+
 async fn finish_calls(hub: &hub::Hub) {
     while hub.calls_in_flight() > 0 {
         sleep(Duration::from_millis(20)).await;
@@ -114,6 +146,10 @@ async fn finish_calls(hub: &hub::Hub) {
 }
 
 fn start_reaper() -> Option<Reaper> {
+    // There each service is in a job, which the system ends with the console.
+    if cfg!(windows) {
+        return None;
+    }
     let started = std::env::current_exe().and_then(|program| {
         let mut command = std::process::Command::new(program);
         command.arg("reaper");
