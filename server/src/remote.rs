@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use crate::cli::{Files, TOKEN_VARIABLE, given_token};
 use crate::running;
+use crate::words::t;
 
 #[derive(Args)]
 pub struct Target {
@@ -32,7 +33,10 @@ pub struct NoConsole;
 
 impl std::fmt::Display for NoConsole {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("no console answers; start one, or give --url")
+        out.write_str(&t!(
+            "no console answers; start one, or give --url",
+            "控制台没有响应；请先启动它，或指定 --url"
+        ))
     }
 }
 
@@ -60,9 +64,12 @@ impl Target {
             let text = std::fs::read_to_string(data.as_ref()?.join(Access::TOKEN_FILE)).ok()?;
             Some(text.trim().to_owned())
         };
-        let token = given_token()
-            .or_else(stored_token)
-            .with_context(|| format!("set {TOKEN_VARIABLE} to the admin token"))?;
+        let token = given_token().or_else(stored_token).with_context(|| {
+            t!(
+                "set {TOKEN_VARIABLE} to the admin token",
+                "请把 {TOKEN_VARIABLE} 设为管理员令牌"
+            )
+        })?;
         let data = data.filter(|_| own_url.as_ref() == Some(&url));
         Ok(Remote { url, token, data })
     }
@@ -118,7 +125,10 @@ impl Remote {
         }
         match serde_json::from_slice::<Failure>(&body) {
             Ok(failure) => Err(failure.into()),
-            Err(_) => Err(anyhow!("the console answered HTTP {status}")),
+            Err(_) => Err(anyhow!(t!(
+                "the console answered HTTP {status}",
+                "控制台返回了 HTTP {status}"
+            ))),
         }
     }
 }

@@ -16,6 +16,7 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 use crate::state;
+use crate::words::t;
 
 /// This is a file of its own because, on Windows, nobody else can read a locked one.
 const LOCK_FILE: &str = "address.lock";
@@ -74,7 +75,11 @@ impl Record {
 
 impl fmt::Display for Record {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} at {}", self.config.display(), self.url)
+        write!(
+            out,
+            "{}",
+            t!("{} at {}", "{}（{}）", self.config.display(), self.url)
+        )
     }
 }
 

@@ -41,12 +41,21 @@ impl Config {
 
     pub fn secrets(&self) -> Vec<Secret> {
         let Settings {
-            sampling, services, catalog, mirrors, ..
+            sampling,
+            services,
+            catalog,
+            mirrors,
+            ..
         } = &self.settings;
         let mut secrets: Vec<_> = self.services.iter().flat_map(Service::secrets).collect();
         secrets.extend(services.values().map(|own| own.oauth_client_secret.clone()));
         secrets.push(sampling.api_key.clone());
-        let urls = [&sampling.base_url, &catalog.url, &mirrors.npm, &mirrors.python];
+        let urls = [
+            &sampling.base_url,
+            &catalog.url,
+            &mirrors.npm,
+            &mirrors.python,
+        ];
         for url in urls.into_iter().flatten() {
             secret::hide(url, Place::Url, &mut |secret| {
                 secrets.push(secret.to_owned().into());

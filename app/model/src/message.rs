@@ -216,8 +216,11 @@ codes! {
     SwitchedOff: "MCP is switched off.", "MCP 总开关已关闭。";
     Connecting: "Connecting…", "正在连接…";
     Downloading: "Its first start downloads it, which can take minutes. {seconds} s so far. {printed}", "首次启动需要下载，可能需要几分钟。已用时 {seconds} 秒。{printed}";
-    CommandNotFound: "The command “{command}” was not found. PATH searched: {path}", "找不到命令“{command}”。已搜索的 PATH：{path}";
-    CommandHasSpaces: "The command “{command}” was not found. Put only the program in the command, and the rest in the arguments. PATH searched: {path}", "找不到命令“{command}”。启动命令中只填程序，其余请填入命令参数。已搜索的 PATH：{path}";
+    CommandNotFound: "{summary} PATH searched: {path}", "{summary}已搜索的 PATH：{path}";
+    CommandHasSpaces: "{summary} PATH searched: {path}", "{summary}已搜索的 PATH：{path}";
+    CommandMissing: "The command “{command}” was not found. {advice}", "找不到命令“{command}”。{advice}";
+    SplitCommand: "Put only the program in the command, and the rest in the arguments.", "启动命令中只填程序，其余请填入命令参数。";
+    InstallRunner: "It comes with {name}. Install that from {site}, or with “{line}”, and then start the console again.", "它随 {name} 一起安装。请从 {site} 下载安装，或运行“{line}”，然后重新启动控制台。";
     SpawnFailed: "Cannot start “{command}”: {cause}", "无法启动“{command}”：{cause}";
     FolderMissing: "The working folder {path} does not exist.", "工作目录 {path} 不存在。";
     EnvFileLine: "{path}, line {line}: expected NAME=value", "{path} 第 {line} 行：应为 NAME=value";

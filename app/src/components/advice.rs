@@ -165,12 +165,15 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
             <Advice tone text=cause>
                 <RetryTime row />
                 <RemedyButtons remedy address />
-                {searched.map(|path| view! {
-                    <details>
-                        <summary>{t("PATH searched", "已搜索的 PATH")}</summary>
-                        <span class="file-name">{path}</span>
-                    </details>
-                })}
+                {searched
+                    .map(|path| {
+                        view! {
+                            <details>
+                                <summary>{t("PATH searched", "已搜索的 PATH")}</summary>
+                                <span class="file-name">{path}</span>
+                            </details>
+                        }
+                    })}
             </Advice>
         }
         .into_any(),

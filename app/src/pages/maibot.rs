@@ -96,9 +96,11 @@ fn Routed() -> impl IntoView {
     view! {
         <Card title=t("MaiBot", "麦麦") description actions>
             <ul class="rows">
-                <li>{move || status.get().map(|status| view! { <Connection status /> })}
-                {move || entry_problem.get().map(entry_advice)}
-                {move || write_problem.get().map(write_advice)}</li>
+                <li>
+                    {move || status.get().map(|status| view! { <Connection status /> })}
+                    {move || entry_problem.get().map(entry_advice)}
+                    {move || write_problem.get().map(write_advice)}
+                </li>
                 <For
                     each=direct
                     key=|service| (service.index, service.name.clone(), service.enabled)

@@ -55,7 +55,9 @@ impl Project {
         // On Windows the standard library gives a path that `cmd.exe` cannot work in.
         let folder = path.and_then(|path| dunce::canonicalize(path).ok());
         let is_inside = |folder: &PathBuf| {
-            let mut outer = allowed.iter().filter_map(|outer| dunce::canonicalize(outer).ok());
+            let mut outer = allowed
+                .iter()
+                .filter_map(|outer| dunce::canonicalize(outer).ok());
             folder.is_dir() && outer.any(|outer| folder.starts_with(outer))
         };
         let Some(folder) = folder.filter(is_inside) else {

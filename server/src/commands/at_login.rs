@@ -12,6 +12,7 @@ use super::print::print_text;
 use super::serve::Serve;
 use crate::cli::{TOKEN_VARIABLE, given_token};
 use crate::login::{EntryFile, Launch, Manager, this_systems_manager};
+use crate::words::t;
 use crate::{running, state};
 
 #[derive(Subcommand)]
@@ -61,24 +62,43 @@ fn install(manager: &dyn Manager, Install { mut serve, dry_run }: Install) -> Re
     entry.write(&manager.entry_text(&launch)?)?;
     if let Err(error) = manager.enable() {
         entry.restore()?;
-        return Err(error.context("nothing was installed"));
+        return Err(error.context(t!("nothing was installed", "未安装任何内容")));
     }
     let mut report = vec![
-        format!("Installed {path}"),
-        format!("Configuration: {}", serve.files.paths()?.config.display()),
-        format!("Log: {}", manager.log_hint(&launch)),
+        t!("Installed {path}", "已安装 {path}"),
+        t!(
+            "Configuration: {}",
+            "配置文件：{}",
+            serve.files.paths()?.config.display()
+        ),
+        t!("Log: {}", "日志：{}", manager.log_hint(&launch)),
     ];
+    if entry.existed() {
+        report.push(t!(
+            "It replaces your earlier entry. If the port is another, connect your clients again.",
+            "它替换了之前的启动项。如果端口变了，请重新接入各客户端。"
+        ));
+    }
     if let Some(token) = token {
         let file = token_file.display();
         data.write(Access::TOKEN_FILE, token.as_bytes())
-            .with_context(|| format!("{path} is installed, but {file} cannot be written"))?;
-        report.push(format!(
-            "The token in {TOKEN_VARIABLE} is now kept in {file}"
+            .with_context(|| {
+                t!(
+                    "{path} is installed, but {file} cannot be written",
+                    "已安装 {path}，但无法写入 {file}"
+                )
+            })?;
+        report.push(t!(
+            "The token in {TOKEN_VARIABLE} is now kept in {file}",
+            "{TOKEN_VARIABLE} 中的令牌现已保存到 {file}"
         ));
     }
     let outcome = start_afresh(manager, &entry, serve.listen, &data_path);
     print_text(&report.join("\n"));
-    print_text(&outcome.context("the console is installed, but did not start")?);
+    print_text(&outcome.context(t!(
+        "the console is installed, but did not start",
+        "控制台已安装，但未能启动"
+    ))?);
     Ok(())
 }
 
@@ -93,15 +113,25 @@ fn start_afresh(
         manager.stop()?;
     }
     let obstacle = if let Some(url) = running::address(data) {
-        format!("a console already runs on these files, at {url}")
+        t!(
+            "a console already runs on these files, at {url}",
+            "已有控制台在 {url} 使用这些文件"
+        )
     } else if let Err(error) = TcpListener::bind(listen) {
-        format!("{listen} cannot be listened on: {error}")
+        t!(
+            "{listen} cannot be listened on: {error}",
+            "无法监听 {listen}：{error}"
+        )
     } else {
         manager.start()?;
-        return Ok("Started. `mcp-console open` signs you in.".into());
+        return Ok(t!(
+            "Started. `mcp-console open` signs you in.",
+            "已启动。运行 `mcp-console open` 即可登录。"
+        ));
     };
-    Ok(format!(
-        "Not started now, since {obstacle}\nIt starts at your next login, or when you install again."
+    Ok(t!(
+        "Not started now, since {obstacle}\nIt starts at your next login, or when you install again.",
+        "暂未启动：{obstacle}\n它会在下次登录或重新安装时启动。"
     ))
 }
 
@@ -109,20 +139,23 @@ fn uninstall(manager: &dyn Manager, dry_run: bool) -> Result<()> {
     let path = manager.entry_path().display();
     let entry = EntryFile::open(manager.entry_path())?;
     if !entry.existed() {
-        print_text(&format!("Nothing is installed at {path}"));
+        print_text(&t!("Nothing is installed at {path}", "{path} 处没有启动项"));
         return Ok(());
     }
     if dry_run {
-        print_text(&format!("Would remove {path}"));
+        print_text(&t!("Would remove {path}", "将删除 {path}"));
         return Ok(());
     }
-    let still_there = || format!("{path} is still installed");
+    let still_there = || t!("{path} is still installed", "{path} 仍未卸载");
     let stopped = manager.stop().with_context(still_there)?;
     manager.disable().with_context(still_there)?;
     entry.remove()?;
-    print_text(&format!("Removed {path}"));
+    print_text(&t!("Removed {path}", "已删除 {path}"));
     if !stopped {
-        print_text("A console that it started goes on until you close its window.");
+        print_text(&t!(
+            "A console that it started goes on until you close its window.",
+            "它已启动的控制台会继续运行，直到你关闭其窗口。"
+        ));
     }
     Ok(())
 }
@@ -173,12 +206,14 @@ fn token_to_keep(file: &Path) -> Result<Option<String>> {
         return Ok(Some(given));
     }
     let path = file.display();
-    let stored = fs::read_to_string(file).with_context(|| format!("cannot read {path}"))?;
+    let stored =
+        fs::read_to_string(file).with_context(|| t!("cannot read {path}", "无法读取 {path}"))?;
     if stored.trim() != given {
-        bail!(
+        bail!(t!(
             "{TOKEN_VARIABLE} differs from the token in {path}, which the console would use at login; \
-             unset the variable to keep that token, or delete the file to keep this one"
-        );
+             unset the variable to keep that token, or delete the file to keep this one",
+            "{TOKEN_VARIABLE} 与控制台登录启动时将使用的 {path} 中的令牌不同；取消该变量可保留原令牌，删除该文件则改用此令牌"
+        ));
     }
     Ok(None)
 }

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use crate::cli::Files;
+use crate::words::{t, worded};
 
 pub fn run(files: &Files) -> Result<ExitCode> {
     let paths = files.paths()?;
     ensure!(
         paths.config.exists(),
-        "{} does not exist",
-        paths.config.display()
+        t!("{} does not exist", "{} 不存在", paths.config.display())
     );
     let snapshot = paths.read();
     let mut problems = snapshot
@@ -22,11 +22,18 @@ pub fn run(files: &Files) -> Result<ExitCode> {
     if problems.is_empty() {
         let services = &snapshot.config.services;
         let enabled = services.iter().filter(|service| service.enabled).count();
-        println!("Valid. Services: {}, enabled: {enabled}.", services.len());
+        println!(
+            "{}",
+            t!(
+                "Valid. Services: {}, enabled: {enabled}.",
+                "配置正确。共 {} 个服务，已启用 {enabled} 个。",
+                services.len()
+            )
+        );
         return Ok(ExitCode::SUCCESS);
     }
     for problem in &problems {
-        eprintln!("{}", paths.describe(problem));
+        eprintln!("{}", paths.describe(&worded(problem)));
     }
     Ok(ExitCode::FAILURE)
 }

@@ -14,6 +14,7 @@ use super::print::{print_file_diffs, print_json, print_text};
 use super::saving::confirm;
 use super::{block_on, maibot};
 use crate::cli::Saving;
+use crate::words::{say, t};
 
 const MAIBOT: &str = "maibot";
 
@@ -44,8 +45,8 @@ pub struct Choice {
 /// How a command speaks of what it does.
 struct Wording {
     question: String,
-    moved: &'static str,
-    left: &'static str,
+    moved: String,
+    left: String,
     done: String,
     /// What is said instead of the question when no file would change. With `None` it is asked all the same.
     needless: Option<String>,
@@ -60,17 +61,29 @@ pub fn connect(options: &Connect) -> Result<()> {
     if client == MAIBOT {
         return maibot::connect(saving, *yes, options.address.as_deref());
     }
-    ensure!(options.address.is_none(), "only maibot takes --address");
+    ensure!(
+        options.address.is_none(),
+        t!(
+            "only maibot takes --address",
+            "只有 maibot 可以使用 --address"
+        )
+    );
     let Client { id, name, .. } = Client::with_id(client).context("no such client")?;
     let request = ConnectRequest {
         move_services: options.move_services,
     };
     let wording = Wording {
-        question: format!("Connect {name}?"),
-        moved: "Moves to the console",
-        left: "Stays in the client",
-        done: format!("Connected {name}. Restart it, and keep the console running."),
-        needless: Some(format!("{name} is connected already. Nothing changed.")),
+        question: t!("Connect {name}?", "接入 {name}？"),
+        moved: t!("Moves to the console", "迁入控制台"),
+        left: t!("Stays in the client", "留在客户端"),
+        done: t!(
+            "Connected {name}. Restart it, and keep the console running.",
+            "已接入 {name}。请重启它，并保持控制台运行。"
+        ),
+        needless: Some(t!(
+            "{name} is connected already. Nothing changed.",
+            "{name} 已经接入，没有任何改动。"
+        )),
     };
     review(&options.choice, &wording, async |console, write| {
         console.connect_client(id, request.clone(), write).await
@@ -83,10 +96,13 @@ pub fn disconnect(choice: &Choice) -> Result<()> {
     }
     let Client { id, name, .. } = Client::with_id(&choice.client).context("no such client")?;
     let wording = Wording {
-        question: format!("Disconnect {name}?"),
-        moved: "Goes back to the client",
-        left: "Stays in the console",
-        done: format!("Disconnected {name}, and revoked its key."),
+        question: t!("Disconnect {name}?", "断开 {name}？"),
+        moved: t!("Goes back to the client", "迁回客户端"),
+        left: t!("Stays in the console", "留在控制台"),
+        done: t!(
+            "Disconnected {name}, and revoked its key.",
+            "已断开 {name} 并吊销其密钥。"
+        ),
         needless: None,
     };
     review(choice, &wording, async |console, write| {
@@ -121,8 +137,10 @@ fn review(
             print_preview(&preview, wording, &saving.files.paths()?);
         }
         if saving.dry_run || needless.is_some() {
-            let unwritten = needless.map_or("Nothing was written.", String::as_str);
-            print_outcome(saving, &preview, unwritten);
+            let unwritten = needless
+                .cloned()
+                .unwrap_or(t!("Nothing was written.", "未写入任何内容。"));
+            print_outcome(saving, &preview, &unwritten);
             return Ok(());
         }
         if !choice.yes {
@@ -135,7 +153,10 @@ fn review(
         let made = change(&console, as_shown).await?;
         let mut done = wording.done.clone();
         if let Some(backup) = &made.backup {
-            done += &format!("\nIts earlier file is kept at {backup}");
+            done += &t!(
+                "\nIts earlier file is kept at {backup}",
+                "\n它原来的文件保存在 {backup}"
+            );
         }
         print_outcome(saving, &made, &done);
         if made.diff.iter().any(|diff| diff.file == File::Config) {
@@ -154,10 +175,15 @@ fn print_preview(change: &ClientChange, wording: &Wording, paths: &config::Paths
         print_text(&format!("{}: {}", wording.moved, change.moved.join(", ")));
     }
     for left in &change.left {
-        print_text(&format!("{}: {}. {}", wording.left, left.name, left.reason));
+        print_text(&format!(
+            "{}: {}. {}",
+            wording.left,
+            left.name,
+            left.why.as_ref().map_or(left.reason.clone(), say)
+        ));
     }
     for warning in &change.warnings {
-        print_text(&format!("Warning: {warning}"));
+        print_text(&t!("Warning: {}", "警告：{}", say(warning)));
     }
 }
 

@@ -13,6 +13,7 @@ use super::block_on;
 use super::print::{print_file_diffs, print_json, print_table, print_text, time};
 use super::saving::with_editor;
 use crate::cli::{Files, Saving};
+use crate::words::{say, t};
 
 #[derive(Args)]
 pub struct Named {
@@ -120,7 +121,7 @@ pub fn undo(Undo { version, saving }: Undo) -> Result<()> {
             Some(id) => id,
             None => last_different(console, &write)
                 .await?
-                .context("there is nothing to undo")?,
+                .context(t!("there is nothing to undo", "没有可以撤销的修改"))?,
         };
         Ok(console.restore(id, write).await?)
     })
@@ -140,7 +141,7 @@ pub fn history(options: &History) -> Result<()> {
 }
 
 fn row(version: &Version) -> [String; 4] {
-    let summary: Vec<_> = version.summary.iter().map(ToString::to_string).collect();
+    let summary: Vec<_> = version.summary.iter().map(say).collect();
     [
         version.id.to_string(),
         time(version.at),
@@ -184,7 +185,7 @@ fn save(
     if saving.json {
         print_json(&saved);
     } else if saved.diff.is_empty() {
-        println!("Nothing changed.");
+        println!("{}", t!("Nothing changed.", "没有任何改动。"));
     } else {
         print_file_diffs(&saved.diff, &paths);
     }

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use model::Choice;
 use model::api::{ExportRequest, Format};
-use model::{Choice, printable};
 
 use crate::cli::Files;
+use crate::words::{say, warn};
 
 #[derive(Args)]
 pub struct Options {
@@ -30,7 +31,7 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let export = options.files.editor()?.export(&request)?;
     for warning in &export.warnings {
-        eprintln!("warning: {}", printable(&warning.to_string()));
+        warn(&say(warning));
     }
     print!("{}", export.text);
     Ok(())

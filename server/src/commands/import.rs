@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use super::print::print_json;
 use super::saving::with_editor;
 use crate::cli::Saving;
+use crate::words::{say, t};
 
 #[derive(Args)]
 pub struct Options {
@@ -74,19 +75,29 @@ pub fn run(options: Options) -> Result<()> {
     }
     let paths = files.paths()?;
     let file = paths.read().config.services_file();
-    say(&format!("{}:", paths.of(file).display()));
+    print_line(&format!("{}:", paths.of(file).display()));
     for candidate in &added {
         print_added(candidate);
     }
     for entry in &skipped {
-        say(&format!("- {}: {}", entry.name, entry.reason));
+        print_line(&format!(
+            "- {}: {}",
+            entry.name,
+            entry.why.as_ref().map_or(entry.reason.clone(), say)
+        ));
     }
-    let verb = if saving.dry_run { "Would add" } else { "Added" };
-    println!(
-        "{verb} {}, disabled; skipped {}.",
-        added.len(),
-        skipped.len()
-    );
+    let (added, skipped) = (added.len(), skipped.len());
+    print_line(&if saving.dry_run {
+        t!(
+            "Would add {added}, disabled; skipped {skipped}.",
+            "将添加 {added} 个（禁用状态），跳过 {skipped} 个。"
+        )
+    } else {
+        t!(
+            "Added {added}, disabled; skipped {skipped}.",
+            "已添加 {added} 个（禁用状态），跳过 {skipped} 个。"
+        )
+    });
     Ok(())
 }
 
@@ -98,19 +109,25 @@ fn print_added(candidate: &Candidate) {
     } else {
         service.url.clone()
     };
-    say(&format!("+ {}: {target}", candidate.name));
+    print_line(&format!("+ {}: {target}", candidate.name));
     for variable in &candidate.variables {
-        say(&format!(
+        print_line(&t!(
             "    sends ${} to {}",
-            variable.name, variable.sent_to
+            "    会把 ${} 发送到 {}",
+            variable.name,
+            variable.sent_to
         ));
     }
     for placeholder in &candidate.placeholders {
-        say(&format!("    has the placeholder {}", placeholder.text));
+        print_line(&t!(
+            "    has the placeholder {}",
+            "    含有占位符 {}",
+            placeholder.text
+        ));
     }
 }
 
-fn say(line: &str) {
+fn print_line(line: &str) {
     println!("{}", printable(line));
 }
 

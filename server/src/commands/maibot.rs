@@ -13,15 +13,16 @@ use super::print::{print_file_diffs, print_json, print_text};
 use super::saving::{confirm, with_editor};
 use crate::cli::Saving;
 use crate::remote::Target;
+use crate::words::{say, t};
 
 /// One of the two commands, apart from the change that it makes.
 struct Step<'s> {
     saving: &'s Saving,
-    asks: Option<&'static str>,
+    asks: Option<String>,
     /// These are printed after the diff.
     notes: String,
     not_honoured: Vec<Message>,
-    done: &'static str,
+    done: String,
 }
 
 #[derive(Serialize)]
@@ -35,17 +36,24 @@ pub fn connect(saving: &Saving, yes: bool, address: Option<&str>) -> Result<()> 
     let status = status(saving)?;
     let notes = match address {
         Some(_) => String::new(),
-        None => format!(
+        None => t!(
             "MaiBot will look for the console at {}. If it runs in Docker or on another machine, give --address.",
+            "麦麦将通过 {} 访问控制台。如果它运行在 Docker 或另一台机器上，请指定 --address。",
             status.address
         ),
     };
     let step = Step {
         saving,
-        asks: (!yes).then_some("Route MaiBot through the console?"),
+        asks: (!yes).then_some(t!(
+            "Route MaiBot through the console?",
+            "让麦麦经由控制台连接？"
+        )),
         notes,
         not_honoured: Vec::new(),
-        done: "MaiBot is routed through the console, and has its tools only while that runs.",
+        done: t!(
+            "MaiBot is routed through the console, and has its tools only while that runs.",
+            "麦麦已改为经由控制台连接；只有控制台运行时它才能使用工具。"
+        ),
     };
     step.take(async |console, write| {
         let address = address.map(str::to_owned);
@@ -55,17 +63,26 @@ pub fn connect(saving: &Saving, yes: bool, address: Option<&str>) -> Result<()> 
 
 pub fn disconnect(saving: &Saving, yes: bool) -> Result<()> {
     let not_honoured = status(saving)?.not_honoured;
-    let lines = not_honoured.iter().map(|line| format!("\n- {line}"));
+    let lines = not_honoured.iter().map(|line| format!("\n- {}", say(line)));
     let notes = match lines.collect::<String>().as_str() {
         "" => String::new(),
-        lines => format!("What MaiBot will not honour:{lines}"),
+        lines => t!(
+            "What MaiBot will not honour:{lines}",
+            "以下内容对麦麦不再生效：{lines}"
+        ),
     };
     let step = Step {
         saving,
-        asks: (!yes).then_some("Move the services back to MaiBot's file?"),
+        asks: (!yes).then_some(t!(
+            "Move the services back to MaiBot's file?",
+            "把服务移回麦麦的配置文件？"
+        )),
         notes,
         not_honoured,
-        done: "MaiBot connects to its services by itself again, and its key is revoked.",
+        done: t!(
+            "MaiBot connects to its services by itself again, and its key is revoked.",
+            "麦麦已恢复自行连接服务，它的密钥已被吊销。"
+        ),
     };
     step.take(async |console, write| console.unroute_maibot(write).await)
 }
@@ -98,21 +115,27 @@ impl Step<'_> {
             };
             let preview = change(console, trial).await?;
             if preview.diff.is_empty() {
-                return Ok((preview, "MaiBot is routed already. Nothing changed."));
+                return Ok((
+                    preview,
+                    t!(
+                        "MaiBot is routed already. Nothing changed.",
+                        "麦麦已经经由控制台连接，没有任何改动。"
+                    ),
+                ));
             }
             if !saving.json {
                 print_file_diffs(&preview.diff, &paths);
                 print_text(&self.notes);
             }
             if saving.dry_run {
-                return Ok((preview, "Nothing was written."));
+                return Ok((preview, t!("Nothing was written.", "未写入任何内容。")));
             }
-            self.asks.map_or(Ok(()), confirm)?;
+            self.asks.as_deref().map_or(Ok(()), confirm)?;
             let as_shown = Write {
                 revision: Some(preview.revision),
                 ..saving.write()
             };
-            Ok((change(console, as_shown).await?, self.done))
+            Ok((change(console, as_shown).await?, self.done.clone()))
         })?;
         if saving.json {
             let not_honoured = &self.not_honoured;
@@ -121,7 +144,7 @@ impl Step<'_> {
                 not_honoured,
             });
         } else {
-            print_text(outcome);
+            print_text(&outcome);
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use api::Console;
 
 use super::block_on;
 use crate::cli::Files;
+use crate::words::t;
 
 /// Does the work, and then reminds MaiBot's watcher if its file has changed, even if the work failed later on.
 /// Print after this: a closed pipe ends the command at once.
@@ -32,12 +33,15 @@ pub fn with_editor<T>(
 pub fn confirm(question: &str) -> Result<()> {
     ensure!(
         std::io::stdin().is_terminal(),
-        "nothing was written, since there is no terminal to ask at; give --yes"
+        t!(
+            "nothing was written, since there is no terminal to ask at; give --yes",
+            "没有可用于确认的终端，因此未写入任何内容；请加上 --yes"
+        )
     );
     eprint!("{question} [y/N] ");
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;
     let is_agreed = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
-    ensure!(is_agreed, "nothing was written");
+    ensure!(is_agreed, t!("nothing was written", "未写入任何内容"));
     Ok(())
 }

@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::block_on;
 use super::print::{json_line, print_json, print_table, print_text, time};
 use crate::remote::{NoConsole, Target, encode};
+use crate::words::{say, t};
 
 #[derive(Args)]
 pub struct Named {
@@ -48,20 +49,28 @@ pub fn list(target: &Target) -> Result<()> {
         return Ok(());
     }
     print_table(state.services.into_iter().map(|row| {
-        let why = row
-            .error
-            .or(row.reason.map(|reason| reason.to_string()))
-            .or(row.maibot_warnings.first().map(ToString::to_string))
-            .unwrap_or_default();
+        let reason = row.progress.or(row.reason);
+        let reason = reason.as_ref().or(row.maibot_warnings.first());
+        let field = row.field.map(|field| field + ": ").unwrap_or_default();
+        let why = field + &reason.map(say).unwrap_or_default();
         [
             row.name,
             row.transport.word().into(),
-            row.state.word().into(),
-            format!("{} tools", row.tool_count),
+            state_name(row.state),
+            t!("{} tools", "{} 个工具", row.tool_count),
             why,
         ]
     }));
     Ok(())
+}
+
+fn state_name(state: ServiceState) -> String {
+    match state {
+        ServiceState::Connected => t!("connected", "已连接"),
+        ServiceState::NotConnected => t!("not_connected", "未连接"),
+        ServiceState::Error => t!("error", "连接异常"),
+        ServiceState::Disabled => t!("disabled", "已禁用"),
+    }
 }
 
 pub fn restart(Named { name, target }: &Named) -> Result<()> {
@@ -99,7 +108,7 @@ pub fn logs(options: &Logs) -> Result<()> {
 
 fn print_log_line(line: &LogLine) {
     let source = line.source.word();
-    let text = printable(&line.text);
+    let text = printable(&line.message.as_ref().map_or(line.text.clone(), say));
     print_text(&format!("{} {source:7} {text}", time(line.at)));
 }
 

@@ -14,6 +14,7 @@ use serde_json::value::RawValue;
 use super::block_on;
 use super::print::{print_json, print_table, print_text};
 use crate::remote::{Target, encode};
+use crate::words::t;
 
 #[derive(Args)]
 pub struct List {
@@ -83,7 +84,7 @@ pub fn call(options: &Call) -> Result<ExitCode> {
         options.arguments.clone()
     };
     let arguments: &RawValue =
-        serde_json::from_str(&typed).context("the arguments are not JSON")?;
+        serde_json::from_str(&typed).context(t!("the arguments are not JSON", "参数不是 JSON"))?;
     let request = CallRequest {
         method: "tools/call",
         params: CallParams {

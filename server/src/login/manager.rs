@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 
 use super::launch::Launch;
+use crate::words::t;
 
 pub trait Manager {
     /// The file that makes the console start.
@@ -33,20 +34,22 @@ pub trait Manager {
 pub fn ask(program: &str, arguments: &[&str]) -> Result<()> {
     let mut command = Command::new(program);
     let output = match command.args(arguments).stdin(Stdio::null()).output() {
-        Err(error) if error.kind() == ErrorKind::NotFound => bail!(
+        Err(error) if error.kind() == ErrorKind::NotFound => bail!(t!(
             "{program} is not on PATH, so this system's service manager cannot be asked; \
-             have your own start-up scripts run `mcp-console serve`"
-        ),
-        output => output.with_context(|| format!("cannot run {program}"))?,
+             have your own start-up scripts run `mcp-console serve`",
+            "PATH 中没有 {program}，无法使用本系统的服务管理器；请在你自己的启动脚本中运行 `mcp-console serve`"
+        )),
+        output => output.with_context(|| t!("cannot run {program}", "无法运行 {program}"))?,
     };
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         let line = arguments.join(" ");
-        bail!(
+        bail!(t!(
             "`{program} {line}` failed ({}): {}",
+            "`{program} {line}` 失败（{}）：{}",
             output.status,
             said.trim()
-        );
+        ));
     }
     Ok(())
 }

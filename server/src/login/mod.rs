@@ -14,9 +14,10 @@ pub use self::entry_file::EntryFile;
 pub use self::launch::Launch;
 pub use self::manager::Manager;
 pub use self::markup::escape_markup;
+use crate::words::t;
 
 pub fn this_systems_manager() -> Result<Box<dyn Manager>> {
-    let home = std::env::home_dir().context("there is no home folder")?;
+    let home = std::env::home_dir().context(t!("there is no home folder", "找不到用户主目录"))?;
     Ok(match std::env::consts::OS {
         "linux" => Box::new(systemd::Systemd::new(&home)),
         "macos" => Box::new(launchd::Launchd::new(&home)),

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::entry_file::MARK;
 use super::launch::Launch;
 use super::manager::{Manager, folder_from};
+use crate::words::t;
 
 /// cmd reads no longer line.
 const LONGEST_LINE: usize = 8191;
@@ -60,7 +61,10 @@ impl Manager for StartupFolder {
     }
 
     fn log_hint(&self, _: &Launch) -> String {
-        "the minimised window named mcp-console".into()
+        t!(
+            "the minimised window named mcp-console",
+            "名为 mcp-console 的最小化窗口"
+        )
     }
 }
 
@@ -93,7 +97,10 @@ fn script(launch: &Launch) -> Result<String> {
     let fits = |line: &String| line.encode_utf16().count() <= LONGEST_LINE;
     ensure!(
         lines.iter().all(fits),
-        "PATH or the options are longer than the {LONGEST_LINE} characters that a script's line may have"
+        t!(
+            "PATH or the options are longer than the {LONGEST_LINE} characters that a script's line may have",
+            "PATH 或选项超过了脚本每行 {LONGEST_LINE} 个字符的上限"
+        )
     );
     Ok(lines.join("\r\n") + "\r\n")
 }

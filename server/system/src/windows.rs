@@ -23,8 +23,16 @@ pub fn from_code_page(bytes: &[u8]) -> String {
     // No code page makes more than one UTF-16 unit of a byte.
     let mut wide = vec![0; bytes.len()];
     // SAFETY: both buffers have at least `length` items.
-    let written =
-        unsafe { MultiByteToWideChar(CP_OEMCP, 0, bytes.as_ptr(), length, wide.as_mut_ptr(), length) };
+    let written = unsafe {
+        MultiByteToWideChar(
+            CP_OEMCP,
+            0,
+            bytes.as_ptr(),
+            length,
+            wide.as_mut_ptr(),
+            length,
+        )
+    };
     wide.truncate(written.unsigned_abs() as usize);
     String::from_utf16_lossy(&wide)
 }
@@ -67,13 +75,26 @@ fn user_id() -> io::Result<String> {
     // SAFETY: each pointer is read only after the call that fills it has succeeded, and the text is
     // read up to its zero before it is freed.
     unsafe {
-        succeeded(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &raw mut token))?;
+        succeeded(OpenProcessToken(
+            GetCurrentProcess(),
+            TOKEN_QUERY,
+            &raw mut token,
+        ))?;
         let token = OwnedHandle::from_raw_handle(token);
         let place = buffer.as_mut_ptr().cast();
-        succeeded(GetTokenInformation(token.as_raw_handle(), TokenUser, place, size, &raw mut used))?;
+        succeeded(GetTokenInformation(
+            token.as_raw_handle(),
+            TokenUser,
+            place,
+            size,
+            &raw mut used,
+        ))?;
         let id = (*place.cast::<TOKEN_USER>()).User.Sid;
         succeeded(ConvertSidToStringSidW(id, &raw mut text))?;
-        let units: Vec<u16> = (0..).map(|at| *text.add(at)).take_while(|&unit| unit != 0).collect();
+        let units: Vec<u16> = (0..)
+            .map(|at| *text.add(at))
+            .take_while(|&unit| unit != 0)
+            .collect();
         LocalFree(text.cast());
         Ok(String::from_utf16_lossy(&units))
     }

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::Fields;
 use crate::{
-    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Mirrors, Problem,
-    SamplingSettings, Secret, Service, ServiceSettings, Settings, is_plain_name,
+    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Mirrors,
+    Problem, SamplingSettings, Secret, Service, ServiceSettings, Settings, is_plain_name,
 };
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {

@@ -20,7 +20,10 @@ pub fn Mirrors() -> impl IntoView {
                             field=field!(form, "mirrors.npm", mirrors.npm).or_empty()
                             label=t("npm mirror", "npm 镜像源")
                             placeholder="https://npm.example.com"
-                            hint=t("For services that start with npx.", "用于以 npx 启动的服务。")
+                            hint=t(
+                                "For services that start with npx.",
+                                "用于以 npx 启动的服务。",
+                            )
                         />
                         <TextField
                             field=field!(form, "mirrors.python", mirrors.python).or_empty()

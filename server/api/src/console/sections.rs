@@ -85,7 +85,10 @@ impl Console {
         let settings = &now.config.settings;
         let mut catalog = settings.catalog.clone();
         let mut mirrors = settings.mirrors.clone();
-        for url in [&mut catalog.url, &mut mirrors.npm, &mut mirrors.python].into_iter().flatten() {
+        for url in [&mut catalog.url, &mut mirrors.npm, &mut mirrors.python]
+            .into_iter()
+            .flatten()
+        {
             *url = self.masked(url, Place::Url);
         }
         let form = SettingsForm {

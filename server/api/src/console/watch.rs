@@ -50,7 +50,10 @@ impl Console {
     fn waits_for_file(&self) -> bool {
         let files = self.files.read();
         let mut reasons = files.problems().iter().map(|problem| problem.reason.code);
-        let cause = files.read_only.as_ref().and_then(|why| why.nested.get("cause"));
+        let cause = files
+            .read_only
+            .as_ref()
+            .and_then(|why| why.nested.get("cause"));
         reasons.any(|code| matches!(code, Code::FileVanished | Code::FileUnreadable))
             || cause.is_some_and(|cause| cause.code == Code::FileInUse)
     }

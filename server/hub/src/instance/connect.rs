@@ -89,7 +89,9 @@ impl Connection {
             && self.may_download()
         {
             // Without a terminal, npx says nothing of what it fetches.
-            command.env.insert(0, ("npm_config_loglevel".into(), "http".into()));
+            command
+                .env
+                .insert(0, ("npm_config_loglevel".into(), "http".into()));
         }
         let on_unclaimed = |link: &_, message| self.setup.take_unclaimed(link, message);
         self.connector.connect(&target, limit, &on_unclaimed).await

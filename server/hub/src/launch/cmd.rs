@@ -6,7 +6,11 @@ use super::runner::program_name;
 
 /// Returns the program that `cmd /c` is only there to start. Started directly, it gets a URL with
 /// `&` as one argument, which `cmd` would cut in two. A line that uses the shell is left to it.
-pub fn only_program<'a>(command: &str, args: &'a [String], env: &[(OsString, OsString)]) -> Option<&'a str> {
+pub fn only_program<'a>(
+    command: &str,
+    args: &'a [String],
+    env: &[(OsString, OsString)],
+) -> Option<&'a str> {
     let [switch, program, rest @ ..] = args else {
         return None;
     };
@@ -15,7 +19,9 @@ pub fn only_program<'a>(command: &str, args: &'a [String], env: &[(OsString, OsS
         let between_percents = argument.split_inclusive('%').skip(1);
         let mut names = between_percents.filter_map(|part| part.strip_suffix('%'));
         let redirected = argument.trim_start_matches(['1', '2']);
-        matches!(redirected, "&" | "&&" | "|" | "||" | "<") || redirected.starts_with('>') || names.any(is_set)
+        matches!(redirected, "&" | "&&" | "|" | "||" | "<")
+            || redirected.starts_with('>')
+            || names.any(is_set)
     };
     let is_wrapper = program_name(command) == "cmd" && switch.eq_ignore_ascii_case("/c");
     (is_wrapper && !uses_shell(program) && !rest.iter().any(uses_shell)).then_some(program)
@@ -39,7 +45,11 @@ mod tests {
         let env = [("USERPROFILE".into(), "C:".into())];
         for (line, expected) in cases {
             let words: Vec<_> = line.split(' ').map(String::from).collect();
-            assert_eq!(only_program(&words[0], &words[1..], &env), expected, "{line}");
+            assert_eq!(
+                only_program(&words[0], &words[1..], &env),
+                expected,
+                "{line}"
+            );
         }
     }
 }

@@ -12,8 +12,8 @@ use std::time::Duration;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use model::{
-    AuthMode, Client, Code, Instances, Message, Mirrors, Secret, Service, ServiceSettings, Transport,
-    in_home_folder,
+    AuthMode, Client, Code, Instances, Message, Mirrors, Secret, Service, ServiceSettings,
+    Transport, in_home_folder,
 };
 use process::Command;
 use protocol::{Abilities, Json};
@@ -143,7 +143,9 @@ impl Launch {
         }
         let mut variables = self.variables()?;
         let target = match self.service.transport {
-            Transport::Stdio => self.command(&mut variables, mirrors, secrets).map(Target::Command),
+            Transport::Stdio => self
+                .command(&mut variables, mirrors, secrets)
+                .map(Target::Command),
             _ => self.remote(&mut variables).map(Target::Remote),
         };
         secrets.extend(variables.secrets());
@@ -171,10 +173,17 @@ impl Launch {
         Ok(variables)
     }
 
-    fn command(&self, variables: &mut Variables, mirrors: &Mirrors, secrets: &mut Vec<Secret>) -> Result<Command, Message> {
+    fn command(
+        &self,
+        variables: &mut Variables,
+        mirrors: &Mirrors,
+        secrets: &mut Vec<Secret>,
+    ) -> Result<Command, Message> {
         let mut env = variables.inherited(mirrors);
         // A mirror's URL may hold a password, which a package manager then prints.
-        let urls = env.iter().filter_map(|(_, value)| Url::parse(value.to_str()?).ok());
+        let urls = env
+            .iter()
+            .filter_map(|(_, value)| Url::parse(value.to_str()?).ok());
         secrets.extend(urls.filter_map(|url| Some(url.password()?.to_owned().into())));
         for (name, value) in &self.service.env {
             env.push((name.into(), variables.expand(value.expose())?.into()));
