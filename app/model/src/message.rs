@@ -357,10 +357,12 @@ codes! {
     StaysSwitchedOff: "It is switched off there.", "它在客户端中已停用。";
     StaysPlaceholder: "Only the client can fill in {name}.", "只有客户端能填入 {name}。";
     StaysRelative: "It has a path that starts at the client's working folder.", "它使用了相对于客户端工作目录的路径。";
-    StaysVariable: "It needs the variable {name}, which the console does not have.", "它需要变量 {name}，而控制台没有此变量。";
+    StaysVariable: "It needs the variable {name}, which the console may not have.", "它需要变量 {name}，而控制台可能没有此变量。";
+    StaysConsole: "It leads to a console at another address. Delete it from the client if that one is gone.", "它指向另一个地址上的控制台。如果那个控制台已不存在，请在客户端中删除它。";
+    StaysMcpOff: "The console's master switch is off, so it would not run there.", "控制台的总开关已关闭，迁入后不会运行。";
     StaysDifferent: "The console has it as “{name}”, but disabled, or with other secrets or settings.", "控制台中已有“{name}”，但已禁用，或其密钥、设置不同。";
     KeptForOthers: "Another connected client had it too.", "另一个已接入的客户端也在使用它。";
-    KeptDifferent: "The client does not have it as the console does.", "客户端中没有与之相同的服务。";
+    KeptDifferent: "The client's one differs: it has none of the changes made in the console since.", "客户端中的那一份与之不同：它不包含此后在控制台中所做的修改。";
     MovedReachMaibot: "MaiBot reads the console's file, so it gets the moved services too.", "麦麦会读取控制台的配置文件，因此也会获得迁入的服务。";
 
     // MaiBot

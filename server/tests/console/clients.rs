@@ -432,3 +432,22 @@ async fn the_bridge_in_a_file_reaches_the_running_console_and_follows_its_addres
     let answer = bridge.wait_with_output().unwrap().stdout;
     assert_has(&String::from_utf8_lossy(&answer), "\"echo\"");
 }
+
+#[test]
+fn a_service_that_would_not_work_in_the_console_stays() {
+    let servers = json!({
+        "script": {"command": "node", "args": ["build/index.js"]},
+        "variable": {"command": "x", "env": {"A": "${env:MCP_CONSOLE_REGISTRY}"}},
+        "old": {"url": "http://127.0.0.1:1/mcp", "headers": {"Authorization": "Bearer mcpc_old"}},
+        "fine": {"command": "uv", "args": ["--directory", "/work", "run", "server.py"]},
+    });
+    let home = folder("", "");
+    put(&home, CURSOR, json!({"mcpServers": servers}).to_string());
+    done(&home, "connect cursor --move-services");
+    assert_eq!(service_names(&home), ["fine"]);
+
+    let only_own = json!({"mcp": {"allowed": ["a"]}, "mcpServers": {"a": {"command": "a"}}});
+    put(&home, ".gemini/settings.json", only_own.to_string());
+    done(&home, "connect gemini --move-services");
+    assert_eq!(service_names(&home), ["fine"]);
+}

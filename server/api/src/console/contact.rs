@@ -8,6 +8,8 @@ pub const ADDRESS_FILE: &str = "address";
 /// A console that has never run is taken to listen here.
 const USUAL_ADDRESS: &str = "http://127.0.0.1:8741";
 
+pub(super) const KEY_PREFIX: &str = "mcpc_";
+
 impl Console {
     /// A client on this machine needs no proxy. A command goes by where the console last listened.
     pub(super) fn direct_address(&self) -> String {
@@ -22,7 +24,7 @@ impl Console {
 }
 
 pub(super) fn new_key() -> String {
-    format!("mcpc_{}", hub::random_token())
+    KEY_PREFIX.to_owned() + &hub::random_token()
 }
 
 /// The wanted name, or else the first free one of `wanted-2`, `wanted-3` and so on.

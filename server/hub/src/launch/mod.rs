@@ -24,7 +24,7 @@ use url::Url;
 
 use self::runner::{Runner, program_name};
 pub use env_file::parse as parse_env_file;
-pub use variables::{Variables, references};
+pub use variables::{Variables, is_inherited, references};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {

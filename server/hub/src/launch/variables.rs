@@ -140,7 +140,7 @@ impl Variables {
     }
 }
 
-fn is_inherited(name: &str) -> bool {
+pub fn is_inherited(name: &str) -> bool {
     name.starts_with("LC_")
         || name.starts_with("XDG_")
         || INHERITED

@@ -10,14 +10,11 @@ use model::{Code, File, Message};
 use serde_json::Value;
 
 use super::moving::Moves;
-use super::situation::{Situation, client_with_id, refused};
+use super::situation::{ENTRY_NAME, Situation, client_with_id, refused};
 use crate::console::contact::{free_name, new_key};
 use crate::console::services::plan_additions;
 use crate::console::{Console, Write};
 use crate::error::{ApiError, internal};
-
-/// What the console is called among the client's servers.
-const ENTRY_NAME: &str = "console";
 
 struct Plan {
     situation: Situation,

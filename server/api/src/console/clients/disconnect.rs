@@ -66,7 +66,7 @@ impl Console {
         let mut leaving = BTreeSet::new();
         for moved in &record.moved {
             let name = &moved.name_in_client;
-            if !restored.server(name).is_null() {
+            if file.server(name).is_null() && !restored.server(name).is_null() {
                 shown.moved.push(name.clone());
             }
             match position_to_remove(now, &restored, moved, &others) {

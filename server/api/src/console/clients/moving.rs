@@ -3,19 +3,24 @@
 use std::path::Path;
 
 use clients::Moved;
-use hub::launch::references;
+use hub::launch::{is_inherited, references};
 use import::Draft;
 use model::api::{Accepted, Skipped, Standing};
 use model::{Code, Config, Message, Secret, Service};
 use serde_json::Value;
 
-use super::situation::Situation;
+use super::situation::{ENTRY_NAME, Situation};
+use crate::console::contact::KEY_PREFIX;
 use crate::console::imports::body_of;
 use crate::console::known::Known;
 use crate::console::services::plan_additions;
 use crate::console::template::json;
 use crate::console::{Console, Write};
 use crate::error::ApiError;
+
+const SCRIPT_ENDINGS: [&str; 10] = [
+    "js", "mjs", "cjs", "ts", "py", "jar", "dll", "sh", "rb", "php",
+];
 
 #[derive(Default)]
 pub struct Moves {
@@ -65,10 +70,17 @@ impl Console {
         if situation.file.is_switched_off(name) {
             return Err(Code::StaysSwitchedOff.into());
         }
+        let entry = situation.console_entry().unwrap_or(ENTRY_NAME);
+        if situation.file.is_switched_off(entry) {
+            return Err(Code::ClientEntryOff.with("name", entry));
+        }
+        if clients::keys_in(situation.file.server(name)).any(|key| key.starts_with(KEY_PREFIX)) {
+            return Err(Code::StaysConsole.into());
+        }
         let mut draft = situation.file.draft(name)?;
-        check_independent(&draft)?;
+        check_independent(&draft, self.site.is_some())?;
         if !config.mcp.enable {
-            return Err(Code::SwitchedOff.into());
+            return Err(Code::StaysMcpOff.into());
         }
         let mut enabled = config.services.iter().filter(|service| service.enabled);
         if let Some(twin) = enabled.find(|service| runs_alike(config, service, &draft)) {
@@ -128,8 +140,9 @@ pub fn runs_alike(config: &Config, service: &Service<Secret>, draft: &Draft) -> 
         && settings.deny_tools == draft.settings.deny_tools
 }
 
-/// Refuses a service that needs what only its client can give it.
-fn check_independent(draft: &Draft) -> Result<(), Message> {
+/// Refuses a service that needs what only its client can give it. A command has its shell's
+/// variables, which tell nothing of the running console's.
+fn check_independent(draft: &Draft, is_running_console: bool) -> Result<(), Message> {
     if let Some(placeholder) = draft.placeholders.first() {
         return Err(Code::StaysPlaceholder.with("name", &placeholder.text));
     }
@@ -137,8 +150,10 @@ fn check_independent(draft: &Draft) -> Result<(), Message> {
         return Err(Code::StaysRelative.into());
     }
     let all = json(&draft.service.revealed()).to_string();
-    let unset = references(&all)
-        .find(|variable| variable.default.is_none() && std::env::var_os(variable.name).is_none());
+    let is_set =
+        |name| (is_running_console || is_inherited(name)) && std::env::var_os(name).is_some();
+    let unset =
+        references(&all).find(|variable| variable.default.is_none() && !is_set(variable.name));
     match unset {
         Some(variable) if draft.settings.env_file.is_none() => {
             Err(Code::StaysVariable.with("name", variable.name))
@@ -159,5 +174,17 @@ fn has_relative_path(draft: &Draft) -> bool {
     let starts_here = |word: &String| matches!(word.split(['/', '\\']).next(), Some("." | ".."));
     let is_command_relative =
         service.command.contains(['/', '\\']) && is_relative(&service.command);
-    settings.cwd.is_none() && (is_command_relative || service.args.iter().any(starts_here))
+    let is_script = |word: &String| {
+        let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
+        SCRIPT_ENDINGS.contains(&ending) && is_relative(word) && !word.contains(['@', ':', '='])
+    };
+    let names_folder = service
+        .args
+        .iter()
+        .any(|word| word.starts_with("--directory"));
+    let has_relative_argument = service
+        .args
+        .iter()
+        .any(|word| starts_here(word) || is_script(word) && !names_folder);
+    settings.cwd.is_none() && (is_command_relative || has_relative_argument)
 }

@@ -13,6 +13,9 @@ use serde_json::Value;
 
 use crate::console::{Console, Write};
 
+/// What the console is called among the client's servers.
+pub const ENTRY_NAME: &str = "console";
+
 pub struct Situation {
     pub file: ClientFile,
     pub record: Option<Record>,
