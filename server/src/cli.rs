@@ -31,7 +31,7 @@ pub struct Files {
     search: OnceLock<Option<Box<Files>>>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Saving {
     #[command(flatten)]
     pub files: Files,
@@ -44,6 +44,13 @@ pub struct Saving {
 }
 
 impl Saving {
+    pub fn or_last_started(&self) -> Result<Self> {
+        Ok(Self {
+            files: self.files.or_last_started()?,
+            ..self.clone()
+        })
+    }
+
     pub fn write(&self) -> api::Write {
         api::Write {
             revision: None,
@@ -74,6 +81,22 @@ impl Files {
         }
         let found = self.search.get().and_then(Option::as_deref);
         Ok(found.unwrap_or(self))
+    }
+
+    /// Like `located`, but a console that has stopped is still meant. A client that was connected to
+    /// new files in the present folder would reach no console at all.
+    pub fn or_last_started(&self) -> Result<Self> {
+        if !self.is_settled(&self.own_paths()?)
+            && running::consoles().is_empty()
+            && let Some(last) = running::last_started()
+        {
+            note(&t!(
+                "using the console that was started last: {last}",
+                "使用最近启动过的控制台：{last}"
+            ));
+            return Ok(Self::of(last));
+        }
+        self.located().cloned()
     }
 
     pub fn of(console: Record) -> Self {

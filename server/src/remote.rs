@@ -52,6 +52,14 @@ pub fn encode(text: &str) -> String {
 }
 
 impl Target {
+    pub fn of(files: &Files) -> Self {
+        Self {
+            files: files.clone(),
+            url: None,
+            json: false,
+        }
+    }
+
     pub fn remote(&self) -> Result<Remote> {
         let files = match &self.url {
             Some(url) => self.files_for(url),

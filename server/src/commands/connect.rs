@@ -7,12 +7,11 @@ use api::{Console, Write};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use import::{CLIENTS, Client};
-use model::File;
 use model::api::{ClientChange, ConnectRequest, Failure};
 
+use super::maibot;
 use super::print::{print_file_diffs, print_json, print_text};
-use super::saving::confirm;
-use super::{block_on, maibot};
+use super::saving::{confirm, with_editor};
 use crate::cli::Saving;
 use crate::words::{say, t};
 
@@ -59,7 +58,7 @@ pub fn connect(options: &Connect) -> Result<()> {
         saving,
     } = &options.choice;
     if client == MAIBOT {
-        return maibot::connect(saving, *yes, options.address.as_deref());
+        return maibot::connect(&saving.or_last_started()?, *yes, options.address.as_deref());
     }
     ensure!(
         options.address.is_none(),
@@ -92,7 +91,7 @@ pub fn connect(options: &Connect) -> Result<()> {
 
 pub fn disconnect(choice: &Choice) -> Result<()> {
     if choice.client == MAIBOT {
-        return maibot::disconnect(&choice.saving, choice.yes);
+        return maibot::disconnect(&choice.saving.or_last_started()?, choice.yes);
     }
     let Client { id, name, .. } = Client::with_id(&choice.client).context("no such client")?;
     let wording = Wording {
@@ -124,14 +123,13 @@ fn review(
     wording: &Wording,
     change: impl AsyncFn(&Arc<Console>, Write) -> Result<ClientChange, Failure>,
 ) -> Result<()> {
-    let saving = &choice.saving;
-    let console = saving.files.editor()?;
-    block_on(async {
+    let saving = &choice.saving.or_last_started()?;
+    let (change, outcome) = with_editor(&saving.files, async |console| {
         let trial = Write {
             dry_run: true,
             ..saving.write()
         };
-        let preview = change(&console, trial).await?;
+        let preview = change(console, trial).await?;
         let needless = wording.needless.as_ref().filter(|_| preview.is_empty());
         if !saving.json {
             print_preview(&preview, wording, &saving.files.paths()?);
@@ -140,8 +138,7 @@ fn review(
             let unwritten = needless
                 .cloned()
                 .unwrap_or(t!("Nothing was written.", "未写入任何内容。"));
-            print_outcome(saving, &preview, &unwritten);
-            return Ok(());
+            return Ok((preview, unwritten));
         }
         if !choice.yes {
             confirm(&wording.question)?;
@@ -150,20 +147,28 @@ fn review(
             revision: Some(preview.revision),
             ..saving.write()
         };
-        let made = change(&console, as_shown).await?;
-        let mut done = wording.done.clone();
+        let made = change(console, as_shown).await?;
+        let config = saving.files.paths()?.config;
+        let mut done = t!(
+            "{}\nThe console's configuration is {}",
+            "{}\n控制台的配置文件是 {}",
+            wording.done,
+            config.display()
+        );
         if let Some(backup) = &made.backup {
             done += &t!(
                 "\nIts earlier file is kept at {backup}",
                 "\n它原来的文件保存在 {backup}"
             );
         }
-        print_outcome(saving, &made, &done);
-        if made.diff.iter().any(|diff| diff.file == File::Config) {
-            console.remind_maibot().await;
-        }
-        Ok(())
-    })
+        Ok((made, done))
+    })?;
+    if saving.json {
+        print_json(&change);
+    } else {
+        print_text(&outcome);
+    }
+    Ok(())
 }
 
 fn print_preview(change: &ClientChange, wording: &Wording, paths: &config::Paths) {
@@ -184,13 +189,5 @@ fn print_preview(change: &ClientChange, wording: &Wording, paths: &config::Paths
     }
     for warning in &change.warnings {
         print_text(&t!("Warning: {}", "警告：{}", say(warning)));
-    }
-}
-
-fn print_outcome(saving: &Saving, change: &ClientChange, in_words: &str) {
-    if saving.json {
-        print_json(change);
-    } else {
-        print_text(in_words);
     }
 }

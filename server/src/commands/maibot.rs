@@ -89,11 +89,7 @@ pub fn disconnect(saving: &Saving, yes: bool) -> Result<()> {
 
 /// Only a running console knows which services redirect or need a sign-in.
 fn status(saving: &Saving) -> Result<RoutingStatus> {
-    let target = Target {
-        files: saving.files.clone(),
-        url: None,
-        json: false,
-    };
+    let target = Target::of(&saving.files);
     let asked = target
         .remote()
         .and_then(|remote| block_on(remote.get("/maibot")));

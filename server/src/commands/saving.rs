@@ -3,13 +3,19 @@
 use std::fs;
 use std::io::IsTerminal;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use api::Console;
+use reqwest::Method;
+use tokio::time::timeout;
 
 use super::block_on;
 use crate::cli::Files;
+use crate::remote::Target;
 use crate::words::t;
+
+const RELOAD_WITHIN: Duration = Duration::from_secs(2);
 
 /// Does the work, and then reminds MaiBot's watcher if its file has changed, even if the work failed later on.
 /// Print after this: a closed pipe ends the command at once.
@@ -22,6 +28,11 @@ pub fn with_editor<T>(
     let console = files.editor()?;
     block_on(async {
         let outcome = work(&console).await;
+        // A running console would notice by itself, but too late for the user's next command.
+        if let Ok(running) = Target::of(files).remote() {
+            let reload = running.send(Method::POST, "/reload", String::new());
+            let _ = timeout(RELOAD_WITHIN, reload).await;
+        }
         if fs::read(&config).ok() != before {
             console.remind_maibot().await;
         }

@@ -451,3 +451,20 @@ fn a_service_that_would_not_work_in_the_console_stays() {
     done(&home, "connect gemini --move-services");
     assert_eq!(service_names(&home), ["fine"]);
 }
+
+#[tokio::test]
+async fn a_change_shows_at_once_and_a_stopped_console_is_still_the_one_to_connect_to() {
+    let mut app = TestApp::start(&local("kit", json!({})));
+    assert_eq!(run(&app.dir, &["disable", "kit"]).0, 0);
+    assert_eq!(app.row("kit").await["state"], "disabled");
+
+    app.stop(rustix::process::Signal::KILL);
+    put(&app.dir, "elsewhere/note", "");
+    let mut connect = command(&app.dir);
+    connect
+        .current_dir(app.path("elsewhere"))
+        .args(["connect", "cursor", "--yes"]);
+    assert_has(&finish(&mut connect).2, "started last");
+    assert_has(&app.read(CURSOR), &app.url);
+    assert_has(&app.settings(), "[keys.cursor]");
+}

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use model::Code;
+use model::api::Failure;
 use tokio::time::{sleep, timeout};
 
 use super::Console;
@@ -56,6 +57,10 @@ impl Console {
             .and_then(|why| why.nested.get("cause"));
         reasons.any(|code| matches!(code, Code::FileVanished | Code::FileUnreadable))
             || cause.is_some_and(|cause| cause.code == Code::FileInUse)
+    }
+
+    pub async fn read_files_now(self: &Arc<Self>) -> Result<(), Failure> {
+        self.blocking(Self::reload).await.map(drop)
     }
 
     /// A command that has saved calls this before it ends.

@@ -80,3 +80,10 @@ pub async fn put_text(
     let file = params.file.unwrap_or(File::Config);
     Ok(Json(app.console.save_text(file, body, write).await?))
 }
+
+/// Reads the files now, and not at the next look, which is within a second.
+#[utoipa::path(post, path = "/api/v1/reload", responses((status = 204)))]
+pub async fn reload(State(app): State<App>) -> Reply<http::StatusCode> {
+    app.console.read_files_now().await?;
+    Ok(http::StatusCode::NO_CONTENT)
+}

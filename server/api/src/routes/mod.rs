@@ -158,6 +158,7 @@ fn admin_routes() -> OpenApiRouter<App> {
             routing::unroute_maibot
         ))
         .routes(routes!(routing::adopt_service))
+        .routes(routes!(history::reload))
         .routes(routes!(history::list_versions))
         .routes(routes!(history::get_version))
         .routes(routes!(history::restore_version))
