@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 use super::{FreshKey, endpoint};
 use crate::prelude::*;
 
-const AGENTS: [&str; 8] = [
+const AGENTS: [&str; 9] = [
     "Claude Code",
     "Claude Desktop",
     "Cursor",
     "VS Code",
     "Codex",
     "OpenCode",
+    "Gemini",
     "nanobot",
     "MaiBot",
 ];
@@ -127,6 +128,10 @@ fn snippet(agent: &str, url: &str, key: &str) -> (&'static str, String) {
         "Claude Desktop" => (
             "claude_desktop_config.json",
             pretty(json!({"mcpServers": {"console": bridge}})),
+        ),
+        "Gemini" => (
+            "~/.gemini/settings.json",
+            pretty(json!({"mcpServers": {"console": {"httpUrl": url, "headers": headers}}})),
         ),
         "Cursor" => (
             "~/.cursor/mcp.json",
