@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use model::api::Origin;
 use model::{Choice, Code, File, Message, Problem};
@@ -199,7 +199,7 @@ impl Store {
     /// MaiBot drops a change that comes within a second of its last reload; a later touch makes it look again.
     pub fn touch(&self) {
         let file = fs::File::options().write(true).open(&self.paths.config);
-        if let Err(error) = file.and_then(|file| file.set_modified(SystemTime::now())) {
+        if let Err(error) = file.and_then(|file| system::touch(&file)) {
             tracing::debug!("cannot touch the configuration: {error}");
         }
     }

@@ -65,3 +65,24 @@ fn create_private<T>(path: &Path, create: impl FnOnce() -> io::Result<T>) -> io:
 fn create_private<T>(_: &Path, create: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     create()
 }
+
+/// Sets the time of the last change to now. Unix lets only a file's owner name a time, but anyone
+/// who can write it may say "now".
+#[cfg(unix)]
+pub fn touch(file: &File) -> io::Result<()> {
+    use rustix::fs::{Timespec, Timestamps, UTIME_NOW, futimens};
+    let now = Timespec {
+        tv_sec: 0,
+        tv_nsec: UTIME_NOW,
+    };
+    let times = Timestamps {
+        last_access: now,
+        last_modification: now,
+    };
+    Ok(futimens(file, &times)?)
+}
+
+#[cfg(not(unix))]
+pub fn touch(file: &File) -> io::Result<()> {
+    file.set_modified(std::time::SystemTime::now())
+}

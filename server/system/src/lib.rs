@@ -7,7 +7,7 @@ mod windows;
 
 use std::borrow::Cow;
 
-pub use files::{create_private_folder, open_private, patiently};
+pub use files::{create_private_folder, open_private, patiently, touch};
 
 /// Returns a line that a program has printed. On Windows, Node.js prints UTF-8 into the same pipe as
 /// `cmd.exe` and Python print the system's code page.
