@@ -3,7 +3,7 @@ WITH_TOOLS := . scripts/env.sh &&
 RELEASE = $$CARGO_TARGET_DIR/release
 FUZZ_SECONDS = 60
 
-.PHONY: run test lint test-rust test-browser setup soak fuzz bench dist check-install check-clients
+.PHONY: run test lint test-rust test-browser setup soak fuzz bench dist check-install dist-windows test-windows check-clients
 
 # ARGS goes to `mcp-console serve`.
 run:
@@ -13,12 +13,13 @@ run:
 test: lint test-rust test-browser
 
 setup:
-	scripts/setup.sh rust node python browser
+	scripts/setup.sh rust other-systems node python browser
 
 lint: setup
 	$(WITH_TOOLS) cargo fmt --all --check
 	$(WITH_TOOLS) cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(WITH_TOOLS) cargo clippy --locked -p mcp-console-frontend --target wasm32-unknown-unknown -- -D warnings
+	$(WITH_TOOLS) cargo clippy --locked -p mcp-console-process -p mcp-console-system --target x86_64-pc-windows-msvc --target aarch64-apple-darwin -- -D warnings
 	$(WITH_TOOLS) shellcheck -x scripts/*.sh .ci/run
 	$(WITH_TOOLS) ruff format --check . && ruff check . && mypy bench
 	$(WITH_TOOLS) npm --prefix end2end run lint
@@ -34,7 +35,7 @@ soak:
 	scripts/setup.sh rust
 	$(WITH_TOOLS) cargo test --locked --workspace -- --ignored --nocapture
 
-# No sanitizer: it needs nightly Rust, and our only `unsafe` is one `fcntl` call, which takes no pointer.
+# No sanitizer: it needs nightly Rust, and our only `unsafe` on Linux is one `fcntl` call, which takes no pointer.
 fuzz:
 	scripts/setup.sh rust fuzzer
 	$(WITH_TOOLS) for target in $$(cargo fuzz list --fuzz-dir .fuzz); do \
@@ -61,3 +62,11 @@ check-clients:
 	scripts/setup.sh rust node clients
 	$(WITH_TOOLS) cargo build --locked --no-default-features
 	scripts/check-clients.sh
+
+dist-windows:
+	scripts/setup.sh rust python packaging windows
+	scripts/dist-windows.sh
+
+test-windows: setup dist-windows
+	scripts/setup.sh wine
+	scripts/test-windows.sh

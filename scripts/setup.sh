@@ -11,6 +11,15 @@ conda() {
   micromamba create -y -q -p "$MCP_CONSOLE_CACHE/$1" -c conda-forge "${@:3}"
 }
 
+# rust_part CONDA_PACKAGE RUSTUP_ARGUMENTS...
+rust_part() {
+  if [ -d "$MCP_CONSOLE_CACHE/rust" ]; then
+    micromamba install -y -q -p "$MCP_CONSOLE_CACHE/rust" -c conda-forge rust=1.96.0 "$1=1.96.0"
+  else
+    rustup "${@:2}"
+  fi
+}
+
 debian() {
   command -v apt-get >/dev/null || { echo "Install these first: $*" >&2; exit 1; }
   local as_root=()
@@ -46,6 +55,21 @@ for part in "$@"; do
       ;;
     packaging)
       "$MCP_CONSOLE_CACHE/python/bin/pip" install -q 'maturin>=1.9,<2' uv
+      ;;
+    other-systems)
+      for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do
+        [ -d "$(rustc --print target-libdir --target "$target")" ] || rust_part "rust-std-$target" target add "$target"
+      done
+      ;;
+    windows)
+      command -v x86_64-w64-mingw32-gcc >/dev/null || debian gcc-mingw-w64-x86-64
+      { command -v zip && command -v unzip; } >/dev/null || debian zip unzip
+      [ -d "$(rustc --print sysroot)/lib/rustlib/src" ] || rust_part rust-src component add rust-src
+      ;;
+    wine)
+      [ -x /usr/lib/wine/wine64 ] || debian wine wine64
+      [ -f /usr/share/i18n/locales/zh_CN ] || debian locales
+      [ -f "$MCP_CONSOLE_CACHE/windows-node/node.exe" ] || conda windows-node "Install micromamba." --platform win-64 nodejs=20
       ;;
     fuzzer)
       [ -x "$MCP_CONSOLE_CACHE/fuzzer/bin/cargo-fuzz" ] || cargo install --locked --debug --root "$MCP_CONSOLE_CACHE/fuzzer" cargo-fuzz

@@ -57,6 +57,11 @@ export class World {
       env: { ...this.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });
+    return this.adopt(child);
+  }
+
+  /** Makes the process end with the test. */
+  adopt(child: ChildProcess): ChildProcess {
     this.processes.push(child);
     return child;
   }
