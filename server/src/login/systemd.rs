@@ -90,6 +90,8 @@ Restart=on-failure
 RestartSec=5
 # Only the console is asked to stop, so that calls in flight can finish.
 KillMode=mixed
+# A service that runs out of memory must not take the console down with it.
+OOMPolicy=continue
 
 [Install]
 WantedBy=default.target
