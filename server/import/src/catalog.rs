@@ -210,7 +210,9 @@ fn is_deleted(row: &Value) -> bool {
 fn mentions(entry: &CatalogEntry, search: &str) -> bool {
     let texts = [&entry.name, &entry.description, &entry.publisher];
     texts
-        .iter()
+        .into_iter()
+        .chain(&entry.chinese_name)
+        .chain(&entry.chinese_description)
         .any(|text| text.to_lowercase().contains(search))
 }
 
@@ -230,5 +232,7 @@ fn describe(entry: &Value, source: &str) -> CatalogEntry {
             .or(name.split_once('/').map(|(publisher, _)| publisher))
             .unwrap_or_default()
             .to_owned(),
+        chinese_name: text(&["chinese_name"]).map(str::to_owned),
+        chinese_description: text(&["chinese_description"]).map(str::to_owned),
     }
 }

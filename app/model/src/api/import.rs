@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::Message;
 use crate::forms::ServiceForm;
 use crate::schema::{bodies, choice};
+use crate::{Language, Message};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -112,6 +112,9 @@ bodies! {
         pub name: String,
         pub description: String,
         pub publisher: String,
+        /// Absent if the catalog has no Chinese wording of its own.
+        pub chinese_name: Option<String>,
+        pub chinese_description: Option<String>,
     }
 
     pub struct ExportRequest {
@@ -152,5 +155,16 @@ impl Skipped {
             reason: why.to_string(),
             why: Some(why),
         }
+    }
+}
+
+impl CatalogEntry {
+    /// Puts that language's wording in `name` and `description`, where there is one.
+    pub fn in_language(mut self, language: Language) -> Self {
+        if language == Language::Chinese {
+            self.name = self.chinese_name.take().unwrap_or(self.name);
+            self.description = self.chinese_description.take().unwrap_or(self.description);
+        }
+        self
     }
 }

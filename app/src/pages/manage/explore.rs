@@ -138,6 +138,7 @@ fn CatalogList(
 /// A click only highlights the row, by focusing it; the checkbox chooses.
 #[component]
 fn CatalogRow(entry: CatalogEntry, chosen: RwSignal<Vec<String>>) -> impl IntoView {
+    let entry = entry.in_language(ui().language.get_untracked());
     view! {
         <div class="row tall selectable" tabindex="-1">
             <Checkbox label=entry.name.clone() value=Binding::from(chosen).holds(entry.id) />

@@ -1,5 +1,7 @@
 //! URLs, GitHub and catalogs, against a server on loopback.
 
+mod bundled;
+
 use std::collections::HashMap;
 
 use axum::extract::Query;

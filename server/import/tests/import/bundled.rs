@@ -1,0 +1,52 @@
+//! The bundled catalog.
+
+use mcp_console_import::{Endpoints, Importer};
+use model::Language;
+use model::api::CatalogEntry;
+
+use crate::start;
+
+async fn without_registry() -> Importer {
+    let (_, url) = start().await;
+    Importer::new(Endpoints {
+        registry: format!("{url}/gone/servers"),
+        github_api: url.clone(),
+        github_raw: url,
+    })
+}
+
+async fn search(importer: &Importer, text: &str) -> Vec<CatalogEntry> {
+    importer.catalog(None, text, None).await.unwrap().entries
+}
+
+fn titles(entries: &[CatalogEntry]) -> Vec<&str> {
+    entries.iter().map(|entry| &*entry.name).collect()
+}
+
+#[tokio::test]
+async fn every_entry_is_described_in_both_languages() {
+    for entry in search(&without_registry().await, "").await {
+        let english = entry.clone().in_language(Language::English).description;
+        let chinese = entry.in_language(Language::Chinese).description;
+        assert!(english.ends_with('.'), "{english}");
+        assert!(chinese.ends_with('。'), "{chinese}");
+    }
+}
+
+#[tokio::test]
+async fn a_search_matches_either_language() {
+    let importer = without_registry().await;
+    for text in ["FILESYSTEM", "searches files", "文件系统", "读写"] {
+        let entries = search(&importer, text).await;
+        assert_eq!(titles(&entries), ["Filesystem"], "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_title_without_a_translation_stays() {
+    let importer = without_registry().await;
+    for (text, title) in [("Filesystem", "文件系统"), ("Playwright", "Playwright")] {
+        let entry = search(&importer, text).await.remove(0);
+        assert_eq!(entry.in_language(Language::Chinese).name, title);
+    }
+}
