@@ -2,7 +2,7 @@
 
 use mcp_console_import::{Endpoints, Importer};
 use model::Language;
-use model::api::CatalogEntry;
+use model::api::{CatalogEntry, Source};
 
 use crate::start;
 
@@ -48,5 +48,33 @@ async fn a_title_without_a_translation_stays() {
     for (text, title) in [("Filesystem", "文件系统"), ("Playwright", "Playwright")] {
         let entry = search(&importer, text).await.remove(0);
         assert_eq!(entry.in_language(Language::Chinese).name, title);
+    }
+}
+
+#[tokio::test]
+async fn maps_trains_and_search_are_found_by_their_common_words() {
+    let importer = without_registry().await;
+    for (text, title) in [
+        ("地图", "Amap"),
+        ("map", "Baidu Maps"),
+        ("高铁", "12306 Trains"),
+        ("联网", "Tavily Search"),
+        ("天气", "Caiyun Weather"),
+    ] {
+        let entries = search(&importer, text).await;
+        assert!(titles(&entries).contains(&title), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn an_entry_that_needs_a_key_asks_for_it_as_a_secret() {
+    let importer = without_registry().await;
+    let entries = search(&importer, "Needs a key").await;
+    assert!(!entries.is_empty());
+    for entry in entries {
+        let source = Source::Catalog(vec![entry.id]);
+        let found = importer.read(source).await.unwrap();
+        let key = &found.drafts[0].placeholders[0];
+        assert!(key.secret, "{}", entry.name);
     }
 }
