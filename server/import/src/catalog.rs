@@ -37,7 +37,8 @@ struct Offer {
 }
 
 impl Catalog {
-    /// Only the default source falls back to the bundled catalog; a custom one shows its own error.
+    /// The registry's first page starts with the bundled entries, which stand alone if it fails.
+    /// A custom source shows only its own entries, or its own error.
     pub async fn browse(
         &self,
         fetcher: &Fetcher,
@@ -46,16 +47,21 @@ impl Catalog {
         cursor: Option<&str>,
     ) -> Result<CatalogPage, Message> {
         let url = parse_url(custom.unwrap_or(&fetcher.endpoints.registry))?;
-        match self.load(fetcher, url, search.trim(), cursor).await {
-            Err(why) if custom.is_none() && cursor.is_none() => {
-                let bundled = serde_json::from_str(BUNDLED)
-                    .map_err(|error| Code::Internal.with("cause", error))?;
-                let mut page = self.page(&bundled, "the bundled catalog", None, search)?;
-                page.fallback = Some(why);
-                Ok(page)
-            }
-            loaded => loaded,
+        let loaded = self.load(fetcher, url, search.trim(), cursor).await;
+        if custom.is_some() || cursor.is_some() {
+            return loaded;
         }
+        let bundled =
+            serde_json::from_str(BUNDLED).map_err(|error| Code::Internal.with("cause", error))?;
+        let mut page = self.page(&bundled, "the bundled catalog", None, search)?;
+        match loaded {
+            Ok(registry) => {
+                page.entries.extend(registry.entries);
+                page.next_cursor = registry.next_cursor;
+            }
+            Err(why) => page.fallback = Some(why),
+        }
+        Ok(page)
     }
 
     pub async fn read_offers(&self, fetcher: &Fetcher, ids: &[String]) -> Found {

@@ -103,7 +103,7 @@ bodies! {
     pub struct CatalogPage {
         pub entries: Vec<CatalogEntry>,
         pub next_cursor: Option<String>,
-        /// Why these entries are the bundled ones instead of the registry's.
+        /// Why there are only the bundled entries, and none of the registry's.
         pub fallback: Option<Message>,
     }
 

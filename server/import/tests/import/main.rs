@@ -212,7 +212,7 @@ async fn the_registry_is_paged_and_asks_for_required_values() {
         .unwrap();
     let found = importer
         .read(Source::Catalog(vec![
-            first.entries[0].id.clone(),
+            first.entries.last().unwrap().id.clone(),
             second.entries[0].id.clone(),
         ]))
         .await
