@@ -3,7 +3,7 @@ WITH_TOOLS := . scripts/env.sh &&
 RELEASE = $$CARGO_TARGET_DIR/release
 FUZZ_SECONDS = 60
 
-.PHONY: run test lint test-rust test-browser setup soak fuzz bench dist check-install dist-windows test-windows check-clients
+.PHONY: run test lint test-rust test-browser setup soak fuzz bench dist check-install dist-windows test-windows check-clients check-deploy
 
 # ARGS goes to `mcp-console serve`.
 run:
@@ -70,3 +70,8 @@ dist-windows:
 test-windows: setup dist-windows
 	scripts/setup.sh wine
 	scripts/test-windows.sh
+
+# MAIBOT_COMPOSE names MaiBot's own compose file, to merge ours with.
+check-deploy:
+	scripts/setup.sh python deploy
+	scripts/check-deploy.sh

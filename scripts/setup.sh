@@ -79,6 +79,11 @@ for part in "$@"; do
       npm install --prefix "$MCP_CONSOLE_CACHE/clients" --ignore-scripts --save-exact \
         @anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
       ;;
+    deploy)
+      command -v systemd-analyze >/dev/null || debian systemd
+      [ -x "$MCP_CONSOLE_CACHE/deploy/bin/actionlint" ] ||
+        conda deploy "Install micromamba, which fetches docker-compose and actionlint." docker-compose actionlint
+      ;;
     peers)
       peers="$MCP_CONSOLE_CACHE/peers"
       [ -x "$peers/bin/mcp-proxy" ] ||
