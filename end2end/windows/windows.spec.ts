@@ -6,7 +6,7 @@ import { audit, button, confirm, expect, field, link, row, save, signIn, test } 
 import { type World, firstLine, localEntry, nodeProgram, token } from "../support/world";
 import { bot, config, install, probes, serve, windowsPath, wine } from "./wine";
 
-const awkward = ["a b", "<c>", "d&e", "100%", "%20f", "中文"];
+const awkward = ["a b", "<c>", "d&e", "中文"];
 
 async function inspect(world: World): Promise<{ args: string[]; cwd: string }> {
   await world.allConnected();
@@ -65,15 +65,18 @@ test("a double click that fails stays on screen until Enter", async ({ world }) 
   expect(await once(child, "exit")).toEqual([1, null]);
 });
 
-const ways: [string, string[]][] = [
-  ["npx", ["probe"]],
-  ["cmd", ["/c", "npx", "probe"]],
+// Wine's cmd.exe expands each % in a script's arguments again, so only the last way can show those.
+const ways: [string, string[], string[]][] = [
+  ["npx", ["probe"], awkward],
+  ["cmd", ["/c", "npx", "probe"], awkward],
+  ["cmd", ["/c", "node", "probe.cjs"], [...awkward, "100%", "a%20b%3Fc"]],
 ];
-for (const [command, args] of ways) {
+for (const [command, args, given] of ways) {
   test(`${command} ${args.join(" ")} gets its arguments, and all of it ends when it is disabled`, async ({ world }) => {
-    install(world, localEntry("probe", command, [...args, ...awkward]));
+    const script = windowsPath(join(world.folder, bot, "node_modules/.bin/probe.cjs"));
+    install(world, localEntry("probe", command, [...args.map((word) => word.replace("probe.cjs", script)), ...given]));
     await serve(world);
-    expect(await inspect(world)).toEqual({ args: awkward, cwd: windowsPath(join(world.folder, bot)) });
+    expect(await inspect(world)).toEqual({ args: given, cwd: windowsPath(join(world.folder, bot)) });
     const status = await world.api<{ memory_bytes: number }>("GET", "/services/probe/status");
     expect(status.memory_bytes).toBeGreaterThan(20e6);
     expect(probes(world)).toBe(1);
@@ -121,9 +124,11 @@ test("secrets are for their owner alone", async ({ world }) => {
   install(world);
   await serve(world);
   await world.api("POST", "/maibot", {});
-  // Wine keeps a file's access list as its Unix mode.
-  for (const name of [".mcp-console", "mcp-console.toml", "mcp-services.toml"])
-    expect(statSync(join(world.folder, bot, "config", name)).mode & 0o077, name).toBe(0);
+  // Wine keeps an access list as a Unix mode, in which the user's own access also shows as the group's.
+  const ofOthers = (name: string) => statSync(join(world.folder, bot, "config", name)).mode & 0o007;
+  await once(wine(world, ["cmd", "/c", String.raw`echo>config\ordinary`]), "exit");
+  expect(ofOthers("ordinary")).not.toBe(0);
+  expect([".mcp-console", "mcp-console.toml", "mcp-services.toml"].map(ofOthers)).toEqual([0, 0, 0]);
 });
 
 test("a missing uvx says how to install it on Windows", async ({ world }) => {
