@@ -377,6 +377,10 @@ codes! {
     EntryChanged: "The console's entry in MaiBot's file has been changed, so MaiBot will miss new tools.", "麦麦配置文件中控制台的条目已被改动，麦麦将无法得知新工具。";
     EntryElsewhere: "MaiBot looks for the console at {address}, but it listens on port {port}.", "麦麦在 {address} 寻找控制台，但控制台监听的是 {port} 端口。";
     EntryOutOfReach: "MaiBot looks for the console at {address}, but it listens on this machine only. Start it with --listen 0.0.0.0:{port}.", "麦麦在 {address} 寻找控制台，但控制台只监听本机。请用 --listen 0.0.0.0:{port} 启动。";
+    EntryImpatient: "MaiBot gives up on a call after {seconds} s, but a service may now take longer.", "麦麦会在 {seconds} 秒后放弃调用，但现在有服务可能需要更长时间。";
+    NameInBothFiles: "“{name}” is in both bot_config.toml and mcp-services.toml, and the two differ. Rename or delete one: on its page, or under History → Edit [mcp].", "“{name}”同时存在于 bot_config.toml 和 mcp-services.toml 中，且内容不同。请在它的页面或“历史 → 编辑 [mcp]”中重命名或删除其中一个。";
+    OnlyServices: "has no effect; this file takes only [[mcp.servers]]", "无效；此文件只能包含 [[mcp.servers]]";
+    MaibotGetsAll: "MaiBot's key is limited to groups, but it will get every service.", "麦麦的密钥限定了分组，但之后它将获得全部服务。";
     MaibotIgnores: "MaiBot ignores {what}.", "麦麦会忽略 {what}。";
     MaibotCallsDenied: "MaiBot ignores {what}, and can call every tool.", "麦麦会忽略 {what}，可以调用所有工具。";
     MaibotNoRedirect: "MaiBot will fail: the URL redirects, and MaiBot follows no redirect.", "麦麦会连接失败：该 URL 会重定向，而麦麦不跟随重定向。";

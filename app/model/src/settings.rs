@@ -112,6 +112,8 @@ bodies! {
         pub metrics: bool,
         /// MaiBot uses it, so the names of MaiBot's own tools are taken.
         pub maibot: bool,
+        /// Routing made it, renews it when it mends the entry, and revokes it when it ends.
+        pub routing: bool,
         /// Absent follows its groups and `[discovery]`, but for MaiBot, which has a search of its own.
         pub discovery: Option<bool>,
     }

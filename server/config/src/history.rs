@@ -103,6 +103,10 @@ impl History<'_> {
         })
     }
 
+    pub fn files_of(&self, id: u64, now: &Snapshot) -> Result<Snapshot, Error> {
+        Ok(self.recall(id, now)?.files)
+    }
+
     /// The version before MaiBot was last routed, and then the one that routed it.
     pub(crate) fn routing_step(&self) -> Option<(Snapshot, Snapshot)> {
         let is_routing = |version: &Version| version.summary.contains(&Code::VersionRouted.into());

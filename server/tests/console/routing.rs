@@ -266,3 +266,30 @@ fn the_commands_route_edit_and_go_back_without_a_console() {
         "not MaiBot's own file",
     );
 }
+
+#[tokio::test]
+async fn the_key_keeps_its_limits_through_a_mend_and_an_undo_and_never_outlives_routing() {
+    let app = routed(DEFAULT).await;
+    let limits = async || app.get("/keys").await[0]["groups"].take();
+    let lose_entry = async || {
+        app.write("bot_config.toml", DEFAULT);
+        app.post("/reload", json!({})).await.ok();
+    };
+    app.write("mcp-console.toml", &(app.settings() + "groups = []\n"));
+    lose_entry().await;
+    app.post("/maibot", json!({})).await.ok();
+    assert!(limits().await == json!([]) && !app.settings().contains("maibot-2"));
+    assert_eq!(
+        app.get("/maibot").await["not_honoured"][0]["code"],
+        "maibot_gets_all"
+    );
+
+    let undo = app.delete("/maibot").await.ok()["undo"].take();
+    app.post(&format!("/history/{undo}/restore"), json!({}))
+        .await
+        .ok();
+    assert_eq!(limits().await, json!([]));
+    lose_entry().await;
+    app.delete("/maibot").await.ok();
+    assert_eq!(app.get("/keys").await, json!([]));
+}

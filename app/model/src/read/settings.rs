@@ -178,7 +178,7 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
         .filter(|key| {
             !matches!(
                 *key,
-                "sha256" | "groups" | "metrics" | "maibot" | "discovery"
+                "sha256" | "groups" | "metrics" | "maibot" | "routing" | "discovery"
             )
         })
         .collect();
@@ -189,6 +189,7 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
     ClientKey {
         sha256,
         metrics: table.switch("metrics", false),
+        routing: table.switch("routing", false),
         maibot: table.switch("maibot", false),
         discovery: table
             .has("discovery")

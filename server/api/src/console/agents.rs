@@ -35,6 +35,7 @@ impl Console {
             groups: wanted.groups,
             metrics: wanted.metrics,
             maibot: wanted.maibot,
+            routing: false,
             discovery: None,
         };
         let fingerprint = stored.fingerprint();

@@ -6,7 +6,7 @@ use config::Masker;
 use model::File;
 use model::api::{Failure, FileDiff, FileText, History, Saved};
 
-use super::routing::with_key_following;
+use super::routing_key::with_key_following;
 use super::{AtRevision, Console, Write};
 use crate::error::config_failure;
 
@@ -35,7 +35,11 @@ impl Console {
             let history = console.store.history();
             console.store.replace(&write, |now| {
                 let restored = config::restored(now, &history, id)?;
-                Ok(with_key_following(now, restored)?)
+                Ok(with_key_following(
+                    now,
+                    restored,
+                    &history.files_of(id, now)?,
+                )?)
             })
         })
         .await

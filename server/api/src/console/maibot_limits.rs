@@ -4,6 +4,7 @@ use model::api::SignInState;
 use model::{Code, Config, Instances, Message, Secret, Service, ignored_by_maibot};
 
 use super::Console;
+use super::routing_key::routing_keys;
 
 impl Console {
     /// Returns what would fail or mislead. A command that only edits the files knows no connection.
@@ -38,6 +39,9 @@ impl Console {
     /// Returns all that MaiBot would lose if it were no longer routed, each line with its service.
     pub(super) fn not_honoured(&self, config: &Config) -> Vec<Message> {
         let mut lines = Vec::new();
+        if routing_keys(config).any(|name| config.settings.keys[name].groups.is_some()) {
+            lines.push(Code::MaibotGetsAll.into());
+        }
         for entry in config.services.iter().filter(|entry| entry.enabled) {
             let own = config.settings_of(entry);
             let harmless = [

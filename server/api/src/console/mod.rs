@@ -15,6 +15,7 @@ mod pending;
 mod pick;
 mod playground;
 mod routing;
+mod routing_key;
 mod sections;
 mod services;
 mod stamping;

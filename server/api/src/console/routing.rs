@@ -2,22 +2,20 @@
 
 use std::sync::Arc;
 
-use config::{BLANK_STAMP, Change, Edit, Path, Snapshot, is_stamp};
-use hub::{CallFilter, Principal};
+use config::{BLANK_STAMP, Change, Edit, Snapshot, is_stamp};
+use hub::CallFilter;
 use model::api::{DirectService, Failure, RoutingStatus, Saved};
-use model::{
-    AuthMode, Code, Config, File, Message, REVISION_HEADER, Routing, Secret, Service, Transport,
-};
+use model::{Code, Config, File, Message, REVISION_HEADER, Routing, Secret, Service, Transport};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::contact::{free_name, new_key};
+use super::contact::free_name;
+use super::routing_key::{maibots_key, with_key, with_key_following};
 use super::services::{FORM, servers};
 use super::{Console, Write};
 use crate::error::{ApiError, invalid_field};
 
 const ENTRY_NAME: &str = "mcp-console";
-const KEY_NAME: &str = "maibot";
 
 impl Console {
     pub fn routing(&self) -> RoutingStatus {
@@ -77,7 +75,7 @@ impl Console {
         self.write(move |console| {
             console.store.replace(&write, |now| {
                 let routed = console.with_entry(now, url)?;
-                Ok(with_key_of(&routed, None)?)
+                Ok(with_key(&routed, None, now)?)
             })
         })
         .await
@@ -89,7 +87,7 @@ impl Console {
             console.store.replace(&write, |now| {
                 require_routing(now)?;
                 let unrouted = config::unrouted(now, &console.store.history())?;
-                Ok(with_key_following(now, unrouted)?)
+                Ok(with_key_following(now, unrouted, now)?)
             })
         })
         .await
@@ -179,72 +177,6 @@ impl Console {
                 .with("port", port),
         )
     }
-}
-
-/// Returns the key that the console's entry in MaiBot's file opens the endpoint with.
-pub(super) fn maibots_key(config: &Config) -> Option<Principal> {
-    gateway::principal_of_key(token_of(config)?, &config.settings)
-}
-
-/// Makes MaiBot's key follow a step from `before`, since no revoked key ever comes back: it ends
-/// with the routing, is made anew with it, and otherwise stays the one that it was.
-pub(super) fn with_key_following(
-    before: &Snapshot,
-    after: Snapshot,
-) -> Result<Snapshot, config::Error> {
-    let key = maibots_key(&before.config);
-    match (before.is_routed(), after.is_routed(), key) {
-        (true, false, Some(key)) => {
-            let mut change = Change::default();
-            change.push(
-                File::Settings,
-                Edit::Remove(Path::of(&["keys", key.label()])),
-            );
-            config::patched(&after, &change)
-        }
-        (false, true, _) => with_key_of(&after, None),
-        (true, true, Some(_)) if after.is_sound() => with_key_of(&after, token_of(&before.config)),
-        _ => Ok(after),
-    }
-}
-
-/// The files with a key in the console's entry that works: the one that it has, else `token`, else
-/// a new one.
-fn with_key_of(files: &Snapshot, token: Option<&str>) -> Result<Snapshot, config::Error> {
-    let config = &files.config;
-    let entry = config.routing.as_ref().and_then(Routing::entry);
-    let Some((index, _)) = entry.filter(|_| maibots_key(config).is_none()) else {
-        return Ok(files.clone());
-    };
-    let mut change = Change::default();
-    let token = token.map_or_else(|| add_key(&mut change, config), str::to_owned);
-    let path = servers().index(index);
-    let patch = json!({"authorization": {"mode": AuthMode::Bearer, "bearer_token": token}});
-    change.merge(
-        File::Config,
-        &path,
-        files.raw(File::Config, &path),
-        &patch,
-        &FORM,
-    );
-    config::patched(files, &change)
-}
-
-fn add_key(change: &mut Change, config: &Config) -> String {
-    let token = new_key();
-    let name = free_name(KEY_NAME, |name| config.settings.keys.contains_key(name));
-    let stored = json!({"sha256": gateway::hash_key(&token), "maibot": true});
-    change.push(
-        File::Settings,
-        Edit::Set(Path::of(&["keys", &name]), stored),
-    );
-    token
-}
-
-fn token_of(config: &Config) -> Option<&str> {
-    let (_, entry) = config.routing.as_ref()?.entry()?;
-    let access = &entry.authorization;
-    (access.mode == AuthMode::Bearer).then(|| access.bearer_token.expose().trim())
 }
 
 /// `others` are the entries that stay in MaiBot's file.

@@ -11,7 +11,7 @@ use protocol::Kind;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Console;
-use super::routing::maibots_key;
+use super::routing_key::maibots_key;
 
 /// Services connect in bursts, and one that is restarted usually lists the same again.
 const SETTLE: Duration = Duration::from_millis(500);
