@@ -6,7 +6,7 @@ use crate::prelude::*;
 use crate::saving::{Review, report};
 
 pub fn offer_label() -> &'static str {
-    t("Route MaiBot", "让麦麦经由控制台")
+    t("Route MaiBot", "接入麦麦")
 }
 
 /// Says whether a save was refused only because MaiBot connects to the service by itself.

@@ -31,7 +31,7 @@ pub use json_schema::{JsonSchema, MOST_SCHEMA_DEPTH, SchemaKind};
 pub use message::{Code, Language, Message, printable, syntax_cause};
 pub use problem::{File, Problem};
 pub use read::{read_config, read_routed, read_service};
-pub use routing::{REVISION_HEADER, Routing};
+pub use routing::{ENTRY_NAME, REVISION_HEADER, Routing};
 pub use schema::*;
 pub use secret::Secret;
 pub use settings::*;

@@ -67,14 +67,14 @@ fn Routed() -> impl IntoView {
         view! {
             <Button label=t("Change address", "修改地址") on_click=change_address />
             <Button
-                label=t("Stop routing", "停止中转")
+                label=t("Stop routing", "断开麦麦")
                 on_click=move || job.start(routing::unroute())
             />
         }
     };
     let entry_advice = move |problem: Message| {
-        // That one is mended by starting the console in another way.
-        let can_mend = problem.code != Code::EntryOutOfReach;
+        // With these two, the entry itself is in order.
+        let can_mend = !matches!(problem.code, Code::EntryOutOfReach | Code::SwitchedOff);
         let mend = move || job.start(routing::review_routing(None));
         view! {
             <Advice tone=Tone::Bad text=say(&problem)>

@@ -33,13 +33,11 @@ struct Report<'r> {
 }
 
 pub fn connect(saving: &Saving, yes: bool, address: Option<&str>) -> Result<()> {
-    let status = status(saving)?;
     let notes = match address {
         Some(_) => String::new(),
         None => t!(
-            "MaiBot will look for the console at {}. If it runs in Docker or on another machine, give --address.",
-            "麦麦将通过 {} 访问控制台。如果它运行在 Docker 或另一台机器上，请指定 --address。",
-            status.address
+            "If MaiBot runs in Docker or on another machine, give --address.",
+            "如果麦麦运行在 Docker 或另一台机器上，请指定 --address。"
         ),
     };
     let step = Step {

@@ -293,3 +293,27 @@ async fn the_key_keeps_its_limits_through_a_mend_and_an_undo_and_never_outlives_
     app.delete("/maibot").await.ok();
     assert_eq!(app.get("/keys").await, json!([]));
 }
+
+#[tokio::test]
+async fn an_entry_without_its_header_or_with_too_short_a_timeout_is_mended() {
+    let app = routed(&with_kit()).await;
+    let mends = async |code: &str| {
+        let status = until(
+            || app.get("/maibot"),
+            |now| now["entry_problem"].is_object(),
+        )
+        .await;
+        assert!(status["entry_problem"]["code"] == code && status["direct"] == json!([]));
+        app.post("/maibot", json!({})).await.ok();
+        assert!(app.get("/maibot").await["entry_problem"].is_null());
+    };
+    app.write(
+        "bot_config.toml",
+        &app.config().replace("headers =", "# headers ="),
+    );
+    mends("entry_changed").await;
+    app.patch("/services/kit", json!({"read_timeout_seconds": 900}))
+        .await
+        .ok();
+    mends("entry_impatient").await;
+}

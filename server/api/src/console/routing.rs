@@ -5,7 +5,9 @@ use std::sync::Arc;
 use config::{BLANK_STAMP, Change, Edit, Snapshot, is_stamp};
 use hub::CallFilter;
 use model::api::{DirectService, Failure, RoutingStatus, Saved};
-use model::{Code, Config, File, Message, REVISION_HEADER, Routing, Secret, Service, Transport};
+use model::{
+    Code, Config, ENTRY_NAME, File, Message, REVISION_HEADER, Routing, Secret, Service, Transport,
+};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -14,8 +16,6 @@ use super::routing_key::{maibots_key, with_key, with_key_following};
 use super::services::{FORM, servers};
 use super::{Console, Write};
 use crate::error::{ApiError, invalid_field};
-
-const ENTRY_NAME: &str = "mcp-console";
 
 impl Console {
     pub fn routing(&self) -> RoutingStatus {
@@ -134,6 +134,9 @@ impl Console {
             Some((index, entry)) => {
                 let mut patch = json!({"enabled": true, "transport": Transport::StreamableHttp});
                 patch["headers"][REVISION_HEADER] = BLANK_STAMP.into();
+                if let Some(longer) = timeout_needed(&now.config, entry) {
+                    patch["read_timeout_seconds"] = longer.into();
+                }
                 if url.is_some() || self.wrong_port(entry.url.expose()).is_some() {
                     patch["url"] = url.unwrap_or_else(usual_url).into();
                 }
@@ -191,30 +194,40 @@ fn new_entry(config: &Config, others: &[Service<Secret>], url: String) -> Value 
         "url": url,
         "headers": {REVISION_HEADER: BLANK_STAMP},
     });
-    // MaiBot must wait as long as the slowest service may take.
-    let usual = Service::<Secret>::default().read_timeout_seconds;
-    let timeouts = config
-        .services
-        .iter()
-        .map(|service| service.read_timeout_seconds);
-    let longest = timeouts.fold(usual, f64::max);
-    if longest > usual {
-        entry["read_timeout_seconds"] = longest.into();
+    if let Some(longer) = timeout_needed(config, &Service::default()) {
+        entry["read_timeout_seconds"] = longer.into();
     }
     entry
+}
+
+/// MaiBot must wait as long as the slowest service may take. Returns that, if the entry waits less.
+fn timeout_needed(config: &Config, entry: &Service<Secret>) -> Option<f64> {
+    let enabled = config.services.iter().filter(|service| service.enabled);
+    let timeouts = enabled.map(|service| {
+        let own = config.settings_of(service).tool_timeout_seconds;
+        own.unwrap_or(service.read_timeout_seconds)
+    });
+    timeouts
+        .reduce(f64::max)
+        .filter(|longest| *longest > entry.read_timeout_seconds)
 }
 
 fn entry_problem(config: &Config) -> Option<Message> {
     let Some((_, entry)) = config.routing.as_ref()?.entry() else {
         return Some(Code::EntryMissing.into());
     };
-    if !entry.enabled {
+    let stamp = entry.headers.get(REVISION_HEADER);
+    if !config.mcp.enable {
+        Some(Code::SwitchedOff.into())
+    } else if !entry.enabled {
         Some(Code::EntryDisabled.into())
     } else if maibots_key(config).is_none() {
         Some(Code::EntryKeyRevoked.into())
+    } else if !stamp.is_some_and(|stamp| is_stamp(stamp.expose())) {
+        Some(Code::EntryChanged.into())
     } else {
-        let has_stamp = is_stamp(entry.headers[REVISION_HEADER].expose());
-        (!has_stamp).then(|| Code::EntryChanged.into())
+        timeout_needed(config, entry)
+            .map(|_| Code::EntryImpatient.with("seconds", entry.read_timeout_seconds))
     }
 }
 
@@ -234,7 +247,8 @@ fn endpoint_at(address: &str) -> Result<String, Failure> {
     let is_plain = |url: &Url| {
         let has_extras =
             url.query().is_some() || url.fragment().is_some() || !url.username().is_empty();
-        matches!(url.scheme(), "http" | "https") && !has_extras
+        let is_anywhere = matches!(url.host_str(), Some("0.0.0.0" | "[::]"));
+        matches!(url.scheme(), "http" | "https") && !has_extras && !is_anywhere
     };
     let url = Url::parse(&format!("{scheme}{address}"))
         .ok()
