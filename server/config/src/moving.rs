@@ -51,6 +51,27 @@ pub fn with_entry_of(host: &str, donor: &str, index: usize) -> Option<String> {
     Some(replaced(&host, &places, &parts))
 }
 
+/// The text with these comment lines before its list of services, or else at its end.
+pub fn with_comments(text: &str, comments: &[&str]) -> String {
+    if comments.is_empty() {
+        return text.to_owned();
+    }
+    let start_of_list = || {
+        let layout = Layout::parse(text).ok()?;
+        let list = list_in(&layout)?;
+        let first = ranges_of(&layout, list)
+            .first()
+            .map_or(list.span.start, |range| range.start);
+        Some(text[..first].rfind('\n').map_or(0, |newline| newline + 1))
+    };
+    let newline = newline_of(text);
+    let comments = comments.join(newline);
+    match start_of_list() {
+        Some(at) => format!("{}{comments}{newline}{newline}{}", &text[..at], &text[at..]),
+        None => format!("{text}{newline}{comments}{newline}"),
+    }
+}
+
 fn list_in<'l>(layout: &'l Layout<'_>) -> Option<&'l Node> {
     layout.root.get("mcp")?.get("servers")
 }

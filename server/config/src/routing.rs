@@ -4,7 +4,7 @@ use model::{File, Routing};
 use serde_json::{Value, json};
 
 use crate::error::{Error, Refusal};
-use crate::moving::{is_inline, servers, with_entry_of, with_list_of};
+use crate::moving::{is_inline, servers, with_comments, with_entry_of, with_list_of};
 use crate::part::transplant;
 use crate::retype::require_known_syntax;
 use crate::revise::{
@@ -25,17 +25,10 @@ const ENTRY_HEADING: &str = "# mcp-console offers the services of mcp-services.t
 /// The files with the services in their own, and only `entry` in MaiBot's.
 pub fn routed(before: &Snapshot, entry: Value) -> Result<Snapshot, Error> {
     require_all_sound(before)?;
-    // An entry of an earlier routing, whose services were lost, is no service to move.
-    let mut services = list_of(before, File::Config);
-    let stale = before.config.services.iter().position(Routing::is_console);
-    let removal = stale.map(|index| {
-        services.remove(index);
-        Edit::Remove(servers().index(index))
-    });
+    let services = list_of(before, File::Config);
     let old = before.text(File::Config);
-    let donor = patched_text(File::Config, old, removal.as_slice())?;
     let head = SERVICES_HEAD.replace('\n', newline_of(old));
-    let moved = with_list_of(&head, &donor).ok_or(cannot_splice(File::Services))?;
+    let moved = with_list_of(&head, old).ok_or(cannot_splice(File::Services))?;
 
     let entry_text = if is_inline(old) {
         let replace = Edit::Set(servers(), json!([entry]));
@@ -51,11 +44,18 @@ pub fn routed(before: &Snapshot, entry: Value) -> Result<Snapshot, Error> {
 /// The files with the services back in MaiBot's, before any that it has been given since.
 pub fn unrouted(before: &Snapshot, history: &History<'_>) -> Result<Snapshot, Error> {
     require_all_sound(before)?;
+    // The file is deleted, and with it whatever is no service.
+    let mut strays = before.config.problems.clone();
+    strays.retain(|problem| problem.file == File::Services && problem.service.is_none());
+    require_valid(strays)?;
     let old = before.text(File::Config);
     let mut donor = before.text(File::Services).to_owned();
     let mut services = list_of(before, File::Services);
     let entries = list_of(before, File::Config);
     for (index, _) in before.config.routing.iter().flat_map(Routing::direct) {
+        if is_behind_console(before, index)? {
+            continue;
+        }
         donor = with_entry_of(&donor, old, index).ok_or(cannot_splice(File::Services))?;
         services.push(entries[index].clone());
     }
@@ -66,7 +66,10 @@ pub fn unrouted(before: &Snapshot, history: &History<'_>) -> Result<Snapshot, Er
         _ => {
             let config = with_list_of(old, &donor).ok_or(cannot_splice(File::Config))?;
             require_known_syntax(File::Services, old, &donor)?;
-            config
+            let is_lost =
+                |line: &&str| !config.contains(line.trim()) && !SERVICES_HEAD.contains(line.trim());
+            let comments = donor.lines().filter(|line| line.trim().starts_with('#'));
+            with_comments(&config, &comments.filter(is_lost).collect::<Vec<_>>())
         }
     };
     let after = checked(before, (config, services), (String::new(), Vec::new()))?;
@@ -90,18 +93,39 @@ pub fn unrouted(before: &Snapshot, history: &History<'_>) -> Result<Snapshot, Er
 pub fn adopted(before: &Snapshot, index: usize) -> Result<Snapshot, Error> {
     require_all_sound(before)?;
     let old = before.text(File::Config);
-    let moved = with_entry_of(before.text(File::Services), old, index);
-    let moved = moved.ok_or(cannot_splice(File::Services))?;
-    let config = patched_text(File::Config, old, &[Edit::Remove(servers().index(index))])?;
     let mut entries = list_of(before, File::Config);
+    let entry = entries.remove(index);
+    let config = patched_text(File::Config, old, &[Edit::Remove(servers().index(index))])?;
     let mut services = list_of(before, File::Services);
-    services.push(entries.remove(index));
-    let after = checked(before, (config, entries), (moved, services))?;
+    let mut moved = before.text(File::Services).to_owned();
+    if !is_behind_console(before, index)? {
+        moved = with_entry_of(&moved, old, index).ok_or(cannot_splice(File::Services))?;
+        services.push(entry);
+    }
+    checked(before, (config, entries), (moved, services))
+}
 
-    let mut problems = model::new_problems(&before.config, &after.config);
-    problems.retain(|problem| problem.reason.code == model::Code::NameTaken);
-    require_valid(problems)?;
-    Ok(after)
+/// Whether the services have this entry of MaiBot's already, as after a backup was copied over its file.
+fn is_behind_console(files: &Snapshot, index: usize) -> Result<bool, Error> {
+    let mut entries = files
+        .config
+        .routing
+        .iter()
+        .flat_map(|routing| &routing.entries);
+    let entry = entries.nth(index).expect("the caller found it there");
+    let services = &files.config.services;
+    if services.contains(entry) {
+        return Ok(true);
+    }
+    if entry.enabled
+        && services
+            .iter()
+            .any(|own| own.enabled && own.key() == entry.key())
+    {
+        let clash = model::Code::NameInBothFiles.with("name", entry.key());
+        require_valid(vec![model::Problem::new(File::Config, "", clash)])?;
+    }
+    Ok(false)
 }
 
 /// Whether `[mcp]` and the services are `now` as routing left them, and were then as in `original`.

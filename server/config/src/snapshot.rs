@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use model::{Code, Config, File, Problem};
+use model::{Code, Config, File, Problem, REVISION_HEADER};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -15,6 +15,7 @@ use crate::error::{Broken, Error};
 use crate::locate::line_of;
 use crate::part::own_ranges;
 use crate::source::{Condition, Source};
+use crate::stamp::BLANK_STAMP;
 use crate::toml::{Layout, Path};
 
 /// The text of each file. `None` is a file that does not exist.
@@ -146,7 +147,14 @@ impl Snapshot {
         }))
     }
 
-    pub(crate) fn with_sources(&self, sources: ByFile<Arc<Source>>) -> Self {
+    pub(crate) fn with_sources(&self, mut sources: ByFile<Arc<Source>>) -> Self {
+        // The console's entry shows that there were services, even to one who never saw their file.
+        if !is_routed(&sources) && has_stamped_entry(&sources.config.value) {
+            let lost = sources
+                .services
+                .vanished(File::Services, sources.services.text.clone());
+            sources.services = Arc::new(lost);
+        }
         let mut config = read(
             &ByFile::new(|file| &sources[file].value),
             is_routed(&sources),
@@ -229,6 +237,11 @@ fn is_routed(sources: &ByFile<Arc<Source>>) -> bool {
         Condition::Unreadable => true,
         _ => !services.is_blank(),
     }
+}
+
+fn has_stamped_entry(config: &Value) -> bool {
+    let mut entries = config["mcp"]["servers"].as_array().into_iter().flatten();
+    entries.any(|entry| entry["headers"][REVISION_HEADER] == BLANK_STAMP)
 }
 
 fn add_lines(config: &mut Config, file: File, text: &str) {

@@ -317,3 +317,57 @@ async fn an_entry_without_its_header_or_with_too_short_a_timeout_is_mended() {
         .ok();
     mends("entry_impatient").await;
 }
+
+#[test]
+fn a_command_takes_a_lost_file_of_services_for_lost() {
+    let dir = folder(BY_HAND, "");
+    assert_eq!(run(&dir, &["connect", "maibot", "--yes"]).0, 0);
+    std::fs::remove_file(dir.path().join(SERVICES)).unwrap();
+    assert_has(
+        &run(&dir, &["check"]).2,
+        "mcp-services.toml: The file is gone",
+    );
+    assert_has(&run(&dir, &["connect", "maibot", "--yes"]).2, SERVICES);
+    assert_eq!(run(&dir, &["undo"]).0, 0);
+    assert_has(&run(&dir, &["list"]).1, "tracker");
+}
+
+#[tokio::test]
+async fn going_back_loses_no_comment_and_no_misspelt_service() {
+    for original in [DEFAULT, BY_HAND, "[inner]\n", &with_kit()] {
+        let app = routed(original).await;
+        let services = app.read(SERVICES);
+        app.write(
+            SERVICES,
+            &format!("{services}\n[[mcp.server]]\nname = 'typo'\n"),
+        );
+        assert_eq!(
+            app.delete("/maibot").await.problems(),
+            [("server", "only_services")]
+        );
+        let notes = ["# Above all", "# [[mcp.servers]]\n# name = 'later'"];
+        app.write(
+            SERVICES,
+            &format!("{}\n{services}\n{}\n", notes[0], notes[1]),
+        );
+        app.delete("/maibot").await.ok();
+        assert!(
+            notes.iter().all(|note| app.config().contains(note)),
+            "{}",
+            app.config()
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_backup_that_was_copied_over_maibots_file_has_a_way_out() {
+    let app = routed(&with_kit()).await;
+    app.write("bot_config.toml", &with_kit().replace("{}", "{ }"));
+    assert_eq!(
+        app.delete("/maibot").await.problems(),
+        [("", "name_in_both_files")]
+    );
+    app.write("bot_config.toml", &with_kit());
+    app.delete("/maibot").await.ok();
+    assert_eq!(app.config(), with_kit());
+}

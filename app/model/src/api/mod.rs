@@ -233,9 +233,13 @@ impl std::fmt::Display for Failure {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(&self.title)?;
         for problem in &self.problems {
+            out.write_str("\n  ")?;
+            if problem.file == File::Services {
+                out.write_str("mcp-services.toml: ")?;
+            }
             match problem.line {
-                Some(line) => write!(out, "\n  line {line}: {problem}")?,
-                None => write!(out, "\n  {problem}")?,
+                Some(line) => write!(out, "line {line}: {problem}")?,
+                None => write!(out, "{problem}")?,
             }
         }
         Ok(())

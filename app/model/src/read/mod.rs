@@ -41,12 +41,24 @@ pub fn read_routed(config_file: &Value, services_file: &Value, settings_file: &V
             problem.file = File::Services;
         }
     }
-    // These stay in MaiBot's file, and would have no effect here.
-    for key in ["enable", "client"] {
-        if !services_file["mcp"][key].is_null() {
-            let problem = Problem::new(File::Services, key, Code::BelongsToMaibot);
-            config.problems.push(problem);
-        }
+    let keys = |table: &'_ Value| {
+        table
+            .as_object()
+            .map(|table| table.keys().cloned().collect::<Vec<_>>())
+            .unwrap_or_default()
+    };
+    let outer = keys(services_file).into_iter().filter(|key| key != "mcp");
+    let inner = keys(&services_file["mcp"])
+        .into_iter()
+        .filter(|key| key != "servers");
+    for key in outer.chain(inner) {
+        let code = match key.as_str() {
+            "enable" | "client" => Code::BelongsToMaibot,
+            _ => Code::OnlyServices,
+        };
+        config
+            .problems
+            .push(Problem::new(File::Services, key, code));
     }
     for mut problem in maibots.problems {
         if let Some(position) = problem.service.take() {
