@@ -1,6 +1,7 @@
+import { chmodSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { audit, button, confirm, expect, field, link, row, save, signIn, test } from "../support/fixtures";
-import { nodeProgram } from "../support/world";
+import { localEntry, nodeProgram } from "../support/world";
 
 const head = `# My bot\n[bot]\nnickname = '麦麦' # her name\n\n[mcp] # tools\nenable = true\n\n# Kept for later\n[[mcp.servers]]\nname = "spare"\nenabled = false # not yet\ncommand = 'uvx'\n`;
 const tail = `\n# Not ours\n[webui]\nport = 8001`;
@@ -216,4 +217,27 @@ test("a broken file and a lost console are said plainly", async ({ page, world }
   await expect(page.getByText("The states shown are not live.")).toBeVisible();
   await expect(row(page, "spare")).toContainText("Unknown");
   expect(await audit(page, "lost")).toEqual([]);
+});
+
+test("a missing runner says how to install it, and a first download leads to the mirrors", async ({ page, world }) => {
+  chmodSync(
+    world.write("bin/npx", '#!/bin/sh\necho "fetching from $npm_config_registry" >&2\nexec /bin/sleep 600\n'),
+    0o755,
+  );
+  const env = { PATH: `${world.folder}/bin` };
+  await world.start(localEntry("time", "uvx") + localEntry("maps", "npx"), "", [], env);
+  await signIn(page, world);
+  await expect(row(page, "time")).toContainText("It comes with uv.");
+  await expect(row(page, "time").getByText(env.PATH)).toBeHidden();
+  await page.getByText("PATH searched").click();
+  await expect(row(page, "time").getByText(env.PATH)).toBeVisible();
+  await expect(row(page, "maps")).toContainText("Its first start downloads it");
+  expect(await audit(page, "first-run")).toEqual([]);
+
+  await link(page, "Set a mirror").click();
+  await field(page, "npm mirror").fill("http://127.0.0.1:1/npm");
+  expect(await audit(page, "mirrors")).toEqual([]);
+  await save(page);
+  await link(page, "Installed").click();
+  await expect(row(page, "maps")).toContainText("fetching from http://127.0.0.1:1/npm");
 });

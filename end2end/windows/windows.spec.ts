@@ -134,5 +134,7 @@ test("secrets are for their owner alone", async ({ world }) => {
 test("a missing uvx says how to install it on Windows", async ({ world }) => {
   install(world, localEntry("time", "uvx", ["mcp-server-time"]));
   await serve(world);
-  await expect.poll(async () => JSON.stringify(await world.api("GET", "/state"))).toContain("winget install astral-sh.uv");
+  await expect
+    .poll(async () => JSON.stringify(await world.api("GET", "/state")))
+    .toContain("winget install astral-sh.uv");
 });
