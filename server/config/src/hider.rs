@@ -119,6 +119,10 @@ impl Hider<'_> {
                 }
             }
             "env" | "headers" | "vendor" => self.value(node, Place::Value),
+            "mirrors" => node
+                .children
+                .iter()
+                .for_each(|mirror| self.value(mirror, Place::Url)),
             key if node.children.is_empty() => match node.text() {
                 _ if key == "command" => self.value(node, Place::Argument { previous: "" }),
                 _ if key.ends_with("url") || key == "source" => self.value(node, Place::Url),
