@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 # shellcheck source=scripts/env.sh
 . scripts/env.sh
 
-rm -rf dist
+rm -f dist/*.whl dist/*.tar.gz
 maturin build --release --out dist
 binary="$CARGO_TARGET_DIR/release/mcp-console"
 name="$("$binary" --version | tr ' ' -)-$(rustc --print host-tuple)"
