@@ -1,5 +1,5 @@
 # Runs the console beside MaiBot. Copy this file into MaiBot's folder as docker-compose.override.yml, and put the
-# console's source in the folder mcp-console there. docs/deployment.md has the steps.
+# console's source in the folder mcp-console there. docs/getting-started.md has the steps.
 services:
   mcp-console:
     build: ${MCP_CONSOLE_SOURCE:-./mcp-console}

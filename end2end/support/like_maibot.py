@@ -1,6 +1,6 @@
 """A client that behaves as MaiBot does: it connects again, and lists again, only when its entries change.
 
-After each attempt it prints a line of JSON with the tools that it now has. It calls `echo` if it has that.
+After each attempt it prints a line of JSON with the tools that it now has. It makes each of `CALLS` that it can.
 """
 
 import asyncio
@@ -14,6 +14,8 @@ import tomlkit
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+
+CALLS = {"echo": {"text": "hello"}, "add_numbers": {"a": 1234, "b": 5678}}
 
 
 def enabled_entries() -> list[dict]:
@@ -37,8 +39,8 @@ async def stay_connected(entries: list[dict]) -> None:
             session = await stack.enter_async_context(ClientSession(*await open_streams(stack, entry)))
             await session.initialize()
             names = [tool.name for tool in (await session.list_tools()).tools]
-            if "echo" in names:
-                assert not (await session.call_tool("echo", {"text": "hello"})).isError
+            for name in CALLS.keys() & names:
+                assert not (await session.call_tool(name, CALLS[name])).isError
             tools += names
         print(json.dumps(tools), flush=True)
         await asyncio.Event().wait()
