@@ -138,13 +138,13 @@ test("the snippet shows no deleted group, no revoked key, and no URL that its ke
   await expect(field(page, "Name")).toHaveAccessibleDescription(/^Use 1 to 64/);
   await field(page, "Name").fill("laptop");
   await confirm(page, "Create");
-  await expect(snippet).toContainText(/\/mcp".*mcpc_/s);
+  await expect(snippet).toContainText(/\/mcp'.*mcpc_/s);
   await expect(field(page, "Group").getByRole("option")).toHaveText(["All of the key's groups", "work"]);
 
   await field(page, "Group").selectOption("work");
   await button(page, "Delete group work").click();
   await confirm(page, "Delete group");
-  await expect(snippet).toContainText('/mcp"');
+  await expect(snippet).toContainText("/mcp'");
   await expect(row(page, "laptop")).toContainText("No services");
   await button(page, "Undo").click();
   await expect(row(page, "laptop")).toContainText("Groups: work");
