@@ -38,15 +38,20 @@ const chinese: typeof english = {
 
 for (const words of [english, chinese]) {
   test.describe(words.locale, () => {
-    test.use({ locale: words.locale, viewport: { width: 1100, height: 620 } });
+    test.use({ locale: words.locale, viewport: { width: 1100, height: 680 } });
 
     test("the getting-started page leads to an agent's first call", async ({ page, world }) => {
       const picture = async (name: string) => {
         const folder = process.env.SCREENSHOTS;
-        if (folder) await page.screenshot({ path: join(folder, `start-${name}${words.suffix}.png`) });
+        if (!folder) return;
+        // The note of the last save would cover the title.
+        await page.locator(".toast").evaluateAll((notes) => notes.forEach((note) => (note.style.opacity = "0")));
+        await page.screenshot({ path: join(folder, `start-${name}${words.suffix}.png`) });
       };
       const open = (name: string) => link(page.getByRole("navigation").first(), name).click();
-      await world.start('[inner]\nversion = "8.0.0"\n\n[mcp]\nenable = true\nservers = []\n');
+      const emptyRegistry = await world.serve((_, response) => response.end('{"servers": [], "metadata": {}}'));
+      const config = '[inner]\nversion = "8.0.0"\n\n[mcp]\nenable = true\nservers = []\n';
+      await world.start(config, "", [], { MCP_CONSOLE_REGISTRY: emptyRegistry });
       await signIn(page, world);
       await picture("empty");
 
@@ -77,8 +82,7 @@ for (const words of [english, chinese]) {
       await open(words.panel);
       await link(page, words.manage).click();
       await link(page, words.explore).click();
-      await page.getByRole("searchbox").fill("12306");
-      await page.getByRole("checkbox").check();
+      await page.getByRole("checkbox", { name: "12306" }).check();
       await expect(button(page, words.install)).toBeEnabled();
       await picture("explore");
     });
