@@ -27,9 +27,10 @@ const given = context.client_id
 const document = 'oauth_client_metadata_url = "https://conformance-test.local/client-metadata.json"\n';
 writeFileSync(join(folder, "mcp-console.toml"), `[services.a]\n${given}${document}`);
 
+const token = "admin-token-for-tests";
 const child = spawn(binary, ["serve", "--listen", "127.0.0.1:0"], {
   cwd: folder,
-  env: { MCP_CONSOLE_TOKEN: "t" },
+  env: { MCP_CONSOLE_TOKEN: token },
   stdio: ["ignore", "pipe", "inherit"],
 });
 let base = "";
@@ -39,7 +40,7 @@ for await (const line of createInterface(child.stdout))
 async function api<T>(path: string, body?: object): Promise<T & { ok: boolean }> {
   const response = await fetch(`${base}/api/v1${path}`, {
     method: body ? "POST" : "GET",
-    headers: { authorization: "Bearer t" },
+    headers: { authorization: `Bearer ${token}` },
     body: JSON.stringify(body),
   });
   return { ...JSON.parse((await response.text()) || "{}"), ok: response.ok };

@@ -31,7 +31,7 @@ mod toml;
 
 pub use by_file::ByFile;
 pub use change::Change;
-pub use data_folder::DataFolder;
+pub use data_folder::{DataFolder, unwritable};
 pub use error::{Broken, Error, Refusal};
 pub use history::History;
 pub use mask::{Masker, unified_diff};

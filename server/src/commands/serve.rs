@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
 use crate::browser;
-use crate::cli::{Files, TOKEN_VARIABLE};
+use crate::cli::{Files, given_token};
 use crate::running::{self, Presence};
 use crate::words::t;
 
@@ -72,8 +72,7 @@ async fn serve(options: Options) -> Result<()> {
     let files = files.without_search();
     let paths = files.paths()?;
     let data = files.data_folder()?;
-    let token = std::env::var(TOKEN_VARIABLE).ok();
-    let access = Arc::new(Access::new(site.clone(), token, &data)?);
+    let access = Arc::new(Access::new(site.clone(), given_token(), &data)?);
 
     let presence = Presence::announce(&paths, &data, &site);
     let greeting = t!(

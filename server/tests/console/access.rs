@@ -163,14 +163,34 @@ async fn a_sign_out_that_cannot_be_stored_fails_and_can_be_repeated() {
 }
 
 #[tokio::test]
-async fn guessing_is_throttled() {
+async fn wrong_tokens_lock_nobody_out() {
     let app = TestApp::start("");
-    let mut statuses = Vec::new();
-    for token in ["wrong"; 11].into_iter().chain([TOKEN]) {
+    let status = async |token| {
         let request = app.anonymous(Method::GET, "/api/v1/state");
-        statuses.push(send(request.bearer_auth(token)).await.status);
+        send(request.bearer_auth(token)).await.status
+    };
+    for _ in 0..30 {
+        assert_eq!(status("wrong").await, 401);
     }
-    assert_eq!(statuses[9..], [401, 429, 429]);
+    assert_eq!(status(TOKEN).await, 200);
+}
+
+#[test]
+fn a_token_that_could_be_guessed_is_refused() {
+    let dir = folder("", "");
+    let serve = |token| {
+        let arguments = ["serve", "--listen", "127.0.0.1:0"];
+        finish(
+            command(&dir)
+                .args(arguments)
+                .env("MCP_CONSOLE_TOKEN", token),
+        )
+    };
+    let (code, _, error) = serve("nineteen-characters");
+    assert_eq!(code, 1);
+    assert_has(&error, "MCP_CONSOLE_TOKEN must have at least 20");
+    std::fs::write(dir.path().join(".mcp-console/admin-token"), "short").unwrap();
+    assert_has(&serve("").2, "admin-token must have at least 20");
 }
 
 #[tokio::test]

@@ -124,7 +124,11 @@ fn the_token_stays_the_same_and_out_of_the_unit() {
     let stored = machine.work.join(".mcp-console/admin-token");
     assert_eq!(stored.metadata().unwrap().permissions().mode() & 0o077, 0);
 
-    let (code, _, error) = finish(machine.command(&INSTALL).env("MCP_CONSOLE_TOKEN", "other"));
+    let (code, _, error) = finish(
+        machine
+            .command(&INSTALL)
+            .env("MCP_CONSOLE_TOKEN", "another-token-for-tests"),
+    );
     assert_eq!(code, 1);
     assert_has(&error, "differs from the token in");
     assert_eq!(

@@ -154,7 +154,7 @@ async fn a_key_reaches_only_its_groups_and_only_until_it_is_revoked() {
                 send(app.anonymous(method, &path).bearer_auth(key))
                     .await
                     .status,
-                401 | 429
+                401
             ),
             "{path}"
         );
@@ -188,7 +188,7 @@ async fn a_key_reaches_only_its_groups_and_only_until_it_is_revoked() {
     );
     app.delete("/keys/laptop").await.ok();
     assert_eq!(stream.reply().await, Value::Null);
-    assert!(matches!(status("/mcp/two").await, 401 | 429));
+    assert_eq!(status("/mcp/two").await, 401);
 }
 
 #[tokio::test]

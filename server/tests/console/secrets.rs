@@ -185,8 +185,7 @@ async fn a_client_key_reaches_no_admin_route_and_a_get_changes_nothing() {
         )
         .await
         .status;
-        // The key counts as a wrong guess at the admin token, and guesses are throttled.
-        assert!(matches!(status, 401 | 429), "{method} {path}: {status}");
+        assert_eq!(status, 401, "{method} {path}");
     }
     assert_eq!((app.config(), app.settings(), app.starts("starts")), before);
 }

@@ -4,9 +4,7 @@ mod compare;
 mod links;
 mod sessions;
 mod site;
-mod throttle;
 
-use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -16,17 +14,20 @@ use http::HeaderMap;
 use http::header::{AUTHORIZATION, COOKIE};
 use hub::Principal;
 use model::api::Failure;
-use model::{Code, Secret, Settings};
+use model::{Code, Message, Secret, Settings};
 pub use site::Site;
 
 use self::compare::equal;
 use self::links::Links;
 use self::sessions::{SESSION_SECONDS, Sessions};
-use self::throttle::Throttle;
 use crate::error::internal;
 
 /// The link is printed, so it ends up in logs. It stops working this long after it was first opened.
 const LINK_GRACE: Duration = Duration::from_secs(10 * 60);
+
+/// Wrong tokens are not counted, since a limit on them would let anyone lock the admin out. The
+/// token's length alone must make guessing hopeless.
+const SHORTEST_TOKEN: usize = 20;
 
 pub struct Access {
     pub site: Site,
@@ -34,7 +35,6 @@ pub struct Access {
     link_code: String,
     link_opened: OnceLock<Instant>,
     links: Links,
-    throttle: Throttle,
     sessions: Arc<Sessions>,
 }
 
@@ -42,31 +42,37 @@ impl Access {
     pub const TOKEN_FILE: &str = "admin-token";
 
     /// Without a given token, one is generated and kept.
-    pub fn new(site: Site, token: Option<String>, data: &DataFolder) -> std::io::Result<Self> {
-        let given = token
-            .map(|token| token.trim().to_owned())
-            .filter(|token| !token.is_empty());
-        let token = match given {
-            Some(token) => token,
-            None => data.read_or_create(Self::TOKEN_FILE, hub::random_token)?,
+    pub fn new(site: Site, given: Option<String>, data: &DataFolder) -> Result<Self, Message> {
+        let failed = |error| config::unwritable(&data.path(Self::TOKEN_FILE), &error);
+        let (token, source) = match given {
+            Some(token) => (token, "MCP_CONSOLE_TOKEN".to_owned()),
+            None => (
+                data.read_or_create(Self::TOKEN_FILE, hub::random_token)
+                    .map_err(failed)?,
+                data.path(Self::TOKEN_FILE).display().to_string(),
+            ),
         };
-        if token.is_empty() {
-            let path = data.path(Self::TOKEN_FILE);
-            return Err(std::io::Error::other(format!(
-                "{} is empty",
-                path.display()
-            )));
-        }
+        Self::check_length(&token, &source)?;
         let token = Secret::from(token);
+        let sessions = Sessions::open(token.clone(), data.clone())
+            .map_err(|error| config::unwritable(&data.path(""), &error))?;
         Ok(Self {
             site,
-            sessions: Arc::new(Sessions::open(token.clone(), data.clone())?),
+            sessions: Arc::new(sessions),
             token,
             link_code: hub::random_token(),
             link_opened: OnceLock::new(),
             links: Links::default(),
-            throttle: Throttle::default(),
         })
+    }
+
+    /// `source` names the variable or file that gave the token.
+    pub fn check_length(token: &str, source: &str) -> Result<(), Message> {
+        if token.chars().count() < SHORTEST_TOKEN {
+            let too_short = Code::TokenTooShort.with("source", source);
+            return Err(too_short.with("least", SHORTEST_TOKEN));
+        }
+        Ok(())
     }
 
     pub fn admin_token(&self) -> &Secret {
@@ -85,21 +91,16 @@ impl Access {
         format!("{}/login#{code}", self.site.url(headers))
     }
 
-    pub fn require_admin(&self, headers: &HeaderMap, address: IpAddr) -> Result<(), Failure> {
+    pub fn require_admin(&self, headers: &HeaderMap) -> Result<(), Failure> {
         match bearer(headers) {
-            Some(token) => self.check_token(token, address),
+            Some(token) => self.check_token(token),
             None if !self.sign_ins(headers).is_empty() => Ok(()),
             None => Err(Failure::new(401, Code::SignInRequired)),
         }
     }
 
     /// Who is calling `/mcp`. A cookie does not count there.
-    pub fn identify(
-        &self,
-        headers: &HeaderMap,
-        address: IpAddr,
-        settings: &Settings,
-    ) -> Result<Principal, Failure> {
+    pub fn identify(&self, headers: &HeaderMap, settings: &Settings) -> Result<Principal, Failure> {
         let unknown = || Failure::new(401, Code::KeyRequired);
         let Some(token) = bearer(headers) else {
             // A proxy on this machine would make the whole network look like loopback.
@@ -114,24 +115,23 @@ impl Access {
         if let Some(key) = gateway::principal_of_key(token, settings) {
             return Ok(key);
         }
-        match self.check_token(token, address) {
-            Ok(()) => Ok(Principal::Admin),
-            Err(failure) if failure.reason.code == Code::WrongToken => Err(unknown()),
-            Err(throttled) => Err(throttled),
-        }
+        self.check_token(token).map_err(|_| unknown())?;
+        Ok(Principal::Admin)
     }
 
-    fn check_token(&self, token: &str, address: IpAddr) -> Result<(), Failure> {
-        self.throttle
-            .judge(address, equal(token, self.token.expose()))
+    fn check_token(&self, token: &str) -> Result<(), Failure> {
+        if !equal(token, self.token.expose()) {
+            return Err(Failure::new(401, Code::WrongToken));
+        }
+        Ok(())
     }
 
     /// Returns the cookie to set.
-    pub fn sign_in(&self, token: &str, address: IpAddr) -> Result<String, Failure> {
+    pub fn sign_in(&self, token: &str) -> Result<String, Failure> {
         let by_link = equal(token, &self.link_code)
             && self.link_opened.get_or_init(Instant::now).elapsed() < LINK_GRACE;
         if !by_link && !self.links.redeem(token, Instant::now()) {
-            self.check_token(token.trim(), address)?;
+            self.check_token(token.trim())?;
         }
         Ok(self.cookie(&self.sessions.begin(), SESSION_SECONDS))
     }

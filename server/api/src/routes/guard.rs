@@ -1,9 +1,7 @@
 //! The checks that come before any handler.
 
-use std::net::SocketAddr;
-
 use axum::Router;
-use axum::extract::{ConnectInfo, Request, State};
+use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use http::HeaderValue;
@@ -40,22 +38,20 @@ pub async fn check_site(State(app): State<App>, request: Request, next: Next) ->
 
 pub async fn require_admin(
     State(app): State<App>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Reply<Response> {
-    app.access.require_admin(request.headers(), peer.ip())?;
+    app.access.require_admin(request.headers())?;
     Ok(next.run(request).await)
 }
 
 /// Like `require_admin`, but a visitor is led to the sign-in page, and from there back.
 pub async fn require_admin_on_page(
     State(app): State<App>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Reply<Response> {
-    match app.access.require_admin(request.headers(), peer.ip()) {
+    match app.access.require_admin(request.headers()) {
         Ok(()) => Ok(next.run(request).await),
         Err(failure) if failure.reason.code == model::Code::SignInRequired => {
             let page = request

@@ -1,8 +1,7 @@
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{ConnectInfo, State};
+use axum::extract::State;
 use axum::response::IntoResponse;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
@@ -147,13 +146,9 @@ pub async fn get_sparklines(State(app): State<App>) -> Json<Sparklines> {
 }
 
 /// For the admin token, or a key with `metrics = true`.
-pub async fn get_metrics(
-    State(app): State<App>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    headers: HeaderMap,
-) -> Reply<impl IntoResponse> {
+pub async fn get_metrics(State(app): State<App>, headers: HeaderMap) -> Reply<impl IntoResponse> {
     let settings = app.console.hub.settings();
-    match app.access.identify(&headers, peer.ip(), &settings)? {
+    match app.access.identify(&headers, &settings)? {
         Principal::Admin => {}
         Principal::Key { name, .. } if settings.keys.get(&*name).is_some_and(|key| key.metrics) => {
         }

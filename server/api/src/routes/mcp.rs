@@ -17,7 +17,7 @@ pub fn is_endpoint(path: &str) -> bool {
 
 pub async fn serve(app: &App, peer: IpAddr, request: Request) -> Reply<Response> {
     let (head, body) = request.into_parts();
-    let client = admit(app, peer, &head).inspect_err(|failure| {
+    let client = admit(app, &head).inspect_err(|failure| {
         tracing::debug!(%peer, cause = ?failure.reason.code, "refused a client");
     })?;
     let principal = client.principal.label();
@@ -28,10 +28,10 @@ pub async fn serve(app: &App, peer: IpAddr, request: Request) -> Reply<Response>
         .await)
 }
 
-fn admit(app: &App, peer: IpAddr, head: &Parts) -> Result<Client, Failure> {
+fn admit(app: &App, head: &Parts) -> Result<Client, Failure> {
     app.access.site.check(&head.headers)?;
     let settings = app.console.hub.settings();
-    let principal = app.access.identify(&head.headers, peer, &settings)?;
+    let principal = app.access.identify(&head.headers, &settings)?;
     let group = head
         .uri
         .path()

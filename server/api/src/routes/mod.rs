@@ -20,7 +20,7 @@ use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
@@ -61,13 +61,12 @@ impl Routes {
         }
     }
 
-    pub async fn respond(&self, mut request: Request, peer: SocketAddr) -> Response {
+    pub async fn respond(&self, request: Request, peer: SocketAddr) -> Response {
         if mcp::is_endpoint(request.uri().path()) {
             return mcp::serve(&self.app, peer.ip(), request)
                 .await
                 .into_response();
         }
-        request.extensions_mut().insert(ConnectInfo(peer));
         let began = Instant::now();
         let method = request.method().clone();
         let uri = request.uri().clone();

@@ -1,9 +1,7 @@
 //! Routes for signing in and out, and the health check.
 
-use std::net::SocketAddr;
-
 use axum::Json;
-use axum::extract::{ConnectInfo, State};
+use axum::extract::State;
 use axum::response::IntoResponse;
 use http::header::SET_COOKIE;
 use http::{HeaderMap, StatusCode};
@@ -21,12 +19,8 @@ pub async fn get_health() -> &'static str {
 
 /// Trades the admin token, or the sign-in link's code, for a session cookie.
 #[utoipa::path(post, path = "/api/v1/session", security(()), request_body = SignIn, responses((status = 204)))]
-pub async fn sign_in(
-    State(app): State<App>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    Body(body): Body<SignIn>,
-) -> Reply<impl IntoResponse> {
-    let cookie = app.access.sign_in(&body.token, peer.ip())?;
+pub async fn sign_in(State(app): State<App>, Body(body): Body<SignIn>) -> Reply<impl IntoResponse> {
+    let cookie = app.access.sign_in(&body.token)?;
     Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, cookie)]))
 }
 
