@@ -22,7 +22,7 @@ pub async fn list_tools(
 }
 
 /// Switches tools on or off by editing the service's filters.
-#[utoipa::path(post, path = "/api/v1/services/{name}/tools", params(("name", Path), PickParams, WriteParams), request_body = ToolSwitch, responses((status = 200, body = Saved)))]
+#[utoipa::path(post, path = "/api/v1/services/{name}/tools", params(("name" = String, Path), PickParams, WriteParams), request_body = ToolSwitch, responses((status = 200, body = Saved)))]
 pub async fn switch_tools(
     State(app): State<App>,
     pick: Pick,
@@ -33,7 +33,7 @@ pub async fn switch_tools(
 }
 
 /// Gives this service the settings that a rename by hand left without one.
-#[utoipa::path(post, path = "/api/v1/services/{name}/attach", params(("name", Path), PickParams, WriteParams), request_body = Attach, responses((status = 200, body = Saved)))]
+#[utoipa::path(post, path = "/api/v1/services/{name}/attach", params(("name" = String, Path), PickParams, WriteParams), request_body = Attach, responses((status = 200, body = Saved)))]
 pub async fn attach_settings(
     State(app): State<App>,
     pick: Pick,
@@ -48,7 +48,7 @@ pub async fn attach_settings(
 }
 
 /// Removes settings that name no service.
-#[utoipa::path(delete, path = "/api/v1/orphaned-settings/{name}", params(("name", Path), WriteParams), responses((status = 200, body = Saved)))]
+#[utoipa::path(delete, path = "/api/v1/orphaned-settings/{name}", params(("name" = String, Path), WriteParams), responses((status = 200, body = Saved)))]
 pub async fn discard_settings(
     State(app): State<App>,
     Path(name): Path<String>,
@@ -91,7 +91,7 @@ pub async fn create_key(
 }
 
 /// Revokes a key, at once and for open streams too.
-#[utoipa::path(delete, path = "/api/v1/keys/{name}", params(("name", Path), WriteParams), responses((status = 200, body = Saved)))]
+#[utoipa::path(delete, path = "/api/v1/keys/{name}", params(("name" = String, Path), WriteParams), responses((status = 200, body = Saved)))]
 pub async fn revoke_key(
     State(app): State<App>,
     Path(name): Path<String>,

@@ -15,7 +15,7 @@ pub async fn list_clients(State(app): State<App>) -> Reply<Json<Vec<ClientRow>>>
 }
 
 /// Gives a client a key, and writes the console into its file. `If-Match` takes the `revision` of a dry run.
-#[utoipa::path(post, path = "/api/v1/clients/{id}/connection", params(("id", Path), WriteParams), request_body = ConnectRequest, responses((status = 200, body = ClientChange)))]
+#[utoipa::path(post, path = "/api/v1/clients/{id}/connection", params(("id" = String, Path), WriteParams), request_body = ConnectRequest, responses((status = 200, body = ClientChange)))]
 pub async fn connect_client(
     State(app): State<App>,
     Path(id): Path<String>,
@@ -26,7 +26,7 @@ pub async fn connect_client(
 }
 
 /// Takes that back, and revokes the key. `If-Match` takes the `revision` of a dry run.
-#[utoipa::path(delete, path = "/api/v1/clients/{id}/connection", params(("id", Path), WriteParams), responses((status = 200, body = ClientChange)))]
+#[utoipa::path(delete, path = "/api/v1/clients/{id}/connection", params(("id" = String, Path), WriteParams), responses((status = 200, body = ClientChange)))]
 pub async fn disconnect_client(
     State(app): State<App>,
     Path(id): Path<String>,

@@ -5,12 +5,12 @@ use http::{HeaderMap, StatusCode};
 use model::api::{Answer, SignInPage};
 
 use super::App;
-use super::extract::Body;
+use super::extract::{Body, PickParams};
 use crate::Pick;
 use crate::error::Reply;
 
 /// Answers one of the state's `questions`. Content that does not fit its schema is 422, and leaves it waiting.
-#[utoipa::path(post, path = "/api/v1/questions/{id}", params(("id", Path)), request_body = Answer, responses((status = 204)))]
+#[utoipa::path(post, path = "/api/v1/questions/{id}", params(("id" = String, Path)), request_body = Answer, responses((status = 204)))]
 pub async fn answer_question(
     State(app): State<App>,
     Path(id): Path<String>,
@@ -21,7 +21,7 @@ pub async fn answer_question(
 }
 
 /// Starts an OAuth sign-in to a service, and names the page to open.
-#[utoipa::path(post, path = "/api/v1/services/{name}/sign-in", params(("name", Path)), responses((status = 200, body = SignInPage)))]
+#[utoipa::path(post, path = "/api/v1/services/{name}/sign-in", params(("name" = String, Path), PickParams), responses((status = 200, body = SignInPage)))]
 pub async fn start_sign_in(
     State(app): State<App>,
     pick: Pick,
@@ -38,7 +38,7 @@ pub async fn start_sign_in(
 }
 
 /// Removes a service's stored tokens.
-#[utoipa::path(delete, path = "/api/v1/services/{name}/sign-in", params(("name", Path)), responses((status = 204)))]
+#[utoipa::path(delete, path = "/api/v1/services/{name}/sign-in", params(("name" = String, Path), PickParams), responses((status = 204)))]
 pub async fn remove_sign_in(State(app): State<App>, pick: Pick) -> Reply<StatusCode> {
     app.console.running(&pick)?.sign_out().await;
     Ok(StatusCode::NO_CONTENT)

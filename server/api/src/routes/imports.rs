@@ -22,7 +22,7 @@ pub async fn preview_import(
 }
 
 /// Adds the chosen services of a preview, disabled.
-#[utoipa::path(post, path = "/api/v1/imports/{id}", params(("id", Path), WriteParams), request_body = Confirmation, responses((status = 200, body = Saved)))]
+#[utoipa::path(post, path = "/api/v1/imports/{id}", params(("id" = String, Path), WriteParams), request_body = Confirmation, responses((status = 200, body = Saved)))]
 pub async fn confirm_import(
     State(app): State<App>,
     Path(id): Path<String>,

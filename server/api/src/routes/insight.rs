@@ -12,7 +12,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::App;
-use super::extract::{Body, Params};
+use super::extract::{Body, Params, PickParams};
 use crate::Pick;
 use crate::console::insight;
 use crate::error::Reply;
@@ -41,7 +41,7 @@ pub struct ActivityParams {
 }
 
 /// The connection, the process, and recent changes of state.
-#[utoipa::path(get, path = "/api/v1/services/{name}/status", params(("name", Path)), responses((status = 200, body = ServiceStatus)))]
+#[utoipa::path(get, path = "/api/v1/services/{name}/status", params(("name" = String, Path), PickParams), responses((status = 200, body = ServiceStatus)))]
 pub async fn get_status(State(app): State<App>, pick: Pick) -> Reply<Json<ServiceStatus>> {
     let service = app.console.running(&pick)?;
     Ok(Json(
@@ -52,7 +52,7 @@ pub async fn get_status(State(app): State<App>, pick: Pick) -> Reply<Json<Servic
 }
 
 /// Its stderr, stray stdout and log messages, without its secrets.
-#[utoipa::path(get, path = "/api/v1/services/{name}/log", params(("name", Path), LogParams), responses((status = 200, body = ServiceLog)))]
+#[utoipa::path(get, path = "/api/v1/services/{name}/log", params(("name" = String, Path), PickParams, LogParams), responses((status = 200, body = ServiceLog)))]
 pub async fn get_log(
     State(app): State<App>,
     pick: Pick,
@@ -71,7 +71,7 @@ pub async fn get_log(
 }
 
 /// The tools that are new or changed since they were approved.
-#[utoipa::path(get, path = "/api/v1/services/{name}/changes", params(("name", Path)), responses((status = 200, body = Vec<ToolChange>)))]
+#[utoipa::path(get, path = "/api/v1/services/{name}/changes", params(("name" = String, Path), PickParams), responses((status = 200, body = Vec<ToolChange>)))]
 pub async fn list_tool_changes(State(app): State<App>, pick: Pick) -> Reply<Json<Vec<ToolChange>>> {
     let service = app.console.running(&pick)?;
     Ok(Json(
@@ -82,7 +82,7 @@ pub async fn list_tool_changes(State(app): State<App>, pick: Pick) -> Reply<Json
 }
 
 /// Approves changes, exactly as they were listed.
-#[utoipa::path(post, path = "/api/v1/services/{name}/changes", params(("name", Path)), request_body = Approval, responses((status = 204)))]
+#[utoipa::path(post, path = "/api/v1/services/{name}/changes", params(("name" = String, Path), PickParams), request_body = Approval, responses((status = 204)))]
 pub async fn approve_tool_changes(
     State(app): State<App>,
     pick: Pick,

@@ -11,7 +11,7 @@ use super::extract::Body;
 use crate::error::{Reply, bad_request};
 
 /// Runs `{method, params}` as an agent would, and answers with the service's result as it is. Hanging up cancels.
-#[utoipa::path(post, path = "/api/v1/calls/{id}", params(("id", Path, description = "Any text, to ask for progress by")), request_body = Object, responses((status = 200, body = Object)))]
+#[utoipa::path(post, path = "/api/v1/calls/{id}", params(("id" = String, Path, description = "Any text, to ask for progress by")), request_body = Object, responses((status = 200, body = Object)))]
 pub async fn run_call(
     State(app): State<App>,
     Path(id): Path<String>,
@@ -27,7 +27,7 @@ pub async fn run_call(
 }
 
 /// The last progress that this call has reported, or null.
-#[utoipa::path(get, path = "/api/v1/calls/{id}", params(("id", Path)), responses((status = 200, body = Option<CallProgress>)))]
+#[utoipa::path(get, path = "/api/v1/calls/{id}", params(("id" = String, Path)), responses((status = 200, body = Option<CallProgress>)))]
 pub async fn get_call_progress(
     State(app): State<App>,
     Path(id): Path<String>,

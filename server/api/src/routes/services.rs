@@ -49,13 +49,13 @@ pub async fn add_service(
 }
 
 /// One service, with masks for its secrets. The ETag is the revision.
-#[utoipa::path(get, path = "/api/v1/services/{name}", params(("name", Path), PickParams), responses((status = 200, body = ServiceForm)))]
+#[utoipa::path(get, path = "/api/v1/services/{name}", params(("name" = String, Path), PickParams), responses((status = 200, body = ServiceForm)))]
 pub async fn get_service(State(app): State<App>, pick: Pick) -> Reply<impl IntoResponse> {
     Ok(at_revision(app.console.service(&pick, false)?))
 }
 
 /// Changes a service by a JSON merge patch. A mask stands for its stored value.
-#[utoipa::path(patch, path = "/api/v1/services/{name}", params(("name", Path), PickParams, WriteParams), request_body = Object, responses((status = 200, body = Saved)))]
+#[utoipa::path(patch, path = "/api/v1/services/{name}", params(("name" = String, Path), PickParams, WriteParams), request_body = Object, responses((status = 200, body = Saved)))]
 pub async fn patch_service(
     State(app): State<App>,
     pick: Pick,
@@ -74,7 +74,7 @@ pub struct DeleteParams {
 }
 
 /// Removes a service and its settings.
-#[utoipa::path(delete, path = "/api/v1/services/{name}", params(("name", Path), PickParams, DeleteParams, WriteParams), responses((status = 200, body = Saved)))]
+#[utoipa::path(delete, path = "/api/v1/services/{name}", params(("name" = String, Path), PickParams, DeleteParams, WriteParams), responses((status = 200, body = Saved)))]
 pub async fn delete_service(
     State(app): State<App>,
     pick: Pick,
@@ -89,7 +89,7 @@ pub async fn delete_service(
 }
 
 /// Moves a service to another position in the file.
-#[utoipa::path(post, path = "/api/v1/services/{name}/move", params(("name", Path), PickParams, WriteParams), request_body = Position, responses((status = 200, body = Saved)))]
+#[utoipa::path(post, path = "/api/v1/services/{name}/move", params(("name" = String, Path), PickParams, WriteParams), request_body = Position, responses((status = 200, body = Saved)))]
 pub async fn move_service(
     State(app): State<App>,
     pick: Pick,
@@ -100,7 +100,7 @@ pub async fn move_service(
 }
 
 /// One service with its secrets in the clear.
-#[utoipa::path(post, path = "/api/v1/services/{name}/reveal", params(("name", Path), PickParams), responses((status = 200, body = ServiceForm)))]
+#[utoipa::path(post, path = "/api/v1/services/{name}/reveal", params(("name" = String, Path), PickParams), responses((status = 200, body = ServiceForm)))]
 pub async fn reveal_service(
     State(app): State<App>,
     pick: Pick,
@@ -117,7 +117,7 @@ pub async fn reveal_service(
 }
 
 /// Connects again now.
-#[utoipa::path(post, path = "/api/v1/services/{name}/restart", params(("name", Path)), responses((status = 204)))]
+#[utoipa::path(post, path = "/api/v1/services/{name}/restart", params(("name" = String, Path), PickParams), responses((status = 204)))]
 pub async fn restart_service(State(app): State<App>, pick: Pick) -> Reply<StatusCode> {
     app.console.running(&pick)?.restart();
     Ok(StatusCode::NO_CONTENT)
