@@ -40,7 +40,7 @@ fuzz:
 	scripts/setup.sh rust fuzzer
 	$(WITH_TOOLS) for target in $$(cargo fuzz list --fuzz-dir .fuzz); do \
 	  mkdir -p .fuzz/corpus/$$target && \
-	  cargo fuzz run --fuzz-dir .fuzz --dev --sanitizer none --features fuzzer $$target \
+	  cargo fuzz run --fuzz-dir .fuzz --release --debug-assertions --sanitizer none --features fuzzer $$target \
 	    .fuzz/corpus/$$target .fuzz/cases/$$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
 	done
 

@@ -42,6 +42,23 @@ pub fn import(input: &[u8]) {
     }
 }
 
+/// The input is a start, an opening and a closing, with `|` between them. No repetition of the last
+/// two overflows a thread's stack, in any syntax.
+pub fn nesting(input: &[u8]) {
+    let text = String::from_utf8_lossy(&input[..input.len().min(300)]).into_owned();
+    let read = move || {
+        let [start, opening, closing] = text.split('|').collect::<Vec<_>>()[..] else {
+            return;
+        };
+        for times in [20, 70, 600] {
+            let nested = [start, &opening.repeat(times), &closing.repeat(times)].concat();
+            let _ = parse_value(&nested);
+            import(nested.as_bytes());
+        }
+    };
+    std::thread::spawn(read).join().expect("nothing panics");
+}
+
 /// The input is both an env file and a text to expand. Only references change.
 pub fn variables(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
@@ -147,6 +164,13 @@ fn the_cases_and_seeded_variations_of_them_pass() {
                 check(&[&original[..to], piece, rest].concat());
             }
         }
+    }
+}
+
+#[test]
+fn no_nesting_overflows_the_stack() {
+    for case in std::fs::read_dir("cases/nesting").unwrap() {
+        nesting(&std::fs::read(case.unwrap().path()).unwrap());
     }
 }
 

@@ -312,6 +312,7 @@ codes! {
     NameInUse: "“{name}” is already in use.", "“{name}”已被使用。";
     NoSuchGroup: "No group is named “{name}”.", "没有名为“{name}”的分组。";
     PatternInvalid: "A pattern is not valid: {cause}", "匹配模式无效：{cause}";
+    PatternTooLong: "A pattern is longer than {most} bytes.", "匹配模式超过了 {most} 字节。";
     HashInvalid: "must be the key's SHA-256, as 64 hex digits", "必须是密钥的 SHA-256（64 位十六进制）";
     DeniedByPattern: "“{name}” is denied by the pattern “{pattern}”. Change that pattern in the service's settings.", "“{name}”被模式“{pattern}”禁止。请在服务设置中修改该模式。";
     KeyRequired: "Send a client key or the admin token as a bearer token.", "请以 Bearer 令牌发送客户端密钥或管理员令牌。";

@@ -76,6 +76,10 @@ impl Syntax {
 }
 
 fn toml(text: &str) -> Result<Value, Fault> {
+    model::check_toml_limits(text).map_err(|excess| Fault {
+        line: line_at(text, excess.position),
+        cause: excess.cause,
+    })?;
     let table: toml::Table = toml::from_str(text).map_err(|error| Fault {
         line: line_at(text, error.span().map_or(0, |span| span.start)),
         cause: error.message().to_owned(),

@@ -11,6 +11,8 @@ use crate::{
     Problem, SamplingSettings, Secret, Service, ServiceSettings, Settings, is_plain_name,
 };
 
+const MOST_PATTERN_BYTES: usize = 500;
+
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
     let mut fields = Fields::new(File::Settings, file, problems);
     let mut settings = Settings {
@@ -111,6 +113,11 @@ fn is_misspelt_filter(key: &str) -> bool {
 
 fn globs(table: &mut Fields<'_, '_>, key: &str) -> Option<Vec<String>> {
     let patterns: Vec<String> = table.texts(key)?;
+    // Braces nest, and a glob is compiled by recursion.
+    if patterns.iter().any(|one| one.len() > MOST_PATTERN_BYTES) {
+        table.report(key, Code::PatternTooLong.with("most", MOST_PATTERN_BYTES));
+        return Some(Vec::new());
+    }
     if let Some(error) = patterns
         .iter()
         .find_map(|pattern| globset::Glob::new(pattern).err())

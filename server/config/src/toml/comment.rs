@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use toml_edit::Document;
+use super::layout::parse_document;
 
 use super::lines::{comments_above, is_comment};
 
@@ -76,7 +76,7 @@ impl<'t> Comment<'t> {
     /// A commented-out statement, or one line of a statement that has several.
     pub fn is_toml(&self) -> bool {
         let code = self.code();
-        let parses = |text: String| Document::parse(text).is_ok();
+        let parses = |text: String| parse_document(&text).is_ok();
         match code.chars().next() {
             None => false,
             Some(']' | '}') => true,
@@ -95,7 +95,7 @@ impl<'t> Comment<'t> {
         let code = self.code();
         let Some(header) = code
             .starts_with('[')
-            .then(|| Document::parse(code).ok())
+            .then(|| parse_document(code).ok())
             .flatten()
         else {
             return false;

@@ -47,15 +47,23 @@ pub struct Layout<'t> {
     statements: Vec<Range<usize>>,
 }
 
+pub fn parse_document(text: &str) -> Result<Document<&str>, SyntaxError> {
+    model::check_toml_limits(text).map_err(|excess| SyntaxError {
+        line: line_number(text, excess.position),
+        cause: excess.cause,
+    })?;
+    Document::parse(text).map_err(|error| {
+        let line = line_number(text, error.span().map_or(0, |span| span.start));
+        SyntaxError {
+            line,
+            cause: model::syntax_cause(&error.message().trim().replace('\n', "; "), text, line),
+        }
+    })
+}
+
 impl<'t> Layout<'t> {
     pub fn parse(text: &'t str) -> Result<Self, SyntaxError> {
-        let document = Document::parse(text).map_err(|error| {
-            let line = line_number(text, error.span().map_or(0, |span| span.start));
-            SyntaxError {
-                line,
-                cause: model::syntax_cause(&error.message().trim().replace('\n', "; "), text, line),
-            }
-        })?;
+        let document = parse_document(text)?;
         let root = Node {
             span: 0..0,
             ..Node::table(None, document.as_table())
