@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::secret::{self, Place};
+use crate::secret::{Place, secrets_in};
 use crate::{File, Mcp, Problem, Routing, Secret, Service, ServiceSettings, Settings};
 
 /// The files, as far as they could be understood, and all that is wrong with them.
@@ -57,10 +57,7 @@ impl Config {
             &mirrors.python,
         ];
         for url in urls.into_iter().flatten() {
-            secret::hide(url, Place::Url, &mut |secret| {
-                secrets.push(secret.to_owned().into());
-                String::new()
-            });
+            secrets.extend(secrets_in(url, Place::Url));
         }
         secrets
     }

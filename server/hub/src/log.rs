@@ -1,12 +1,13 @@
 //! What one service has said and done lately: bounded, and cleaned of its secrets.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use model::api::{LogLine, LogSource};
 use model::now_ms;
-use model::secret::HIDDEN;
+use model::secret::{HIDDEN, pieces_of};
 use model::{Message, Secret};
 use parking_lot::{Mutex, RwLock};
+use percent_encoding::percent_decode_str;
 
 const MOST_LINES: usize = 1000;
 const MOST_LINE_BYTES: usize = 2000;
@@ -25,7 +26,7 @@ pub struct Writer {
 pub struct Log {
     /// Each line has the number of the instance that wrote it.
     lines: Mutex<VecDeque<(u64, LogLine)>>,
-    secrets: RwLock<Vec<String>>,
+    secrets: RwLock<HashSet<String>>,
 }
 
 impl Log {
@@ -74,30 +75,45 @@ impl Log {
     }
 
     pub fn add_secrets(&self, secrets: &[Secret]) {
-        // `Bearer abc` may be echoed as `abc`, and a key of several lines is printed line by line.
-        let whole = secrets.iter().map(Secret::expose);
-        let parts =
-            whole.flat_map(|text| text.lines().map(str::trim).chain(text.rsplit(' ').next()));
+        let pieces = secrets.iter().flat_map(|secret| pieces_of(secret.expose()));
         let mut known = self.secrets.write();
-        for part in parts.filter(|part| part.len() >= SHORTEST_SECRET) {
-            known.extend([part.to_owned(), part.escape_debug().to_string()]);
+        for piece in pieces {
+            // A service may print it as it would use it, or as its language quotes it.
+            let decoded = percent_decode_str(piece).decode_utf8_lossy().into_owned();
+            let spellings = [piece.to_owned(), decoded, piece.escape_debug().to_string()];
+            known.extend(
+                spellings
+                    .into_iter()
+                    .filter(|one| one.len() >= SHORTEST_SECRET),
+            );
         }
-        known.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
-        known.dedup();
     }
 
-    /// Cleans before it cuts, so that no part of a secret is left at the end.
+    /// A secret that reaches over the cut is hidden too. The rest of a long text is never looked at.
     pub fn excerpt(&self, text: &str, most_bytes: usize) -> String {
-        let mut text = text.to_owned();
+        let cut = text.floor_char_boundary(most_bytes);
+        let mut hidden = Vec::new();
         for secret in self.secrets.read().iter() {
-            if text.contains(secret) {
-                text = text.replace(secret, HIDDEN);
+            let within_reach = &text[..text.floor_char_boundary(cut + secret.len() - 1)];
+            let starts = within_reach.match_indices(secret.as_str());
+            hidden.extend(starts.map(|(start, _)| (start, start + secret.len())));
+        }
+        hidden.sort_unstable();
+        let mut shown = String::new();
+        let mut done = 0;
+        for (start, end) in hidden {
+            if start >= done {
+                shown += &text[done..start];
+                shown += HIDDEN;
             }
+            done = done.max(end);
         }
-        if text.len() > most_bytes {
-            text = format!("{}…", &text[..text.floor_char_boundary(most_bytes)]);
+        let end = cut.max(done);
+        shown += &text[done..end];
+        if end < text.len() {
+            shown.push('…');
         }
-        text
+        shown
     }
 
     pub fn cleaned(&self, mut message: Message) -> Message {
@@ -142,6 +158,15 @@ mod tests {
     use model::{Code, Language};
 
     use super::*;
+
+    #[test]
+    fn a_piece_of_a_secret_is_hidden_also_decoded_or_cut() {
+        let log = Log::default();
+        log.add_secrets(&["db://me:pass%40word@host".to_owned().into()]);
+        let text = "db://me:pass%40word@host and pass@word fail";
+        assert_eq!(log.excerpt(text, 100), "•••• and •••• fail");
+        assert_eq!(log.excerpt(text, 31), "•••• and ••••…");
+    }
 
     #[test]
     fn a_secret_is_hidden_at_every_depth_of_a_note() {

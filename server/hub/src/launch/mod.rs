@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
+use model::secret::{Place, secrets_in};
 use model::{
     AuthMode, Client, Code, Instances, Message, Mirrors, Secret, Service, ServiceSettings,
     Transport, in_home_folder,
@@ -150,13 +151,10 @@ impl Launch {
         };
         secrets.extend(variables.secrets());
         if let Ok(Target::Remote(remote)) = &target {
+            secrets.extend(secrets_in(remote.url.as_str(), Place::Url));
             // A service that echoes its query does so decoded.
-            secrets.extend(
-                remote
-                    .url
-                    .query_pairs()
-                    .map(|(_, value)| value.into_owned().into()),
-            );
+            let values = remote.url.query_pairs().map(|(_, value)| value);
+            secrets.extend(values.map(|value| value.into_owned().into()));
         }
         target
     }
@@ -180,11 +178,11 @@ impl Launch {
         secrets: &mut Vec<Secret>,
     ) -> Result<Command, Message> {
         let mut env = variables.inherited(mirrors);
-        // A mirror's URL may hold a password, which a package manager then prints.
-        let urls = env
-            .iter()
-            .filter_map(|(_, value)| Url::parse(value.to_str()?).ok());
-        secrets.extend(urls.filter_map(|url| Some(url.password()?.to_owned().into())));
+        // The URL of a mirror or proxy may hold a password, which a package manager then prints.
+        let values = env.iter().filter_map(|(_, value)| value.to_str());
+        for url in values.filter(|value| value.contains("://")) {
+            secrets.extend(secrets_in(url, Place::Url));
+        }
         for (name, value) in &self.service.env {
             env.push((name.into(), variables.expand(value.expose())?.into()));
         }

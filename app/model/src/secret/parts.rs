@@ -1,0 +1,130 @@
+//! Finds the secret parts of a URL or a command line, by where they stand.
+
+use std::ops::Range;
+
+use super::shapes::{is_key_like, is_port_package_or_folder, is_secret_name};
+
+/// Where a text stands, which decides how much of it is secret.
+#[derive(Clone, Copy, Debug)]
+pub enum Place<'a> {
+    /// A token, or the value of a variable or header.
+    Value,
+    Url,
+    /// A word of a command line, after the word `previous`.
+    Argument {
+        previous: &'a str,
+    },
+}
+
+/// The parts are in order.
+pub fn secret_parts(text: &str, place: Place<'_>) -> Vec<Range<usize>> {
+    let from = |start| std::iter::once(start..text.len()).collect();
+    match place {
+        Place::Value => from(0),
+        Place::Url => url_parts(text, 0),
+        Place::Argument { previous } if is_secret_after(previous, text) => from(0),
+        Place::Argument { .. } => argument_parts(text),
+    }
+}
+
+/// One argument may be a whole shell line. Its quoting is unknown, so a secret runs to the end of it.
+fn argument_parts(text: &str) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut previous = "";
+    for word in text.split_inclusive(char::is_whitespace) {
+        let secret = if is_secret_flag(word.trim_end()) {
+            Some(word.len())
+        } else if is_secret_after(previous, word.trim_end()) {
+            Some(0)
+        } else {
+            assigned_value(word)
+        };
+        if let Some(offset) = secret {
+            parts.push(start + offset..text.len());
+            break;
+        }
+        if word.contains("://") {
+            parts.extend(url_parts(word.trim_end(), start));
+        }
+        start += word.len();
+        if !word.trim().is_empty() {
+            previous = word.trim_end();
+        }
+    }
+    parts
+}
+
+/// Where the value starts in `NAME=value`, `--token=value` or `--env=NAME=value`.
+fn assigned_value(word: &str) -> Option<usize> {
+    let (name, value) = word.split_once('=')?;
+    let bare = name.trim_start_matches(['"', '\'']);
+    let is_name = !bare.is_empty()
+        && bare
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_.-".contains(c));
+    if !is_name {
+        return None;
+    }
+    let start = name.len() + 1;
+    let is_harmless_flag = bare.starts_with('-') && !is_secret_flag(bare);
+    if is_harmless_flag {
+        Some(start + assigned_value(value)?)
+    } else {
+        Some(start)
+    }
+}
+
+fn is_secret_after(previous: &str, word: &str) -> bool {
+    match previous {
+        "-p" => !word.is_empty() && !word.starts_with('-') && !is_port_package_or_folder(word),
+        _ => is_secret_flag(previous) && !word.starts_with("--"),
+    }
+}
+
+fn is_secret_flag(word: &str) -> bool {
+    word == "-H" || word.starts_with('-') && is_secret_name(word)
+}
+
+/// The password (or a lone user name, which is how tokens are often sent), each key in the path, and
+/// each query value.
+fn url_parts(url: &str, offset: usize) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let authority = url.find("://").map_or(0, |scheme| scheme + 3);
+    let rest = &url[authority..];
+    let before_path = &rest[..rest.find(['/', '?']).unwrap_or(rest.len())];
+    // People leave "/" and "?" unescaped in passwords, and then what follows the colon is no port.
+    let no_port = before_path
+        .rsplit_once(':')
+        .is_some_and(|(_, port)| port.parse::<u16>().is_err());
+    let mut host = authority;
+    if let Some(at) = before_path
+        .rfind('@')
+        .or_else(|| rest.find('@').filter(|_| no_port))
+    {
+        let password = rest[..at].find(':').map_or(0, |colon| colon + 1);
+        parts.push(authority + password..authority + at);
+        host += at;
+    }
+    let query = url[host..].find(['?', '#', ';']);
+    let host_and_path = &url[host..query.map_or(url.len(), |query| host + query)];
+    let mut start = host;
+    for segment in host_and_path.split('/') {
+        if start > host && !url.starts_with("file:") && is_key_like(segment) {
+            parts.push(start..start + segment.len());
+        }
+        start += segment.len() + 1;
+    }
+    if let Some(query) = query {
+        let mut start = host + query + 1;
+        for pair in url[start..].split('&') {
+            let value = pair.find('=').map_or(0, |equals| equals + 1);
+            parts.push(start + value..start + pair.len());
+            start += pair.len() + 1;
+        }
+    }
+    parts
+        .into_iter()
+        .map(|part| part.start + offset..part.end + offset)
+        .collect()
+}

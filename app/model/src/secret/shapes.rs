@@ -1,0 +1,61 @@
+//! Tells by its looks what a word is.
+
+const SHORTEST_KEY: usize = 16;
+
+/// Whether this names a secret, as `--api-key` and `password` do.
+pub fn is_secret_name(word: &str) -> bool {
+    const WORDS: [&str; 8] = [
+        "key",
+        "token",
+        "secret",
+        "pass",
+        "header",
+        "auth",
+        "bearer",
+        "credential",
+    ];
+    let lower_case = word.to_ascii_lowercase();
+    !word.contains(['=', ' ']) && WORDS.iter().any(|secret| lower_case.contains(secret))
+}
+
+/// Random text has a long run with a digit in it, or often switches between digits, small letters
+/// and capitals. Names do neither.
+pub fn is_key_like(word: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:=%+~".contains(&byte);
+    if word.len() < SHORTEST_KEY || !word.bytes().all(is_allowed) {
+        return false;
+    }
+    let is_switch = |pair: &&[u8]| {
+        let (before, after) = (pair[0], pair[1]);
+        before.is_ascii_digit() && after.is_ascii_alphabetic()
+            || before.is_ascii_alphabetic() && after.is_ascii_digit()
+            || before.is_ascii_lowercase() && after.is_ascii_uppercase()
+    };
+    let is_long_run =
+        |run: &str| run.len() >= SHORTEST_KEY && run.contains(|c: char| c.is_ascii_digit());
+    word.as_bytes().windows(2).filter(is_switch).count() >= 4
+        || word
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .any(is_long_run)
+}
+
+/// What `-p` stands for in docker, npx, uvx and mkdir. Elsewhere it is usually a password.
+pub fn is_port_package_or_folder(word: &str) -> bool {
+    // This takes `127.0.0.1:80:80/tcp`, and a version such as `python3.12`.
+    let is_numbers = |text: &str| {
+        let mut numbers = text.split([':', '.', '-']);
+        numbers.all(|number| number.parse::<u16>().is_ok())
+    };
+    let bare = word.trim_start_matches("python");
+    let bare = bare.trim_end_matches("/tcp").trim_end_matches("/udp");
+    let has_version = word.rsplit_once('@').is_some_and(|(_, version)| {
+        version == "latest" || version.contains('.') && is_numbers(version)
+    });
+    is_numbers(bare)
+        || has_version
+        || word.contains("mcp")
+        || word.starts_with('@') && word.contains('/')
+        || ["/", "./", "../", "~/"]
+            .iter()
+            .any(|start| word.starts_with(start))
+}
