@@ -19,6 +19,7 @@ mod routing;
 mod schema;
 pub mod secret;
 mod settings;
+mod spelling;
 mod toml_limits;
 mod validate;
 
@@ -36,5 +37,6 @@ pub use routing::{ENTRY_NAME, REVISION_HEADER, Routing};
 pub use schema::*;
 pub use secret::Secret;
 pub use settings::*;
+pub use spelling::{resembles, unknown_key};
 pub use toml_limits::{TomlExcess, check_toml_limits};
 pub use validate::{MOST_SERVICES, ignored_by_maibot, new_problems};

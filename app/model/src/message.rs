@@ -161,7 +161,10 @@ codes! {
     ExpectedTable: "must be a table", "必须是表";
     ExpectedTableList: "must be a list of tables", "必须是表的列表";
     ExpectedChoice: "must be one of: {choices}", "必须是以下之一：{choices}";
-    UnknownKey: "is not a known key", "不是已知的键";
+    UnknownKey: "is not a known key. {advice}", "不是已知的键。{advice}";
+    DidYouMean: "Did you mean “{name}”?", "是否想写“{name}”？";
+    KnownKeys: "The keys here are: {names}.", "此处可用的键有：{names}。";
+    FilterWithoutService: "has a filter, but no service has this name. Rename it, or delete it.", "设置了过滤，但没有同名的服务。请改名或删除。";
     NameRequired: "An enabled service needs a name.", "启用的服务必须有名称。";
     NameTaken: "Another enabled service is named “{name}”.", "已有启用的服务名为“{name}”。";
     SettingsNeedName: "These settings are stored by name, so the service needs a name of its own.", "这些设置按名称保存，因此服务需要一个不重复的名称。";

@@ -59,8 +59,12 @@ impl Problem {
         }
     }
 
-    /// A value cannot be read, and a default in its place would stop or restart every service, or drop every key,
-    /// group or filter. Its file then counts as one that cannot be understood.
+    pub fn is_unknown_key(&self) -> bool {
+        self.reason.code == Code::UnknownKey
+    }
+
+    /// A key is unknown. Or a value cannot be read, and a default in its place would stop or restart every service,
+    /// or drop every key, group or filter. Its file then counts as one that cannot be understood.
     pub fn is_fatal(&self) -> bool {
         let is_unreadable = matches!(
             self.reason.code,
@@ -83,7 +87,7 @@ impl Problem {
                     | "sampling.model"
             ),
         };
-        self.service.is_none() && is_unreadable && bears_on_all
+        self.is_unknown_key() || self.service.is_none() && is_unreadable && bears_on_all
     }
 }
 

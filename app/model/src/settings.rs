@@ -19,7 +19,7 @@ pub struct Settings {
     pub elicitation_timeout_seconds: Option<f64>,
     pub keys: IndexMap<String, ClientKey>,
     pub services: IndexMap<String, ServiceSettings>,
-    /// The file could not be read, so its filters are unknown and nothing may be exposed.
+    /// The file could not be understood, so its filters are unknown and nothing may be exposed.
     pub unreadable: bool,
 }
 

@@ -8,7 +8,7 @@ use crate::by_file::ByFile;
 use crate::error::{Error, Refusal};
 use crate::snapshot::read;
 use crate::source::Source;
-use crate::toml::{Edit, apply_to_value, patch, same};
+use crate::toml::{Edit, Path, apply_to_value, parse_value, patch, same};
 use crate::{Change, Snapshot};
 
 /// Makes a change in the texts. Only the files that it touches need be sound.
@@ -41,6 +41,23 @@ pub fn patched(before: &Snapshot, change: &Change) -> Result<Snapshot, Error> {
     }
     require_other_sections_kept(before, &after)?;
     Ok(after)
+}
+
+/// The files without this key. The settings need only parse.
+pub fn revoked(before: &Snapshot, key: &str) -> Result<Snapshot, Error> {
+    let file = File::Settings;
+    let mut change = Change::default();
+    change.push(file, Edit::Remove(Path::of(&["keys", key])));
+    let parsed = parse_value(before.text(file));
+    let (false, Ok(mut intended)) = (before.sources[file].is_sound(), parsed) else {
+        return patched(before, &change);
+    };
+    apply_all(file, &mut intended, &change.edits[file])?;
+    let text = patched_text(file, before.text(file), &change.edits[file])?;
+    if !parse_value(&text).is_ok_and(|actual| same(&intended, &actual)) {
+        return Err(Error::EditRefused(file, Refusal::ResultDiffers));
+    }
+    Ok(before.with_text(file, text))
 }
 
 /// Makes the edits in a file's parsed value, which then says what the edited text must mean.

@@ -167,7 +167,7 @@ impl Snapshot {
             }
             faults.extend_from_slice(&source.faults);
         }
-        let settled_names = if sources.settings.is_sound() {
+        let settled_names = if sources.settings.is_sound() || sources.settings.is_provisional {
             let names = config
                 .services
                 .iter()

@@ -6,6 +6,7 @@ use model::{Code, File, Problem};
 use serde_json::Value;
 
 use crate::locate::line_of;
+use crate::revocation::apply_revocations;
 use crate::toml::{BOM, Layout};
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub struct Source {
     pub text: Option<String>,
     /// What the file said when it was last understood. Null if it never was.
     pub value: Value,
+    /// `value` has unknown keys, since there was no better version. Reading it shuts what they may be about.
+    pub is_provisional: bool,
     /// Why it cannot be understood now, by line.
     pub faults: Vec<Problem>,
     /// The statements of MaiBot's file that are outside `[mcp]`.
@@ -41,7 +44,24 @@ impl Source {
     pub fn followed_by(&self, file: File, text: Option<String>) -> Self {
         match understand(file, text.as_deref().unwrap_or_default()) {
             Ok(sound) => Self { text, ..sound },
-            Err(faults) => self.not_understood(Condition::Broken, text, faults),
+            Err((faults, parsed)) => {
+                let mut broken = self.not_understood(Condition::Broken, text, faults);
+                if file == File::Settings && !parsed.is_null() {
+                    broken.take_what_is_safe(parsed);
+                }
+                broken
+            }
+        }
+    }
+
+    /// `settings` parse, but cannot be understood.
+    fn take_what_is_safe(&mut self, settings: Value) {
+        let has_good_version = self.was_ever_understood() && !self.is_provisional;
+        if !has_good_version && self.faults.iter().all(Problem::is_unknown_key) {
+            self.value = settings;
+            self.is_provisional = true;
+        } else {
+            apply_revocations(&mut self.value, &settings);
         }
     }
 
@@ -95,6 +115,7 @@ impl Source {
             text,
             faults,
             value: self.value.clone(),
+            is_provisional: self.is_provisional,
             ..Self::default()
         }
     }
@@ -112,18 +133,17 @@ pub fn has_other_sections(config: &Value) -> bool {
 
 /// The line of the first reason why this text cannot be understood. `None` if it can be.
 pub fn first_fault_line(file: File, text: &str) -> Option<usize> {
-    let faults = understand(file, text).err()?;
+    let (faults, _) = understand(file, text).err()?;
     Some(faults.first().and_then(|fault| fault.line).unwrap_or(1))
 }
 
-/// Each file is judged alone, so that one can be used and mended while the other is broken.
-fn understand(file: File, text: &str) -> Result<Source, Vec<Problem>> {
+/// Each file is judged alone, so that one can be used and mended while the other is broken. A failure has the
+/// faults, and what the text says if it parses.
+fn understand(file: File, text: &str) -> Result<Source, (Vec<Problem>, Value)> {
     let layout = Layout::parse(text).map_err(|error| {
         let problem = Problem::new(file, "", Code::Syntax.with("cause", error.cause));
-        vec![Problem {
-            line: Some(error.line),
-            ..problem
-        }]
+        let line = Some(error.line);
+        (vec![Problem { line, ..problem }], Value::Null)
     })?;
     let value = layout.root.value();
     let alone = match file {
@@ -139,7 +159,7 @@ fn understand(file: File, text: &str) -> Result<Source, Vec<Problem>> {
     let mut faults: Vec<_> = fatal.map(located).collect();
     if !faults.is_empty() {
         faults.sort_by_key(|fault| fault.line);
-        return Err(faults);
+        return Err((faults, value));
     }
     let outside = match file {
         File::Config => layout

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use model::{Code, File, Problem};
 
 use crate::cli::Files;
 use crate::words::{t, worded};
@@ -18,7 +19,17 @@ pub fn run(files: &Files) -> Result<ExitCode> {
         .broken()
         .map(|broken| broken.problems)
         .unwrap_or_default();
-    problems.extend(snapshot.config.problems);
+    // An unknown key is among the faults already.
+    let others = snapshot.config.problems.iter();
+    problems.extend(others.filter(|one| !one.is_unknown_key()).cloned());
+    for name in snapshot.config.orphaned_settings() {
+        let path = format!("services.{name}");
+        problems.push(Problem::new(
+            File::Settings,
+            path,
+            Code::FilterWithoutService,
+        ));
+    }
     if problems.is_empty() {
         let services = &snapshot.config.services;
         let enabled = services.iter().filter(|service| service.enabled).count();

@@ -1,9 +1,11 @@
 //! Reads the values of one table, and reports those of the wrong kind.
 
+use std::cell::RefCell;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::{Choice, Code, File, Message, Problem};
+use crate::{Choice, Code, File, Message, Problem, unknown_key};
 
 /// Above a year, a timeout is surely a slip, and far larger ones overflow a clock.
 const MOST_SECONDS: f64 = 365.0 * 24.0 * 3600.0;
@@ -15,6 +17,8 @@ pub struct Fields<'v, 'p> {
     prefix: String,
     table: &'v Value,
     problems: &'p mut Vec<Problem>,
+    /// The keys that a getter has looked for. In the settings, any other is unknown.
+    known: RefCell<Vec<String>>,
 }
 
 impl<'v, 'p> Fields<'v, 'p> {
@@ -25,6 +29,7 @@ impl<'v, 'p> Fields<'v, 'p> {
             prefix: String::new(),
             table,
             problems,
+            known: RefCell::default(),
         }
     }
 
@@ -45,7 +50,24 @@ impl<'v, 'p> Fields<'v, 'p> {
     }
 
     pub fn has(&self, key: &str) -> bool {
-        !self.table[key].is_null()
+        !self.value(key).is_null()
+    }
+
+    /// Reports each key that no getter has looked for, and returns them. Call it last.
+    pub fn refuse_unknown(&mut self) -> Vec<&'v str> {
+        let mut unknown = self.keys();
+        let mut known = self.known.take();
+        known.dedup();
+        unknown.retain(|key| self.file == File::Settings && !known.iter().any(|one| one == key));
+        for key in &unknown {
+            self.report(key, unknown_key(key, &known));
+        }
+        unknown
+    }
+
+    /// Takes a key that means nothing to the console.
+    pub fn ignore(&self, key: &str) {
+        self.value(key);
     }
 
     /// The text there, or none, without reporting anything.
@@ -82,6 +104,7 @@ impl<'v, 'p> Fields<'v, 'p> {
             prefix,
             table,
             problems: self.problems,
+            known: RefCell::default(),
         })
     }
 
@@ -109,7 +132,8 @@ impl<'v, 'p> Fields<'v, 'p> {
     }
 
     pub fn count(&mut self, key: &str, most: usize) -> Option<usize> {
-        let count = self.table[key]
+        let count = self
+            .value(key)
             .as_u64()
             .map(|count| count as usize)
             .filter(|count| (1..=most).contains(count));
@@ -120,7 +144,7 @@ impl<'v, 'p> Fields<'v, 'p> {
     }
 
     pub fn choice<T: Choice>(&mut self, key: &str) -> Option<T> {
-        let value = &self.table[key];
+        let value = self.value(key);
         let choice = value.as_str().and_then(T::from_word);
         if choice.is_none() && !value.is_null() {
             let words: Vec<_> = T::ALL.iter().map(|choice| choice.word()).collect();
@@ -162,13 +186,20 @@ impl<'v, 'p> Fields<'v, 'p> {
         })
     }
 
+    fn value(&self, key: &str) -> &'v Value {
+        if self.file == File::Settings {
+            self.known.borrow_mut().push(key.to_owned());
+        }
+        &self.table[key]
+    }
+
     fn get<T>(
         &mut self,
         key: &str,
         expected: Code,
         read: impl FnOnce(&'v Value) -> Option<T>,
     ) -> Option<T> {
-        let value = Some(&self.table[key]).filter(|value| !value.is_null())?;
+        let value = Some(self.value(key)).filter(|value| !value.is_null())?;
         let read = read(value);
         if read.is_none() {
             self.report(key, expected);

@@ -1,4 +1,4 @@
-//! Reads `mcp-console.toml`.
+//! Reads `mcp-console.toml`. An unknown key may be a misspelt limit, so it shuts whatever its table is about.
 
 use std::collections::HashMap;
 
@@ -15,32 +15,55 @@ const MOST_PATTERN_BYTES: usize = 500;
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
     let mut fields = Fields::new(File::Settings, file, problems);
+    let mut may_limit_all = false;
     let mut settings = Settings {
-        gateway: fields.table("gateway", gateway),
-        discovery: fields.table("discovery", discovery),
-        sampling: fields.table("sampling", sampling),
-        elicitation_timeout_seconds: fields
-            .table("elicitation", |table| table.seconds("timeout_seconds")),
+        gateway: fields.table("gateway", |table| {
+            let gateway = gateway(table);
+            may_limit_all |= !table.refuse_unknown().is_empty();
+            gateway
+        }),
+        discovery: side_table(&mut fields, "discovery", &mut may_limit_all, discovery),
+        sampling: side_table(&mut fields, "sampling", &mut may_limit_all, sampling),
+        elicitation_timeout_seconds: side_table(
+            &mut fields,
+            "elicitation",
+            &mut may_limit_all,
+            |table| table.seconds("timeout_seconds"),
+        ),
         groups: fields.table("groups", |groups| named(groups, group)),
-        catalog: fields.table("catalog", |table| CatalogSettings {
-            url: table.filled("url"),
+        catalog: side_table(&mut fields, "catalog", &mut may_limit_all, |table| {
+            CatalogSettings {
+                url: table.filled("url"),
+            }
         }),
-        mirrors: fields.table("mirrors", |table| Mirrors {
-            npm: mirror(table, "npm"),
-            python: mirror(table, "python"),
+        mirrors: side_table(&mut fields, "mirrors", &mut may_limit_all, |table| {
+            Mirrors {
+                npm: mirror(table, "npm"),
+                python: mirror(table, "python"),
+            }
         }),
-        activity: fields.table("activity", |table| ActivitySettings {
-            record_payloads: table.switch("record_payloads", false),
+        activity: side_table(&mut fields, "activity", &mut may_limit_all, |table| {
+            ActivitySettings {
+                record_payloads: table.switch("record_payloads", false),
+            }
         }),
         keys: fields.table("keys", |keys| named(keys, key)),
         ..Settings::default()
     };
+    let names = fields.table("services", |tables| tables.keys());
+    settings.unreadable = !fields.refuse_unknown().is_empty() || may_limit_all;
+    let is_about_sampling = |problem: &Problem| problem.path.starts_with("sampling.");
+    if problems
+        .iter()
+        .any(|one| one.is_unknown_key() && is_about_sampling(one))
+    {
+        settings.sampling.requests_per_minute = Some(0);
+    }
+
     let mut owners: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, service) in services.iter().enumerate() {
         owners.entry(service.key()).or_default().push(index);
     }
-    let names =
-        Fields::new(File::Settings, file, problems).table("services", |tables| tables.keys());
     for name in names {
         let mut found = Vec::new();
         let read = Fields::new(File::Settings, &file["services"], &mut found).table(name, service);
@@ -48,6 +71,8 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
         // A problem here is one of the service that has this name, at `settings.<key>`.
         for problem in found {
             let Some(owners) = owners.get(name) else {
+                // The name may be misspelt too, so the key could be meant for any service.
+                settings.unreadable |= problem.is_unknown_key() && !services.is_empty();
                 let path = format!("services.{}", problem.path);
                 problems.push(Problem { path, ..problem });
                 continue;
@@ -63,17 +88,11 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
 }
 
 pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
-    // A misspelt filter would otherwise expose everything.
-    for key in table.keys() {
-        if is_misspelt_filter(key) {
-            table.report(key, Code::UnknownKey);
-        }
-    }
     let rename_tools: IndexMap<String, String> = table.text_table("rename_tools");
     if !rename_tools.values().all(|name| is_plain_name(name)) {
         table.report("rename_tools", Code::NameNotPlain);
     }
-    ServiceSettings {
+    let settings = ServiceSettings {
         cwd: table.filled("cwd"),
         env_file: table.filled("env_file"),
         startup_timeout_seconds: table.seconds("startup_timeout_seconds"),
@@ -92,7 +111,25 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         idle_timeout_seconds: table.seconds("idle_timeout_seconds"),
         source: table.text("source"),
         import_id: table.text("import_id"),
-    }
+    };
+    // An import keeps there what it did not understand.
+    table.ignore("vendor");
+    table.refuse_unknown();
+    settings
+}
+
+/// Reads a table that limits no tool. A filter that was typed at the end of the file may still have landed in it.
+fn side_table<T>(
+    file: &mut Fields<'_, '_>,
+    name: &str,
+    may_limit_all: &mut bool,
+    read: impl FnOnce(&mut Fields<'_, '_>) -> T,
+) -> T {
+    file.table(name, |table| {
+        let value = read(table);
+        *may_limit_all |= table.refuse_unknown().into_iter().any(sounds_like_limit);
+        value
+    })
 }
 
 fn mirror(table: &mut Fields<'_, '_>, key: &str) -> Option<String> {
@@ -105,10 +142,10 @@ fn mirror(table: &mut Fields<'_, '_>, key: &str) -> Option<String> {
     Some(url)
 }
 
-fn is_misspelt_filter(key: &str) -> bool {
-    const WORDS: [&str; 6] = ["allow", "deny", "block", "disabled", "include", "exclude"];
-    let is_filter = matches!(key, "allow_tools" | "deny_tools");
-    !is_filter && WORDS.iter().any(|word| key.to_lowercase().contains(word))
+fn sounds_like_limit(key: &str) -> bool {
+    let words = "allow deny block disable include exclude tool group service pin";
+    let key = key.to_lowercase();
+    words.split(' ').any(|word| key.contains(word))
 }
 
 fn globs(table: &mut Fields<'_, '_>, key: &str) -> Option<Vec<String>> {
@@ -136,8 +173,9 @@ fn gateway(table: &mut Fields<'_, '_>) -> Gateway {
     }
 }
 
-/// SuprClaw's `ttl` is accepted, and has no effect there either.
 fn discovery(table: &mut Fields<'_, '_>) -> Discovery {
+    // SuprClaw has this key, and it has no effect there either.
+    table.ignore("ttl");
     let default = Discovery::default();
     Discovery {
         enabled: table.switch("enabled", default.enabled),
@@ -162,12 +200,16 @@ fn sampling(table: &mut Fields<'_, '_>) -> SamplingSettings {
 }
 
 fn group(table: &mut Fields<'_, '_>) -> Group {
-    Group {
+    let mut group = Group {
         services: table.texts("services").unwrap_or_default(),
         discovery: table
             .has("discovery")
             .then(|| table.switch("discovery", false)),
+    };
+    if !table.refuse_unknown().is_empty() {
+        group.services.clear();
     }
+    group
 }
 
 fn key(table: &mut Fields<'_, '_>) -> ClientKey {
@@ -178,31 +220,24 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
     if sha256.len() != 64 {
         table.report("sha256", Code::HashInvalid);
     }
-    // A limit that is misspelt or cannot be read opens nothing.
-    let unknown: Vec<_> = table
-        .keys()
-        .into_iter()
-        .filter(|key| {
-            !matches!(
-                *key,
-                "sha256" | "groups" | "metrics" | "maibot" | "routing" | "discovery"
-            )
-        })
-        .collect();
-    for key in &unknown {
-        table.report(key, Code::UnknownKey);
-    }
-    let limited = table.has("groups") || !unknown.is_empty();
-    ClientKey {
+    let mut key = ClientKey {
         sha256,
+        // A limit that cannot be read opens nothing.
+        groups: table
+            .has("groups")
+            .then(|| table.texts("groups").unwrap_or_default()),
         metrics: table.switch("metrics", false),
         routing: table.switch("routing", false),
         maibot: table.switch("maibot", false),
         discovery: table
             .has("discovery")
             .then(|| table.switch("discovery", false)),
-        groups: limited.then(|| table.texts("groups").unwrap_or_default()),
+    };
+    if !table.refuse_unknown().is_empty() {
+        key.groups = Some(Vec::new());
+        key.metrics = false;
     }
+    key
 }
 
 fn named<T>(

@@ -9,7 +9,7 @@ use model::{ClientKey, Code, File, Settings, is_plain_name};
 use super::contact::new_key;
 use super::template::{json, without_defaults};
 use super::{Console, Write};
-use crate::error::invalid_field;
+use crate::error::{ApiError, config_failure, invalid_field};
 
 impl Console {
     pub fn keys(&self) -> Vec<KeyRow> {
@@ -60,15 +60,15 @@ impl Console {
         name: String,
         write: Write,
     ) -> Result<Saved, Failure> {
-        self.save(write, move |_, now| {
+        let plan = move |now: &Snapshot| {
             if !now.config.settings.keys.contains_key(&name) {
-                return Err(Failure::new(404, Code::NotFound));
+                let unknown = Failure::new(404, Code::NotFound);
+                return Err(ApiError(now.broken().map_or(unknown, config_failure)));
             }
-            let mut change = Change::default();
-            change.push(File::Settings, Edit::Remove(Path::of(&["keys", &name])));
-            Ok(change)
-        })
-        .await
+            Ok(config::revoked(now, &name)?)
+        };
+        self.write(move |console| console.store.replace(&write, plan))
+            .await
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use model::{Config, Secret, Settings, Transport};
+use model::{Config, Secret, Settings, Transport, resembles};
 use protocol::{Abilities, Json};
 use sha2::{Digest, Sha256};
 
@@ -68,17 +68,22 @@ pub fn project_folders(settings: &Settings, folder: &Path) -> Vec<PathBuf> {
     given.map(|path| full_path(path, folder)).collect()
 }
 
-/// Returns the services that orphaned settings cannot be meant for: those that were known `before`
-/// there were orphans, and those with a filter of their own.
+/// Returns the services that orphaned settings cannot be meant for: those with a filter of their own,
+/// and those that were known `before` there were orphans, unless an orphan's name looks like a slip
+/// for theirs.
 pub fn known_names(config: &Config, before: &BTreeSet<String>) -> BTreeSet<String> {
-    let has_orphans = !config.orphaned_settings().is_empty();
+    let orphans = config.orphaned_settings();
+    let may_be_meant = |name: &str| {
+        let is_meant = |orphan: &String| !before.contains(name) || resembles(orphan, name);
+        orphans.iter().any(is_meant)
+    };
     let has_filter = |name: &str| {
         let own = config.settings.services.get(name);
         own.is_some_and(|own| own.has_filter())
     };
     let names = config.services.iter().map(|service| service.key());
     names
-        .filter(|name| !has_orphans || before.contains(*name) || has_filter(name))
+        .filter(|name| has_filter(name) || !may_be_meant(name))
         .map(str::to_owned)
         .collect()
 }

@@ -112,7 +112,10 @@ fn a_save_that_could_not_be_read_again_is_refused() {
 
     let deep = (0..100).fold(json!(1), |inner, _| json!([inner]));
     assert_eq!(
-        refusal(folder.edit(File::Settings, Edit::Set(Path::of(&["a"]), deep))),
+        refusal(folder.edit(
+            File::Settings,
+            Edit::Set(Path::of(&["services", "a", "vendor"]), deep)
+        )),
         Error::EditRefused(File::Settings, Refusal::ResultBroken)
     );
     assert_eq!(
