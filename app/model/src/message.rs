@@ -202,6 +202,8 @@ codes! {
     // Requests
     Invalid: "Nothing was saved, because some values are not valid.", "部分值无效，因此未保存。";
     BadRequest: "The request is not valid: {cause}", "请求无效：{cause}";
+    BodyTooLarge: "The request is larger than the limit of {most} KiB.", "请求超过了 {most} KiB 的上限。";
+    TooManyValues: "It has more than {most} values.", "其中的值超过了 {most} 个。";
     ConflictsOpen: "Nothing was saved. First choose which change to keep.", "尚未保存。请先选择要保留哪一方的修改。";
     Stale: "The configuration changed since it was loaded.", "配置在加载之后已被修改。";
     NoSuchService: "No service is named “{name}”.", "没有名为“{name}”的服务。";

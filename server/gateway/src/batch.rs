@@ -18,7 +18,7 @@ use crate::request::Request;
 use crate::respond;
 use crate::state::Gateway;
 
-const MOST_MESSAGES: usize = 1000;
+pub const MOST_BATCHED: usize = 1000;
 
 impl Gateway {
     pub(crate) async fn serve_batch(
@@ -38,8 +38,8 @@ impl Gateway {
         if messages.is_empty() {
             return refused("The batch is empty.");
         }
-        if messages.len() > MOST_MESSAGES {
-            return refused(&Code::TooMany.with("most", MOST_MESSAGES).to_string());
+        if messages.len() > MOST_BATCHED {
+            return refused(&Code::TooMany.with("most", MOST_BATCHED).to_string());
         }
         let serve = |message| self.serve_batched(client.clone(), headers, message);
         let mut answers = join_all(messages.iter().map(serve)).await;

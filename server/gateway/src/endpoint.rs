@@ -12,6 +12,7 @@ use net::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB};
 use protocol::{Abilities, ErrorCode, Incoming, Json, Version, batch, headers};
 use tokio::time::timeout;
 
+use crate::batch::MOST_BATCHED;
 use crate::client::Client;
 use crate::request::Request;
 use crate::respond;
@@ -54,7 +55,7 @@ impl Gateway {
             Ok(Err(_)) => return too_large(),
             Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
         };
-        if let Some(messages) = batch(&text) {
+        if let Some(messages) = batch(&text, MOST_BATCHED + 1) {
             return Box::pin(self.serve_batch(client, headers, messages)).await;
         }
         match Incoming::parse(&text) {

@@ -8,6 +8,10 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
+use crate::decoding::{MOST_VALUES, first_items, is_cheap_to_decode};
+
+const MOST_MEMBERS: usize = 10_000;
+
 /// Valid JSON text on one line, usually a slice of the message that it came in.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Json(Bytes);
@@ -36,24 +40,29 @@ impl Json {
 
     /// Takes text that we wrote ourselves, on one line.
     pub fn from_stored(text: Vec<u8>) -> Option<Self> {
-        let stored = Self(text.into());
-        stored.parse::<serde::de::IgnoredAny>()?;
-        Some(stored)
+        serde_json::from_slice::<serde::de::IgnoredAny>(&text).ok()?;
+        Some(Self(text.into()))
     }
 
+    /// Returns `None` also for a text that has too many values to decode.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
-        serde_json::from_slice(&self.0).ok()
+        is_cheap_to_decode(&self.0).then(|| serde_json::from_slice(&self.0).ok())?
     }
 
+    /// Returns `None` also for an array that is too long.
     pub fn items(&self) -> Option<Vec<Self>> {
-        let raw: Vec<&RawValue> = self.parse()?;
-        let items = raw.into_iter().map(|item| Self::inside(&self.0, item));
-        Some(items.collect())
+        let items = self.first_items(MOST_VALUES + 1)?;
+        (items.len() <= MOST_VALUES).then_some(items)
+    }
+
+    pub fn first_items(&self, most: usize) -> Option<Vec<Self>> {
+        let raw = first_items(&self.0, most)?.into_iter();
+        Some(raw.map(|item| Self::inside(&self.0, item)).collect())
     }
 
     pub fn object(&self) -> Option<Object> {
-        self.parse::<Members<'_>>()
-            .map(|members| members.inside(&self.0))
+        let members: Members<'_> = serde_json::from_slice(&self.0).ok()?;
+        Some(members.inside(&self.0))
     }
 
     pub fn is_object(&self) -> bool {
@@ -176,7 +185,8 @@ impl Object {
         Json(text.into())
     }
 
-    pub(crate) fn size(&self) -> usize {
+    /// Returns about how long its text is.
+    pub fn size(&self) -> usize {
         self.0
             .iter()
             .map(|(key, value)| key.len() + value.0.len() + 4)
@@ -241,6 +251,10 @@ impl<'de: 'a, 'a> Visitor<'de> for Members<'a> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(member) = map.next_entry()? {
+            if self.0.len() == MOST_MEMBERS {
+                let cause = format!("an object has more than {MOST_MEMBERS} keys");
+                return Err(serde::de::Error::custom(cause));
+            }
             self.0.push(member);
         }
         Ok(self)

@@ -3,6 +3,7 @@
 
 mod abilities;
 pub mod convert;
+mod decoding;
 mod era;
 mod error;
 pub mod headers;
@@ -17,6 +18,7 @@ pub mod salvage;
 pub mod task;
 
 pub use abilities::{APPS_EXTENSION, Abilities, TASKS_EXTENSION};
+pub use decoding::{MOST_VALUES, is_cheap_to_decode};
 pub use era::{Era, LEGACY, MODERN, Version};
 pub use error::{ErrorCode, RpcError};
 pub use json::{Json, Object};

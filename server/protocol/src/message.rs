@@ -4,6 +4,7 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::decoding::first_items;
 use crate::error::{ErrorCode, RpcError};
 use crate::json::{Json, Members, Object, write_text};
 use crate::method::Method;
@@ -75,12 +76,12 @@ impl Incoming {
     }
 }
 
-/// Returns the messages of a batch, or `None` if the text is no JSON array.
-pub fn batch(text: &Bytes) -> Option<Vec<Bytes>> {
+/// Returns up to `most` messages of a batch, or `None` if the text is no JSON array.
+pub fn batch(text: &Bytes, most: usize) -> Option<Vec<Bytes>> {
     if !text.trim_ascii_start().starts_with(b"[") {
         return None;
     }
-    let messages: Vec<&RawValue> = serde_json::from_slice(text).ok()?;
+    let messages = first_items(text, most)?;
     let inside = |message| Json::inside(text, message).into_bytes();
     Some(messages.into_iter().map(inside).collect())
 }
@@ -95,7 +96,22 @@ fn on_one_line(text: &Bytes) -> Result<Bytes, RpcError> {
         b'\n' | b'\r' => b' ',
         other => other,
     };
-    Ok(text.iter().map(flatten).collect())
+    Ok(Bytes::from_owner(Flattened {
+        text: text.iter().map(flatten).collect(),
+        _original: text.clone(),
+    }))
+}
+
+/// The original may be what counts against its sender's budget, so it lives as long as the copy.
+struct Flattened {
+    text: Vec<u8>,
+    _original: Bytes,
+}
+
+impl AsRef<[u8]> for Flattened {
+    fn as_ref(&self) -> &[u8] {
+        &self.text
+    }
 }
 
 fn unreadable(error: &serde_json::Error) -> RpcError {

@@ -98,7 +98,7 @@ impl Bridge {
             running.retain(|_, task| !task.is_finished());
             match Incoming::parse(&line) {
                 _ if line.trim_ascii().is_empty() => {}
-                Err(_) if batch(&line).is_some() => {
+                Err(_) if batch(&line, 1).is_some() => {
                     requests.spawn(self.clone().batch(line));
                 }
                 Err(error) => emit(&reply(&Json::NULL, &Err(error))),

@@ -2,7 +2,7 @@
 
 use config::same;
 use model::api::Failure;
-use model::{Code, File, Problem};
+use model::{File, Message, Problem, unknown_key};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -19,7 +19,7 @@ pub fn require_known_keys(body: &Value, template: &Value, existing: &Value) -> R
     }
     let problems: Vec<_> = unknown_keys(body, template, existing)
         .into_iter()
-        .map(|path| Problem::new(File::Config, path, Code::UnknownKey))
+        .map(|(path, reason)| Problem::new(File::Config, path, reason))
         .collect();
     if problems.is_empty() {
         Ok(())
@@ -28,8 +28,8 @@ pub fn require_known_keys(body: &Value, template: &Value, existing: &Value) -> R
     }
 }
 
-/// The dotted path of each key of `body` that neither the template nor the file has.
-fn unknown_keys(body: &Value, template: &Value, existing: &Value) -> Vec<String> {
+/// The dotted path of each key of `body` that neither the template nor the file has, and a suggestion.
+fn unknown_keys(body: &Value, template: &Value, existing: &Value) -> Vec<(String, Message)> {
     let mut unknown = Vec::new();
     if let Some(items) = body.as_array()
         && let Some(template) = template.get(0)
@@ -45,11 +45,12 @@ fn unknown_keys(body: &Value, template: &Value, existing: &Value) -> Vec<String>
     };
     for (key, value) in body.as_object().into_iter().flatten() {
         if let Some(template) = known.get(key) {
-            for inner in unknown_keys(value, template, &existing[key]) {
-                unknown.push(format!("{key}.{inner}"));
+            for (inner, reason) in unknown_keys(value, template, &existing[key]) {
+                unknown.push((format!("{key}.{inner}"), reason));
             }
         } else if existing[key].is_null() {
-            unknown.push(key.clone());
+            let names: Vec<_> = known.keys().collect();
+            unknown.push((key.clone(), unknown_key(key, &names)));
         }
     }
     unknown

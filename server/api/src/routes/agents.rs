@@ -8,7 +8,8 @@ use model::api::{Attach, KeyRow, NewKey, Saved, SettingsForm, ToolPage, ToolSwit
 use serde_json::Value;
 
 use super::app::{App, at_revision};
-use super::extract::{Body, Params, PickParams, WriteParams, Writing};
+use super::body::Body;
+use super::extract::{Params, PickParams, WriteParams, Writing};
 use crate::error::Reply;
 use crate::{Pick, ToolQuery};
 

@@ -5,7 +5,8 @@ use axum::extract::{Path, State};
 use model::api::{ClientChange, ClientRow, ConnectRequest};
 
 use super::App;
-use super::extract::{Body, WriteParams, Writing};
+use super::body::Body;
+use super::extract::{WriteParams, Writing};
 use crate::error::Reply;
 
 /// The clients that were found on the console's machine, and whether each is connected.

@@ -1,34 +1,17 @@
 //! Request parts, with refusals in the API's one error format.
 
-use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
+use axum::extract::{FromRequestParts, Path, Query};
 use http::Method;
 use http::header::{AUTHORIZATION, IF_MATCH};
 use http::request::Parts;
-use model::api::{Failure, Origin};
-use model::{Address, Code};
+use model::Address;
+use model::api::Origin;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use utoipa::IntoParams;
 
 use crate::error::{ApiError, bad_request};
 use crate::{Pick, Write};
-
-pub const MOST_BODY_MIB: usize = 16;
-
-pub struct Body<T>(pub T);
-
-impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
-    type Rejection = ApiError;
-
-    async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
-        let too_large = |_| Failure::new(413, Code::MessageTooLarge.with("most", MOST_BODY_MIB));
-        let bytes = Bytes::from_request(request, state)
-            .await
-            .map_err(too_large)?;
-        Ok(Self(serde_json::from_slice(&bytes).map_err(bad_request)?))
-    }
-}
 
 pub struct Params<T>(pub T);
 

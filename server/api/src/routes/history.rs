@@ -9,7 +9,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::app::{App, at_revision};
-use super::extract::{Body, Params, WriteParams, Writing};
+use super::body::Body;
+use super::extract::{Params, WriteParams, Writing};
 use crate::error::{Reply, bad_request};
 
 #[derive(Deserialize, IntoParams)]

@@ -5,7 +5,8 @@ use http::{HeaderMap, StatusCode};
 use model::api::{Answer, SignInPage};
 
 use super::App;
-use super::extract::{Body, PickParams};
+use super::body::Body;
+use super::extract::PickParams;
 use crate::Pick;
 use crate::error::Reply;
 

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::App;
-use super::extract::{Body, Params, WriteParams, Writing};
+use super::body::Body;
+use super::extract::{Params, WriteParams, Writing};
 use crate::error::Reply;
 
 /// Reads a source and says what it holds. Nothing is saved or run.

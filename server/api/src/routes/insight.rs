@@ -12,7 +12,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::App;
-use super::extract::{Body, Params, PickParams};
+use super::body::Body;
+use super::extract::{Params, PickParams};
 use crate::Pick;
 use crate::console::insight;
 use crate::error::Reply;

@@ -2,6 +2,7 @@
 
 mod agents;
 mod app;
+mod body;
 mod clients;
 mod extract;
 mod guard;
@@ -20,7 +21,7 @@ use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::extract::{Request, State};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
@@ -36,6 +37,9 @@ use utoipa_axum::routes;
 
 pub use self::app::App;
 use crate::error::ApiError;
+
+static DOCUMENT: LazyLock<OpenApi> =
+    LazyLock::new(|| openapi::document(open_routes().merge(admin_routes())));
 
 pub struct Routes {
     app: App,
@@ -99,6 +103,7 @@ fn router(app: &App, pages: Pages) -> Router {
     let require_admin_on_page = from_fn_with_state(app.clone(), guard::require_admin_on_page);
     let show_failures = from_fn_with_state(pages.failure, guard::show_failures_as_pages);
     admin
+        .route_layer(from_fn_with_state(&DOCUMENT, openapi::check_query))
         .route_layer(from_fn_with_state(app.clone(), guard::require_admin))
         .merge(open_routes())
         .route("/metrics", get(insight::get_metrics))
@@ -109,7 +114,6 @@ fn router(app: &App, pages: Pages) -> Router {
         .merge(pages.public)
         .fallback(move || refuse(404))
         .method_not_allowed_fallback(move || refuse(405))
-        .layer(DefaultBodyLimit::max(extract::MOST_BODY_MIB << 20))
         .layer(show_failures)
         .layer(from_fn_with_state(app.clone(), guard::check_site))
         .layer(CompressionLayer::new())
@@ -183,7 +187,5 @@ fn admin_routes() -> OpenApiRouter<App> {
 /// This document.
 #[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = 200, body = Object)))]
 async fn get_openapi() -> Json<&'static OpenApi> {
-    static DOCUMENT: LazyLock<OpenApi> =
-        LazyLock::new(|| openapi::document(open_routes().merge(admin_routes())));
     Json(&DOCUMENT)
 }

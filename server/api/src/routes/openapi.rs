@@ -1,12 +1,21 @@
-//! What the OpenAPI document says of every route: how to sign in, and what a failure looks like.
+//! What the OpenAPI document says of every route, and holding writes to their documented parameters.
 
+use std::sync::LazyLock;
+
+use axum::extract::{MatchedPath, Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
+use http::Method;
 use model::api::Failure;
+use model::{File, unknown_key};
 use utoipa::OpenApi;
+use utoipa::openapi::path::ParameterIn;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 
 use super::App;
+use crate::error::{Reply, invalid_field};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -46,4 +55,53 @@ pub fn document(routes: OpenApiRouter<App>) -> openapi::OpenApi {
         }
     }
     document
+}
+
+/// A misspelt `dry_run` must not let a write happen.
+pub async fn check_query(
+    State(document): State<&'static LazyLock<openapi::OpenApi>>,
+    route: MatchedPath,
+    request: Request,
+    next: Next,
+) -> Reply<Response> {
+    if let Some(query) = request.uri().query()
+        && let Some(known) = query_names(document, route.as_str(), request.method())
+    {
+        for (name, _) in url::form_urlencoded::parse(query.as_bytes()) {
+            if !known.contains(&&*name) {
+                let reason = unknown_key(&name, &known);
+                return Err(invalid_field(File::Config, format!("?{name}"), reason).into());
+            }
+        }
+    }
+    Ok(next.run(request).await)
+}
+
+/// Returns `None` for a method that only reads.
+fn query_names(
+    document: &'static LazyLock<openapi::OpenApi>,
+    route: &str,
+    method: &Method,
+) -> Option<Vec<&'static str>> {
+    if method.is_safe() {
+        return None;
+    }
+    // A service without a name has this route.
+    let route = match route {
+        "/api/v1/services/" => "/api/v1/services/{name}",
+        other => other,
+    };
+    let item = document.paths.paths.get(route)?;
+    let operation = match *method {
+        Method::POST => &item.post,
+        Method::PUT => &item.put,
+        Method::PATCH => &item.patch,
+        _ => &item.delete,
+    };
+    let parameters = operation.as_ref()?.parameters.iter().flatten();
+    let name = |parameter: &'static openapi::RefOr<openapi::path::Parameter>| match parameter {
+        openapi::RefOr::T(own) if own.parameter_in == ParameterIn::Query => Some(own.name.as_str()),
+        _ => None,
+    };
+    Some(parameters.filter_map(name).collect())
 }

@@ -4,10 +4,9 @@ use axum::response::IntoResponse;
 use http::header::CONTENT_TYPE;
 use model::api::CallProgress;
 use protocol::{Era, Incoming, Kind};
-use serde_json::value::RawValue;
 
 use super::App;
-use super::extract::Body;
+use super::body::RawBody;
 use crate::error::{Reply, bad_request};
 
 /// Runs `{method, params}` as an agent would, and answers with the service's result as it is. Hanging up cancels.
@@ -15,11 +14,10 @@ use crate::error::{Reply, bad_request};
 pub async fn run_call(
     State(app): State<App>,
     Path(id): Path<String>,
-    Body(body): Body<Box<RawValue>>,
+    RawBody(body): RawBody,
 ) -> Reply<impl IntoResponse> {
     let (Ok(Incoming::Request { method, params, .. })
-    | Ok(Incoming::Notification { method, params })) =
-        Incoming::parse(&body.get().to_owned().into())
+    | Ok(Incoming::Notification { method, params })) = Incoming::parse(&body)
     else {
         return Err(bad_request("the body must have `method`, and `params` as an object").into());
     };

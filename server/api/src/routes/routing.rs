@@ -5,7 +5,8 @@ use axum::extract::State;
 use model::api::{DirectService, RoutingRequest, RoutingStatus, Saved};
 
 use super::app::App;
-use super::extract::{Body, WriteParams, Writing};
+use super::body::Body;
+use super::extract::{WriteParams, Writing};
 use crate::error::Reply;
 
 /// Whether MaiBot is routed through the console, and how that is going.

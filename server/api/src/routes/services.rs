@@ -13,7 +13,8 @@ use serde_json::Value;
 use utoipa::IntoParams;
 
 use super::app::{App, at_revision};
-use super::extract::{Body, Params, PickParams, WriteParams, Writing};
+use super::body::Body;
+use super::extract::{Params, PickParams, WriteParams, Writing};
 use crate::Pick;
 use crate::error::{Reply, internal};
 

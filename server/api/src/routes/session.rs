@@ -8,8 +8,10 @@ use http::{HeaderMap, StatusCode};
 use model::api::{SignIn, SignInPage};
 
 use super::App;
-use super::extract::Body;
+use super::body::Body;
 use crate::error::Reply;
+
+const MOST_SIGN_IN_BYTES: usize = 4 << 10;
 
 /// Says only that the console is up.
 #[utoipa::path(get, path = "/healthz", security(()), responses((status = 200)))]
@@ -19,7 +21,10 @@ pub async fn get_health() -> &'static str {
 
 /// Trades the admin token, or the sign-in link's code, for a session cookie.
 #[utoipa::path(post, path = "/api/v1/session", security(()), request_body = SignIn, responses((status = 204)))]
-pub async fn sign_in(State(app): State<App>, Body(body): Body<SignIn>) -> Reply<impl IntoResponse> {
+pub async fn sign_in(
+    State(app): State<App>,
+    Body(body): Body<SignIn, MOST_SIGN_IN_BYTES>,
+) -> Reply<impl IntoResponse> {
     let cookie = app.access.sign_in(&body.token)?;
     Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, cookie)]))
 }

@@ -5,9 +5,13 @@ use protocol::{Json, meta};
 use rmcp::model::{DiscoverResult, InitializeResult, ProtocolVersion, ServerPeerInfo};
 use serde_json::{Map, Value, json};
 
+/// The result is kept, decoded, for as long as its connection lasts.
+const MOST_KIB: usize = 1024;
+
 type Fields = Map<String, Value>;
 
 pub fn initialize_result(result: &Json) -> serde_json::Result<ServerPeerInfo> {
+    check_size(result)?;
     let mut fields: Fields = serde_json::from_slice(result.as_bytes())?;
     let is_named = fields.get("serverInfo").is_some_and(Value::is_object);
     fill(&mut fields, "capabilities", json!({}));
@@ -24,6 +28,7 @@ pub fn initialize_result(result: &Json) -> serde_json::Result<ServerPeerInfo> {
 /// Returns `None` if the server does not speak the modern version. Some legacy servers answer any
 /// unknown method with an empty result.
 pub fn discover_result(result: &Json) -> serde_json::Result<Option<ServerPeerInfo>> {
+    check_size(result)?;
     let mut fields: Fields = result.parse().unwrap_or_default();
     fill(&mut fields, "supportedVersions", json!([]));
     fill(&mut fields, "capabilities", json!({}));
@@ -43,6 +48,14 @@ pub fn discover_result(result: &Json) -> serde_json::Result<Option<ServerPeerInf
         return Ok(None);
     }
     Ok(Some(ServerPeerInfo::from_discover_result(version, result)))
+}
+
+fn check_size(result: &Json) -> serde_json::Result<()> {
+    if result.as_bytes().len() > MOST_KIB << 10 {
+        let cause = format!("its result is larger than {MOST_KIB} KiB");
+        return Err(serde::de::Error::custom(cause));
+    }
+    Ok(())
 }
 
 fn fill(fields: &mut Fields, key: &str, default: Value) {

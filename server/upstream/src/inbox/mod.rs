@@ -15,7 +15,9 @@ use model::api::LogSource;
 use model::{Code, Message};
 use net::Fault;
 use parking_lot::Mutex;
-use protocol::{Incoming, Json, Kind, Method, Object, Outcome, RpcError, batch, salvage};
+use protocol::{
+    Incoming, Json, Kind, MOST_VALUES, Method, Object, Outcome, RpcError, batch, salvage,
+};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
@@ -237,7 +239,7 @@ impl Inbox {
         let repaired = salvage::repaired(text);
         let mut has_reply = false;
         let mut is_read = false;
-        for part in batch(&repaired).unwrap_or_else(|| vec![repaired.clone()]) {
+        for part in batch(&repaired, MOST_VALUES).unwrap_or_else(|| vec![repaired.clone()]) {
             if let Ok(message) = Incoming::parse(&part) {
                 is_read = true;
                 has_reply |= self.deliver_message(message, &part, stream).await;
