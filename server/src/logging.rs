@@ -4,12 +4,15 @@
 
 use tracing::Subscriber;
 use tracing::level_filters::LevelFilter;
+use tracing_appender::non_blocking::NonBlockingBuilder;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::prelude::*;
 
 /// The name of each of our crates starts with this.
 const OURS: &str = "mcp_console";
+
+const MOST_WAITING_LINES: usize = 4096;
 
 /// Starts logging at `usual`, unless `--verbose` or `RUST_LOG` asks for something else.
 /// Dropping the result writes what is still waiting.
@@ -19,11 +22,10 @@ pub fn start(usual: LevelFilter, verbose: u8) -> impl Sized {
     for warning in warnings {
         eprintln!("warning: {}", model::printable(&warning));
     }
-    // A click in a console window selects text, and blocks every write until a key is pressed.
-    #[cfg(windows)]
-    let (writer, flushing) = tracing_appender::non_blocking(std::io::stderr());
-    #[cfg(not(windows))]
-    let (writer, flushing) = (std::io::stderr, ());
+    // A paused terminal or a full pipe blocks every write. Lines are then dropped, and calls go on.
+    let (writer, flushing) = NonBlockingBuilder::default()
+        .buffered_lines_limit(MOST_WAITING_LINES)
+        .finish(std::io::stderr());
     subscriber(targets, writer).init();
     flushing
 }
