@@ -270,6 +270,7 @@ codes! {
     RequestFailed: "the request failed", "请求失败";
     NoContentType: "no content type", "没有类型的内容";
     FileInUse: "Another program has it open", "另一个程序正在使用此文件";
+    FileSilent: "It does not answer. If it is a named pipe, start the program that writes to it", "它没有响应。如果它是命名管道，请启动向它写入的程序";
     PermissionDenied: "Permission denied", "没有权限";
     NoSuchFile: "No such file or directory", "文件或目录不存在";
     IsFolder: "Is a directory", "这是一个目录";

@@ -1,22 +1,26 @@
 //! `NAME=value` lines. Values are literal: dotenv libraries expand `$X`, which mangles passwords
 //! and would read the console's own environment.
 
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use indexmap::IndexMap;
 use model::{Code, Message};
 
+use super::slow_file;
+
 const MOST_MIB: u64 = 1;
 
 pub fn read(path: &Path) -> Result<IndexMap<String, String>, Message> {
     let shown = |message: Message| message.with("path", path.display());
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes));
-    let size =
-        read.map_err(|error| shown(Code::FileUnreadable.into()).with_io_error("cause", &error))?;
-    if size as u64 > MOST_MIB << 20 {
+    let bytes = slow_file::read(path, (MOST_MIB << 20) + 1).map_err(|error| {
+        let unreadable = shown(Code::FileUnreadable.into());
+        match error.kind() {
+            ErrorKind::TimedOut => unreadable.with_message("cause", Code::FileSilent),
+            _ => unreadable.with_io_error("cause", &error),
+        }
+    })?;
+    if bytes.len() as u64 > MOST_MIB << 20 {
         return Err(shown(Code::FileTooLarge.with("most", MOST_MIB)));
     }
     match encoding_rs::UTF_8.decode(&bytes) {

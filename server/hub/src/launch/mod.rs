@@ -3,6 +3,7 @@
 mod cmd;
 mod env_file;
 mod runner;
+mod slow_file;
 mod variables;
 
 use std::ffi::OsString;
