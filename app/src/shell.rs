@@ -68,7 +68,7 @@ fn Console() -> impl IntoView {
         <main id="main" tabindex="-1" class:stale=move || ui().lost.read().is_some()>
             <div class="notices">
                 <LostNotice />
-                <FileNotices />
+                <ConsoleNotices />
                 <Questions />
             </div>
             <FlatRoutes fallback=nowhere>
@@ -232,7 +232,7 @@ fn LostNotice() -> impl IntoView {
 
 /// What is wrong with each file as a whole.
 #[component]
-fn FileNotices() -> impl IntoView {
+fn ConsoleNotices() -> impl IntoView {
     let read_only = ui().watch(|state| state.read_only.clone());
     let read_only = move || {
         let text = format!(
@@ -242,11 +242,17 @@ fn FileNotices() -> impl IntoView {
         );
         Some(view! { <Notice tone=Tone::Warning text /> })
     };
+    let restarted = ui().watch(|state| state.restarted_tasks.clone());
+    let restarted = move || {
+        let lines: Vec<_> = restarted.read().iter().map(say).collect();
+        (!lines.is_empty()).then(|| view! { <Notice tone=Tone::Warning text=lines.join("\n") /> })
+    };
     view! {
         <FileProblems file=File::Config />
         <FileProblems file=File::Services />
         <FileProblems file=File::Settings />
         {read_only}
+        {restarted}
     }
 }
 

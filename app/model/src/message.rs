@@ -216,6 +216,7 @@ codes! {
     OriginRefused: "Requests from another site are refused.", "已拒绝来自其他站点的请求。";
     ConsoleUnreachable: "The console does not answer.", "控制台没有响应。";
     Internal: "The console failed: {cause}", "控制台出错：{cause}";
+    TaskRestarted: "A part of the console, “{name}”, has ended and is being started again: {cause}", "控制台的组件“{name}”意外结束，正在重新启动：{cause}";
 
     // Connections
     SwitchedOff: "MCP is switched off.", "MCP 总开关已关闭。";

@@ -1,5 +1,6 @@
 //! What the gateway keeps between requests.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -52,7 +53,7 @@ impl Gateway {
     }
 
     /// Runs for good, dropping what clients have abandoned and storing what must outlive a restart.
-    pub async fn keep_up(self: Arc<Self>) {
+    pub async fn keep_up(self: Arc<Self>) -> Infallible {
         loop {
             if timeout(EXPIRE_EVERY, self.unsaved.notified()).await.is_ok() {
                 self.store().await;

@@ -1,10 +1,10 @@
 //! Starts and ends process trees. This crate knows nothing of MCP, and has no C dependency, so that
 //! it can be linted for every system.
 
-mod group;
 mod memory;
 mod pipe;
 pub mod reaper;
+mod session;
 mod tree;
 
 pub use memory::resident_by_tree;

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 /// Returns resident bytes, by the id of each tree's first process.
 #[cfg(target_os = "linux")]
 pub fn resident_by_tree() -> HashMap<u32, usize> {
-    let mut groups = HashMap::new();
+    let mut sessions = HashMap::new();
     let processes = procfs::process::all_processes().into_iter().flatten();
     for stat in processes.filter_map(|process| process.ok()?.stat().ok()) {
         let bytes = usize::try_from(stat.rss * procfs::page_size()).unwrap_or_default();
-        *groups.entry(stat.pgrp.unsigned_abs()).or_default() += bytes;
+        *sessions.entry(stat.session.unsigned_abs()).or_default() += bytes;
     }
-    groups
+    sessions
 }
 
 #[cfg(not(target_os = "linux"))]

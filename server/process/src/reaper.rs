@@ -1,69 +1,114 @@
 //! A helper process that ends the services when the console is killed and cannot do so itself.
 //!
-//! Linux's parent-death signal would miss grandchildren. The helper is told of each process group
+//! Linux's parent-death signal would miss grandchildren. The helper is told of each service's session
 //! on a pipe, and the pipe closes however the console ends.
 
 use std::collections::HashSet;
-use std::io::{self, BufRead, Write};
-use std::process::{ChildStdin, Command, Stdio};
+use std::io::{self, BufRead, PipeWriter, Write};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::group::{Signal, signal_group};
+use parking_lot::Mutex;
+use tokio::process::{Child, Command};
+use tokio::sync::Notify;
 
-#[derive(Clone)]
-pub struct Reaper(Arc<ChildStdin>);
+use crate::session::{Groups, Signal};
+
+#[derive(Clone, Default)]
+pub struct Reaper {
+    state: Arc<Mutex<State>>,
+    /// This is notified when the helper has missed a line.
+    missed: Arc<Notify>,
+}
+
+#[derive(Default)]
+struct State {
+    sessions: HashSet<u32>,
+    pipe: Option<PipeWriter>,
+}
 
 impl Reaper {
-    /// `command` must call [`run`].
-    pub fn start(mut command: Command) -> io::Result<Self> {
+    /// Starts a helper, and returns why it has ended. `command` must call [`run`].
+    pub async fn keep_helper(self, command: Command) -> io::Error {
+        let mut helper = match self.start_helper(command) {
+            Ok(helper) => helper,
+            Err(error) => return error,
+        };
+        tokio::select! {
+            status = helper.wait() => status.map_or_else(|error| error, |status| io::Error::other(status.to_string())),
+            () = self.missed.notified() => {
+                // It must be gone before its pipe closes, or it would end the services.
+                let _ = helper.kill().await;
+                io::Error::other("it had stopped reading")
+            }
+        }
+    }
+
+    fn start_helper(&self, mut command: Command) -> io::Result<Child> {
+        let (reader, writer) = io::pipe()?;
         command
             .env_clear()
-            .stdin(Stdio::piped())
+            .stdin(reader)
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        // The helper leaves the terminal's group, so that Ctrl-C and a hang-up leave it to finish.
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let pipe = command.spawn()?.stdin.ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self(Arc::new(pipe)))
+        {
+            rustix::io::ioctl_fionbio(&writer, true)?;
+            // The helper leaves the terminal's group, so that Ctrl-C and a hang-up leave it to finish.
+            command.process_group(0);
+        }
+        let helper = command.spawn()?;
+        let mut state = self.state.lock();
+        state.pipe = Some(writer);
+        for &session in &state.sessions {
+            self.tell(&state, '+', session);
+        }
+        Ok(helper)
     }
 
-    pub(crate) fn watch(&self, group: u32) {
-        self.tell('+', group);
+    pub(crate) fn watch(&self, session: u32) {
+        let mut state = self.state.lock();
+        state.sessions.insert(session);
+        self.tell(&state, '+', session);
     }
 
-    pub(crate) fn forget(&self, group: u32) {
-        self.tell('-', group);
+    pub(crate) fn forget(&self, session: u32) {
+        let mut state = self.state.lock();
+        state.sessions.remove(&session);
+        self.tell(&state, '-', session);
     }
 
-    fn tell(&self, sign: char, group: u32) {
-        if let Err(error) = (&*self.0).write_all(format!("{sign}{group}\n").as_bytes()) {
-            tracing::debug!("the reaper is gone: {error}");
+    fn tell(&self, state: &State, sign: char, session: u32) {
+        if let Some(mut pipe) = state.pipe.as_ref()
+            && pipe
+                .write_all(format!("{sign}{session}\n").as_bytes())
+                .is_err()
+        {
+            self.missed.notify_waiters();
         }
     }
 }
 
 pub fn run() {
-    let mut groups = HashSet::new();
+    let mut sessions = HashSet::new();
     for line in io::stdin().lock().lines().map_while(Result::ok) {
-        let Some((sign, group)) = line.split_at_checked(1) else {
+        let Some((sign, session)) = line.split_at_checked(1) else {
             continue;
         };
-        let Ok(group) = group.parse::<u32>() else {
+        let Ok(session) = session.parse::<u32>() else {
             continue;
         };
         if sign == "+" {
-            groups.insert(group);
+            sessions.insert(session);
         } else {
-            groups.remove(&group);
+            sessions.remove(&session);
         }
     }
-    groups.retain(|&group| signal_group(group, Signal::Terminate));
+    let mut groups = Groups::of_sessions(&sessions);
     if !groups.is_empty() {
+        groups.signal(Signal::Terminate);
         std::thread::sleep(Duration::from_millis(500));
-    }
-    for group in groups {
-        signal_group(group, Signal::Kill);
+        Groups::of_sessions(&sessions).signal(Signal::Kill);
     }
 }

@@ -1,4 +1,4 @@
-//! A child process whose own children end with it: a process group on Unix, a job on Windows.
+//! A child process whose own children end with it: a session on Unix, a job on Windows.
 
 use std::ffi::OsString;
 use std::io;
@@ -8,17 +8,20 @@ use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use crate::group::{Signal, signal_group};
 use crate::reaper::Reaper;
+use crate::session::{Groups, Signal};
 
 const AFTER_EOF: Duration = Duration::from_millis(400);
 const AFTER_SIGTERM: Duration = Duration::from_secs(1);
+const AFTER_SIGKILL: Duration = Duration::from_secs(5);
 
 #[cfg(windows)]
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
+#[derive(Clone)]
 pub struct Command {
     pub program: PathBuf,
     pub args: Vec<String>,
@@ -38,10 +41,17 @@ pub struct Process {
     child: Box<dyn ChildWrapper>,
     pid: u32,
     reaper: Option<Reaper>,
+    is_ended: bool,
 }
 
 impl Process {
-    pub fn spawn(command: &Command, reaper: Option<Reaper>) -> io::Result<(Self, Pipes)> {
+    pub async fn spawn(command: &Command, reaper: Option<Reaper>) -> io::Result<(Self, Pipes)> {
+        let command = command.clone();
+        // The program or its folder may be on a slow disk.
+        spawn_blocking(move || Self::spawn_here(&command, reaper)).await?
+    }
+
+    fn spawn_here(command: &Command, reaper: Option<Reaper>) -> io::Result<(Self, Pipes)> {
         let mut builder = tokio::process::Command::new(&command.program);
         builder.args(&command.args);
         builder.env_clear();
@@ -56,7 +66,7 @@ impl Process {
         let mut wrapped = CommandWrap::from(builder);
         wrapped.wrap(KillOnDrop);
         #[cfg(unix)]
-        wrapped.wrap(process_wrap::tokio::ProcessGroup::leader());
+        wrapped.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         wrapped
             .wrap(process_wrap::tokio::JobObject)
@@ -75,7 +85,13 @@ impl Process {
             reaper.watch(pid);
         }
         tracing::debug!(pid, "started a process");
-        Ok((Self { child, pid, reaper }, pipes))
+        let process = Self {
+            child,
+            pid,
+            reaper,
+            is_ended: false,
+        };
+        Ok((process, pipes))
     }
 
     pub fn pid(&self) -> u32 {
@@ -95,15 +111,17 @@ impl Process {
     /// Lets a process whose stdin is closed exit, then asks the tree to end, and then kills it.
     pub async fn stop(mut self) {
         self.exit_status().await;
-        // Windows has no way to ask.
-        if cfg!(windows) {
-            return self.kill().await;
+        let mut groups = self.groups().await;
+        // Windows has no way to ask, and so no groups.
+        if groups.is_empty() {
+            return self.kill_groups(groups).await;
         }
-        signal_group(self.pid, Signal::Terminate);
+        groups.signal(Signal::Terminate);
         let gone = async {
             let _ = self.exited().await;
-            while signal_group(self.pid, Signal::Probe) {
+            while !groups.is_empty() {
                 sleep(Duration::from_millis(10)).await;
+                groups.signal(Signal::Probe);
             }
         };
         if timeout(AFTER_SIGTERM, gone).await.is_err() {
@@ -113,16 +131,31 @@ impl Process {
     }
 
     pub async fn kill(mut self) {
+        let groups = self.groups().await;
+        self.kill_groups(groups).await;
+    }
+
+    async fn kill_groups(mut self, mut groups: Groups) {
+        groups.signal(Signal::Kill);
         let _ = self.child.start_kill();
-        // The first process may have left its group.
-        let _ = self.child.inner_mut().start_kill();
-        let _ = self.exited().await;
+        self.is_ended = true;
+        // A process that is stuck on a lost disk does not even end when it is killed.
+        let _ = timeout(AFTER_SIGKILL, self.exited()).await;
+    }
+
+    async fn groups(&mut self) -> Groups {
+        let session = [self.pid].into();
+        let found = spawn_blocking(move || Groups::of_sessions(&session)).await;
+        found.unwrap_or_default()
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let _ = self.child.start_kill();
+        if !self.is_ended {
+            Groups::of_sessions(&[self.pid].into()).signal(Signal::Kill);
+            let _ = self.child.start_kill();
+        }
         if let Some(reaper) = &self.reaper {
             reaper.forget(self.pid);
         }

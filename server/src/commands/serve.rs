@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use api::{Access, App, Console, Routes, Site};
 use clap::Args;
+use gateway::Gateway;
 use hub::reaper::Reaper;
 use reqwest::Url;
 use tokio::net::TcpListener;
@@ -87,10 +88,12 @@ async fn serve(options: Options) -> Result<()> {
             "only requests for localhost are served; name this machine with --trusted-host or --public-url"
         );
     }
+    // On Windows each service is in a job, which the system ends with the console.
+    let reaper = cfg!(unix).then(Reaper::default);
     let console = Console::open(api::Options {
         paths,
         data,
-        reaper: start_reaper(),
+        reaper: reaper.clone(),
         site: Some(site),
     })?;
     println!("{greeting}");
@@ -105,11 +108,8 @@ async fn serve(options: Options) -> Result<()> {
         let link = access.one_time_link(&http::HeaderMap::new());
         tokio::task::spawn_blocking(move || browser::show(&link, Some(&data_path)));
     }
-    tokio::spawn(console.clone().watch());
-
-    let gateway = gateway::Gateway::new(console.hub.clone(), access.admin_token());
-    tokio::spawn(gateway.clone().keep_up());
-    tokio::spawn(console.clone().keep_maibot_listing(gateway.clone()));
+    let gateway = Gateway::new(console.hub.clone(), access.admin_token());
+    start_background_tasks(&console, &gateway, reaper);
     let app = App {
         console: console.clone(),
         access,
@@ -144,19 +144,25 @@ async fn finish_calls(hub: &hub::Hub) {
     }
 }
 
-fn start_reaper() -> Option<Reaper> {
-    // There each service is in a job, which the system ends with the console.
-    if cfg!(windows) {
-        return None;
+fn start_background_tasks(console: &Arc<Console>, gateway: &Arc<Gateway>, reaper: Option<Reaper>) {
+    let hub = &console.hub;
+    if let Some(reaper) = reaper {
+        // After an upgrade has replaced the program, the system no longer knows this path.
+        let program = std::env::current_exe().unwrap_or_default();
+        hub.keep_running("reaper", move || {
+            let mut command = tokio::process::Command::new(&program);
+            command.arg("reaper");
+            reaper.clone().keep_helper(command)
+        });
     }
-    let started = std::env::current_exe().and_then(|program| {
-        let mut command = std::process::Command::new(program);
-        command.arg("reaper");
-        Reaper::start(command)
+    console.watch();
+    let own_gateway = gateway.clone();
+    hub.keep_running("sessions", move || own_gateway.clone().keep_up());
+    let console = console.clone();
+    let gateway = gateway.clone();
+    hub.keep_running("routing", move || {
+        console.clone().keep_maibot_listing(gateway.clone())
     });
-    started
-        .inspect_err(|error| tracing::warn!("services may outlive a killed console: {error}"))
-        .ok()
 }
 
 #[cfg(unix)]

@@ -98,6 +98,9 @@ bodies! {
         /// The latest few that ended without an answer, oldest first.
         #[serde(default)]
         pub ended_questions: Vec<EndedQuestion>,
+        /// The parts of the console that have failed within the last hour.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub restarted_tasks: Vec<Message>,
     }
 
     pub struct ServiceRow {

@@ -1,6 +1,7 @@
 //! Makes a routed MaiBot list its tools again. It does that only when its entry changes, so the entry
 //! is given a new stamp.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -33,7 +34,7 @@ struct Backoff {
 
 impl Console {
     /// Runs for good.
-    pub async fn keep_maibot_listing(self: Arc<Self>, gateway: Arc<Gateway>) {
+    pub async fn keep_maibot_listing(self: Arc<Self>, gateway: Arc<Gateway>) -> Infallible {
         let mut offers = self.hub.offers();
         let mut backoff = Backoff::default();
         // A MaiBot that was routed before this start may have lost its connection, or never had one.

@@ -76,6 +76,7 @@ impl Console {
             sampling_problem: self.host.sampling_problem(),
             questions: self.host.questions.waiting(),
             ended_questions: self.host.questions.ended(),
+            restarted_tasks: self.hub.restarted_tasks(),
             orphaned_settings: config.orphaned_settings(),
         }
     }

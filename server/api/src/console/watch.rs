@@ -1,5 +1,6 @@
 //! Notices hand edits, and makes sure that MaiBot notices ours.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,15 +17,19 @@ const SETTLE: Duration = Duration::from_millis(60);
 const TOUCH_AFTER: Duration = Duration::from_secs(2);
 
 impl Console {
-    pub async fn watch(self: Arc<Self>) {
-        tokio::join!(
-            self.follow_edits(),
-            self.touch_after_saves(),
-            self.hub.clone().keep_records()
-        );
+    pub fn watch(self: &Arc<Self>) {
+        let console = self.clone();
+        self.hub
+            .keep_running("watcher", move || console.clone().follow_edits());
+        let console = self.clone();
+        self.hub
+            .keep_running("reminder", move || console.clone().touch_after_saves());
+        let hub = self.hub.clone();
+        self.hub
+            .keep_running("records", move || hub.clone().keep_records());
     }
 
-    async fn follow_edits(self: &Arc<Self>) {
+    async fn follow_edits(self: Arc<Self>) -> Infallible {
         // Even a `stat` can hang on a network mount, so it runs off the thread that relays.
         let look = async || {
             self.blocking(|console| console.store.fingerprint())
@@ -55,8 +60,12 @@ impl Console {
             .read_only
             .as_ref()
             .and_then(|why| why.nested.get("cause"));
-        reasons.any(|code| matches!(code, Code::FileVanished | Code::FileUnreadable))
-            || cause.is_some_and(|cause| cause.code == Code::FileInUse)
+        reasons.any(|code| {
+            matches!(
+                code,
+                Code::FileVanished | Code::FileUnreadable | Code::FileUnwritable
+            )
+        }) || cause.is_some_and(|cause| cause.code == Code::FileInUse)
     }
 
     pub async fn read_files_now(self: &Arc<Self>) -> Result<(), Failure> {
@@ -71,7 +80,7 @@ impl Console {
         }
     }
 
-    async fn touch_after_saves(self: &Arc<Self>) {
+    async fn touch_after_saves(self: Arc<Self>) -> Infallible {
         loop {
             self.saved.notified().await;
             while timeout(TOUCH_AFTER, self.saved.notified()).await.is_ok() {}

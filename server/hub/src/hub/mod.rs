@@ -1,6 +1,7 @@
 //! The set of services, and what they offer together.
 
 mod apply;
+mod background;
 mod start;
 mod state;
 mod trial;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use indexmap::IndexMap;
 use model::api::CallRecord;
-use model::{Root, Settings};
+use model::{Message, Root, Settings};
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
 use tokio::time::Instant;
@@ -35,6 +35,7 @@ pub struct Hub {
     /// This is locked while stored files change, and so never on the thread that relays.
     pub(super) ledger: Mutex<Ledger>,
     pub(super) expected_rename: Mutex<Option<Rename>>,
+    pub(super) restarted_tasks: Mutex<IndexMap<&'static str, Message>>,
     catalogs: Mutex<HashMap<CatalogKey, Arc<Catalog>>>,
 }
 
@@ -61,6 +62,7 @@ impl Hub {
             expected_rename: Mutex::default(),
             origins: Origins::default(),
             started: Instant::now(),
+            restarted_tasks: Mutex::default(),
             catalogs: Mutex::default(),
         })
     }

@@ -1,6 +1,7 @@
 //! What the hub does between changes, and at its end.
 
 use std::collections::HashSet;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ type Conflicts = HashSet<(Arc<str>, String)>;
 
 impl Hub {
     /// Runs for good: logs each new conflict, stores changed lists, and deletes expired sign-ins.
-    pub async fn keep_records(self: Arc<Self>) {
+    pub async fn keep_records(self: Arc<Self>) -> Infallible {
         let mut offers = self.offers();
         let mut logged = Conflicts::new();
         loop {

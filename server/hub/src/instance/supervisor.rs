@@ -1,11 +1,13 @@
 //! The one task that owns an instance's connection: connects, watches, and retries with backoff.
 
 use std::convert::Infallible;
+use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
 use futures::future::join_all;
 use model::api::ServiceState;
 use model::{Code, Message, now_ms, printable};
@@ -59,7 +61,7 @@ pub async fn supervise(instance: Arc<Instance>) {
                 tokio::select! {
                     biased;
                     _ = orders.changed() => {}
-                    () = supervisor.keep_connected(std::mem::take(&mut trusts_stored)) => {}
+                    never = supervisor.run(std::mem::take(&mut trusts_stored)) => match never {},
                 }
                 supervisor.connection.close().await;
             }
@@ -79,7 +81,18 @@ struct Supervisor<'a> {
 }
 
 impl Supervisor<'_> {
-    async fn keep_connected(&self, trusts_stored: bool) {
+    /// A fault of our own fails the service as any other cause does.
+    async fn run(&self, mut trusts_stored: bool) -> Infallible {
+        loop {
+            let connected = self.keep_connected(std::mem::take(&mut trusts_stored));
+            let Err(_panic) = AssertUnwindSafe(connected).catch_unwind().await;
+            let cause = Code::Internal.with("cause", "a panic, which is on its standard error");
+            self.publish_failure(cause, true, LONGEST_PAUSE);
+            tokio::join!(self.connection.close(), sleep(LONGEST_PAUSE));
+        }
+    }
+
+    async fn keep_connected(&self, trusts_stored: bool) -> Infallible {
         let stored_era = self.service.listing.era_of(&self.fingerprint);
         let stored_era = stored_era.filter(|_| trusts_stored);
         if let Some(era) = stored_era {

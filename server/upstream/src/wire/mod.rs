@@ -41,7 +41,9 @@ impl Wire {
         reaper: Option<Reaper>,
     ) -> Result<Self, Message> {
         Ok(match (target, transport) {
-            (Target::Command(command), _) => Self::Stdio(Stdio::start(command, inbox, reaper)?),
+            (Target::Command(command), _) => {
+                Self::Stdio(Stdio::start(command, inbox, reaper).await?)
+            }
             (Target::Remote(remote), Transport::Sse) => Self::Sse(Sse::open(remote, inbox).await?),
             (Target::Remote(remote), _) => Self::Streamable(Streamable::new(remote, inbox)?),
         })

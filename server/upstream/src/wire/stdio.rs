@@ -44,12 +44,12 @@ struct Outbox {
 }
 
 impl Stdio {
-    pub fn start(
+    pub async fn start(
         command: &Command,
         inbox: Arc<Inbox>,
         reaper: Option<Reaper>,
     ) -> Result<Self, Message> {
-        let (process, pipes) = Process::spawn(command, reaper).map_err(|error| {
+        let (process, pipes) = Process::spawn(command, reaper).await.map_err(|error| {
             Code::SpawnFailed
                 .with("command", command.program.display())
                 .with_io_error("cause", &error)
@@ -98,7 +98,7 @@ impl Stdio {
     }
 }
 
-/// Owns the process until it and its group are gone.
+/// Owns the process until it and its children are gone.
 async fn run_process(
     mut process: Process,
     pipes: Pipes,
