@@ -110,7 +110,7 @@ impl Remote {
             ensure!(is_still_there, NoConsole);
         }
         let url = format!("{}/api/v1{path}", base(&self.url));
-        let request = net::client_for(&self.url, Duration::from_secs(10))?
+        let request = net::client_for(&self.url, Duration::from_secs(10), &net::Trust::default())?
             .request(method, url)
             .bearer_auth(&self.token);
         let response = request
@@ -127,7 +127,7 @@ impl Remote {
             status = status.as_u16(),
             "the console answered"
         );
-        let body = net::read_body(response).await?;
+        let body = net::read_body(response, &budget::Account::default()).await?;
         if status.is_success() {
             return Ok(body);
         }

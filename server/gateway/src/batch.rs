@@ -1,29 +1,38 @@
 //! Several messages in one POST, which only 2025-03-26 and earlier allow.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::{Body, to_bytes};
 use axum::response::{IntoResponse, Response};
+use budget::{Account, Held, Resource};
 use bytes::Bytes;
 use futures::future::join_all;
-use futures::stream::select_all;
+use futures::stream::{self, select_all};
+use futures::{FutureExt, StreamExt};
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
 use model::Code;
 use protocol::{ErrorCode, Incoming, Json, Method, Version, headers};
+use tokio::sync::Mutex;
+use tokio::task::yield_now;
 
 use crate::client::Client;
 use crate::legacy::lost_session;
-use crate::request::Request;
+use crate::request::{Request, read_message};
 use crate::respond;
 use crate::state::Gateway;
 
 pub const MOST_BATCHED: usize = 1000;
 
+/// Each message takes about this much until its answer is sent.
+const ANSWER_BYTES: usize = 8 << 10;
+
 impl Gateway {
     pub(crate) async fn serve_batch(
         self: &Arc<Self>,
         client: Client,
+        account: &Account,
         headers: &HeaderMap,
         messages: Vec<Bytes>,
     ) -> Response {
@@ -41,19 +50,32 @@ impl Gateway {
         if messages.len() > MOST_BATCHED {
             return refused(&Code::TooMany.with("most", MOST_BATCHED).to_string());
         }
-        let serve = |message| self.serve_batched(client.clone(), headers, message);
+        let held = match account.take(Resource::Messages, messages.len() * ANSWER_BYTES) {
+            Ok(held) => held,
+            Err(reason) => return respond::over_limit(&reason),
+        };
+        let turn = Mutex::new(());
+        let serve = async |message| {
+            // Other clients get a turn before each message.
+            let own_turn = turn.lock().await;
+            yield_now().await;
+            drop(own_turn);
+            self.serve_batched(client.clone(), account, headers, message)
+                .await
+        };
         let mut answers = join_all(messages.iter().map(serve)).await;
         answers.retain(|answer| answer.status() != StatusCode::ACCEPTED);
-        joined(answers).await
+        joined(answers, held)
     }
 
     async fn serve_batched(
         self: &Arc<Self>,
         client: Client,
+        account: &Account,
         headers: &HeaderMap,
         message: &Bytes,
     ) -> Response {
-        match Incoming::parse(message) {
+        match read_message(message) {
             Ok(Incoming::Request {
                 id,
                 method: Method::Initialize,
@@ -65,6 +87,7 @@ impl Gateway {
             Ok(Incoming::Request { id, method, params }) => {
                 let request = Request {
                     client,
+                    account,
                     headers,
                     id,
                     method,
@@ -79,27 +102,40 @@ impl Gateway {
 }
 
 /// The answer is one array, unless a call needs a stream. Each frame of a stream is a whole event,
-/// so streams can be interleaved.
-async fn joined(answers: Vec<Response>) -> Response {
-    let mut replies = Vec::new();
-    let mut streams = Vec::new();
-    for answer in answers {
-        if answer.headers()[CONTENT_TYPE] == "application/json" {
-            replies.extend(to_bytes(answer.into_body(), usize::MAX).await);
-        } else {
-            streams.push(answer.into_body().into_data_stream());
-        }
-    }
-    if !streams.is_empty() {
-        let (head, finished) = respond::events(futures::stream::iter(replies)).into_parts();
-        streams.push(finished.into_data_stream());
-        return Response::from_parts(head, Body::from_stream(select_all(streams)));
-    }
-    if replies.is_empty() {
+/// so streams can be interleaved. Replies are sent one by one, since each may be a whole list.
+fn joined(answers: Vec<Response>, held: Held) -> Response {
+    let (replies, streams): (Vec<_>, Vec<_>) = answers
+        .into_iter()
+        .partition(|answer| answer.headers()[CONTENT_TYPE] == "application/json");
+    if replies.is_empty() && streams.is_empty() {
         return StatusCode::ACCEPTED.into_response();
     }
-    let array = [b"[", &replies.join(&b',')[..], b"]"].concat();
-    respond::json_body(StatusCode::OK, array.into())
+    let replies = stream::iter(replies).then(move |reply| {
+        let _held = &held;
+        to_bytes(reply.into_body(), usize::MAX).map(Result::unwrap_or_default)
+    });
+    if streams.is_empty() {
+        let separators = stream::iter(["["])
+            .chain(stream::repeat(","))
+            .map(Bytes::from);
+        let items = replies
+            .zip(separators)
+            .flat_map(|(reply, separator)| stream::iter([separator, reply]));
+        let array = items.chain(stream::iter([Bytes::from("]")]));
+        return respond::json_body(
+            StatusCode::OK,
+            Body::from_stream(array.map(Ok::<_, Infallible>)),
+        );
+    }
+    let (head, finished) = respond::events(replies).into_parts();
+    let bodies = streams
+        .into_iter()
+        .map(Response::into_body)
+        .chain([finished]);
+    Response::from_parts(
+        head,
+        Body::from_stream(select_all(bodies.map(Body::into_data_stream))),
+    )
 }
 
 fn refused(reason: &str) -> Response {

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody, to_bytes};
+use axum::body::{Body, HttpBody};
 use axum::response::{IntoResponse, Response};
+use futures::TryStreamExt;
 use http::header::ALLOW;
 use http::{HeaderMap, Method, StatusCode};
 use model::Code;
-use net::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB};
-use protocol::{Abilities, ErrorCode, Incoming, Json, Version, batch, headers};
+use protocol::{Abilities, Incoming, Json, Version, batch, headers};
 use tokio::time::timeout;
 
 use crate::batch::MOST_BATCHED;
 use crate::client::Client;
-use crate::request::Request;
+use crate::request::{Request, read_message};
 use crate::respond;
 use crate::state::Gateway;
 
@@ -47,21 +47,23 @@ impl Gateway {
     }
 
     async fn post(self: &Arc<Self>, client: Client, headers: &HeaderMap, body: Body) -> Response {
-        if body.size_hint().lower() > MOST_MESSAGE_BYTES as u64 {
-            return too_large();
-        }
-        let text = match timeout(BODY_WITHIN, to_bytes(body, MOST_MESSAGE_BYTES)).await {
-            Ok(Ok(text)) => text,
-            Ok(Err(_)) => return too_large(),
+        let account = &self.hub.account_of(&client.principal);
+        let announced = body.size_hint().lower();
+        let chunks = body.into_data_stream();
+        let chunks = chunks.map_err(|error| Code::ConnectionLost.with("cause", error));
+        let text = match timeout(BODY_WITHIN, net::read_chunks(chunks, announced, account)).await {
+            Ok(Ok((text, held))) => respond::counted_while_kept(text, held),
+            Ok(Err(reason)) => return respond::over_limit(&reason),
             Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
         };
         if let Some(messages) = batch(&text, MOST_BATCHED + 1) {
-            return Box::pin(self.serve_batch(client, headers, messages)).await;
+            return Box::pin(self.serve_batch(client, account, headers, messages)).await;
         }
-        match Incoming::parse(&text) {
+        match read_message(&text) {
             Ok(Incoming::Request { id, method, params }) => {
                 let request = Request {
                     client,
+                    account,
                     headers,
                     id,
                     method,
@@ -76,14 +78,4 @@ impl Gateway {
             Err(error) => respond::json(StatusCode::BAD_REQUEST, &Json::NULL, &Err(error)),
         }
     }
-}
-
-fn too_large() -> Response {
-    let reason = Code::MessageTooLarge.with("most", MOST_MESSAGE_MIB);
-    respond::refusal(
-        StatusCode::PAYLOAD_TOO_LARGE,
-        &Json::NULL,
-        ErrorCode::INVALID_REQUEST,
-        &reason.to_string(),
-    )
 }

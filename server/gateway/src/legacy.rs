@@ -39,6 +39,7 @@ impl Gateway {
         if request.method.is_relayed() {
             let Request {
                 client,
+                account,
                 headers,
                 id,
                 method,
@@ -51,8 +52,10 @@ impl Gateway {
             let exchange = self
                 .call(&client, Some(&session), method.clone(), params, caller)
                 .await;
-            let parts = self.clone().parts(client, session, id, method, exchange);
-            return respond::answer(headers, parts).await;
+            let parts = self
+                .clone()
+                .parts(client, session, id.clone(), method, exchange);
+            return respond::answer(headers, id, account.clone(), parts).await;
         }
         if let Some(list) = self.list(&request, &caller, Some(&session)).await {
             return list;
@@ -207,7 +210,9 @@ impl Gateway {
         let mut caller = client.caller(greeting.version, greeting.abilities, headers);
         caller.session = Some(random_part(id).into());
         let session = Session::new(client.clone(), caller, true);
-        self.sessions.add(id.to_owned(), session.clone());
+        let folder = headers.get(headers::FOLDER).map_or(0, HeaderValue::len);
+        let account = self.hub.account_of(&client.principal);
+        self.sessions.add(id.to_owned(), &session, folder, &account);
         session
     }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures::future::OptionFuture;
 use futures::{Stream, StreamExt};
-use hub::{Announcement, CallError, Caller, Step, Subscription};
+use hub::{Announcement, CallError, Caller, Heard, Step, Subscription};
 use model::Code;
 use protocol::{Json, Kind, Method, Object};
 use tokio::sync::Notify;
@@ -89,9 +89,7 @@ impl Gateway {
         let gateway = self.clone();
         let open = self.hub.open_stream(&caller);
         let mut offers = self.hub.offers();
-        let mut announcements = self.hub.announcements();
         async_stream::stream! {
-            let _open = open;
             let found_more = listener.found_more();
             while let Some(client) = client.renewed(&gateway.hub.settings()) {
                 for uri in listener.subscribed_uris(Subscription::is_orphaned) {
@@ -113,16 +111,15 @@ impl Gateway {
                         biased;
                         _ = offers.changed() => break sleep(GATHER).await,
                         Some(()) = OptionFuture::from(finding) => break,
-                        heard = announcements.recv() => heard,
+                        heard = open.next() => heard,
                     };
                     match heard {
-                        Ok(heard) => {
+                        Heard::Announcement(heard) => {
                             if listener.wants(&heard) && gateway.reaches(&heard, &client, &caller) {
                                 yield (heard.method.clone(), heard.params.clone());
                             }
                         }
-                        // The client fell behind, so any of its resources may have changed.
-                        Err(_) => {
+                        Heard::MissedUpdates => {
                             for uri in listener.subscribed_uris(|_| true) {
                                 let params = Object::default().with("uri", Json::of(&uri));
                                 yield (Method::ResourceUpdated, params);
@@ -137,8 +134,7 @@ impl Gateway {
     fn reaches(&self, announcement: &Announcement, client: &Client, caller: &Caller) -> bool {
         let catalog = self.hub.catalog(&client.scope, caller);
         let mut reachable = catalog.services();
-        announcement.may_reach(caller)
-            && reachable.any(|service| service.name == announcement.service)
+        reachable.any(|service| service.name == announcement.service)
     }
 
     /// A key that is revoked during a call gets nothing more of it, the result included.

@@ -51,6 +51,7 @@ impl Gateway {
         }
         let Request {
             client,
+            account,
             headers,
             id,
             method,
@@ -70,7 +71,8 @@ impl Gateway {
             let reason = "This requestState is unknown, used or expired.";
             return refusal(StatusCode::OK, &id, ErrorCode::INVALID_PARAMS, reason);
         };
-        respond::answer(headers, self.clone().modern_parts(origin, id, steps)).await
+        let parts = self.clone().modern_parts(origin, id.clone(), steps);
+        respond::answer(headers, id, account.clone(), parts).await
     }
 
     fn validate(
@@ -189,6 +191,8 @@ impl Gateway {
         let mut uris = Vec::new();
         let mut subscriptions = Vec::new();
         for uri in asked_uris.take(MOST_SUBSCRIPTIONS) {
+            // Each URI is looked for in the whole catalog.
+            tokio::task::yield_now().await;
             let catalog = self
                 .hub
                 .catalog_for_name(&client.scope, &caller, Kind::Resource, uri)

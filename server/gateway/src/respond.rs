@@ -6,18 +6,22 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
+use budget::{Account, Held, Resource};
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
-use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use hub::{CallError, OwnResult};
-use model::Message;
-use protocol::{Era, ErrorCode, Json, Method, Outcome, RpcError, reply};
+use model::{Code, Message};
+use protocol::{Era, ErrorCode, Json, Method, Outcome, RpcError, reply, with_guard};
 use serde_json::json;
 use tokio::time::timeout;
 
 /// Proxies and clients give up on a connection that stays silent.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+/// There are only so many calls and connections, so messages below this size need no counting.
+const UNCOUNTED_BYTES: usize = 4 << 10;
 
 /// One message of an answer.
 pub enum Part {
@@ -36,6 +40,53 @@ pub fn result(id: &Json, result: Json) -> Response {
 
 pub fn refusal(status: StatusCode, id: &Json, code: ErrorCode, message: &str) -> Response {
     json(status, id, &Err(RpcError::new(code, message)))
+}
+
+/// Refuses a message that is too large, for anyone or for what its sender holds already.
+pub fn over_limit(reason: &Message) -> Response {
+    let refuse = |status| {
+        refusal(
+            status,
+            &Json::NULL,
+            ErrorCode::INVALID_REQUEST,
+            &reason.to_string(),
+        )
+    };
+    match reason.code {
+        Code::OverShare | Code::OverTotal => {
+            ([(RETRY_AFTER, "1")], refuse(StatusCode::TOO_MANY_REQUESTS)).into_response()
+        }
+        Code::MessageTooLarge => refuse(StatusCode::PAYLOAD_TOO_LARGE),
+        _ => refuse(StatusCode::BAD_REQUEST),
+    }
+}
+
+pub fn counted_while_kept(message: Bytes, held: Held) -> Bytes {
+    if message.len() < UNCOUNTED_BYTES {
+        return message;
+    }
+    with_guard(message, held)
+}
+
+/// What a client has not read yet counts against it.
+fn counted(part: Part, id: &Json, account: &Account) -> Option<Part> {
+    let count = |message: Bytes| {
+        if message.len() < UNCOUNTED_BYTES {
+            return Ok(message);
+        }
+        let held = account.take(Resource::Messages, message.len())?;
+        Ok::<_, Message>(with_guard(message, held))
+    };
+    let dropped = |cause| {
+        let reason = Code::ResultDropped.with_message("cause", cause).to_string();
+        reply(id, &Err(RpcError::new(ErrorCode::INTERNAL_ERROR, &reason)))
+    };
+    match part {
+        Part::Interim(message) => count(message).ok().map(Part::Interim),
+        Part::Last(status, message) => {
+            Some(Part::Last(status, count(message).unwrap_or_else(dropped)))
+        }
+    }
 }
 
 /// Makes a JSON body from pieces, so that a long list is shared and never copied.
@@ -60,8 +111,11 @@ pub fn accepts_stream(headers: &HeaderMap) -> bool {
 
 pub async fn answer(
     headers: &HeaderMap,
+    id: Json,
+    account: Account,
     parts: impl Stream<Item = Part> + Send + 'static,
 ) -> Response {
+    let parts = parts.filter_map(move |part| std::future::ready(counted(part, &id, &account)));
     let mut parts = Box::pin(parts);
     loop {
         let first = match timeout(KEEP_ALIVE, parts.next()).await {
@@ -78,9 +132,12 @@ pub async fn answer(
 }
 
 pub fn events(messages: impl Stream<Item = Bytes> + Send + 'static) -> Response {
-    let events = messages.map(|message| {
+    // An event is a copy. The message stays until the next is wanted, since it is what is counted.
+    let events = messages.scan(Bytes::new(), |sending, message| {
+        *sending = message;
         let event = Event::default().event("message");
-        Ok::<_, Infallible>(event.data(String::from_utf8_lossy(&message)))
+        let event = event.data(String::from_utf8_lossy(sending));
+        std::future::ready(Some(Ok::<_, Infallible>(event)))
     });
     let stream = Sse::new(events).keep_alive(KeepAlive::new().interval(KEEP_ALIVE));
     let mut response = stream.into_response();

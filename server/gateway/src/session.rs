@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub::{Caller, Subscription};
+use budget::{Account, Held, Resource};
+use hub::{Caller, Principal, Subscription};
 use parking_lot::{Mutex, RwLock};
 use protocol::{Json, Outcome};
 use tokio::sync::{Notify, oneshot};
@@ -18,10 +19,11 @@ use crate::shown::Shown;
 /// The fingerprints of a client's tools, prompts and resources.
 pub type Fingerprints = [u64; 3];
 
-/// A session that is dropped at either limit is revived when it comes back, without its
-/// subscriptions.
+/// A session that is dropped, for this or for lack of room, is revived when it comes back, without
+/// its subscriptions.
 const IDLE_LIMIT: Duration = Duration::from_secs(24 * 3600);
-const MOST_SESSIONS: usize = 10_000;
+
+const SESSION_BYTES: usize = 2 << 10;
 
 pub struct Session {
     pub owner: Client,
@@ -50,7 +52,9 @@ pub struct State {
 }
 
 #[derive(Default)]
-pub struct Sessions(RwLock<HashMap<String, Arc<Session>>>);
+pub struct Sessions(RwLock<ById>);
+
+type ById = HashMap<String, (Arc<Session>, Held)>;
 
 impl Session {
     pub fn new(owner: Client, caller: Caller, is_named: bool) -> Arc<Self> {
@@ -99,23 +103,18 @@ impl Session {
 }
 
 impl Sessions {
-    /// At the limit the longest unused tenth makes room, so that abandoned sessions cannot lock
-    /// anyone out.
-    pub fn add(&self, id: String, session: Arc<Session>) {
+    /// A key that is out of room gives up its own abandoned sessions. If it has none, the new one
+    /// lasts only for its request.
+    pub fn add(&self, id: String, session: &Arc<Session>, extra_bytes: usize, account: &Account) {
         let mut sessions = self.0.write();
-        if sessions.len() >= MOST_SESSIONS {
-            let mut by_age: Vec<_> = sessions
-                .iter()
-                .map(|(id, session)| (session.last_use(), id.clone()))
-                .collect();
-            by_age.sort_unstable();
-            for (_, id) in &by_age[..MOST_SESSIONS / 10] {
-                if let Some(old) = sessions.remove(id) {
-                    old.close();
-                }
-            }
+        let take = || account.take(Resource::Sessions, SESSION_BYTES + extra_bytes);
+        let held = take().or_else(|_| {
+            make_room(&mut sessions, &session.owner.principal);
+            take()
+        });
+        if let Ok(held) = held {
+            sessions.insert(id, (session.clone(), held));
         }
-        sessions.insert(id, session);
     }
 
     pub fn get(&self, id: &str, client: &Client) -> Option<Arc<Session>> {
@@ -123,6 +122,7 @@ impl Sessions {
             .0
             .read()
             .get(id)
+            .map(|(session, _)| session)
             .filter(|session| session.owner.is(client))?
             .clone();
         session.state.lock().used = Instant::now();
@@ -130,7 +130,7 @@ impl Sessions {
     }
 
     pub fn remove(&self, id: &str) {
-        if let Some(session) = self.0.write().remove(id) {
+        if let Some((session, _)) = self.0.write().remove(id) {
             session.close();
         }
     }
@@ -138,7 +138,21 @@ impl Sessions {
     pub fn expire(&self) {
         self.0
             .write()
-            .retain(|_, session| session.last_use().elapsed() < IDLE_LIMIT);
+            .retain(|_, (session, _)| session.last_use().elapsed() < IDLE_LIMIT);
+    }
+}
+
+/// Drops the longest unused tenth of one key's sessions.
+fn make_room(sessions: &mut ById, principal: &Principal) {
+    let mut by_age = Vec::new();
+    for (id, (session, _)) in sessions.iter() {
+        if session.owner.principal == *principal && Arc::strong_count(session) == 1 {
+            by_age.push((session.last_use(), id.clone()));
+        }
+    }
+    by_age.sort_unstable();
+    for (_, id) in &by_age[..by_age.len().div_ceil(10)] {
+        sessions.remove(id);
     }
 }
 
@@ -148,30 +162,34 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn fault_02_abandoned_sessions_expire_or_make_room() {
-        let client = Client::new(hub::Principal::Admin, None, &model::Settings::default()).unwrap();
+        let mut settings = model::Settings::default();
+        settings.gateway.allow_anonymous = true;
+        let [client, other] = [Principal::Admin, Principal::Anonymous]
+            .map(|principal| Client::new(principal, None, &settings).unwrap());
         let sessions = Sessions::default();
-        let open = || {
+        let account = Account::default();
+        let open = |client: &Client, account: &Account| {
             let id = hub::random_token();
-            let caller = Caller::new(client.principal.clone());
-            sessions.add(id.clone(), Session::new(client.clone(), caller, true));
+            let session = Session::new(client.clone(), Caller::new(client.principal.clone()), true);
+            sessions.add(id.clone(), &session, 0, account);
             id
         };
-        let abandoned = open();
-        let streaming = open();
+        let abandoned = open(&client, &account);
+        let streaming = open(&client, &account);
         let _stream = sessions.get(&streaming, &client);
         tokio::time::advance(IDLE_LIMIT).await;
         sessions.expire();
-        assert!(
-            sessions.get(&abandoned, &client).is_none()
-                && sessions.get(&streaming, &client).is_some()
-        );
+        assert!(sessions.get(&abandoned, &client).is_none());
 
-        for _ in 0..MOST_SESSIONS + 1 {
-            open();
+        let bystander = open(&other, &Account::default());
+        let mut newest = String::new();
+        for _ in 0..10_000 {
             tokio::time::advance(Duration::from_millis(1)).await;
+            newest = open(&client, &account);
         }
-        assert!(
-            sessions.0.read().len() <= MOST_SESSIONS && sessions.get(&streaming, &client).is_some()
-        );
+        assert!(sessions.0.read().len() < 10_000);
+        assert!(sessions.get(&streaming, &client).is_some());
+        assert!(sessions.get(&newest, &client).is_some());
+        assert!(sessions.get(&bystander, &other).is_some());
     }
 }

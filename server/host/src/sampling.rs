@@ -170,7 +170,7 @@ async fn complete(
         .await
         .map_err(|error| net::failure(&model.url, &error).reason)?;
     let status = response.status();
-    let text = net::read_body(response).await?;
+    let text = net::read_body(response, &budget::Account::default()).await?;
     let completion: Value = serde_json::from_slice(&text).unwrap_or_default();
     let result = chat::result(&completion, &model.name).filter(|_| status.is_success());
     let refusal = || {

@@ -23,6 +23,7 @@ mod reconcile;
 mod service;
 mod shared;
 mod storage;
+mod streams;
 mod tuning;
 
 pub use activity::{CallFilter, DURATION_BOUNDS, Usage};
@@ -39,5 +40,6 @@ pub use process::reaper;
 pub use project::Project;
 pub use random::random_token;
 pub use service::{Service, SignIn, Subscription, Unapproved};
-pub use shared::{OpenStream, Options};
+pub use shared::Options;
 pub use storage::Storage;
+pub use streams::{Heard, OpenStream};

@@ -3,23 +3,23 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use arc_swap::ArcSwap;
+use budget::Account;
 use model::{Client, Mirrors};
 use parking_lot::Mutex;
 use process::Reaper;
 use protocol::Abilities;
-use tokio::sync::{Semaphore, broadcast, watch};
+use tokio::sync::{Semaphore, watch};
 use tokio_util::task::TaskTracker;
 
-use crate::announcement::Announcement;
-use crate::caller::Caller;
 use crate::input::Host;
+use crate::principal::Principal;
 use crate::storage::Storage;
+use crate::streams::Streams;
 
 const STARTING_AT_ONCE: usize = 32;
-const MOST_QUEUED_ANNOUNCEMENTS: usize = 1024;
 
 pub struct Options {
     /// Relative paths in the settings start here.
@@ -31,16 +31,10 @@ pub struct Options {
     pub is_own_url: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
-/// While this lives, the instances of its client are not stopped for being idle.
-pub struct OpenStream {
-    shared: Arc<Shared>,
-    number: u64,
-}
-
 pub struct Shared {
     pub options: Options,
     pub starting: Semaphore,
-    pub announcements: broadcast::Sender<Arc<Announcement>>,
+    pub streams: Arc<Streams>,
     /// This grows whenever a catalog or the settings may have changed.
     pub offers: watch::Sender<u64>,
     /// This grows whenever anything about a service has changed.
@@ -48,7 +42,7 @@ pub struct Shared {
     pub supervisors: TaskTracker,
     pub project_folders: ArcSwap<Vec<PathBuf>>,
     pub mirrors: ArcSwap<Mirrors>,
-    streams: Mutex<HashMap<u64, Caller>>,
+    accounts: Mutex<HashMap<Principal, Account>>,
     switched_on: AtomicU8,
 }
 
@@ -57,14 +51,14 @@ impl Shared {
         Self {
             options,
             starting: Semaphore::new(STARTING_AT_ONCE),
-            announcements: broadcast::Sender::new(MOST_QUEUED_ANNOUNCEMENTS),
+            streams: Arc::default(),
             offers: watch::Sender::default(),
             switched_on: AtomicU8::default(),
             states: watch::Sender::default(),
             supervisors: TaskTracker::new(),
             project_folders: ArcSwap::default(),
             mirrors: ArcSwap::default(),
-            streams: Mutex::default(),
+            accounts: Mutex::default(),
         }
     }
 
@@ -79,18 +73,18 @@ impl Shared {
         self.state_changed();
     }
 
-    pub fn open_stream(self: &Arc<Self>, caller: Caller) -> OpenStream {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        let number = NEXT.fetch_add(1, SeqCst);
-        self.streams.lock().insert(number, caller);
-        OpenStream {
-            shared: self.clone(),
-            number,
+    pub fn account_of(&self, principal: &Principal) -> Account {
+        let mut accounts = self.accounts.lock();
+        match accounts.get(principal) {
+            Some(account) => account.clone(),
+            None => accounts.entry(principal.clone()).or_default().clone(),
         }
     }
 
-    pub fn has_stream(&self, is_meant: impl Fn(&Caller) -> bool) -> bool {
-        self.streams.lock().values().any(is_meant)
+    pub fn keep_accounts(&self, is_kept: impl Fn(&Principal) -> bool) {
+        self.accounts
+            .lock()
+            .retain(|principal, _| is_kept(principal));
     }
 
     pub fn switch_on(&self, client: &Client) {
@@ -120,11 +114,5 @@ impl Shared {
     /// without an agent. Any agent may turn out to show apps, and a service asks only once.
     pub fn servable(&self) -> Abilities {
         self.switched_on() & self.options.host.abilities() | Abilities::APPS
-    }
-}
-
-impl Drop for OpenStream {
-    fn drop(&mut self) {
-        self.shared.streams.lock().remove(&self.number);
     }
 }

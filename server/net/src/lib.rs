@@ -4,7 +4,7 @@
 mod body;
 mod client;
 
-pub use body::{Events, read_body};
+pub use body::{Events, read_body, read_chunks};
 pub use client::*;
 use model::Message;
 

@@ -104,9 +104,26 @@ impl Json {
         Self(Bytes::copy_from_slice(&self.0))
     }
 
+    /// See [`with_guard`].
+    #[must_use]
+    pub fn with_guard(self, guard: impl Send + 'static) -> Self {
+        Self(with_guard(self.0, guard))
+    }
+
     pub(crate) fn inside(source: &Bytes, raw: &RawValue) -> Self {
         Self(source.slice_ref(raw.get().as_bytes()))
     }
+}
+
+/// Returns the same bytes. The guard is dropped with the last slice of them.
+pub fn with_guard(bytes: Bytes, guard: impl Send + 'static) -> Bytes {
+    struct Guarded<G>(Bytes, G);
+    impl<G> AsRef<[u8]> for Guarded<G> {
+        fn as_ref(&self) -> &[u8] {
+            &self.0
+        }
+    }
+    Bytes::from_owner(Guarded(bytes, guard))
 }
 
 impl fmt::Display for Json {

@@ -21,7 +21,7 @@ pub use abilities::{APPS_EXTENSION, Abilities, TASKS_EXTENSION};
 pub use decoding::{MOST_VALUES, is_cheap_to_decode};
 pub use era::{Era, LEGACY, MODERN, Version};
 pub use error::{ErrorCode, RpcError};
-pub use json::{Json, Object};
+pub use json::{Json, Object, with_guard};
 pub use kind::Kind;
 pub use lists::{Item, Lists};
 pub use log_level::LogLevel;

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::decoding::first_items;
 use crate::error::{ErrorCode, RpcError};
-use crate::json::{Json, Members, Object, write_text};
+use crate::json::{Json, Members, Object, with_guard, write_text};
 use crate::method::Method;
 
 /// What a reply carries: a result or an error object.
@@ -44,6 +44,18 @@ struct Envelope<'a> {
 }
 
 impl Incoming {
+    /// Returns about how long its text is.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Request { id, params, .. } => id.as_bytes().len() + params.size(),
+            Self::Notification { method, params } => method.as_str().len() + params.size(),
+            Self::Reply { outcome, .. } => {
+                let body = outcome.as_ref().unwrap_or_else(RpcError::json);
+                body.as_bytes().len()
+            }
+        }
+    }
+
     /// Fails with the error object that a client would be sent.
     pub fn parse(text: &Bytes) -> Result<Self, RpcError> {
         let text = on_one_line(text)?;
@@ -96,22 +108,8 @@ fn on_one_line(text: &Bytes) -> Result<Bytes, RpcError> {
         b'\n' | b'\r' => b' ',
         other => other,
     };
-    Ok(Bytes::from_owner(Flattened {
-        text: text.iter().map(flatten).collect(),
-        _original: text.clone(),
-    }))
-}
-
-/// The original may be what counts against its sender's budget, so it lives as long as the copy.
-struct Flattened {
-    text: Vec<u8>,
-    _original: Bytes,
-}
-
-impl AsRef<[u8]> for Flattened {
-    fn as_ref(&self) -> &[u8] {
-        &self.text
-    }
+    // The original may be what counts against its sender's budget.
+    Ok(with_guard(text.iter().map(flatten).collect(), text.clone()))
 }
 
 fn unreadable(error: &serde_json::Error) -> RpcError {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use budget::Account;
 use bytes::Bytes;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue, StatusCode};
@@ -158,7 +159,7 @@ impl Bridge {
             if net::content_type(&response) == "text/event-stream" {
                 emit_all(response).await;
             } else {
-                emit(&read_body(response).await?);
+                emit(&read_body(response, &Account::default()).await?);
             }
             Ok(())
         };
@@ -170,7 +171,7 @@ impl Bridge {
     async fn relay(&self, line: &Bytes, id: &Json, method: &Method, params: &Object) -> Result<()> {
         let response = self.post(line, self.modern_headers(method, params)).await?;
         if net::content_type(&response) == "text/event-stream" {
-            let mut events = Events::new(response);
+            let mut events = Events::new(response, &Account::default());
             loop {
                 let message = Bytes::from(events.next().await?.data.unwrap_or_default());
                 emit(&message);
@@ -180,7 +181,7 @@ impl Bridge {
             }
         }
         let status = response.status();
-        let body = read_body(response).await?;
+        let body = read_body(response, &Account::default()).await?;
         let Ok(Incoming::Reply { outcome, .. }) = Incoming::parse(&body) else {
             let failure =
                 serde_json::from_slice::<model::api::Failure>(&body).map(|failure| failure.title);
@@ -321,7 +322,7 @@ fn fail(id: &Json, error: &anyhow::Error) {
 }
 
 async fn emit_all(stream: Response) {
-    let mut events = Events::new(stream);
+    let mut events = Events::new(stream, &Account::default());
     while let Ok(event) = events.next().await {
         emit(event.data.unwrap_or_default().as_bytes());
     }

@@ -203,7 +203,7 @@ impl Messages {
     async fn of(request: RequestBuilder) -> Self {
         let response = request.send().await.unwrap();
         match response.headers()["content-type"] == "text/event-stream" {
-            true => Self(Ok(Events::new(response))),
+            true => Self(Ok(Events::new(response, &Default::default()))),
             false => Self(Err(Some(response.text().await.unwrap()))),
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use budget::{Account, Held, Resource};
 use model::{Code, Message, Transport};
 use parking_lot::Mutex;
 use process::Reaper;
@@ -47,6 +48,7 @@ pub struct Connector {
     transport: Transport,
     client: ClientInfo,
     log: Arc<dyn LogSink>,
+    account: Account,
     reaper: Option<Reaper>,
     /// The latest attempt's wire is kept, so that it can be closed even if the attempt is
     /// abandoned.
@@ -69,12 +71,14 @@ impl Connector {
         transport: Transport,
         client: ClientInfo,
         log: Arc<dyn LogSink>,
+        account: Account,
         reaper: Option<Reaper>,
     ) -> Self {
         Self {
             transport,
             client,
             log,
+            account,
             reaper,
             wire: Mutex::default(),
             worked: Mutex::default(),
@@ -157,6 +161,15 @@ impl Connector {
         ways
     }
 
+    fn descriptors_for(&self, target: &Target) -> Result<Held, Message> {
+        match target {
+            // A process takes three pipes, and a handle by which its end is noticed.
+            Target::Command(_) => self.account.take(Resource::Pipes, 4),
+            // This is for the stream of notifications. Each message takes a socket besides.
+            Target::Remote(_) => self.account.take(Resource::ServiceSockets, 1),
+        }
+    }
+
     async fn attempt(
         &self,
         target: &Target,
@@ -167,7 +180,9 @@ impl Connector {
         let is_known = *self.worked.lock() == Some(way);
         let mut probe_alone = if is_known { limit / 2 } else { PROBE_ALONE };
         let (link, mut unclaimed) = loop {
-            let (inbox, unclaimed) = Inbox::new(self.log.clone());
+            let descriptors = self.descriptors_for(target)?;
+            let (inbox, unclaimed) =
+                Inbox::new(self.log.clone(), self.account.clone(), descriptors);
             let wire =
                 Wire::open(target, way.transport, inbox.clone(), self.reaper.clone()).await?;
             let wire = Arc::new(wire);

@@ -10,6 +10,7 @@ mod inbox;
 mod link;
 mod lists;
 mod log;
+mod pace;
 mod target;
 mod wire;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use budget::Account;
 use http::{HeaderMap, HeaderValue};
 use model::{Code, Message, Transport};
 use net::Fault;
@@ -48,6 +49,8 @@ pub struct Link {
 #[derive(Default)]
 pub struct Origin<'a> {
     pub party: Option<Party>,
+    /// What comes for the call counts against this, or else against the service's.
+    pub account: Option<&'a Account>,
     pub meta: Object,
     /// A modern server is told of these besides the console's own.
     pub abilities: Abilities,
@@ -132,7 +135,8 @@ impl Link {
             request(&Json::of(&id), method, &params)
         };
 
-        self.inbox.open(id, origin.party)?;
+        let account = origin.account.unwrap_or(self.account());
+        self.inbox.open(id, origin.party, account.clone())?;
         // Until the request is sent, dropping the call has nothing to cancel.
         let mut call = Call {
             link: self.clone(),
@@ -275,6 +279,10 @@ impl Link {
         {
             self.inbox.log.note(note);
         }
+    }
+
+    pub fn account(&self) -> &Account {
+        &self.inbox.account
     }
 
     pub(crate) fn is_modern_http(&self) -> bool {

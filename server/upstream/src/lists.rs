@@ -4,18 +4,21 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use budget::Resource;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use model::{Code, Message};
 use protocol::headers::without_mirroring;
 use protocol::{ErrorCode, Item, Json, Kind, Object};
 use rmcp::model::ServerCapabilities;
+use tokio::task::coop::consume_budget;
 use tokio::time::timeout;
 
 use crate::inbox::RequestError;
 use crate::link::Link;
 
 const MOST_ITEMS: usize = 20_000;
+const MOST_MIB: usize = 16;
 const MOST_PAGES: usize = 2000;
 const OTHER_LISTS_WITHIN: Duration = Duration::from_millis(250);
 
@@ -36,6 +39,7 @@ pub async fn fetch_list(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result
     let mut keys = HashSet::new();
     let mut cursors = HashSet::new();
     let mut params = Object::default();
+    let mut bytes = 0;
     loop {
         let page = match link.ask(&method, &params, limit).await {
             Ok(page) => page.object().unwrap_or_default(),
@@ -51,12 +55,26 @@ pub async fn fetch_list(link: &Arc<Link>, kind: Kind, limit: Duration) -> Result
                 return Ok(list);
             }
         };
+        bytes += page.size();
+        if bytes > MOST_MIB << 20 {
+            return Err(Code::ListTooLarge
+                .with("method", method)
+                .with("most", MOST_MIB));
+        }
         let lifetime = page.parse("ttlMs").filter(|&millis| millis > 0);
         list.fresh_for = list.fresh_for.or(lifetime.map(Duration::from_millis));
-        let definitions = page.get(kind.plural()).and_then(Json::items);
+        let definitions = page.get(kind.plural());
+        let definitions = definitions.and_then(|all| all.first_items(MOST_ITEMS + 1));
         for definition in definitions.unwrap_or_default() {
+            // Calls get their turn while a long page is checked.
+            consume_budget().await;
             match read_item(link, kind, &definition) {
-                Some(item) if keys.insert(item.key.clone()) => list.items.push(Arc::new(item)),
+                Some(mut item) if keys.insert(item.key.clone()) => {
+                    let size = definition.as_bytes().len() + size_of::<Item>();
+                    let held = link.account().take(Resource::Lists, size)?;
+                    item.definition = item.definition.with_guard(held);
+                    list.items.push(Arc::new(item));
+                }
                 Some(_) => {}
                 None => {
                     let note = Code::LogMalformed.with("method", &method);

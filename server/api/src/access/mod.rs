@@ -1,6 +1,7 @@
 //! Who is the admin: the token, the sign-in link, and the session cookie.
 
 mod compare;
+mod connection;
 mod links;
 mod sessions;
 mod site;
@@ -8,7 +9,9 @@ mod site;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use budget::Account;
 use config::DataFolder;
+pub use connection::Connection;
 use cookie::{Cookie, SameSite};
 use http::HeaderMap;
 use http::header::{AUTHORIZATION, COOKIE};
@@ -31,6 +34,8 @@ const SHORTEST_TOKEN: usize = 20;
 
 pub struct Access {
     pub site: Site,
+    /// The pages and the API have their own, so that agents with the admin token cannot crowd them out.
+    pub(crate) account: Account,
     token: Secret,
     link_code: String,
     link_opened: OnceLock<Instant>,
@@ -58,6 +63,7 @@ impl Access {
             .map_err(|error| config::unwritable(&data.path(""), &error))?;
         Ok(Self {
             site,
+            account: Account::default(),
             sessions: Arc::new(sessions),
             token,
             link_code: hub::random_token(),

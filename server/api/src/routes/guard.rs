@@ -1,5 +1,7 @@
 //! The checks that come before any handler.
 
+use std::sync::Arc;
+
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::middleware::Next;
@@ -13,6 +15,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tower::ServiceExt;
 
 use super::App;
+use crate::Connection;
 use crate::error::Reply;
 
 pub async fn check_site(State(app): State<App>, request: Request, next: Next) -> Reply<Response> {
@@ -41,7 +44,7 @@ pub async fn require_admin(
     request: Request,
     next: Next,
 ) -> Reply<Response> {
-    app.access.require_admin(request.headers())?;
+    admit(&app, &request)?;
     Ok(next.run(request).await)
 }
 
@@ -51,7 +54,7 @@ pub async fn require_admin_on_page(
     request: Request,
     next: Next,
 ) -> Reply<Response> {
-    match app.access.require_admin(request.headers()) {
+    match admit(&app, &request) {
         Ok(()) => Ok(next.run(request).await),
         Err(failure) if failure.reason.code == model::Code::SignInRequired => {
             let page = request
@@ -63,6 +66,14 @@ pub async fn require_admin_on_page(
             Ok(Redirect::to(&login).into_response())
         }
         Err(failure) => Err(failure.into()),
+    }
+}
+
+fn admit(app: &App, request: &Request) -> Result<(), Failure> {
+    app.access.require_admin(request.headers())?;
+    match request.extensions().get::<Arc<Connection>>() {
+        Some(connection) => connection.count_against(&app.access.account),
+        None => Ok(()),
     }
 }
 

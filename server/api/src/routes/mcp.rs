@@ -1,7 +1,5 @@
 //! The gateway's paths. They make their own checks instead of passing through the router, to keep each call cheap.
 
-use std::net::IpAddr;
-
 use axum::extract::Request;
 use axum::response::Response;
 use gateway::Client;
@@ -9,16 +7,17 @@ use http::request::Parts;
 use model::api::Failure;
 
 use super::App;
+use crate::Connection;
 use crate::error::Reply;
 
 pub fn is_endpoint(path: &str) -> bool {
     path == "/mcp" || path.starts_with("/mcp/")
 }
 
-pub async fn serve(app: &App, peer: IpAddr, request: Request) -> Reply<Response> {
+pub async fn serve(app: &App, connection: &Connection, request: Request) -> Reply<Response> {
     let (head, body) = request.into_parts();
-    let client = admit(app, &head).inspect_err(|failure| {
-        tracing::debug!(%peer, cause = ?failure.reason.code, "refused a client");
+    let client = admit(app, connection, &head).inspect_err(|failure| {
+        tracing::debug!(peer = %connection.peer.ip(), cause = ?failure.reason.code, "refused a client");
     })?;
     let principal = client.principal.label();
     tracing::trace!(principal, method = %head.method, "a request to the endpoint");
@@ -28,7 +27,7 @@ pub async fn serve(app: &App, peer: IpAddr, request: Request) -> Reply<Response>
         .await)
 }
 
-fn admit(app: &App, head: &Parts) -> Result<Client, Failure> {
+fn admit(app: &App, connection: &Connection, head: &Parts) -> Result<Client, Failure> {
     app.access.site.check(&head.headers)?;
     let settings = app.console.hub.settings();
     let principal = app.access.identify(&head.headers, &settings)?;
@@ -37,5 +36,7 @@ fn admit(app: &App, head: &Parts) -> Result<Client, Failure> {
         .path()
         .strip_prefix("/mcp/")
         .filter(|group| !group.is_empty());
-    Client::new(principal, group.map(str::to_owned), &settings)
+    let client = Client::new(principal, group.map(str::to_owned), &settings)?;
+    connection.count_against(&app.console.hub.account_of(&client.principal))?;
+    Ok(client)
 }

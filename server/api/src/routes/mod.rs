@@ -17,8 +17,7 @@ mod routing;
 mod services;
 mod session;
 
-use std::net::SocketAddr;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use axum::extract::{Request, State};
@@ -36,6 +35,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 pub use self::app::App;
+use crate::Connection;
 use crate::error::ApiError;
 
 static DOCUMENT: LazyLock<OpenApi> =
@@ -65,12 +65,13 @@ impl Routes {
         }
     }
 
-    pub async fn respond(&self, request: Request, peer: SocketAddr) -> Response {
+    pub async fn respond(&self, mut request: Request, connection: &Arc<Connection>) -> Response {
         if mcp::is_endpoint(request.uri().path()) {
-            return mcp::serve(&self.app, peer.ip(), request)
+            return mcp::serve(&self.app, connection, request)
                 .await
                 .into_response();
         }
+        request.extensions_mut().insert(connection.clone());
         let began = Instant::now();
         let method = request.method().clone();
         let uri = request.uri().clone();

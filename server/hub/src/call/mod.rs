@@ -12,7 +12,9 @@ mod route;
 
 use std::sync::Arc;
 
+use budget::Resource;
 use model::Code;
+use net::Fault;
 use protocol::{Abilities, Json, Kind, Method, Object};
 use tracing::{Instrument, Span};
 
@@ -74,7 +76,12 @@ impl Hub {
         let steps = outbox.clone();
         let work = async move {
             let relaying = async {
+                let account = hub.account_of(&caller.principal);
+                let _counted = account
+                    .take(Resource::Calls, 1)
+                    .map_err(|refusal| CallError::of_fault(&service, Fault::unsent(refusal)))?;
                 let relay = Relay {
+                    account: &account,
                     instance: placement::instance_for(&service, &caller, &steps).await?,
                     hub: &hub,
                     service: &service,
@@ -99,14 +106,19 @@ impl Hub {
         uri: &str,
     ) -> Result<Subscription, CallError> {
         let service = route::service_for(self, catalog, &caller.principal, uri);
-        let service =
-            service.ok_or_else(|| CallError::NotOffered(Code::NotOffered.with("name", uri)))?;
+        let service = service.ok_or_else(|| not_offered(uri))?;
+        // The URI is kept by the session, and twice by the instance.
+        let size = 3 * uri.len() + 256;
+        let held = self
+            .account_of(&caller.principal)
+            .take(Resource::Subscriptions, size);
+        let held = held.map_err(CallError::Failed)?;
         let unasked = Caller {
             abilities: Abilities::empty(),
             ..caller.clone()
         };
         let instance = placement::instance_for(service, &unasked, &Outbox::default()).await?;
-        Ok(Subscription::new(instance, uri))
+        Ok(Subscription::new(instance, uri, held))
     }
 
     /// Hears that a client has listed the resources. A URI among them then means the listed one,
@@ -173,8 +185,13 @@ impl Hub {
     fn refuse(self: &Arc<Self>, Unknown(name): &Unknown, principal: &Principal) -> Exchange {
         let name = &name[..name.floor_char_boundary(MOST_NAME_BYTES)];
         tracing::debug!(principal = principal.label(), name, "not offered");
-        let refusal = Err(CallError::NotOffered(Code::NotOffered.with("name", name)));
+        let refusal = Err(not_offered(name));
         Recording::start(self, None, name.into(), principal).finish(&refusal);
         Exchange::new(std::future::ready(refusal), Outbox::default())
     }
+}
+
+fn not_offered(name: &str) -> CallError {
+    let name = &name[..name.floor_char_boundary(MOST_NAME_BYTES)];
+    CallError::NotOffered(Code::NotOffered.with("name", name))
 }

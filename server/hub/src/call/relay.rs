@@ -3,6 +3,7 @@
 use std::pin::pin;
 use std::sync::Arc;
 
+use budget::Account;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use model::{Code, Instances, Message};
@@ -33,6 +34,7 @@ pub struct Relay<'c> {
     pub service: &'c Service,
     pub instance: InUse,
     pub caller: &'c Caller,
+    pub account: &'c Account,
     pub outbox: &'c Outbox,
 }
 
@@ -167,6 +169,7 @@ impl Relay<'_> {
         let tool = request.tool.as_ref();
         let origin = Origin {
             party: Some(self.party()),
+            account: Some(self.account),
             meta: own,
             abilities: self.caller.abilities & passed_on,
             wants_progress: request.progress_token.is_some(),

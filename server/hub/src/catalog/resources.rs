@@ -8,6 +8,9 @@ use super::index::Catalog;
 use super::offer::Offer;
 use crate::service::Service;
 
+/// Each template is tried on a URI, so only this much of a longer one is matched.
+const MOST_MATCHED_BYTES: usize = 4 << 10;
+
 impl Catalog {
     /// Returns the service that lists this URI, has it as a tool's app, or has a template for it.
     /// Any other URI can only be asked for if just one service has resources.
@@ -21,7 +24,8 @@ impl Catalog {
                 open(Kind::Tool).find(|entry| uri.starts_with("ui:") && is_app(&entry.item))
             })
             .or_else(|| {
-                let fitting = open(Kind::Template).filter(|entry| fits(&entry.name, uri));
+                let start = &uri[..uri.floor_char_boundary(MOST_MATCHED_BYTES)];
+                let fitting = open(Kind::Template).filter(|entry| fits(&entry.name, start));
                 // Of equally close templates, this gives the first in the file.
                 fitting.rev().max_by_key(|entry| fixed_length(&entry.name))
             });

@@ -8,6 +8,7 @@ use model::{Config, Mirrors, Root, Settings, now_ms};
 
 use super::state::{Applied, Hub};
 use crate::ledger::removed_sign_in;
+use crate::principal::Principal;
 use crate::reconcile::{
     Change, Hints, Lineage, Record, Rename, Roster, WantedServices, diff, project_folders, trace,
     wanted,
@@ -127,8 +128,9 @@ impl Hub {
                     || has_lost_folder && owner.folder().is_some()
             });
         }
-        self.origins
-            .keep_only(|principal| principal.is_admitted(settings));
+        let is_admitted = |principal: &Principal| principal.is_admitted(settings);
+        self.origins.keep_only(is_admitted);
+        self.shared.keep_accounts(is_admitted);
     }
 
     fn trace(&self, roster: &Roster, wanted: &WantedServices, settings: &Settings) -> Lineage {

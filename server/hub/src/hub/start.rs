@@ -89,7 +89,7 @@ impl Hub {
 
 /// A name that ends in a hash may have lost its service's name.
 fn could_prefix(service: &Service, name: &str) -> bool {
-    let (_, end) = name.rsplit_once('_').unwrap_or_default();
-    let is_hashed = end.len() == 8 && end.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_hashed = matches!(name.as_bytes().last_chunk::<9>(),
+        Some([b'_', hash @ ..]) if hash.iter().all(u8::is_ascii_hexdigit));
     is_hashed || name.starts_with(&format!("mcp_{}_", service.name))
 }

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use budget::Account;
 use indexmap::IndexMap;
 use model::api::CallRecord;
 use model::{Message, Root, Settings};
 use parking_lot::Mutex;
-use tokio::sync::{broadcast, watch};
+use tokio::sync::watch;
 use tokio::time::Instant;
 use upstream::Link;
 
 use crate::activity::{CallFilter, Journal};
-use crate::announcement::Announcement;
 use crate::caller::Caller;
 use crate::catalog::{Catalog, Scope};
 use crate::instance::Instance;
@@ -23,8 +23,9 @@ use crate::owner::{Owner, Part};
 use crate::principal::Principal;
 use crate::reconcile::{Rename, WantedServices};
 use crate::service::Service;
-use crate::shared::{OpenStream, Options, Shared};
+use crate::shared::{Options, Shared};
 use crate::storage::Storage;
+use crate::streams::OpenStream;
 
 pub struct Hub {
     pub(crate) journal: Journal,
@@ -119,7 +120,12 @@ impl Hub {
     }
 
     pub fn open_stream(&self, caller: &Caller) -> OpenStream {
-        self.shared.open_stream(caller.clone())
+        let account = self.account_of(&caller.principal);
+        self.shared.streams.open(caller.clone(), account)
+    }
+
+    pub fn account_of(&self, principal: &Principal) -> Account {
+        self.shared.account_of(principal)
     }
 
     /// Ends the instances that were this caller's session's alone.
@@ -146,10 +152,6 @@ impl Hub {
         self.shared.offers.subscribe()
     }
 
-    pub fn announcements(&self) -> broadcast::Receiver<Arc<Announcement>> {
-        self.shared.announcements.subscribe()
-    }
-
     /// Returns the matching calls, newest first.
     pub fn recent_calls(&self, filter: &CallFilter<'_>) -> Vec<CallRecord> {
         self.journal.recent(filter)
@@ -166,7 +168,8 @@ impl Hub {
 
     pub fn has_stream_of(&self, principal: &Principal) -> bool {
         self.shared
-            .has_stream(|caller| caller.principal == *principal)
+            .streams
+            .has_one_of(|caller| caller.principal == *principal)
     }
 
     fn links(&self) -> Vec<Arc<Link>> {

@@ -29,6 +29,7 @@ impl Hub {
         let service = Common {
             name: draft.key().into(),
             log: Arc::default(),
+            account: Default::default(),
             shared: self.shared.clone(),
             tuning: ArcSwap::from_pointee(Tuning::new(draft, settings)),
             borrower: Borrower::Draft(namesake.map(|service| service.credential.clone())),

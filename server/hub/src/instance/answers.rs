@@ -3,7 +3,9 @@
 use std::mem::replace;
 use std::sync::Arc;
 
-use protocol::{Abilities, Incoming, Json, Method, Object};
+use budget::Resource;
+use futures::FutureExt;
+use protocol::{Abilities, ErrorCode, Incoming, Json, Method, Object, RpcError};
 use serde_json::json;
 use tracing::Instrument;
 use upstream::Link;
@@ -62,8 +64,19 @@ impl Setup {
                 ..
             } => link.reply(&id, &Ok(Json::EMPTY_OBJECT)),
             Incoming::Request { id, method, params } => {
-                let answering = self.clone().answer(self.asker(link, id), method, params);
-                tokio::spawn(answering.in_current_span());
+                let account = &self.service.account;
+                let size = id.as_bytes().len() + params.size();
+                let counted = account.take(Resource::Calls, 1);
+                match counted.and_then(|call| Ok((call, account.take(Resource::Messages, size)?))) {
+                    Ok(held) => {
+                        let answering = self.clone().answer(self.asker(link, id), method, params);
+                        tokio::spawn(answering.map(|()| drop(held)).in_current_span());
+                    }
+                    Err(refusal) => {
+                        let error = RpcError::new(ErrorCode::INTERNAL_ERROR, &refusal.to_string());
+                        link.reply(&id, &Err(error));
+                    }
+                }
             }
             Incoming::Notification { method, mut params } => {
                 if link.has_tasks {
@@ -72,12 +85,12 @@ impl Setup {
                 let announcement = Announcement {
                     service: self.service.name.clone(),
                     method,
-                    params,
+                    // A copy does not keep the reader's whole buffer alive.
+                    params: params.to_json().object().unwrap_or_default(),
                     source: self.source(),
                     audience: link.audience(),
                 };
-                let announcements = &self.service.shared.announcements;
-                let _ = announcements.send(Arc::new(announcement));
+                self.service.shared.streams.announce(announcement);
             }
             Incoming::Reply { .. } => {}
         }

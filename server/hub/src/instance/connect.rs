@@ -32,6 +32,7 @@ impl Connection {
             launch.transport(),
             launch.client.clone(),
             setup.clone(),
+            setup.service.account.clone(),
             setup.service.shared.options.reaper.clone(),
         );
         Self {

@@ -38,8 +38,10 @@ pub async fn until_unreachable(link: &Arc<Link>, setup: &Setup) -> Message {
             Code::CallTimeout if link.heard() != heard => {}
             // An earlier call may be what blocks it, and that call's own timer has not run out.
             Code::CallTimeout if oldest_call.is_some() && link.oldest_call() == oldest_call => {}
-            Code::CallTimeout | Code::NotReading => return Code::StoppedAnswering.into(),
-            Code::HttpStatus | Code::Busy if !fault.may_have_run => {}
+            Code::CallTimeout => return Code::StoppedAnswering.into(),
+            Code::HttpStatus if !fault.may_have_run => {}
+            // That says nothing of the service. The next call that is given up brings another look.
+            Code::OverShare | Code::OverTotal => {}
             _ => return fault.reason,
         }
     }

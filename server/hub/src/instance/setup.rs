@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
+use budget::Account;
 use model::Message;
 use model::api::LogSource;
 use parking_lot::Mutex;
@@ -25,6 +26,7 @@ use crate::tuning::Tuning;
 pub struct Common {
     pub name: Arc<str>,
     pub log: Arc<Log>,
+    pub account: Account,
     pub shared: Arc<Shared>,
     pub tuning: ArcSwap<Tuning>,
     pub borrower: Borrower,
@@ -102,7 +104,7 @@ impl Setup {
         let source = self.source();
         let shared = &self.service.shared;
         !self.service.tuning.load().settings.on_demand
-            && shared.has_stream(|caller| source.serves(caller))
+            && shared.streams.has_one_of(|caller| source.serves(caller))
     }
 
     fn writer(&self) -> Writer {

@@ -51,6 +51,7 @@ impl Service {
         let common = Arc::new(Common {
             name: name.into(),
             log: log.clone(),
+            account: Default::default(),
             shared: shared.clone(),
             tuning: ArcSwap::new(tuning),
             borrower: Borrower::Service(credential.clone()),

@@ -1,5 +1,7 @@
 //! One client's interest in a resource.
 
+use budget::Held;
+
 use crate::announcement::Announcement;
 use crate::instance::InUse;
 
@@ -7,14 +9,16 @@ use crate::instance::InUse;
 pub struct Subscription {
     instance: InUse,
     pub uri: String,
+    _held: Held,
 }
 
 impl Subscription {
-    pub(crate) fn new(instance: InUse, uri: &str) -> Self {
+    pub(crate) fn new(instance: InUse, uri: &str, held: Held) -> Self {
         instance.subscriptions.add(uri);
         Self {
             instance,
             uri: uri.to_owned(),
+            _held: held,
         }
     }
 

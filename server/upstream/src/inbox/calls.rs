@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use budget::Account;
+
 use super::queue::Queue;
 use super::recipient::Cause;
 
@@ -59,7 +61,7 @@ impl Party {
 }
 
 impl Calls {
-    pub fn add(&mut self, id: u64, party: Option<Party>) {
+    pub fn add(&mut self, id: u64, party: Option<Party>, account: Account) {
         if let Some(key) = party.and_then(|party| party.key) {
             self.by_keys = match self.by_keys {
                 Audience::Anyone => Audience::Key(key),
@@ -67,7 +69,7 @@ impl Calls {
                 _ => Audience::Nobody,
             };
         }
-        let queue = Queue::default();
+        let queue = Queue::new(&account);
         self.waiting.insert(id, Waiting { party, queue });
     }
 
@@ -138,14 +140,14 @@ mod tests {
     #[track_caller]
     fn check(history: &str, cause: Cause, audience: Audience) {
         let mut calls = Calls::default();
-        calls.add(99, None);
+        calls.add(99, None, Account::default());
         for (id, call) in (0..).zip(history.split_whitespace().map(str::as_bytes)) {
             let party = Party {
                 key: (call[0] != b'_').then_some(call[0].into()),
                 client: call[1].into(),
                 has_session: call[1] < b'8',
             };
-            calls.add(id, Some(party));
+            calls.add(id, Some(party), Account::default());
             if let Some(end) = call.get(2) {
                 calls.remove(id, *end == b'.');
             }

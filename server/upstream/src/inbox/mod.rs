@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
 
+use budget::{Account, Held};
 use bytes::Bytes;
 use model::api::LogSource;
 use model::{Code, Message};
@@ -26,13 +27,16 @@ pub use self::calls::{Audience, Party};
 pub use self::queue::{Event, is_last};
 use self::recipient::{Cause, Recipient, number, recipient};
 use crate::log::LogSink;
+use crate::pace::Pace;
 
 /// The handshake numbers its requests from 0, and every later request has at least this id.
 pub const FIRST_CALL_ID: u64 = 100;
 
-const MOST_CALLS_IN_FLIGHT: usize = 4096;
 const MOST_UNCLAIMED: usize = 256;
 const MOST_CANCELLED: usize = 256;
+
+/// Requests wait while the handshake lasts, and nobody is asked much before it is over.
+const MOST_EARLY_REQUEST_BYTES: usize = 16 << 10;
 
 /// A longer id of a cancelled request is not worth the memory.
 const MOST_ID_BYTES: usize = 1024;
@@ -54,10 +58,14 @@ pub enum RequestError {
 
 pub struct Inbox {
     pub log: Arc<dyn LogSink>,
+    /// This is the service's.
+    pub account: Account,
     /// The service said that a list changed. These are flags, so that no flood can crowd one out.
     pub list_changed: [Notify; 4],
     /// This counts the messages that have come.
     pub heard: AtomicU64,
+    pace: Pace,
+    _descriptors: Held,
     calls: Mutex<Calls>,
     handshake: Mutex<Option<mpsc::Sender<HandshakeReply>>>,
     unclaimed: mpsc::Sender<Incoming>,
@@ -69,10 +77,18 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    pub fn new(log: Arc<dyn LogSink>) -> (Arc<Self>, mpsc::Receiver<Incoming>) {
+    /// `descriptors` are those that the connection keeps open.
+    pub fn new(
+        log: Arc<dyn LogSink>,
+        account: Account,
+        descriptors: Held,
+    ) -> (Arc<Self>, mpsc::Receiver<Incoming>) {
         let (unclaimed, receiver) = mpsc::channel(MOST_UNCLAIMED);
         let inbox = Self {
             log,
+            account,
+            pace: Pace::default(),
+            _descriptors: descriptors,
             list_changed: Default::default(),
             heard: AtomicU64::default(),
             calls: Mutex::default(),
@@ -97,9 +113,27 @@ impl Inbox {
     /// `stream` is the request on whose own response stream this came. Returns whether it was a
     /// reply. It waits while the message's recipient is far behind, and so slows the server down.
     pub async fn deliver(&self, text: &Bytes, stream: Option<u64>) -> bool {
-        match Incoming::parse(text) {
-            Ok(message) => self.deliver_message(message, text, stream).await,
-            Err(error) => Box::pin(self.deliver_unparsed(text, stream, error)).await,
+        let may_be_json = matches!(text.trim_ascii_start().first(), Some(b'{' | b'['));
+        let is_reply = match may_be_json.then(|| Incoming::parse(text)) {
+            Some(Ok(message)) => self.deliver_message(message, text, stream).await,
+            Some(Err(error)) => Box::pin(self.deliver_unparsed(text, stream, error)).await,
+            None => {
+                self.stray(text);
+                false
+            }
+        };
+        self.pace
+            .after_line(if is_reply { 0 } else { text.len() })
+            .await;
+        is_reply
+    }
+
+    /// Takes the two ends of a message that there was no room for.
+    pub fn lose(&self, ends: &[u8], reason: Message) {
+        self.log
+            .note(Code::LogDropped.with_message("cause", reason.clone()));
+        if let Some(id) = salvage::reply_id(ends) {
+            self.fail(id, Fault::unknown(reason));
         }
     }
 
@@ -187,15 +221,14 @@ impl Inbox {
         self.list_changed.iter().for_each(Notify::notify_one);
     }
 
-    pub fn open(&self, id: u64, party: Option<Party>) -> Result<(), Fault> {
+    /// What comes for the call counts against `account` until it is taken.
+    pub fn open(&self, id: u64, party: Option<Party>, account: Account) -> Result<(), Fault> {
         let mut calls = self.calls.lock();
         if let Some(cause) = self.cause() {
             return Err(Fault::unsent(cause));
         }
-        if calls.waiting.len() >= MOST_CALLS_IN_FLIGHT {
-            return Err(Fault::unsent(Code::Busy.with("most", MOST_CALLS_IN_FLIGHT)));
-        }
-        calls.add(id, party);
+        calls.add(id, party, account);
+        self.pace.expect_reply();
         Ok(())
     }
 
@@ -243,6 +276,7 @@ impl Inbox {
             if let Ok(message) = Incoming::parse(&part) {
                 is_read = true;
                 has_reply |= self.deliver_message(message, &part, stream).await;
+                self.pace.after_line(0).await;
             }
         }
         if is_read {
@@ -285,7 +319,7 @@ impl Inbox {
         // During the handshake nobody takes these, so waiting for room would never end.
         if self.handshake.lock().is_none() {
             let _ = self.unclaimed.send(unclaimed).await;
-        } else if is_request {
+        } else if is_request && unclaimed.size() <= MOST_EARLY_REQUEST_BYTES {
             let _ = self.unclaimed.try_send(unclaimed);
         }
     }

@@ -4,24 +4,28 @@ use std::collections::VecDeque;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use budget::{Account, Held, Resource};
 use net::Fault;
 use protocol::{Incoming, Method};
 use tokio::sync::oneshot;
 
-/// With this many waiting, the connection's reader waits for the caller.
+/// With this many messages or bytes waiting, the connection's reader waits for the caller.
 const CROWDED: usize = 256;
+const CROWDED_BYTES: usize = 4 << 20;
 
 /// Only a caller that has stopped reading gets this far.
 const MOST_QUEUED: usize = 4096;
+const MOST_QUEUED_BYTES: usize = 16 << 20;
 
 /// One call may hold the reader up for this long in all, since other calls wait meanwhile.
 const MOST_HOLD_UP: Duration = Duration::from_secs(2);
 
 pub type Event = Result<Incoming, Fault>;
 
-#[derive(Default)]
 pub struct Queue {
     events: VecDeque<Event>,
+    /// The size of the events.
+    held: Held,
     waker: Option<Waker>,
     /// Dropping this lets the reader go on.
     reader: Option<oneshot::Sender<()>>,
@@ -35,18 +39,36 @@ pub struct HoldUp {
 }
 
 impl Queue {
-    /// Gives the message back if there is no room. A reply always has room.
-    pub fn push(&mut self, event: Event) -> Option<Incoming> {
+    pub fn new(account: &Account) -> Self {
+        Self {
+            events: VecDeque::new(),
+            held: account.nothing(Resource::Messages),
+            waker: None,
+            reader: None,
+            held_up: Duration::ZERO,
+        }
+    }
+
+    /// Gives the message back if there is no room. A reply for which there is none fails its call.
+    pub fn push(&mut self, mut event: Event) -> Option<Incoming> {
         if let Some(waker) = self.waker.take() {
             waker.wake();
         }
-        if self.events.len() > CROWDED
+        let is_overfull = self.events.len() > CROWDED || self.held.amount() > 2 * CROWDED_BYTES;
+        let is_full = self.events.len() >= MOST_QUEUED || self.held.amount() >= MOST_QUEUED_BYTES;
+        if is_overfull
             && let Some(method) = coalescing_method(&event)
             && let Some(earlier) = self.position_of_last(method)
         {
-            self.events.remove(earlier);
-        } else if self.events.len() >= MOST_QUEUED && !is_last(&event) {
+            self.remove(earlier);
+        } else if is_full && !is_last(&event) {
             return event.ok();
+        }
+        if let Err(refusal) = self.held.resize(self.held.amount() + size(&event)) {
+            if !is_last(&event) {
+                return event.ok();
+            }
+            event = Err(Fault::unknown(refusal));
         }
         self.events.push_back(event);
         None
@@ -54,7 +76,8 @@ impl Queue {
 
     pub fn hold_up(&mut self) -> Option<HoldUp> {
         let limit = MOST_HOLD_UP.saturating_sub(self.held_up);
-        if self.events.len() < CROWDED || limit.is_zero() {
+        let is_crowded = self.events.len() >= CROWDED || self.held.amount() >= CROWDED_BYTES;
+        if !is_crowded || limit.is_zero() {
             return None;
         }
         let (reader, room) = oneshot::channel();
@@ -63,7 +86,7 @@ impl Queue {
     }
 
     pub fn poll(&mut self, context: &Context<'_>) -> Poll<Event> {
-        let Some(event) = self.events.pop_front() else {
+        let Some(event) = self.remove(0) else {
             self.waker = Some(context.waker().clone());
             return Poll::Pending;
         };
@@ -79,10 +102,20 @@ impl Queue {
         messages.filter(|message| matches!(message, Incoming::Request { .. }))
     }
 
+    fn remove(&mut self, position: usize) -> Option<Event> {
+        let event = self.events.remove(position)?;
+        self.held.shrink_to(self.held.amount() - size(&event));
+        Some(event)
+    }
+
     fn position_of_last(&self, method: &Method) -> Option<usize> {
         let is_same = |event| coalescing_method(event) == Some(method);
         self.events.iter().rposition(is_same)
     }
+}
+
+fn size(event: &Event) -> usize {
+    event.as_ref().map_or(0, Incoming::size)
 }
 
 pub fn is_last(event: &Event) -> bool {
@@ -110,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_caller_that_has_stalled_loses_only_older_progress() {
-        let mut queue = Queue::default();
+        let mut queue = Queue::new(&Account::default());
         for step in 0..10 * CROWDED {
             let progress = r#""method":"notifications/progress""#;
             let event = message(&format!(r#"{progress},"params":{{"progress":{step}}}"#));

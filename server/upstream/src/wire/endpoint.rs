@@ -12,7 +12,7 @@ use protocol::headers;
 use reqwest::{Client, Response};
 use url::Url;
 
-use crate::log::LogSink;
+use crate::inbox::Inbox;
 use crate::target::{Challenge, Remote, TokenSource};
 
 pub const EVENT_STREAM: &str = "text/event-stream";
@@ -104,18 +104,23 @@ impl Endpoint {
     }
 }
 
-pub async fn events(response: Response, log: &dyn LogSink) -> Result<Events, Message> {
+pub async fn events(response: Response, inbox: &Inbox) -> Result<Events, Message> {
     match content_type(&response) {
-        _ if !response.status().is_success() => Err(refusal(response, log).await),
-        found if found == EVENT_STREAM => Ok(Events::new(response)),
+        _ if !response.status().is_success() => Err(refusal(response, inbox).await),
+        found if found == EVENT_STREAM => Ok(Events::new(response, &inbox.account)),
         found => Err(not_mcp(&found)),
     }
 }
 
-pub async fn refusal(response: Response, log: &dyn LogSink) -> Message {
+pub async fn refusal(response: Response, inbox: &Inbox) -> Message {
     let status = response.status();
-    let body = read_body(response).await.unwrap_or_default();
-    status_failure(status, &log.excerpt(&String::from_utf8_lossy(&body), 300))
+    let body = read_body(response, &inbox.account)
+        .await
+        .unwrap_or_default();
+    status_failure(
+        status,
+        &inbox.log.excerpt(&String::from_utf8_lossy(&body), 300),
+    )
 }
 
 async fn fetch_token(

@@ -3,16 +3,20 @@
 
 mod endpoint;
 mod outgoing;
+mod output;
 mod sse;
 mod stdio;
 mod streamable;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use budget::Resource;
 use bytes::Bytes;
 use model::{Message, Transport};
 use net::Fault;
 use process::Reaper;
+use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
@@ -23,6 +27,9 @@ use self::stdio::Stdio;
 use self::streamable::Streamable;
 use crate::inbox::Inbox;
 use crate::target::Target;
+
+/// A service has nothing to do for a notification or a reply but take it.
+const NOTIFY_WITHIN: Duration = Duration::from_secs(7);
 
 pub enum Wire {
     Stdio(Stdio),
@@ -50,12 +57,13 @@ impl Wire {
     }
 
     pub fn send(&self, outgoing: Outgoing) -> Result<Sending, Fault> {
-        let task = match self {
-            Self::Stdio(stdio) => return stdio.send(outgoing.body).map(|()| None),
-            Self::Streamable(http) => tokio::spawn(http.clone().post(outgoing).in_current_span()),
-            Self::Sse(sse) => tokio::spawn(sse.clone().post(outgoing).in_current_span()),
-        };
-        Ok(Some(AbortOnDropHandle::new(task)))
+        match self {
+            Self::Stdio(stdio) => stdio.send(outgoing.body).map(|()| None),
+            Self::Streamable(http) => {
+                exchange(&http.inbox, outgoing.id, http.clone().post(outgoing))
+            }
+            Self::Sse(sse) => exchange(&sse.inbox, outgoing.id, sse.clone().post(outgoing)),
+        }
     }
 
     /// Sends a notification or a reply without waiting for it to arrive.
@@ -81,4 +89,23 @@ impl Wire {
             Self::Sse(sse) => sse.close(),
         }
     }
+}
+
+/// Each exchange takes a socket. A request's ends with its call, and any other at a deadline.
+fn exchange(
+    inbox: &Inbox,
+    request: Option<u64>,
+    posting: impl Future<Output = ()> + Send + 'static,
+) -> Result<Sending, Fault> {
+    let socket = inbox.account.take(Resource::ServiceSockets, 1);
+    let socket = socket.map_err(Fault::unsent)?;
+    let exchanging = async move {
+        let _socket = socket;
+        match request {
+            Some(_) => posting.await,
+            None => _ = timeout(NOTIFY_WITHIN, posting).await,
+        }
+    };
+    let task = tokio::spawn(exchanging.in_current_span());
+    Ok(Some(AbortOnDropHandle::new(task)))
 }

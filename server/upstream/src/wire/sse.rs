@@ -18,7 +18,7 @@ use crate::target::Remote;
 pub struct Sse {
     pub endpoint: Endpoint,
     messages: Url,
-    inbox: Arc<Inbox>,
+    pub inbox: Arc<Inbox>,
     reader: AbortOnDropHandle<()>,
 }
 
@@ -30,7 +30,7 @@ impl Sse {
                 .listen(HeaderMap::new())
                 .await
                 .map_err(|fault| fault.reason)?;
-            let mut events = events(response, &*inbox.log).await?;
+            let mut events = events(response, &inbox).await?;
             loop {
                 let event = events.next().await?;
                 if event.event.as_deref() == Some("endpoint") {
@@ -62,7 +62,7 @@ impl Sse {
         let fault = match sent.await {
             // Reading the body to its end lets the connection be used again.
             Ok(response) if response.status().is_success() => {
-                let _ = net::read_body(response).await;
+                let _ = net::read_body(response, &self.inbox.account).await;
                 return;
             }
             Ok(response) if response.status() == StatusCode::NOT_FOUND => {
@@ -71,7 +71,7 @@ impl Sse {
             }
             Ok(response) => Fault {
                 may_have_run: response.status().is_server_error(),
-                reason: refusal(response, &*self.inbox.log).await,
+                reason: refusal(response, &self.inbox).await,
             },
             Err(fault) => fault,
         };

@@ -5,25 +5,22 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::{Bytes, BytesMut};
-use model::api::LogSource;
+use budget::{Held, Resource};
+use bytes::Bytes;
 use model::{Code, Message};
-use net::{Fault, MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB};
+use net::{Fault, MOST_MESSAGE_MIB};
 use parking_lot::Mutex;
 use process::{Command, Pipes, Process, Reaper, grow_pipe};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::io::AsyncWriteExt;
+use tokio::process::ChildStdin;
 use tokio::sync::Notify;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
+use super::output::{PIPE_SIZE, read_errors, read_lines};
 use crate::inbox::Inbox;
-use crate::log::LogSink;
-
-const READ_SIZE: usize = 8 << 10;
-const PIPE_SIZE: usize = 64 << 10;
 
 /// The pipes of a process that has exited are read for this much longer.
 const LAST_OUTPUT: Duration = Duration::from_millis(100);
@@ -37,10 +34,15 @@ pub struct Stdio {
 }
 
 /// Lines that wait to be written. Those that arrive together go out in one write.
-#[derive(Default)]
 struct Outbox {
-    bytes: Mutex<Vec<u8>>,
+    waiting: Mutex<Waiting>,
     filled: Notify,
+}
+
+struct Waiting {
+    bytes: Vec<u8>,
+    /// This also covers the lines that are being written.
+    held: Held,
 }
 
 impl Stdio {
@@ -55,7 +57,13 @@ impl Stdio {
                 .with_io_error("cause", &error)
         })?;
         let pid = process.pid();
-        let outbox = Arc::<Outbox>::default();
+        let outbox = Arc::new(Outbox {
+            waiting: Mutex::new(Waiting {
+                bytes: Vec::new(),
+                held: inbox.account.nothing(Resource::Unsent),
+            }),
+            filled: Notify::new(),
+        });
         let stop = CancellationToken::new();
         let ended = CancellationToken::new();
         let running = run_process(
@@ -77,16 +85,16 @@ impl Stdio {
     }
 
     pub fn send(&self, line: Bytes) -> Result<(), Fault> {
-        let mut waiting = self.outbox.bytes.lock();
-        if waiting.len() > MOST_MESSAGE_BYTES {
-            return Err(Fault::unsent(Code::NotReading));
-        }
-        if waiting.is_empty() {
-            *waiting = line.into();
+        let mut waiting = self.outbox.waiting.lock();
+        let Waiting { bytes, held } = &mut *waiting;
+        held.resize(held.amount() + line.len() + 1)
+            .map_err(Fault::unsent)?;
+        if bytes.is_empty() {
+            *bytes = line.into();
         } else {
-            waiting.extend_from_slice(&line);
+            bytes.extend_from_slice(&line);
         }
-        waiting.push(b'\n');
+        bytes.push(b'\n');
         drop(waiting);
         self.outbox.filled.notify_one();
         Ok(())
@@ -157,7 +165,7 @@ async fn write_lines(mut stdin: ChildStdin, outbox: Arc<Outbox>) {
     let mut grown = false;
     loop {
         outbox.filled.notified().await;
-        let lines = std::mem::take(&mut *outbox.bytes.lock());
+        let lines = std::mem::take(&mut outbox.waiting.lock().bytes);
         if lines.len() > PIPE_SIZE && !grown {
             grown = true;
             grow_pipe(&stdin);
@@ -165,55 +173,7 @@ async fn write_lines(mut stdin: ChildStdin, outbox: Arc<Outbox>) {
         if stdin.write_all(&lines).await.is_err() {
             return;
         }
-    }
-}
-
-/// Returns whether it gave up on a line that is too long.
-async fn read_lines(mut stdout: ChildStdout, inbox: Arc<Inbox>) -> bool {
-    let mut buffer = BytesMut::new();
-    let mut grown = false;
-    loop {
-        if buffer.capacity() - buffer.len() < READ_SIZE / 8 {
-            buffer.reserve(READ_SIZE.max(3 * buffer.len().min(1 << 20)));
-        }
-        let mut searched = buffer.len();
-        if stdout.read_buf(&mut buffer).await.unwrap_or(0) == 0 {
-            return false;
-        }
-        if buffer.len() > PIPE_SIZE && !grown {
-            grown = true;
-            grow_pipe(&stdout);
-        }
-        let was_large = buffer.len() > READ_SIZE;
-        while let Some(newline) = memchr::memchr(b'\n', &buffer[searched..]) {
-            let line = buffer.split_to(searched + newline + 1).freeze();
-            inbox.deliver(&line, None).await;
-            searched = 0;
-        }
-        if buffer.len() > MOST_MESSAGE_BYTES {
-            return true;
-        }
-        if was_large && buffer.is_empty() {
-            buffer = BytesMut::new();
-        }
-    }
-}
-
-async fn read_errors(stderr: ChildStderr, log: Arc<dyn LogSink>) {
-    let mut stderr = BufReader::with_capacity(1 << 10, stderr);
-    let mut unpaused = 0;
-    loop {
-        let mut line = Vec::new();
-        let mut bounded = (&mut stderr).take(PIPE_SIZE as u64);
-        if bounded.read_until(b'\n', &mut line).await.unwrap_or(0) == 0 {
-            return;
-        }
-        log.push(LogSource::Stderr, &system::printed_text(&line));
-        // A flood then fills the service's own pipe instead of our time.
-        unpaused += line.len() + 64;
-        if unpaused > PIPE_SIZE {
-            unpaused = 0;
-            sleep(Duration::from_millis(2)).await;
-        }
+        let held = &mut outbox.waiting.lock().held;
+        held.shrink_to(held.amount() - lines.len());
     }
 }

@@ -22,7 +22,7 @@ const CHECK_SESSION_WITHIN: Duration = Duration::from_secs(10);
 
 pub struct Streamable {
     pub endpoint: Endpoint,
-    inbox: Arc<Inbox>,
+    pub inbox: Arc<Inbox>,
     session: OnceLock<HeaderValue>,
     version: OnceLock<HeaderValue>,
 }
@@ -131,7 +131,9 @@ impl Streamable {
 
         let found = content_type(&response);
         if found != EVENT_STREAM {
-            let body = read_body(response).await.map_err(Fault::unknown)?;
+            let body = read_body(response, &self.inbox.account)
+                .await
+                .map_err(Fault::unknown)?;
             let answered = found.ends_with("json")
                 && may_answer(&body, id)
                 && self.inbox.deliver(&body, Some(id)).await;
@@ -141,11 +143,11 @@ impl Streamable {
                 Err(Fault::unknown(not_mcp(&found)))
             };
         }
-        let mut events = Events::new(response);
+        let mut events = Events::new(response, &self.inbox.account);
         let mut resume = Resume::default();
         // Resuming asks for the rest of the answer; it does not run the request again.
         while let Err(cause) = self.pump(events, Some(id), &mut resume).await {
-            if resume.last_event.is_none() || cause.code == Code::MessageTooLarge {
+            if resume.last_event.is_none() || cause.code != Code::StreamEnded {
                 return Err(Fault::unknown(cause));
             }
             sleep(resume.pause).await;
@@ -159,7 +161,9 @@ impl Streamable {
 
     async fn refused(&self, response: Response, id: Option<u64>) -> Result<(), Fault> {
         let status = response.status();
-        let body = read_body(response).await.unwrap_or_default();
+        let body = read_body(response, &self.inbox.account)
+            .await
+            .unwrap_or_default();
         let text = String::from_utf8_lossy(&body);
         let error = error_in(&body);
         // The specification says 404 for a session that is gone, but the reference servers answer
@@ -196,7 +200,7 @@ impl Streamable {
             if response.status() != status {
                 return None;
             }
-            let error = error_in(&read_body(response).await.ok()?);
+            let error = error_in(&read_body(response, &self.inbox.account).await.ok()?);
             Some(error.and_then(|error| error.code()) == code)
         };
         timeout(CHECK_SESSION_WITHIN, check).await == Ok(Some(true))
@@ -235,7 +239,7 @@ impl Streamable {
         }
         let opened = self.endpoint.listen(headers).await;
         let response = opened.map_err(|fault| fault.reason)?;
-        events(response, &*self.inbox.log).await
+        events(response, &self.inbox).await
     }
 
     fn headers(&self) -> HeaderMap {
