@@ -32,9 +32,9 @@ pub struct Site {
 
 /// The pages that show the console's state. The caller guards them.
 pub fn router(site: Arc<Site>) -> Router {
-    let page = get(move |request| render(&site, Page::Console((site.state)()), request));
+    let page = get(move |request| render(&site, Page::Console((site.state)().into()), request));
     let signed_in = Boot {
-        page: Page::Console(State::default()),
+        page: Page::Console(Box::default()),
         ..Boot::default()
     };
     // `generate_route_list` does the same, but prints a warning unless its file server is compiled in.

@@ -26,7 +26,7 @@ pub struct Boot {
 pub enum Page {
     #[default]
     SignIn,
-    Console(State),
+    Console(Box<State>),
     /// The address led nowhere, for this reason.
     Failure(Failure),
 }
@@ -74,7 +74,7 @@ thread_local! {
 impl Ui {
     pub fn provide(boot: &Boot) -> Self {
         let state = RwSignal::new(Arc::new(match &boot.page {
-            Page::Console(state) => state.clone(),
+            Page::Console(state) => State::clone(state),
             Page::SignIn | Page::Failure(_) => State::default(),
         }));
         let rows = move |_: Option<&_>| {
