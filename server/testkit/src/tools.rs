@@ -63,7 +63,11 @@ pub async fn call(context: &Context) -> Answer {
     append(&script.calls_file, name);
     let number = |name| context.argument(name).as_u64().unwrap_or_default();
     match name.strip_prefix(&script.prefix).unwrap_or(name) {
-        "echo" => text(context.text_argument("text")),
+        "echo" => text(
+            context
+                .text_argument("text")
+                .repeat(number("times").max(1) as usize),
+        ),
         "inspect" => text(json!({
             "pid": std::process::id(),
             "cwd": std::env::current_dir().ok(),
@@ -168,6 +172,18 @@ async fn misbehave(context: &Context) -> Answer {
                 &b"noise, noise, noise\n".repeat(1000),
                 200,
             )
+        }
+        "flood_stdout" => _ = flood(&mut std::io::stdout(), &b"y\n".repeat(1000), 50),
+        "flood_log" => {
+            let line = json!({"jsonrpc": "2.0", "method": "notifications/message", "params": {"level": "info", "data": "noise"}});
+            // It goes on after the call has ended, and so belongs to none.
+            std::thread::spawn(move || {
+                flood(
+                    &mut std::io::stdout(),
+                    format!("{line}\n").as_bytes(),
+                    30_000,
+                )
+            });
         }
         "flood_notifications" => _ = flood(&mut std::io::stdout(), &changed.repeat(1000), 50),
         "not_utf8" => {

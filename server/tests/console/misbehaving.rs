@@ -1,9 +1,7 @@
 //! A service or client that misbehaves harms only itself, and limits refuse clearly.
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
-
 use crate::harness::*;
+use crate::rogue::call_text;
 
 #[tokio::test]
 async fn each_misbehaviour_harms_only_its_own_service_in_bounded_memory() {
@@ -11,6 +9,7 @@ async fn each_misbehaviour_harms_only_its_own_service_in_bounded_memory() {
         ("never_answer", "No answer"),
         ("stop_reading", "No answer"),
         ("flood_stderr", "done"),
+        ("flood_stdout", "done"),
         ("flood_notifications", "done"),
         ("not_utf8", "done"),
         ("endless_line", "64 MiB"),
@@ -58,34 +57,16 @@ async fn a_repeating_cursor_or_a_malformed_tool_leaves_the_good_ones_listed_once
 async fn clients_that_stall_or_vanish_hold_up_nobody() {
     let app = TestApp::start(&local("kit", json!({"calls_file": "calls"})));
     app.all_connected().await;
-    let post = |body: &str, length: usize| {
-        format!(
-            "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {length}\r\n\r\n{body}"
-        )
-    };
-    let call = |name, arguments| {
-        json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}})
-            .to_string()
-    };
-    let unread = call("echo", json!({"text": "x".repeat(8 << 20)}));
-    let endless = call("sleep", json!({"ms": 600_000}));
-    let mut sockets = Vec::new();
-    for sent in [
-        "POST /mc".into(),
-        post("{", 100),
-        post(&unread, unread.len()),
-        post(&endless, endless.len()),
-        post("", 1 << 30),
-    ] {
-        let mut socket = TcpStream::connect(app.url.trim_start_matches("http://"))
-            .await
-            .unwrap();
-        socket.write_all(sent.as_bytes()).await.unwrap();
-        sockets.push(socket);
-    }
-    let mut status = [0; 12];
-    sockets[4].read_exact(&mut status).await.unwrap();
-    assert_eq!(&status, b"HTTP/1.1 413");
+    let unread = call_text("echo", json!({"text": "x".repeat(8 << 20)}));
+    let endless = call_text("sleep", json!({"ms": 600_000}));
+    let mut sockets = vec![
+        app.rogue("POST /mc").await,
+        app.stalled(TOKEN, 100, "{").await,
+        app.unread(TOKEN, &unread).await,
+        app.unread(TOKEN, &endless).await,
+        app.stalled(TOKEN, 1 << 30, "").await,
+    ];
+    assert_has(&sockets[4].start_of_answer().await, "HTTP/1.1 413");
 
     let agent = app.agent().await;
     until(async || app.read("calls"), |calls| calls.contains("sleep")).await;
@@ -132,5 +113,33 @@ async fn a_large_image_passes_and_what_is_past_a_limit_is_refused_with_its_cause
     assert_has(
         refused.json["problems"][0]["message"].as_str().unwrap(),
         "2000",
+    );
+}
+
+#[tokio::test]
+async fn deep_nesting_is_refused_wherever_it_comes_in() {
+    let app = TestApp::start("[mcp]\n");
+    let toml = format!(
+        "[mcp]\n{}{}\n",
+        format!("a{} = {{", ".a".repeat(70)).repeat(70),
+        "}".repeat(70)
+    );
+    let refused = app.post("/imports", json!({"text": toml})).await;
+    assert_has(&refused.text, "nested deeper than 64");
+    let refused = send(app.api(Method::PUT, "/toml").json(&json!({"text": toml}))).await;
+    assert_has(&refused.text, "nested deeper than 64");
+    let pattern = "{".repeat(50_000) + &"}".repeat(50_000);
+    let service = json!({"name": "a", "command": "a", "settings": {"deny_tools": [pattern]}});
+    let refused = app.post("/services", service).await;
+    assert_eq!(
+        refused.problems(),
+        [("settings.deny_tools", "pattern_too_long")]
+    );
+
+    app.write("bot_config.toml", &toml);
+    app.post("/reload", json!({})).await.ok();
+    assert_has(
+        &app.get("/state").await.to_string(),
+        "nested deeper than 64",
     );
 }

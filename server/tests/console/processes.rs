@@ -6,10 +6,10 @@ use rustix::process::Signal;
 
 use crate::harness::*;
 
-/// A shell, a child that speaks MCP and a child that does not. All of them ignore EOF and SIGTERM.
+/// A shell, a child that speaks MCP, a child that does not, and one in a process group of its own. The
+/// first three ignore EOF and SIGTERM.
 async fn stubborn_family() -> (TestApp, Vec<u32>) {
-    let script =
-        "trap '' TERM; echo $$ >> starts; sleep 120 & echo $! >> starts; \"$0\" \"$1\"; wait";
+    let script = "trap '' TERM; echo $$ >> starts; sleep 120 & echo $! >> starts; timeout 120 sleep 120 & echo $! >> starts; \"$0\" \"$1\"; wait";
     let args = json!([
         "-c",
         script,
@@ -21,12 +21,12 @@ async fn stubborn_family() -> (TestApp, Vec<u32>) {
     ));
     app.connected("kit").await;
     let family = app.starts("starts");
-    assert_eq!(family.iter().filter(|pid| is_running(**pid)).count(), 3);
+    assert_eq!(family.iter().filter(|pid| is_running(**pid)).count(), 4);
     (app, family)
 }
 
 #[tokio::test]
-async fn fault_01_disabling_ends_the_whole_process_group() {
+async fn fault_01_disabling_ends_the_whole_family() {
     let (app, family) = stubborn_family().await;
     app.patch("/services/kit", json!({"enabled": false}))
         .await
@@ -44,6 +44,28 @@ async fn nothing_outlives_the_console_however_it_ends() {
     };
     futures::future::join_all([Signal::INT, Signal::TERM, Signal::HUP, Signal::KILL].map(end))
         .await;
+}
+
+#[tokio::test]
+async fn a_reaper_that_dies_is_replaced_and_shown() {
+    let (app, family) = stubborn_family().await;
+    let reaper = async || {
+        let arguments = ["-P", &app.process.id().to_string(), "-f", " reaper$"];
+        let found = std::process::Command::new("pgrep").args(arguments).output();
+        String::from_utf8(found.unwrap().stdout)
+            .unwrap()
+            .trim()
+            .parse::<u32>()
+            .ok()
+    };
+    let first = until(reaper, Option::is_some).await;
+    send_signal(first.unwrap(), Signal::KILL);
+    until(reaper, |now| now.is_some() && *now != first).await;
+    let state = app.get("/state").await;
+    assert_eq!(state["restarted_tasks"][0]["params"]["name"], "reaper");
+
+    send_signal(app.process.id(), Signal::KILL);
+    futures::future::join_all(family.into_iter().map(until_gone)).await;
 }
 
 #[tokio::test]

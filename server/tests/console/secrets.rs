@@ -189,3 +189,27 @@ async fn a_client_key_reaches_no_admin_route_and_a_get_changes_nothing() {
     }
     assert_eq!((app.config(), app.settings(), app.starts("starts")), before);
 }
+
+#[tokio::test]
+async fn what_a_form_masks_is_masked_when_a_service_prints_a_piece_of_it() {
+    let print = "echo $TOKEN ${DB#*me:} ${0##*/} $2 | tr @ ' ' >&2; exit 1";
+    let script = format!("TOKEN=CANARY-one; {print}");
+    let args = json!([
+        "-c",
+        script,
+        "https://host/CANARY7a8b9c0d1e2f3",
+        "-p",
+        "CANARY-two"
+    ]);
+    let env = "{ DB = 'postgres://me:CANARY-three@host/db' }";
+    let app = TestApp::start(&format!(
+        "[[mcp.servers]]\nname = 'a'\ncommand = 'sh'\nargs = {args}\nenv = {env}\n"
+    ));
+    assert_has(&app.failed("a").await, "•••• •••• host/db •••• ••••");
+    let logged = until(async || app.log(), |log| log.contains("host/db")).await;
+    assert!(!logged.contains("CANARY"), "{logged}");
+    for path in ["/state", "/services/a", "/services/a/log", "/toml"] {
+        let shown = app.get(path).await.to_string();
+        assert!(!shown.contains("CANARY"), "{shown}");
+    }
+}

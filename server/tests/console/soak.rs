@@ -1,4 +1,4 @@
-//! Mixed calls while services are killed and the file is edited.
+//! Mixed calls while services are killed, the file is edited, and other clients and services misbehave.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -8,6 +8,7 @@ use tokio::time::sleep;
 
 use crate::agent::EveryKind;
 use crate::harness::*;
+use crate::rogue::call_text;
 
 /// Resident KiB, descriptors and threads.
 fn footprint(app: &TestApp) -> [u64; 3] {
@@ -21,12 +22,49 @@ fn footprint(app: &TestApp) -> [u64; 3] {
     ]
 }
 
+/// One round of what a bad client and a bad service do. The sockets that it returns are left hanging.
+async fn misbehave(app: &TestApp, key: &str, round: usize) -> Vec<crate::rogue::Rogue> {
+    const WAYS: [&str; 6] = [
+        "flood_stdout",
+        "flood_log",
+        "flood_stderr",
+        "flood_notifications",
+        "never_answer",
+        "endless_line",
+    ];
+    let way = call_text("rogue_misbehave", json!({"how": WAYS[round % WAYS.len()]}));
+    let large = call_text("rogue_echo", json!({"text": "x", "times": 4 << 20}));
+    let zeros = format!(
+        r#"{{"id":1,"method":"initialize","params":{{"a":[{}0]}}}}"#,
+        "0,".repeat(1 << 20)
+    );
+    let lists = format!(
+        "[{}]",
+        [r#"{"id":1,"method":"tools/list"}"#; 1000].join(",")
+    );
+    let mut hanging = Vec::new();
+    for body in [way, large, zeros, lists] {
+        hanging.push(app.unread(key, &body).await);
+    }
+    for _ in 0..10 {
+        hanging.push(app.stalled(key, 60 << 20, "{").await);
+        hanging.push(app.unread("stale", "{}").await);
+        hanging.push(app.rogue("POST /api/v1/sess").await);
+    }
+    for _ in 0..50 {
+        let mut abandoned = app.unread(key, r#"{"id":1,"method":"initialize"}"#).await;
+        abandoned.start_of_answer().await;
+    }
+    hanging
+}
+
 /// The footprint after each tenth of the time.
 async fn soak(length: Duration) -> Vec<[u64; 3]> {
     let victims = local(
         "killed",
         json!({"prefix": "killed_", "starts_file": "starts"}),
-    ) + &local("edited", json!({"prefix": "edited_"}));
+    ) + &local("edited", json!({"prefix": "edited_"}))
+        + &local("rogue", json!({"prefix": "rogue_"}));
     let EveryKind { app, .. } = &EveryKind::start(&victims).await;
     let (end, calls, disturbances) = (Instant::now() + length, Cell::new(0_u64), Cell::new(0));
     let call = async |seed: u64| {
@@ -84,6 +122,16 @@ async fn soak(length: Duration) -> Vec<[u64; 3]> {
             sleep(Duration::from_millis(500)).await;
         }
     };
+    let rogues = async {
+        let created = app.post("/keys", json!({"name": "rogue"})).await.ok();
+        let mut rounds = 0;
+        while Instant::now() < end {
+            let _hanging = misbehave(app, created["key"].as_str().unwrap(), rounds).await;
+            rounds += 1;
+            sleep(Duration::from_secs(3)).await;
+        }
+        rounds
+    };
     let watch = async {
         let mut footprints = Vec::new();
         for _ in 0..10 {
@@ -92,9 +140,14 @@ async fn soak(length: Duration) -> Vec<[u64; 3]> {
         }
         footprints
     };
-    let footprints = tokio::join!(watch, disturb, futures::future::join_all((0..8).map(call))).0;
+    let (footprints, rounds, ..) = tokio::join!(
+        watch,
+        rogues,
+        disturb,
+        futures::future::join_all((0..8).map(call))
+    );
     println!(
-        "{} calls, {} edits, {} kills; {footprints:?}",
+        "{} calls, {} edits, {} kills, {rounds} rounds of misbehaviour; {footprints:?}",
         calls.get(),
         2 * disturbances.get(),
         app.starts("starts").len() - 1
@@ -117,7 +170,8 @@ async fn ten_minutes_leave_the_footprint_flat() {
             .min()
             .unwrap()
     };
-    for (measure, slack) in [4096, 10, 4].into_iter().enumerate() {
+    // A sample may fall into a round of misbehaviour, and abandoned sessions grow up to their budget.
+    for (measure, slack) in [32 << 10, 50, 4].into_iter().enumerate() {
         assert!(
             least(&footprints[7..], measure) <= least(&footprints[1..4], measure) + slack,
             "{footprints:?}"
