@@ -3,7 +3,7 @@ WITH_TOOLS := . scripts/env.sh &&
 RELEASE = $$CARGO_TARGET_DIR/release
 FUZZ_SECONDS = 60
 
-.PHONY: run test lint test-rust test-browser setup soak fuzz bench dist check-install dist-windows test-windows check-clients check-deploy
+.PHONY: run test lint test-rust test-browser setup soak fuzz bench dist check-install dist-windows test-windows check-clients check-api check-deploy
 
 # ARGS goes to `mcp-console serve`.
 run:
@@ -62,6 +62,11 @@ check-clients:
 	scripts/setup.sh rust node clients
 	$(WITH_TOOLS) cargo build --locked --no-default-features
 	scripts/check-clients.sh
+
+check-api:
+	scripts/setup.sh rust api
+	$(WITH_TOOLS) cargo build --locked --no-default-features
+	scripts/check-api.sh
 
 dist-windows:
 	scripts/setup.sh rust python packaging windows

@@ -79,6 +79,11 @@ for part in "$@"; do
       npm install --prefix "$MCP_CONSOLE_CACHE/clients" --ignore-scripts --save-exact \
         @anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
       ;;
+    api)
+      command -v ip >/dev/null || debian iproute2
+      [ -x "$MCP_CONSOLE_CACHE/api/bin/pip" ] || python3 -m venv "$MCP_CONSOLE_CACHE/api"
+      "$MCP_CONSOLE_CACHE/api/bin/pip" install -q 'schemathesis>=4,<5'
+      ;;
     deploy)
       command -v systemd-analyze >/dev/null || debian systemd
       [ -x "$MCP_CONSOLE_CACHE/deploy/bin/actionlint" ] ||
