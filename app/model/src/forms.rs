@@ -106,6 +106,7 @@ impl ServiceForm {
             .oauth_client_metadata_url
             .clone_from(&from.oauth_client_metadata_url);
         settings.oauth_scopes.clone_from(&from.oauth_scopes);
+        settings.ca_file.clone_from(&from.ca_file);
     }
 }
 

@@ -237,6 +237,8 @@ codes! {
     ServiceRefused: "The service answered {method} with an error: {cause}", "服务对 {method} 返回了错误：{cause}";
     Unreachable: "Cannot reach {host}: {cause}", "无法连接 {host}：{cause}";
     TlsFailed: "TLS with {host} failed: {cause}", "与 {host} 的 TLS 握手失败：{cause}";
+    CaFileUnusable: "Cannot use the CA file {path}: {cause}", "无法使用 CA 文件 {path}：{cause}";
+    NoCertificate: "it holds no certificate, or a damaged one", "其中没有证书，或证书已损坏";
     HttpStatus: "The service answered HTTP {status}. {body}", "服务返回 HTTP {status}。{body}";
     HttpDenied: "The service answered HTTP {status}; check its token or headers. {body}", "服务返回 HTTP {status}，请检查令牌或请求头。{body}";
     NotMcp: "The URL answered with {found}, which is not MCP.", "该 URL 返回的是 {found}，不是 MCP。";

@@ -153,6 +153,8 @@ impl Default for Discovery {
 pub struct ServiceSettings {
     pub cwd: Option<String>,
     pub env_file: Option<String>,
+    /// Certificates of authorities that are believed for this service, besides the system's.
+    pub ca_file: Option<String>,
     pub startup_timeout_seconds: Option<f64>,
     /// Defaults to the service's `read_timeout_seconds`.
     pub tool_timeout_seconds: Option<f64>,

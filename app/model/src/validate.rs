@@ -146,6 +146,11 @@ pub fn ignored_by_maibot(
         (is_local && settings.cwd.is_some(), "settings.cwd", "cwd"),
         (settings.env_file.is_some(), "settings.env_file", "env_file"),
         (
+            !is_local && settings.ca_file.is_some(),
+            "settings.ca_file",
+            "ca_file",
+        ),
+        (
             settings.allow_tools.is_some(),
             "settings.allow_tools",
             "allow_tools",

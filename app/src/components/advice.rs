@@ -116,6 +116,8 @@ fn explained(row: &ServiceRow, reason: &Message) -> Concern {
         .params
         .get("status")
         .is_some_and(|status| status.starts_with(['3', '4']));
+    let cause = reason.params.get("cause");
+    let is_unknown_issuer = cause.is_some_and(|cause| cause.contains("UnknownIssuer"));
     let url = t("Service URL", "服务 URL");
     let (subject, remedy) = match (&row.field, reason.code) {
         _ if row.sign_in == SignInState::Needed => ("", Remedy::SignIn),
@@ -129,6 +131,10 @@ fn explained(row: &ServiceRow, reason: &Message) -> Concern {
         (_, Code::VariableUnset | Code::EnvFileLine) => ("", edit("settings.env_file", true)),
         (_, Code::HttpDenied) => (t("Token", "令牌"), edit("authorization", false)),
         (_, Code::NotMcp | Code::UrlInvalid | Code::UrlIsConsole) => (url, edit("url", false)),
+        (_, Code::CaFileUnusable) => ("", edit("settings.ca_file", true)),
+        (_, Code::TlsFailed) if is_unknown_issuer => {
+            (t("CA file", "CA 证书文件"), edit("settings.ca_file", true))
+        }
         (_, Code::Unreachable | Code::TlsFailed) => (url, edit("url", true)),
         (_, Code::HandshakeFailed | Code::CallTimeout) if row.transport != Transport::Stdio => {
             (url, edit("url", true))

@@ -158,7 +158,8 @@ async fn complete(
     body["max_tokens"] = most.min(model.max_tokens.unwrap_or(most)).into();
     // Making the first client reads the system's certificates.
     let url = model.url.clone();
-    let client = spawn_blocking(move || net::client_for(&url, CONNECT_WITHIN)).await;
+    let client =
+        spawn_blocking(move || net::client_for(&url, CONNECT_WITHIN, &Default::default())).await;
     let client = client.map_err(|error| Code::Internal.with("cause", error))??;
     let request = client
         .post(model.url.clone())

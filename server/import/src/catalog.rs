@@ -5,13 +5,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use model::api::{CatalogEntry, CatalogPage};
 use model::{Code, Message};
+use net::shown;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::blocking::blocking;
 use crate::document::{Document, decode};
-use crate::download::shown;
 use crate::fetcher::{Fetcher, parse_url};
 use crate::syntax::Syntax;
 use crate::{Found, registry};

@@ -3,10 +3,11 @@
 use std::sync::atomic::AtomicU64;
 
 use model::{Code, Message};
+use net::shown;
 use url::Url;
 
 use crate::blocking::blocking;
-use crate::download::{download, shown};
+use crate::download::download;
 use crate::{Endpoints, Found, archive, github};
 
 pub struct Fetcher {

@@ -6,10 +6,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use model::api::{CatalogPage, Source};
 use model::{Code, Message};
+use net::shown;
 
 use crate::blocking::blocking;
 use crate::catalog::Catalog;
-use crate::download::shown;
 use crate::fetcher::{Fetcher, parse_url};
 use crate::{Endpoints, Error, Found, archive, document, folder};
 

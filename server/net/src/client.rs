@@ -1,42 +1,23 @@
 //! HTTP clients, and their failures in words that a person can act on.
 
-use std::collections::HashMap;
 use std::error::Error;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use model::{Code, Message};
-use parking_lot::Mutex;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder, Response, StatusCode};
-use url::{Host, Url};
+use url::Url;
 
 use crate::Fault;
+use crate::address::{host_and_port, is_loopback};
+use crate::trust::Trust;
 
-/// The time to connect, whether the host is this machine, and whether the URL is https.
-type Needs = (Duration, bool, bool);
-
-/// A slim container has no certificates, and a client that asks for them cannot be built there.
-static HAS_CA_STORE: LazyLock<bool> = LazyLock::new(|| Client::builder().build().is_ok());
-
-/// Building a client loads the system's certificates, so services with the same needs share one.
-static CLIENTS: LazyLock<Mutex<HashMap<Needs, Client>>> = LazyLock::new(Mutex::default);
-
-/// Clients are built under a lock of their own, so that finding a built one never waits for a file.
-static BUILDING: Mutex<()> = Mutex::new(());
+/// An HTTP/2 connection carries every request, so a dead one must be noticed.
+const HTTP2_PING_EVERY: Duration = Duration::from_secs(20);
 
 /// Returns a client that follows redirects only inside one origin, so that credentials never leave
-/// it. The first call for each kind of client blocks.
-pub fn client_for(url: &Url, connect_timeout: Duration) -> Result<Client, Message> {
-    let key = (connect_timeout, is_loopback(url), url.scheme() == "https");
-    let cached = || CLIENTS.lock().get(&key).cloned();
-    if let Some(client) = cached() {
-        return Ok(client);
-    }
-    let _building = BUILDING.lock();
-    if let Some(client) = cached() {
-        return Ok(client);
-    }
+/// it. It has connections of its own. The first call for each trust blocks.
+pub fn client_for(url: &Url, connect_timeout: Duration, trust: &Trust) -> Result<Client, Message> {
     let same_origin = Policy::custom(|attempt| {
         let stays = attempt
             .previous()
@@ -52,46 +33,28 @@ pub fn client_for(url: &Url, connect_timeout: Duration) -> Result<Client, Messag
             attempt.stop()
         }
     });
-    let builder = builder_for(url)
+    let builder = builder_for(url, trust)?
         .connect_timeout(connect_timeout)
         .redirect(same_origin);
     // The idle timeout is shorter than Node's and uvicorn's five seconds: a call sent as they hang
     // up could not be repeated.
-    let client = builder
+    builder
         .pool_idle_timeout(Duration::from_secs(4))
         .build()
-        .map_err(|error| failure(url, &error).reason)?;
-    CLIENTS.lock().insert(key, client.clone());
-    Ok(client)
+        .map_err(|error| failure(url, &error).reason)
 }
 
-pub fn builder_for(url: &Url) -> ClientBuilder {
-    let mut builder = Client::builder()
+pub(crate) fn builder_for(url: &Url, trust: &Trust) -> Result<ClientBuilder, Message> {
+    let builder = Client::builder()
         .user_agent(concat!("mcp-console/", env!("CARGO_PKG_VERSION")))
+        .tls_backend_preconfigured(trust.config_for(url)?)
+        .http2_keep_alive_interval(HTTP2_PING_EVERY)
         .referer(false);
-    if is_loopback(url) {
-        builder = builder.no_proxy();
-    }
-    // Plain HTTP needs certificates only for a proxy.
-    if url.scheme() == "http" && (is_loopback(url) || !*HAS_CA_STORE) {
-        builder = builder.tls_certs_only([]);
-    }
-    builder
-}
-
-/// A URL that a service supplies must be https, or http on this machine.
-pub fn is_secure(url: &str) -> bool {
-    Url::parse(url)
-        .is_ok_and(|url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(&url))
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
+    Ok(if is_loopback(url) {
+        builder.no_proxy()
+    } else {
+        builder
+    })
 }
 
 pub fn failure(url: &Url, error: &reqwest::Error) -> Fault {
@@ -116,14 +79,6 @@ pub fn failure(url: &Url, error: &reqwest::Error) -> Fault {
         Code::Unreachable
     };
     Fault::unsent(with_cause(code.with("host", host_and_port(url))))
-}
-
-pub fn host_and_port(url: &Url) -> String {
-    format!(
-        "{}:{}",
-        url.host_str().unwrap_or_default(),
-        url.port_or_known_default().unwrap_or_default()
-    )
 }
 
 fn meaning(cause: &(dyn Error + 'static)) -> Option<Code> {

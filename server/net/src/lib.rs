@@ -1,12 +1,18 @@
 //! HTTP for every crate that calls out: clients that keep credentials to their origin, bounded
 //! bodies, and failures in words that a person can act on.
 
+mod address;
 mod body;
 mod client;
+mod guard;
+mod trust;
 
+pub use address::{Reach, host_and_port, is_loopback, is_secure, shown};
 pub use body::{Events, read_body, read_chunks};
 pub use client::*;
+pub use guard::Guard;
 use model::Message;
+pub use trust::Trust;
 
 /// The limit on any one message, from a service or a client.
 pub const MOST_MESSAGE_MIB: usize = 64;

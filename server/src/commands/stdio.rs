@@ -51,6 +51,7 @@ pub fn run(mut url: Url) -> Result<()> {
         url,
         headers: own_headers()?,
         timeout: CONNECT_WITHIN,
+        trust: Default::default(),
         tokens: None,
     };
     let bridge = Bridge {

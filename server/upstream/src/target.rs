@@ -22,6 +22,7 @@ pub struct Remote {
     pub url: Url,
     pub headers: HeaderMap,
     pub timeout: Duration,
+    pub trust: net::Trust,
     pub tokens: Option<Arc<dyn TokenSource>>,
 }
 

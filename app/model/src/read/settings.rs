@@ -95,6 +95,7 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
     let settings = ServiceSettings {
         cwd: table.filled("cwd"),
         env_file: table.filled("env_file"),
+        ca_file: table.filled("ca_file"),
         startup_timeout_seconds: table.seconds("startup_timeout_seconds"),
         tool_timeout_seconds: table.seconds("tool_timeout_seconds"),
         allow_tools: globs(table, "allow_tools"),

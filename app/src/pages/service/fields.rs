@@ -43,7 +43,7 @@ pub fn ServiceFields(form: Form<ServiceForm>) -> impl IntoView {
                 <Timeouts form is_local />
                 <Paths form is_local />
                 <Show when=move || !is_local.get()>
-                    <OauthFields form />
+                    <AccessFields form />
                 </Show>
                 <Lifetime form />
                 <Filters form />
@@ -172,7 +172,7 @@ fn Paths(form: Form<ServiceForm>, is_local: Memo<bool>) -> impl IntoView {
 }
 
 #[component]
-fn OauthFields(form: Form<ServiceForm>) -> impl IntoView {
+fn AccessFields(form: Form<ServiceForm>) -> impl IntoView {
     let redirect = fill(
         t(
             "Its redirect URI is {}/oauth/callback.",
@@ -181,6 +181,14 @@ fn OauthFields(form: Form<ServiceForm>) -> impl IntoView {
         ui().url.get_value(),
     );
     view! {
+        <TextField
+            field=field!(form, "settings.ca_file", settings.plain.ca_file).or_empty()
+            label=t("CA file", "CA 证书文件")
+            hint=t(
+                "For a private certificate: the file with the certificate of the authority that issued it.",
+                "服务使用私有证书时，填写其签发机构的证书文件。",
+            )
+        />
         <div class="columns">
             <TextField
                 field=field!(form, "settings.oauth_client_id", settings.plain.oauth_client_id)

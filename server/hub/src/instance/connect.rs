@@ -131,8 +131,8 @@ fn resolve(launch: &Launch, setup: &Setup) -> Result<Target, Message> {
         if (service.shared.options.is_own_url)(remote.url.as_str()) {
             return Err(Code::UrlIsConsole.into());
         }
-        // The first client reads the system's certificates, and is kept for the connection to find.
-        net::client_for(&remote.url, remote.timeout)?;
+        // The first client reads the system's certificates, which are kept for the connection's own.
+        net::client_for(&remote.url, remote.timeout, &remote.trust)?;
     }
     Ok(target)
 }

@@ -17,6 +17,7 @@ use model::{
     AuthMode, Client, Code, Instances, Message, Mirrors, Secret, Service, ServiceSettings,
     Transport, in_home_folder,
 };
+use net::Trust;
 use process::Command;
 use protocol::{Abilities, Json};
 use rmcp::model::Implementation;
@@ -28,12 +29,15 @@ use self::runner::{Runner, program_name};
 pub use env_file::parse as parse_env_file;
 pub use variables::{Variables, is_inherited, references};
 
+const MOST_CA_BYTES: u64 = 4 << 20;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
     /// The entry, without the fields that its transport does not use.
     service: Service<Secret>,
     cwd: Option<PathBuf>,
     env_file: Option<PathBuf>,
+    ca_file: Option<PathBuf>,
     /// This is the value of `${PROJECT}`.
     project: Option<PathBuf>,
     pub instances: Instances,
@@ -83,6 +87,7 @@ impl Launch {
             service,
             cwd: settings.cwd.as_ref().filter(|_| is_local).map(path),
             env_file: settings.env_file.as_ref().map(path),
+            ca_file: settings.ca_file.as_ref().filter(|_| !is_local).map(path),
             project: None,
             instances: settings.instances,
             client: ClientInfo {
@@ -163,6 +168,17 @@ impl Launch {
     /// Expands the variables of one more value, as for this service. It blocks.
     pub fn expand(&self, text: &str) -> Result<String, Message> {
         self.variables()?.expand(text)
+    }
+
+    /// Reads the `ca_file`. It blocks.
+    pub fn trust(&self) -> Result<Trust, Message> {
+        let Some(path) = &self.ca_file else {
+            return Ok(Trust::default());
+        };
+        let unusable = Code::CaFileUnusable.with("path", path.display());
+        let file = slow_file::read(path, MOST_CA_BYTES);
+        let file = file.map_err(|error| unusable.clone().with_io_error("cause", &error))?;
+        Trust::of_file(&file).ok_or_else(|| unusable.with_message("cause", Code::NoCertificate))
     }
 
     fn variables(&self) -> Result<Variables, Message> {
@@ -251,6 +267,7 @@ impl Launch {
         Ok(Remote {
             url,
             headers,
+            trust: self.trust()?,
             tokens: None,
             timeout: Duration::from_secs_f64(self.service.http_timeout_seconds),
         })

@@ -27,7 +27,7 @@ pub struct Endpoint {
 impl Endpoint {
     pub fn new(remote: &Remote) -> Result<Self, Message> {
         Ok(Self {
-            client: client_for(&remote.url, remote.timeout)?,
+            client: client_for(&remote.url, remote.timeout, &remote.trust)?,
             remote: remote.clone(),
             was_redirected: AtomicBool::new(false),
         })
