@@ -106,6 +106,9 @@ impl ServiceForm {
             .oauth_client_metadata_url
             .clone_from(&from.oauth_client_metadata_url);
         settings.oauth_scopes.clone_from(&from.oauth_scopes);
+        settings
+            .oauth_accepted_urls
+            .clone_from(&from.oauth_accepted_urls);
         settings.ca_file.clone_from(&from.ca_file);
     }
 }

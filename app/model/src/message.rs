@@ -420,6 +420,11 @@ codes! {
     // What services ask for
     SignInNeeded: "The service asks you to sign in.", "该服务需要登录。";
     SignInFailed: "Signing in failed: {cause}", "登录失败：{cause}";
+    SignInOtherIssuer: "The sign-in server at {expected} calls itself {url}, which the OAuth rules forbid. A server that poses as another could take your sign-in.", "位于 {expected} 的登录服务器自称 {url}，这违反了 OAuth 规范。冒充他人的服务器可能窃取你的登录凭据。";
+    SignInNoIssuer: "The sign-in server at {url} does not say who it is, which the OAuth rules require.", "位于 {url} 的登录服务器没有表明身份，而 OAuth 规范要求它这样做。";
+    SignInInTheClear: "The sign-in server {url} uses no encryption, so others on the network could read your sign-in.", "登录服务器 {url} 未使用加密，网络上的其他人可能读到你的登录凭据。";
+    SignInInwards: "The service leads the sign-in to {url}, which is inside your own network or computer.", "该服务把登录引向 {url}，而该地址位于你自己的网络或电脑内。";
+    RegistrationRefused: "The service does not let the console register for a sign-in. Give it a token instead, or an OAuth client ID of your own. ({cause})", "该服务不允许控制台自动注册以登录。请改为填写令牌，或你自己的 OAuth 客户端 ID。（{cause}）";
     SignInUnknown: "This sign-in is unknown or has expired. Start it again from the console.", "此次登录不存在或已过期，请在控制台重新发起。";
     UrlNotSecure: "The service named a URL that is neither https nor on this machine, which is refused.", "服务给出的 URL 既不是 https 也不在本机，已拒绝。";
     NoModels: "There is no model_config.toml beside the configuration. Set an endpoint and a model instead.", "配置文件旁没有 model_config.toml。请改为填写端点和模型。";

@@ -180,6 +180,8 @@ pub struct ServiceSettings {
     pub oauth_client_metadata_url: Option<String>,
     /// Asked for instead of what the service names.
     pub oauth_scopes: Vec<String>,
+    /// Sign-in servers that break a rule, and that the admin has accepted for this service.
+    pub oauth_accepted_urls: Vec<String>,
     /// Where it was imported from.
     pub source: Option<String>,
     /// Tells that the same entry is being imported again, however it has been edited since.

@@ -77,8 +77,8 @@ pub fn service_log(address: &Address, after: u64) -> Request<ServiceLog> {
     of_service(Method::GET, address, "/log").query("after", after)
 }
 
-pub fn start_service_sign_in(address: &Address) -> Request<SignInPage> {
-    of_service(Method::POST, address, "/sign-in")
+pub fn start_service_sign_in(address: &Address, return_to: &str) -> Request<SignInPage> {
+    of_service(Method::POST, address, "/sign-in").query("return_to", return_to)
 }
 
 pub fn remove_service_sign_in(address: &Address) -> Request<()> {

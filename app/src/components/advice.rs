@@ -4,11 +4,12 @@ use model::api::{ServiceRow, ServiceState, SignInState};
 use model::draft::MergePatch;
 use model::{Code, Instances, Message, Transport};
 
+use super::service_sign_in::SignInButton;
 use crate::links::{MANAGE, service_page, with_query, with_tab};
 use crate::prelude::*;
 use crate::routing;
-use crate::saving::{act, report, save_now};
-use crate::words::{service_label, titled, transport_label};
+use crate::saving::{act, save_now};
+use crate::words::{titled, transport_label};
 
 /// How long a row says what it recovered from.
 const RECOVERY_SHOWN_MS: u64 = 60_000;
@@ -352,43 +353,5 @@ fn Attachment(address: Address) -> impl IntoView {
         <Advice tone=Tone::Warning text=text.into()>
             <For each=move || orphans.get() key=Clone::clone children=attach />
         </Advice>
-    }
-}
-
-#[component]
-fn SignInButton(address: Address) -> impl IntoView {
-    // Not a job of this button, which is drawn anew whenever the failure's wording changes.
-    let start = move || spawn_local(sign_in(address.clone()));
-    view! { <Button look=Look::Primary label=t("Sign in", "登录") on_click=start /> }
-}
-
-/// The address comes from the service, so it is shown before the browser goes there.
-async fn sign_in(address: Address) {
-    let url = match api::start_service_sign_in(&address).send().await {
-        Ok(page) => page.url,
-        Err(failure) => return report(&failure),
-    };
-    let shown = url.clone();
-    let body = move || {
-        view! {
-            <div class="stack">
-                <Hint text=t(
-                    "You sign in at this address, and then return here.",
-                    "你将在以下地址登录，完成后会回到这里。",
-                ) />
-                <CodeBlock text=shown.clone() />
-            </div>
-        }
-    };
-    let prompt = Prompt::new(
-        fill(t("Sign in to “{}”", "登录“{}”"), service_label(&address)),
-        body,
-    );
-    if prompt
-        .confirm(t("Continue", "继续"), Look::Primary)
-        .ask()
-        .await
-    {
-        let _ = location().assign(&url);
     }
 }

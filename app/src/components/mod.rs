@@ -10,6 +10,7 @@ mod layout;
 mod loading;
 mod notice;
 mod service_list;
+mod service_sign_in;
 mod tabs;
 mod text_input;
 mod tool_list;

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::BoxFuture;
 use http::HeaderMap;
 use model::{Message, Secret};
 use process::Command;
@@ -40,15 +39,18 @@ pub trait TokenSource: Send + Sync {
     fn token(self: Arc<Self>, refused: Option<Secret>) -> Option<PendingToken>;
 
     /// Hears that the server asks for a sign-in.
-    fn challenged(&self, challenge: Challenge) -> BoxFuture<'_, ()>;
+    fn challenged(&self, challenge: Challenge);
+
+    /// Hears that the server has taken a message.
+    fn note_success(&self);
 }
 
 /// This is a task, so that a cancelled call cannot lose a token that has just been rotated.
 pub type PendingToken = JoinHandle<Result<Option<Secret>, Message>>;
 
 pub struct Challenge {
-    /// The `WWW-Authenticate` header.
-    pub header: String,
+    /// The `WWW-Authenticate` header. Without one, the server may just as well want an API key.
+    pub header: Option<String>,
     /// The token that the request carried.
     pub token: Option<Secret>,
     /// The token is good, but it needs more scopes.

@@ -105,6 +105,7 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         oauth_client_secret: table.text("oauth_client_secret").unwrap_or_default(),
         oauth_client_metadata_url: table.filled("oauth_client_metadata_url"),
         oauth_scopes: table.texts("oauth_scopes").unwrap_or_default(),
+        oauth_accepted_urls: table.texts("oauth_accepted_urls").unwrap_or_default(),
         always_listed: table.texts("always_listed").unwrap_or_default(),
         pinned: table.switch("pinned", false),
         instances: table.choice("instances").unwrap_or_default(),

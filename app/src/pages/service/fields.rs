@@ -222,6 +222,15 @@ fn AccessFields(form: Form<ServiceForm>) -> impl IntoView {
             noun=t("Scope", "权限范围")
             hint=t("Left empty, the service says which.", "留空则由服务决定。")
         />
+        <ListField
+            field=field!(form, "settings.oauth_accepted_urls", settings.plain.oauth_accepted_urls)
+            label=t("Accepted sign-in servers", "已接受的登录服务器")
+            noun=t("Sign-in server", "登录服务器")
+            hint=t(
+                "Signing in offers to add one here if it breaks a rule.",
+                "登录服务器不符合规范时，登录过程会询问是否添加到这里。",
+            )
+        />
     }
 }
 

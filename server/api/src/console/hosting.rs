@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use hub::SignIn;
 use model::Code;
 use model::api::{Failure, SignInPage};
 
+use super::pending::BegunSignIn;
 use super::{Console, Pick};
 
 const SIGN_IN_WITHIN: Duration = Duration::from_secs(15 * 60);
@@ -15,6 +15,7 @@ impl Console {
         &self,
         pick: &Pick,
         redirect_uri: String,
+        return_to: String,
     ) -> Result<SignInPage, Failure> {
         let sign_in = self
             .running(pick)?
@@ -25,24 +26,29 @@ impl Console {
             url: sign_in.page().to_owned(),
         };
         let mut waiting = self.sign_ins.0.lock();
-        waiting.retain(|(since, _)| since.elapsed() < SIGN_IN_WITHIN);
-        waiting.push((Instant::now(), sign_in));
+        waiting.retain(|begun| begun.since.elapsed() < SIGN_IN_WITHIN);
+        waiting.push(BegunSignIn {
+            since: Instant::now(),
+            sign_in,
+            return_to,
+        });
         Ok(page)
     }
 
     /// `query` is what the authorisation server sent the browser back with. A state works once.
-    pub async fn finish_sign_in(&self, query: &str) -> Result<(), Failure> {
-        let is_it = |(since, sign_in): &mut (Instant, SignIn)| {
-            since.elapsed() < SIGN_IN_WITHIN && sign_in.is_answered_by(query)
+    /// Returns the page to go back to.
+    pub async fn finish_sign_in(&self, query: &str) -> Result<String, Failure> {
+        let is_it = |begun: &mut BegunSignIn| {
+            begun.since.elapsed() < SIGN_IN_WITHIN && begun.sign_in.is_answered_by(query)
         };
-        let (_, sign_in) = self
+        let begun = self
             .sign_ins
             .0
             .lock()
             .extract_if(.., is_it)
             .next()
             .ok_or_else(|| Failure::new(400, Code::SignInUnknown))?;
-        sign_in.finish(query).await;
-        Ok(())
+        begun.sign_in.finish(query).await;
+        Ok(begun.return_to)
     }
 }

@@ -11,9 +11,15 @@ use parking_lot::Mutex;
 
 const MOST_PREVIEWS: usize = 8;
 
-/// Each with the time that it began.
 #[derive(Default)]
-pub struct SignIns(pub Mutex<Vec<(Instant, SignIn)>>);
+pub struct SignIns(pub Mutex<Vec<BegunSignIn>>);
+
+pub struct BegunSignIn {
+    pub since: Instant,
+    pub sign_in: SignIn,
+    /// The path of the page on which it began.
+    pub return_to: String,
+}
 
 /// The progress of the calls in flight, by the id that their maker chose.
 #[derive(Default)]

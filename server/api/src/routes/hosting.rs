@@ -3,10 +3,12 @@ use axum::extract::{Path, RawQuery, State};
 use axum::response::Redirect;
 use http::{HeaderMap, StatusCode};
 use model::api::{Answer, SignInPage};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::App;
 use super::body::Body;
-use super::extract::PickParams;
+use super::extract::{Params, PickParams};
 use crate::Pick;
 use crate::error::Reply;
 
@@ -21,21 +23,38 @@ pub async fn answer_question(
     Ok(StatusCode::NO_CONTENT)
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SignInParams {
+    /// The path of the console's page to return to. The default is the panel.
+    return_to: Option<String>,
+}
+
 /// Starts an OAuth sign-in to a service, and names the page to open.
-#[utoipa::path(post, path = "/api/v1/services/{name}/sign-in", params(("name" = String, Path), PickParams), responses((status = 200, body = SignInPage)))]
+#[utoipa::path(post, path = "/api/v1/services/{name}/sign-in", params(("name" = String, Path), PickParams, SignInParams), responses((status = 200, body = SignInPage)))]
 pub async fn start_sign_in(
     State(app): State<App>,
     pick: Pick,
+    Params(params): Params<SignInParams>,
     headers: HeaderMap,
 ) -> Reply<Json<SignInPage>> {
+    let site = &app.access.site;
+    let redirect_uri = format!("{}/oauth/callback", site.url(&headers));
+    let own_page = params.return_to.filter(|path| is_own_path(path));
+    let return_to = own_page.unwrap_or_else(|| format!("{}/plugins", site.base()));
     Ok(Json(
         app.console
-            .start_sign_in(
-                &pick,
-                format!("{}/oauth/callback", app.access.site.url(&headers)),
-            )
+            .start_sign_in(&pick, redirect_uri, return_to)
             .await?,
     ))
+}
+
+/// A browser takes `//host` and `/\host` for another site.
+fn is_own_path(path: &str) -> bool {
+    let is_plain = path
+        .bytes()
+        .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    is_plain && path.starts_with('/') && !path.starts_with("//")
 }
 
 /// Removes a service's stored tokens.
@@ -48,8 +67,6 @@ pub async fn remove_sign_in(State(app): State<App>, pick: Pick) -> Reply<StatusC
 /// Where an authorisation server sends the browser back. The single-use `state` is its credential.
 #[utoipa::path(get, path = "/oauth/callback", security(()), responses((status = 303)))]
 pub async fn finish_sign_in(State(app): State<App>, RawQuery(query): RawQuery) -> Reply<Redirect> {
-    app.console
-        .finish_sign_in(&query.unwrap_or_default())
-        .await?;
-    Ok(Redirect::to(&format!("{}/plugins", app.access.site.base())))
+    let query = query.unwrap_or_default();
+    Ok(Redirect::to(&app.console.finish_sign_in(&query).await?))
 }

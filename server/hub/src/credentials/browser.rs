@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use model::{Code, Message};
-use rmcp::transport::auth::AuthorizationMetadata;
+use rmcp::transport::auth::{AuthorizationMetadata, OAuthClientConfig, WWWAuthenticateParams};
 use rmcp::transport::{
-    AuthorizationManager, AuthorizationRequest, AuthorizationSession, CredentialStore,
-    InMemoryCredentialStore,
+    AuthError, AuthorizationRequest, AuthorizationSession, CredentialStore, InMemoryCredentialStore,
 };
+use url::Url;
 
 use super::credential::Credential;
-use super::stored::{Refresher, Stored, failed};
+use super::discovery::discover;
+use super::stored::{Refresher, Stored, explained, failed};
+use super::transport::{Route, Transport};
 
 /// How the console presents itself to an authorisation server.
 pub struct ClientSettings {
@@ -20,6 +23,7 @@ pub struct ClientSettings {
     pub id: Option<String>,
     pub secret: Option<String>,
     pub metadata_url: Option<String>,
+    pub route: Route,
 }
 
 /// A sign-in that waits for the browser to come back.
@@ -27,6 +31,7 @@ pub struct BrowserFlow {
     credential: Arc<Credential>,
     session: AuthorizationSession,
     store: InMemoryCredentialStore,
+    transport: Arc<Transport>,
     resource: String,
     metadata: AuthorizationMetadata,
     client_secret: Option<String>,
@@ -41,23 +46,28 @@ impl BrowserFlow {
             return Err(Code::SignInFailed.with_message("cause", Code::SignInNotApplicable));
         };
         let challenge = credential.state.lock().challenge.clone();
-        let Refresher { mut manager, store } = Refresher::new(&resource).await.map_err(failed)?;
-        let resolved = manager.resolve_metadata_from_challenge(challenge.as_deref());
-        let metadata = resolved.await.map_err(failed)?.metadata;
-        if !is_secure(&metadata) {
-            return Err(Code::UrlNotSecure.into());
-        }
-        manager.set_metadata(metadata.clone());
+        let mut refresher = Refresher::new(&resource, &client.route)
+            .await
+            .map_err(failed)?;
+        let metadata = discover(&refresher, &resource, challenge.as_deref(), &client.route).await?;
+        refresher.manager.set_metadata(metadata.clone());
 
-        let mut request = request_for(client, &mut manager, &metadata).await?;
+        let mut scopes = client.scopes.clone();
+        if scopes.is_empty() {
+            scopes = refresher.manager.select_initial_scopes(&[]).await;
+        }
+        scopes.extend(missing_scopes(challenge.as_deref(), &resource));
         // Asking for more must not give up what was granted before.
         if let Some(earlier) = credential.stored_for(&resource) {
-            for scope in &earlier.credentials.granted_scopes {
-                if !request.scopes.contains(scope) {
-                    request.scopes.push(scope.clone());
-                }
-            }
+            scopes.extend(earlier.credentials.granted_scopes.clone());
         }
+        let scopes = IndexSet::<String>::from_iter(scopes).into_iter().collect();
+        let request = request_for(client, scopes, &mut refresher, &metadata).await?;
+        let Refresher {
+            manager,
+            store,
+            transport,
+        } = refresher;
         let client_secret = request.client_secret.clone();
         if let Some(secret) = &client_secret {
             credential.log.add_secrets(&[secret.clone().into()]);
@@ -68,6 +78,7 @@ impl BrowserFlow {
             credential,
             session,
             store,
+            transport,
             resource,
             metadata,
             client_secret,
@@ -92,6 +103,7 @@ impl BrowserFlow {
                 let refresher = Refresher {
                     manager: self.session.auth_manager,
                     store: self.store,
+                    transport: self.transport,
                 };
                 credential.replace(Some(stored), Some(refresher)).await;
                 true
@@ -116,7 +128,7 @@ impl BrowserFlow {
         self.session
             .handle_callback_url(&callback)
             .await
-            .map_err(failed)?;
+            .map_err(|error| explained(error, &self.transport))?;
         let Some(credentials) = self.store.load().await.map_err(failed)? else {
             return Err(Code::SignInFailed.with_message("cause", Code::NoTokenIssued));
         };
@@ -133,26 +145,24 @@ impl BrowserFlow {
     }
 }
 
-fn is_secure(metadata: &AuthorizationMetadata) -> bool {
-    net::is_secure(&metadata.authorization_endpoint)
-        && net::is_secure(&metadata.token_endpoint)
-        && metadata
-            .registration_endpoint
-            .as_deref()
-            .is_none_or(net::is_secure)
+/// Returns the scopes that the service has said the token lacks.
+fn missing_scopes(challenge: Option<&str>, resource: &str) -> Vec<String> {
+    let parse = |(header, resource)| WWWAuthenticateParams::parse(header, &resource);
+    let challenge = challenge.zip(Url::parse(resource).ok()).map(parse);
+    let missing = challenge.filter(WWWAuthenticateParams::is_insufficient_scope);
+    let missing = missing.and_then(|one| one.scope).unwrap_or_default();
+    missing.split_whitespace().map(str::to_owned).collect()
 }
 
 /// Registers here rather than inside rmcp's session, which would not tell us the client's secret.
 async fn request_for(
     client: ClientSettings,
-    manager: &mut AuthorizationManager,
+    scopes: Vec<String>,
+    refresher: &mut Refresher,
     metadata: &AuthorizationMetadata,
 ) -> Result<AuthorizationRequest, Message> {
     let mut request = AuthorizationRequest::new(client.redirect_uri);
-    request.scopes = client.scopes;
-    if request.scopes.is_empty() {
-        request.scopes = manager.select_initial_scopes(&[]).await;
-    }
+    request.scopes = scopes;
     let takes_documents = metadata
         .additional_fields
         .get("client_id_metadata_document_supported")
@@ -163,9 +173,22 @@ async fn request_for(
     } else if takes_documents && client.metadata_url.is_some() {
         request.client_metadata_url = client.metadata_url;
     } else {
+        let Refresher {
+            manager, transport, ..
+        } = refresher;
+        // OpenID providers take only a loopback address from a "native" client.
+        let is_local = Url::parse(&request.redirect_uri).is_ok_and(|url| net::is_loopback(&url));
+        let kind = OAuthClientConfig::new("", &request.redirect_uri)
+            .with_application_type(if is_local { "native" } else { "web" });
+        manager.configure_client(kind).map_err(failed)?;
         let scopes: Vec<_> = request.scopes.iter().map(String::as_str).collect();
         let registering = manager.register_client(&client.name, &request.redirect_uri, &scopes);
-        let registered = registering.await.map_err(failed)?;
+        let registered = registering.await.map_err(|error| match error {
+            AuthError::RegistrationFailed(cause) if transport.last_failure().is_none() => {
+                Code::RegistrationRefused.with("cause", &cause[..cause.floor_char_boundary(200)])
+            }
+            other => explained(other, transport),
+        })?;
         request.client_id = Some(registered.client_id);
         request.client_secret = registered.client_secret;
     }

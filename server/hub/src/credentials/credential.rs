@@ -1,18 +1,23 @@
 //! The one owner of a service's tokens. It alone refreshes them and writes their file.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use model::api::SignInState;
 use model::{Message, Secret};
 use parking_lot::Mutex;
 use protocol::Json;
-use rmcp::transport::{AuthError, CredentialStore};
+use rmcp::transport::CredentialStore;
 use upstream::Challenge;
 use url::Url;
 
-use super::stored::{Refresher, Stored, failed, resource_of};
+use super::stored::{Refresher, Stored, explained, failed, resource_of};
+use super::transport::Route;
 use crate::log::Log;
 use crate::shared::Shared;
+
+/// While a service refuses even fresh tokens, its provider is asked for another only this often.
+const REFRESH_IN_VAIN_EVERY: Duration = Duration::from_secs(300);
 
 pub struct Credential {
     pub(super) log: Arc<Log>,
@@ -32,7 +37,10 @@ pub(super) struct State {
     pub stored: Option<Arc<Stored>>,
     /// This `WWW-Authenticate` header is waiting for a sign-in.
     pub challenge: Option<String>,
+    /// The service gave its challenge at this time, and may have been having a bad moment.
+    doubtful_since: Option<Instant>,
     pub failure: Option<Message>,
+    route: Route,
 }
 
 struct File {
@@ -82,9 +90,10 @@ impl Credential {
     }
 
     /// Notes where the service now connects, or that it has no use for a sign-in.
-    pub fn bind(&self, url: Option<&Url>) {
+    pub fn bind(&self, url: Option<&Url>, route: Route) {
         let resource = url.map(resource_of);
         let mut state = self.state.lock();
+        state.route = route;
         if state.resource != resource {
             state.resource = resource;
             state.challenge = None;
@@ -118,6 +127,7 @@ impl Credential {
         self.keep(stored).await;
         let mut state = self.state.lock();
         state.challenge = None;
+        state.doubtful_since = None;
         state.failure = None;
     }
 
@@ -135,12 +145,22 @@ impl Credential {
         let Some(stored) = self.stored_for(resource) else {
             return Ok(None);
         };
-        let Refresher { manager, store } = match &mut *refresher {
+        let route = self.state.lock().route.clone();
+        let refresher = match &mut *refresher {
             Some(ready) => ready,
-            empty => empty.insert(stored.refresher().await.map_err(failed)?),
+            empty => empty.insert(stored.refresher(&route).await.map_err(failed)?),
         };
+        let Refresher {
+            manager,
+            store,
+            transport,
+        } = &*refresher;
+        let doubtful_since = self.state.lock().doubtful_since;
+        let is_in_vain =
+            doubtful_since.is_some_and(|since| since.elapsed() < REFRESH_IN_VAIN_EVERY);
         let token = async {
-            if refused.is_some_and(|refused| refused == stored.access_token()) {
+            if !is_in_vain && refused.is_some_and(|refused| refused == stored.access_token()) {
+                self.state.lock().doubtful_since = None;
                 manager.refresh_token().await?;
             }
             manager.get_access_token().await
@@ -159,17 +179,18 @@ impl Credential {
                 }
                 Ok(Some(token.into()))
             }
-            Err(AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_)) => {
+            Err(error) if refresher.is_refused_for_good(&error) => {
                 tracing::debug!("the sign-in cannot be refreshed");
                 self.keep(None).await;
                 Ok(None)
             }
-            Err(error) => Err(self.log.cleaned(failed(error))),
+            Err(error) => Err(self.log.cleaned(explained(error, transport))),
         }
     }
 
-    /// Notes that the service asks for a sign-in, and drops tokens that it no longer takes.
-    pub(super) async fn challenged(self: &Arc<Self>, resource: &str, challenge: Challenge) {
+    /// Notes that the service asks for a sign-in. The tokens stay, since only their provider can
+    /// say that they are over.
+    pub(super) fn challenged(&self, resource: &str, challenge: Challenge) {
         let token = self
             .stored_for(resource)
             .map(|stored| stored.access_token());
@@ -177,11 +198,23 @@ impl Credential {
         if token.is_some() && token != challenge.token {
             return;
         }
-        self.state.lock().challenge = Some(challenge.header);
-        if !challenge.wants_more_scopes && token.is_some() {
-            self.keep(None).await;
-        }
+        let is_doubtful =
+            !challenge.wants_more_scopes && (token.is_some() || challenge.header.is_none());
+        let mut state = self.state.lock();
+        state.challenge = Some(challenge.header.unwrap_or_default());
+        state.doubtful_since =
+            is_doubtful.then(|| state.doubtful_since.unwrap_or_else(Instant::now));
+        drop(state);
         self.shared.state_changed();
+    }
+
+    pub(super) fn note_success(&self) {
+        let mut state = self.state.lock();
+        if state.doubtful_since.take().is_some() {
+            state.challenge = None;
+            drop(state);
+            self.shared.state_changed();
+        }
     }
 
     async fn keep(self: &Arc<Self>, stored: Option<Stored>) {

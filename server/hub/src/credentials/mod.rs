@@ -3,9 +3,12 @@
 
 mod browser;
 mod credential;
+mod discovery;
 mod stored;
 mod tokens;
+mod transport;
 
 pub use browser::{BrowserFlow, ClientSettings};
 pub use credential::Credential;
 pub use tokens::{Borrower, Tokens};
+pub use transport::Route;

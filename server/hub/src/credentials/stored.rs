@@ -1,15 +1,17 @@
 //! A sign-in as it is kept in the data folder, and rmcp's manager that refreshes it.
 
+use std::sync::Arc;
+
 use model::{Code, Message, Secret};
 use rmcp::transport::auth::{AuthorizationMetadata, OAuthClientConfig};
 use rmcp::transport::{
     AuthError, AuthorizationManager, CredentialStore, InMemoryCredentialStore, StoredCredentials,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use tokio::runtime::Handle;
-use tokio::task::spawn_blocking;
+use serde_json::{Value, json};
 use url::Url;
+
+use super::transport::{Route, Transport};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Stored {
@@ -25,6 +27,7 @@ pub struct Stored {
 pub struct Refresher {
     pub manager: AuthorizationManager,
     pub store: InMemoryCredentialStore,
+    pub transport: Arc<Transport>,
 }
 
 impl Stored {
@@ -41,8 +44,8 @@ impl Stored {
         ]
     }
 
-    pub async fn refresher(&self) -> Result<Refresher, AuthError> {
-        let mut refresher = Refresher::new(&self.resource).await?;
+    pub async fn refresher(&self, route: &Route) -> Result<Refresher, AuthError> {
+        let mut refresher = Refresher::new(&self.resource, route).await?;
         refresher.store.save(self.credentials.clone()).await?;
         // This only learns the resource's name. The server stays the one that was signed in to.
         let _ = refresher.manager.resolve_metadata().await;
@@ -60,15 +63,50 @@ impl Stored {
 }
 
 impl Refresher {
-    pub async fn new(resource: &str) -> Result<Self, AuthError> {
-        // The manager builds HTTP clients, which read the system's certificates.
-        let creating = AuthorizationManager::new(resource.to_owned());
-        let created = spawn_blocking(|| Handle::current().block_on(creating)).await;
-        let mut manager =
-            created.map_err(|error| AuthError::InternalError(error.to_string()))??;
+    pub async fn new(resource: &str, route: &Route) -> Result<Self, AuthError> {
+        let transport = Arc::new(Transport::new(&Url::parse(resource)?, route).await);
+        let creating =
+            AuthorizationManager::new_with_oauth_http_client(resource, transport.clone());
+        let mut manager = creating.await?;
+        // Many providers have their login page on another origin, and do not name themselves after it.
+        manager.set_allow_missing_response_issuer(true);
         let store = InMemoryCredentialStore::new();
         manager.set_credential_store(store.clone());
-        Ok(Self { manager, store })
+        Ok(Self {
+            manager,
+            store,
+            transport,
+        })
+    }
+
+    /// Whether trying the refresh again is of no use. Providers have many words for that, and some
+    /// say it with status 200.
+    pub fn is_refused_for_good(&self, error: &AuthError) -> bool {
+        const PASSING: [&str; 3] = ["temporarily_unavailable", "server_error", "slow_down"];
+        let is_refusal = |(status, body): (http::StatusCode, Value)| {
+            let is_lasting = body["error"]
+                .as_str()
+                .is_some_and(|code| !PASSING.contains(&code));
+            is_lasting && matches!(status.as_u16(), 200 | 400 | 401 | 403)
+        };
+        match error {
+            AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_) => true,
+            AuthError::TokenRefreshFailed(_) => {
+                self.transport.last_answer().is_some_and(is_refusal)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Says why a step failed, in the network's own words if it was the network.
+pub fn explained(error: AuthError, transport: &Transport) -> Message {
+    match transport.last_failure() {
+        Some(cause) if cause.code == Code::AddressRefused => {
+            Code::SignInInwards.with("url", &cause.params["path"])
+        }
+        Some(cause) => Code::SignInFailed.with_message("cause", cause),
+        None => failed(error),
     }
 }
 

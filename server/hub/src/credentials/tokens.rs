@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use futures::future::BoxFuture;
 use model::Secret;
 use tracing::Instrument;
 use upstream::{Challenge, PendingToken, TokenSource};
@@ -59,11 +58,15 @@ impl TokenSource for Tokens {
         Some(tokio::spawn(fetching.in_current_span()))
     }
 
-    fn challenged(&self, challenge: Challenge) -> BoxFuture<'_, ()> {
-        Box::pin(async move {
-            if let Borrower::Service(owner) = &self.borrower {
-                owner.challenged(&self.resource, challenge).await;
-            }
-        })
+    fn challenged(&self, challenge: Challenge) {
+        if let Borrower::Service(owner) = &self.borrower {
+            owner.challenged(&self.resource, challenge);
+        }
+    }
+
+    fn note_success(&self) {
+        if let Borrower::Service(owner) = &self.borrower {
+            owner.note_success();
+        }
     }
 }

@@ -10,7 +10,7 @@ use protocol::Era;
 use upstream::{Connected, Connector, LogSink, Target, within};
 
 use super::setup::{Common, Setup};
-use crate::credentials::{Borrower, Tokens};
+use crate::credentials::{Borrower, Route, Tokens};
 use crate::launch::Launch;
 
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(10 * 60);
@@ -101,15 +101,21 @@ impl Connection {
     /// A service with an `Authorization` header of its own has no use for a sign-in.
     fn lend_tokens(&self, target: &mut Target) {
         let Common { borrower, log, .. } = &*self.setup.service;
+        let settings = &self.setup.service.tuning.load().settings;
+        let mut route = Route {
+            accepted_urls: settings.oauth_accepted_urls.clone(),
+            ..Route::default()
+        };
         let mut url = None;
         if let Target::Remote(remote) = target
             && !remote.headers.contains_key(AUTHORIZATION)
         {
             remote.tokens = Some(Tokens::new(borrower.clone(), &remote.url, log.clone()));
+            route.trust = remote.trust.clone();
             url = Some(&remote.url);
         }
         if let Borrower::Service(credential) = borrower {
-            credential.bind(url);
+            credential.bind(url, route);
         }
     }
 }

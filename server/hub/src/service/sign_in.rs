@@ -6,7 +6,7 @@ use model::api::SignInState;
 use model::{Code, Message, ServiceSettings};
 
 use super::entry::Service;
-use crate::credentials::{BrowserFlow, ClientSettings};
+use crate::credentials::{BrowserFlow, ClientSettings, Route};
 use crate::launch::Launch;
 
 /// A sign-in that waits for the browser to come back.
@@ -80,6 +80,10 @@ fn client_settings(
         id: None,
         secret: None,
         metadata_url: settings.oauth_client_metadata_url,
+        route: Route {
+            trust: launch.trust()?,
+            accepted_urls: settings.oauth_accepted_urls,
+        },
     };
     if let Some(id) = &settings.oauth_client_id {
         let secret = launch.expand(settings.oauth_client_secret.expose())?;

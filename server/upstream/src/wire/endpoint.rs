@@ -97,8 +97,13 @@ impl Endpoint {
         // An optional stream that is refused is no reason to ask for a sign-in.
         let is_optional = method != Method::POST && headers.contains_key(headers::VERSION);
         if !is_optional && let Some(challenge) = challenge_in(&response, token) {
-            tokens.challenged(challenge).await;
-            return Err(Fault::unsent(Code::SignInNeeded));
+            let is_explicit = challenge.header.is_some();
+            tokens.challenged(challenge);
+            if is_explicit {
+                return Err(Fault::unsent(Code::SignInNeeded));
+            }
+        } else if method == Method::POST && response.status().is_success() {
+            tokens.note_success();
         }
         Ok(response)
     }
@@ -138,14 +143,22 @@ async fn fetch_token(
 
 /// Finds a request for a sign-in, whether for a first token or for more scopes.
 fn challenge_in(response: &Response, token: Option<Secret>) -> Option<Challenge> {
-    let header = response.headers().get(WWW_AUTHENTICATE)?.to_str().ok()?;
     let wants_more_scopes = match response.status() {
-        StatusCode::UNAUTHORIZED if header.to_ascii_lowercase().contains("bearer") => false,
-        StatusCode::FORBIDDEN if header.contains("insufficient_scope") => true,
+        StatusCode::UNAUTHORIZED => false,
+        StatusCode::FORBIDDEN => true,
         _ => return None,
     };
-    Some(Challenge {
-        header: header.to_owned(),
+    let sign = if wants_more_scopes {
+        "insufficient_scope"
+    } else {
+        "bearer"
+    };
+    let headers = response.headers().get_all(WWW_AUTHENTICATE);
+    let mut texts = headers.iter().filter_map(|header| header.to_str().ok());
+    let header = texts.find(|text| text.to_ascii_lowercase().contains(sign));
+    let is_bare = !wants_more_scopes && headers.iter().next().is_none();
+    (header.is_some() || is_bare).then(|| Challenge {
+        header: header.map(str::to_owned),
         token,
         wants_more_scopes,
     })

@@ -1,0 +1,83 @@
+//! Carries rmcp's OAuth requests as the service's own are carried: with its proxy rules and its
+//! certificates, and no further into the admin's network than the service is.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::StatusCode;
+use model::{Code, Message};
+use net::{Guard, Trust};
+use parking_lot::Mutex;
+use rmcp::transport::auth::{OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+const ANSWER_WITHIN: Duration = Duration::from_secs(30);
+const MOST_MIB: usize = 1;
+
+/// What the admin has set for the service.
+#[derive(Clone, Default)]
+pub struct Route {
+    pub trust: Trust,
+    pub accepted_urls: Vec<String>,
+}
+
+pub struct Transport {
+    guard: Guard,
+    /// rmcp's errors leave out what the server said, and why a request failed.
+    last: Mutex<Option<Result<(StatusCode, Bytes), Message>>>,
+}
+
+impl Transport {
+    pub async fn new(resource: &Url, route: &Route) -> Self {
+        let mut guard = Guard::around(resource, route.trust.clone()).await;
+        let accepted = route.accepted_urls.iter().flat_map(|url| Url::parse(url));
+        guard
+            .named_hosts
+            .extend(accepted.filter_map(|url| url.host_str().map(str::to_owned)));
+        Self {
+            guard,
+            last: Mutex::default(),
+        }
+    }
+
+    pub fn last_answer<T: DeserializeOwned>(&self) -> Option<(StatusCode, T)> {
+        let (status, body) = self.last.lock().clone()?.ok()?;
+        Some((status, serde_json::from_slice(&body).ok()?))
+    }
+
+    pub fn last_failure(&self) -> Option<Message> {
+        self.last.lock().clone()?.err()
+    }
+
+    async fn send(
+        &self,
+        request: http::Request<Vec<u8>>,
+    ) -> Result<http::Response<Bytes>, Message> {
+        let mut request = reqwest::Request::try_from(request).map_err(|_| Code::UrlInvalid)?;
+        *request.timeout_mut() = Some(ANSWER_WITHIN);
+        let response = self.guard.send(request).await?;
+        let mut answer = http::Response::new(Bytes::new());
+        *answer.status_mut() = response.status();
+        *answer.headers_mut() = response.headers().clone();
+        *answer.body_mut() = net::read_body(response, &Default::default()).await?;
+        if answer.body().len() > MOST_MIB << 20 {
+            return Err(Code::MessageTooLarge.with("most", MOST_MIB));
+        }
+        Ok(answer)
+    }
+}
+
+impl OAuthHttpClient for Transport {
+    /// No redirect is followed here. rmcp follows those of discovery itself, inside one origin.
+    fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
+        Box::pin(async move {
+            let answer = self.send(request.request).await;
+            let summary = answer
+                .as_ref()
+                .map(|one| (one.status(), one.body().clone()));
+            *self.last.lock() = Some(summary.map_err(Message::clone));
+            Ok(answer?.map(Vec::from))
+        })
+    }
+}
