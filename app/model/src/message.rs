@@ -316,6 +316,7 @@ codes! {
     LogRootsGone: "restarting, because a root was taken away", "有 Root 被移除，正在重启";
     LogSampled: "sampling: {model} used {prompt} + {answer} tokens", "Sampling：{model} 使用了 {prompt} + {answer} 个 token";
     LogSamplingFailed: "sampling: {model} failed: {cause}", "Sampling：{model} 失败：{cause}";
+    NoAnswerIn: "Its reply has no answer in it: {body}", "它的回复中没有答案：{body}";
     LogSamplingRefused: "sampling: {cause}", "Sampling：{cause}";
 
     // Why a tool is not offered

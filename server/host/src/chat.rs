@@ -28,18 +28,21 @@ pub fn request(mut body: Value, params: &Value) -> Value {
             .unwrap_or("auto")
             .into();
     }
-    body["stream"] = false.into();
     body
 }
 
-/// Returns `None` if this is no chat completion.
+/// Returns `None` if this is no chat completion, or an empty one.
 pub fn result(completion: &Value, model: &str) -> Option<Value> {
     let choice = &completion["choices"][0];
     let message = choice.get("message")?;
     let calls = blocks(&message["tool_calls"]).map(tool_use);
     let mut calls = calls.collect::<Option<Vec<_>>>()?;
-    let said = message["content"].as_str().or(message["refusal"].as_str());
-    let said = said.unwrap_or_default();
+    let content = text_of(&message["content"]);
+    let said = message["refusal"].as_str().filter(|_| content.is_empty());
+    let said = said.unwrap_or(without_thinking(&content));
+    if said.trim().is_empty() && calls.is_empty() {
+        return None;
+    }
     let text = json!({"type": "text", "text": said});
     let stop = match choice["finish_reason"].as_str() {
         _ if !calls.is_empty() => "toolUse",
@@ -60,6 +63,23 @@ pub fn result(completion: &Value, model: &str) -> Option<Value> {
         "model": completion["model"].as_str().unwrap_or(model),
         "stopReason": stop,
     }))
+}
+
+/// A provider gives a text, or a list of parts.
+pub fn text_of(content: &Value) -> String {
+    let texts = blocks(content).filter(|part| part["type"] == "text");
+    let texts = texts.filter_map(|part| part["text"].as_str());
+    content.as_str().into_iter().chain(texts).collect()
+}
+
+/// A reasoning model thinks aloud first. Thinking that never ends has no answer after it.
+fn without_thinking(text: &str) -> &str {
+    match text.trim_start().strip_prefix("<think>") {
+        Some(rest) => rest
+            .split_once("</think>")
+            .map_or("", |(_, answer)| answer.trim_start()),
+        None => text,
+    }
 }
 
 fn function(tool: &Value) -> Value {

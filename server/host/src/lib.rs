@@ -3,6 +3,7 @@
 
 mod applied;
 mod chat;
+mod completion;
 mod form;
 mod models;
 mod questions;

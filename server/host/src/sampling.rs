@@ -9,13 +9,10 @@ use model::{Code, Message, SamplingSettings, printable};
 use parking_lot::Mutex;
 use protocol::{ErrorCode, Json};
 use serde_json::Value;
-use tokio::task::spawn_blocking;
 
 use crate::applied::Applied;
-use crate::chat;
-use crate::models::Model;
+use crate::completion::complete;
 
-const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 const DEFAULT_REQUESTS_PER_MINUTE: usize = 10;
 const DEFAULT_TOKENS_PER_HOUR: usize = 100_000;
 const DEFAULT_MAX_TOKENS: usize = 4096;
@@ -145,40 +142,4 @@ fn prompt_estimate(value: &Value) -> u64 {
         Value::Object(members) => members.values().map(prompt_estimate).sum(),
         _ => 0,
     }
-}
-
-/// Returns the MCP result, and the usage that the provider reports.
-async fn complete(
-    model: &Model,
-    params: &Value,
-    most: u64,
-    asker: &Asker,
-) -> Result<(Value, Value), Message> {
-    let mut body = chat::request(model.body.clone(), params);
-    body["max_tokens"] = most.min(model.max_tokens.unwrap_or(most)).into();
-    // Making the first client reads the system's certificates.
-    let url = model.url.clone();
-    let client =
-        spawn_blocking(move || net::client_for(&url, CONNECT_WITHIN, &Default::default())).await;
-    let client = client.map_err(|error| Code::Internal.with("cause", error))??;
-    let request = client
-        .post(model.url.clone())
-        .headers(model.headers.clone());
-    let response = request
-        .timeout(model.timeout)
-        .json(&body)
-        .send()
-        .await
-        .map_err(|error| net::failure(&model.url, &error).reason)?;
-    let status = response.status();
-    let text = net::read_body(response, &budget::Account::default()).await?;
-    let completion: Value = serde_json::from_slice(&text).unwrap_or_default();
-    let result = chat::result(&completion, &model.name).filter(|_| status.is_success());
-    let refusal = || {
-        net::status_failure(
-            status,
-            &asker.log.excerpt(&String::from_utf8_lossy(&text), 300),
-        )
-    };
-    Ok((result.ok_or_else(refusal)?, completion["usage"].clone()))
 }
