@@ -33,6 +33,9 @@ pub fn run(options: &Options) -> Result<()> {
     for warning in &export.warnings {
         warn(&say(warning));
     }
+    for variable in &export.variables {
+        eprintln!("{}", model::printable(&say(&variable.advice())));
+    }
     print!("{}", export.text);
     Ok(())
 }

@@ -118,7 +118,7 @@ bodies! {
     }
 
     pub struct ExportRequest {
-        /// Absent means all.
+        /// Absent means all, but for disabled ones where the client cannot switch a service off.
         pub services: Option<Vec<String>>,
         pub format: Format,
         /// Write secrets out instead of `${NAME}`.
@@ -130,6 +130,16 @@ bodies! {
         pub file_name: String,
         pub text: String,
         pub warnings: Vec<Message>,
+        /// What must be set in the client's environment.
+        #[serde(default)]
+        pub variables: Vec<ExportedVariable>,
+    }
+
+    pub struct ExportedVariable {
+        pub name: String,
+        pub service: String,
+        /// Where its value stands in the service, such as `env.API_KEY`.
+        pub field: String,
     }
 }
 
@@ -166,5 +176,14 @@ impl CatalogEntry {
             self.description = self.chinese_description.take().unwrap_or(self.description);
         }
         self
+    }
+}
+
+impl ExportedVariable {
+    pub fn advice(&self) -> Message {
+        let advice = crate::Code::ExportSet.with("variable", &self.name);
+        advice
+            .with("field", &self.field)
+            .with("name", &self.service)
     }
 }

@@ -7,6 +7,7 @@ use std::fmt;
 
 pub use self::parts::Place;
 use self::parts::secret_parts;
+pub use self::shapes::is_plain_setting;
 use self::shapes::{is_key_like, is_secret_name};
 
 /// Text that may hold a credential. It has no `Display` or `Serialize`, and `Debug` hides it.

@@ -18,6 +18,27 @@ pub fn is_secret_name(word: &str) -> bool {
     !word.contains(['=', ' ']) && WORDS.iter().any(|secret| lower_case.contains(secret))
 }
 
+/// Whether a variable or header is surely no secret, as `NODE_ENV=production` is. In doubt, it is one.
+pub fn is_plain_setting(name: &str, value: &str) -> bool {
+    const LAST_WORDS: &str = "env environment level mode debug port host hostname region lang language locale tz \
+        timezone timeout path dir directory folder file root home transport format encoding version model type \
+        accept agent url uri endpoint";
+    let lower_case = name.to_ascii_lowercase();
+    let last_word = lower_case.rsplit(['_', '-']).next().unwrap_or_default();
+    let is_switch = ["true", "false", "yes", "no", "on", "off", "0", "1"]
+        .contains(&&*value.to_ascii_lowercase());
+    let may_name_secret = is_secret_name(name)
+        || ["hook", "dsn", "pw"]
+            .iter()
+            .any(|word| lower_case.contains(word));
+    let may_hold_secret =
+        value.contains(['@', '=', '?']) || value.split(['/', '\\', ' ']).any(is_key_like);
+    is_switch
+        || !may_name_secret
+            && !may_hold_secret
+            && LAST_WORDS.split(' ').any(|word| word == last_word)
+}
+
 /// Random text has a long run with a digit in it, or often switches between digits, small letters
 /// and capitals. Names do neither.
 pub fn is_key_like(word: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Services in another client's format.
 
-use model::api::{Export, ExportRequest, Format};
+use model::api::{Export, ExportRequest, Format, ServiceRow, ServiceState};
 
 use crate::links::encode;
 use crate::prelude::*;
@@ -29,8 +29,23 @@ pub fn ExportTab() -> impl IntoView {
 fn Exporter(names: Memo<Vec<String>>) -> impl IntoView {
     let format = RwSignal::new(Format::Claude);
     let secrets = RwSignal::new(false);
-    // So that the choice follows services that come and go.
-    let left_out = RwSignal::new(Vec::<String>::new());
+    // So that the choice follows services that come and go. Most clients would run a disabled one.
+    let disabled = ui().watch(|state| {
+        let is_off = |row: &ServiceRow| row.state == ServiceState::Disabled;
+        let has_namesake_on = |row: &ServiceRow| {
+            state
+                .services
+                .iter()
+                .any(|other| other.name == row.name && !is_off(other))
+        };
+        let off = state
+            .services
+            .iter()
+            .filter(|row| is_off(row) && !has_namesake_on(row));
+        off.map(|row| row.name.trim().to_owned())
+            .collect::<Vec<_>>()
+    });
+    let left_out = RwSignal::new(disabled.get_untracked());
     let all_but = move |others: &[String]| {
         names
             .get()
@@ -96,10 +111,16 @@ fn ExportedText(export: Export) -> impl IntoView {
         .map(say)
         .collect::<Vec<_>>()
         .join("\n");
+    let to_set: Vec<_> = export
+        .variables
+        .iter()
+        .map(|one| say(&one.advice()))
+        .collect();
     let data = format!("data:application/octet-stream,{}", encode(&export.text));
     view! {
         <div class="fields">
             {(!warnings.is_empty()).then(|| view! { <Notice tone=Tone::Warning text=warnings /> })}
+            {(!to_set.is_empty()).then(|| view! { <Notice tone=Tone::Info text=to_set.join("\n") /> })}
             <div class="actions">
                 <Download file_name=export.file_name data />
             </div> <Copyable text=export.text />

@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::known::Known;
 use super::services::plan_additions;
 use super::template::json;
-use super::{Console, Pick, Write};
+use super::{Console, Write};
 use crate::error::{bad_request, import_failure, invalid_field};
 
 impl Console {
@@ -89,21 +89,10 @@ impl Console {
 
     pub fn export(&self, request: &ExportRequest) -> Result<Export, Failure> {
         let now = self.readable()?;
-        let config = &now.config;
-        let chosen = match &request.services {
-            Some(names) => names
-                .iter()
-                .map(|name| self.position(&Pick::Name(name.clone()), &now))
-                .collect::<Result<Vec<_>, _>>()?,
-            None => (0..config.services.len()).collect(),
-        };
-        let services: Vec<_> = chosen
-            .into_iter()
-            .map(|index| &config.services[index])
-            .map(|service| (service, config.settings_of(service)))
-            .collect();
-        import::export(&services, request.format, request.secrets)
-            .map_err(|reason| Failure::new(409, reason))
+        import::export(&now.config, request).map_err(|reason| match reason.code {
+            Code::NoSuchService => Failure::new(404, reason),
+            _ => Failure::new(409, reason),
+        })
     }
 }
 
