@@ -58,7 +58,7 @@ test("a snippet, a catalog entry and a repository are imported, and one is enabl
   expect(world.read()).toContain("Bearer typed-key");
 
   await link(page, "Explore").click();
-  await expect(page.getByText("this is the bundled catalog")).toBeVisible();
+  await expect(page.getByText("its entries are missing")).toBeVisible();
   await field(page, "Catalog URL").fill(`${site}/missing.json`);
   await save(page);
   await expect(page.getByRole("alert")).toContainText("answered HTTP 404");

@@ -360,6 +360,8 @@ codes! {
     NoServices: "No MCP service was found in {path}.", "在 {path} 中没有找到 MCP 服务。";
     NothingToRun: "It has no command or URL.", "它没有启动命令或 URL。";
     TransportUnsupported: "Its transport “{name}” is not supported.", "不支持它的传输方式“{name}”。";
+    PackageUnsupported: "The console cannot start a package of the kind “{name}”.", "控制台无法启动“{name}”类型的软件包。";
+    PackageListens: "“{name}” listens on a port of its own. Start it yourself, and add its URL.", "“{name}”会自行监听端口。请自己启动它，再添加它的 URL。";
     FieldUnusable: "Its field “{name}” cannot be used: {cause}", "它的字段“{name}”无法使用：{cause}";
     TooManyFiles: "{path} holds more than {most} files. Choose a folder inside it.", "{path} 中的文件超过 {most} 个，请选择其中的子目录。";
     RateLimited: "GitHub's rate limit for this address is used up. Try again in {minutes} min.", "此地址的 GitHub 访问额度已用完，请在 {minutes} 分钟后重试。";
@@ -367,6 +369,10 @@ codes! {
     AddressRefused: "{path} is refused: a catalog or a redirect may only lead to a public http(s) address.", "已拒绝 {path}：目录或重定向只能指向公网的 http(s) 地址。";
     NotCatalog: "{path} is neither a registry nor a PyGPT catalog.", "{path} 既不是注册表，也不是 PyGPT 目录。";
     AlreadyPresent: "It is already there, as “{name}”.", "已存在，名称为“{name}”。";
+    OtherVariant: "This is another way to run it, which --variant {number} adds: {target}", "这是另一种运行方式，可用 --variant {number} 添加：{target}";
+    GithubNotFound: "GitHub has nothing at {path}. Check the address. A private repository cannot be read: download it as a zip, and import that.", "GitHub 上找不到 {path}。请检查地址。私有仓库无法读取：请将其下载为 zip 后再导入。";
+    LinkDamaged: "This install link is cut off or damaged. Copy it again.", "此安装链接不完整或已损坏，请重新复制。";
+    MaskInSource: "It has a hidden value (••••) in place of a secret. Reveal the secrets before copying it.", "其中的密钥是被遮盖的值（••••）。请先显示密钥，再复制。";
     ValueRequired: "“{name}” needs a value.", "“{name}”必须填写。";
     PreviewExpired: "This preview has expired. Read the source again.", "此预览已过期，请重新读取来源。";
     ClientIgnores: "{client} has no setting for the {what} of “{name}”, and will ignore it.", "{client} 不支持“{name}”的 {what}，会忽略它。";

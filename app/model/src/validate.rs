@@ -41,6 +41,21 @@ pub fn config(config: &mut Config) {
     let mut maibots_names = HashSet::new();
     for (index, entry) in config.services.iter().enumerate() {
         let mut own = service(entry);
+        if let Some(settings) = config
+            .settings
+            .services
+            .get(entry.key())
+            .filter(|_| entry.enabled)
+        {
+            for (path, text) in [
+                ("settings.cwd", &settings.cwd),
+                ("settings.env_file", &settings.env_file),
+            ] {
+                if text.as_ref().is_some_and(|text| text.contains("${input:")) {
+                    own.push(problem(path, Code::PlaceholderLeft));
+                }
+            }
+        }
         if entry.enabled && !entry.key().is_empty() {
             let stripped = strip_as_maibot(&entry.name);
             let is_new_to_maibot = maibots_names.insert(stripped);
@@ -219,6 +234,7 @@ pub fn service(service: &Service<Secret>) -> Vec<Problem> {
     }
     let unfilled = |text: &Secret| text.expose().contains("${input:");
     let fields = [
+        ("command", unfilled(&service.command)),
         ("args", service.args.iter().any(unfilled)),
         ("env", service.env.values().any(unfilled)),
         ("url", unfilled(&service.url)),

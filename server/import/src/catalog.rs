@@ -1,29 +1,33 @@
 //! Catalogs to browse: the official registry, PyGPT's format, and the bundled one in that format.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use model::api::{CatalogEntry, CatalogPage};
+use model::api::CatalogPage;
 use model::{Code, Message};
 use net::shown;
+use parking_lot::Mutex;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 use url::Url;
 
+use crate::Found;
 use crate::blocking::blocking;
+use crate::catalog_rows::{Row, Rows, mentions, page_url};
 use crate::document::{Document, decode};
 use crate::fetcher::{Fetcher, parse_url};
+use crate::registry_copy::RegistryCopy;
 use crate::syntax::Syntax;
-use crate::{Found, registry};
 
 const BUNDLED: &str = include_str!("../catalog.json");
 const MOST_REMEMBERED: usize = 20_000;
 const MOST_SHOWN: usize = 200;
+const REGISTRY_PAGE: usize = 50;
 
 #[derive(Default)]
 pub struct Catalog {
     /// The entries that have been shown, by id.
     offers: Mutex<HashMap<String, Offer>>,
+    copy: Mutex<Option<Arc<RegistryCopy>>>,
 }
 
 #[derive(Clone)]
@@ -53,21 +57,27 @@ impl Catalog {
         }
         let bundled =
             serde_json::from_str(BUNDLED).map_err(|error| Code::Internal.with("cause", error))?;
-        let mut page = self.page(&bundled, "the bundled catalog", None, search)?;
+        let source = "the bundled catalog";
+        let mut page = self.page(matching(Rows::of(&bundled, source)?, search), source, None);
         match loaded {
-            Ok(registry) => {
-                page.entries.extend(registry.entries);
-                page.next_cursor = registry.next_cursor;
+            Ok(mut registry) => {
+                page.entries.append(&mut registry.entries);
+                Ok(CatalogPage {
+                    entries: page.entries,
+                    ..registry
+                })
             }
-            Err(why) => page.fallback = Some(why),
+            Err(why) => Ok(CatalogPage {
+                fallback: Some(why),
+                ..page
+            }),
         }
-        Ok(page)
     }
 
     pub async fn read_offers(&self, fetcher: &Fetcher, ids: &[String]) -> Found {
         let mut found = Found::default();
         for id in ids {
-            let offer = self.offers().get(id).cloned();
+            let offer = self.offers.lock().get(id).cloned();
             match offer {
                 Some(offer) => found.add(&offer.name, offer.read(fetcher).await),
                 None => found.add(id, Err(Code::PreviewExpired.into())),
@@ -83,79 +93,77 @@ impl Catalog {
         search: &str,
         cursor: Option<&str>,
     ) -> Result<CatalogPage, Message> {
-        let mut local_search = search;
         if url.path() == "/" {
             url.set_path("/v0.1/servers");
         }
+        let source = shown(&url);
         if url.path().ends_with("/servers") && url.host_str() != Some("github.com") {
-            let mut query = url.query_pairs_mut();
-            query.extend_pairs([("version", "latest"), ("limit", "50")]);
-            if let Some(cursor) = cursor {
-                query.append_pair("cursor", cursor);
+            if !search.is_empty() {
+                return self.search_registry(&url, search).await;
             }
-            // The registry may refuse a shorter search.
-            if search.chars().count() >= 3 {
-                query.append_pair("search", search);
-                local_search = "";
-            }
+            url = page_url(&url, REGISTRY_PAGE, ("cursor", cursor));
         }
         let bytes = fetcher.fetch(&url, url.host_str()).await?.bytes;
-        let source = shown(&url);
         let name = source.clone();
-        let root = blocking(move || Syntax::Json.parse(&decode(&name, &bytes)?, &name)).await?;
-        self.page(&root, &source, url.host_str(), local_search)
+        let read = move || Rows::of(&Syntax::Json.parse(&decode(&name, &bytes)?, &name)?, &name);
+        Ok(self.page(
+            matching(blocking(read).await?, search),
+            &source,
+            url.host_str(),
+        ))
     }
 
-    /// Lists the entries that match, and remembers them so that they can be imported by id.
-    fn page(
-        &self,
-        root: &Value,
-        source: &str,
-        host: Option<&str>,
-        search: &str,
-    ) -> Result<CatalogPage, Message> {
-        let places = [&root["connectors"], &root["servers"], root];
-        let Some(rows) = places.into_iter().find_map(Value::as_array) else {
-            return Err(Code::NotCatalog.with("path", source));
+    async fn search_registry(&self, url: &Url, search: &str) -> Result<CatalogPage, Message> {
+        let copy = {
+            let mut kept = self.copy.lock();
+            kept.take_if(|copy| !copy.is_good_for(url));
+            kept.get_or_insert_with(|| RegistryCopy::start(url.clone()))
+                .clone()
         };
-        let search = search.trim().to_lowercase();
-        let mut offers = self.offers();
+        let found = copy.search(search, MOST_SHOWN).await?;
+        if let Some(failure) = found.failure.clone().filter(|_| found.rows.is_empty()) {
+            return Err(failure);
+        }
+        let rows = Rows {
+            rows: found.rows,
+            next_cursor: None,
+        };
+        Ok(CatalogPage {
+            loading: found.loading,
+            fallback: found.failure,
+            ..self.page(rows, &shown(url), url.host_str())
+        })
+    }
+
+    /// Remembers the entries, so that they can be imported by id.
+    fn page(&self, rows: Rows, source: &str, host: Option<&str>) -> CatalogPage {
+        let mut offers = self.offers.lock();
         if offers.len() > MOST_REMEMBERED {
             offers.clear();
         }
         let mut entries = Vec::new();
-        for row in rows.iter().filter(|row| !is_deleted(row)) {
-            let entry = row.get("server").unwrap_or(row);
-            let about = describe(entry, source);
-            if !mentions(&about, &search) {
-                continue;
-            }
+        for Row { about, json } in rows.rows.into_iter().take(MOST_SHOWN) {
             let offer = Offer {
                 name: about.name.clone(),
-                entry: entry.clone(),
+                entry: serde_json::from_str(&json).unwrap_or_default(),
                 source: source.to_owned(),
                 host: host.map(str::to_owned),
             };
             offers.insert(about.id.clone(), offer);
             entries.push(about);
-            if entries.len() == MOST_SHOWN {
-                break;
-            }
         }
-        let next_cursor = root["metadata"]["nextCursor"]
-            .as_str()
-            .filter(|cursor| !cursor.is_empty())
-            .map(str::to_owned);
-        Ok(CatalogPage {
+        CatalogPage {
             entries,
-            next_cursor,
-            fallback: None,
-        })
+            next_cursor: rows.next_cursor,
+            ..CatalogPage::default()
+        }
     }
+}
 
-    fn offers(&self) -> MutexGuard<'_, HashMap<String, Offer>> {
-        self.offers.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn matching(mut rows: Rows, search: &str) -> Rows {
+    let search = search.trim().to_lowercase();
+    rows.rows.retain(|row| mentions(&row.about, &search));
+    rows
 }
 
 impl Offer {
@@ -169,7 +177,7 @@ impl Offer {
             }
             (None, None) => self.read_value(self.entry.clone()).await?,
         };
-        if found.drafts.is_empty() && found.skipped.is_empty() {
+        if found.is_empty() {
             return Err(Code::NothingToRun.into());
         }
         Ok(found)
@@ -205,40 +213,5 @@ impl Offer {
         } else {
             Some(format!("github.com/{github}"))
         }
-    }
-}
-
-fn is_deleted(row: &Value) -> bool {
-    row["_meta"]["io.modelcontextprotocol.registry/official"]["status"] == "deleted"
-}
-
-/// `search` is in lower case.
-fn mentions(entry: &CatalogEntry, search: &str) -> bool {
-    let texts = [&entry.name, &entry.description, &entry.publisher];
-    texts
-        .into_iter()
-        .chain(&entry.chinese_name)
-        .chain(&entry.chinese_description)
-        .any(|text| text.to_lowercase().contains(search))
-}
-
-fn describe(entry: &Value, source: &str) -> CatalogEntry {
-    let text = |keys: &[&str]| {
-        keys.iter()
-            .find_map(|key| entry[key].as_str().filter(|text| !text.is_empty()))
-    };
-    let name = text(&["name"]).unwrap_or_default();
-    CatalogEntry {
-        id: hex::encode(&Sha256::digest(format!("{source}{entry}"))[..8]),
-        name: text(&["display_name", "title"])
-            .unwrap_or(registry::short_name(name))
-            .to_owned(),
-        description: text(&["description"]).unwrap_or_default().to_owned(),
-        publisher: text(&["publisher"])
-            .or(name.split_once('/').map(|(publisher, _)| publisher))
-            .unwrap_or_default()
-            .to_owned(),
-        chinese_name: text(&["chinese_name"]).map(str::to_owned),
-        chinese_description: text(&["chinese_description"]).map(str::to_owned),
     }
 }

@@ -2,28 +2,62 @@
 
 use serde_json::{Value, json};
 
+use crate::shell;
+
 /// Any line would split into words, so only those that start with a known launcher or a path count.
 const LAUNCHERS: [&str; 16] = [
     "npx", "uvx", "uv", "node", "python", "python3", "docker", "podman", "bunx", "bun", "deno",
     "pipx", "pnpm", "java", "dotnet", "cmd",
 ];
 
-/// The name, if the line gives one, and the entry.
-pub fn entry(text: &str) -> Option<(String, Value)> {
-    let line = text.trim().trim_start_matches("$ ").replace("\\\n", " ");
-    if line.contains('\n') {
-        return None;
+/// No command line is nearly this long, and finding that out would take a while.
+const MOST_BYTES: usize = 16 << 10;
+
+/// Each entry, with its name if the text gives one. Among several commands, only those that add a server count.
+pub fn entries(text: &str) -> Vec<(String, Value)> {
+    let commands = (text.len() <= MOST_BYTES)
+        .then(|| shell::commands(text))
+        .flatten();
+    match &commands.unwrap_or_default()[..] {
+        [words] if adding(words).is_none() => {
+            let entry = match &words[..] {
+                [url] if is_url(url) => Some(json!({"url": url})),
+                words => launched(words),
+            };
+            entry
+                .map(|entry| (String::new(), entry))
+                .into_iter()
+                .collect()
+        }
+        commands => commands.iter().filter_map(|words| adding(words)).collect(),
     }
-    // On Windows a backslash is part of a path, not an escape.
-    let line = if line.contains(":\\") && !line.contains('\'') {
-        line.replace('\\', "\\\\")
-    } else {
-        line
+}
+
+/// A client's own command for adding a server.
+fn adding(words: &[String]) -> Option<(String, Value)> {
+    let json = |word: &String| {
+        serde_json::from_str::<Value>(word)
+            .ok()
+            .filter(Value::is_object)
     };
-    match &shlex::split(&line)?[..] {
+    match words {
         [_client, mcp, add, rest @ ..] if mcp == "mcp" && add == "add" => added(rest),
-        [url] if is_url(url) => Some((String::new(), json!({"url": url}))),
-        words => Some((String::new(), launched(words)?)),
+        [_client, mcp, add, rest @ ..] if mcp == "mcp" && add == "add-json" => {
+            let (at, entry) = rest
+                .iter()
+                .enumerate()
+                .find_map(|(at, word)| Some((at, json(word)?)))?;
+            let is_name = |at: &usize| {
+                !rest[*at].starts_with('-')
+                    && (*at == 0 || !matches!(&*rest[at - 1], "-s" | "--scope"))
+            };
+            Some((rest[(0..at).find(is_name)?].clone(), entry))
+        }
+        [_editor, flag, entry] if flag == "--add-mcp" => {
+            let entry = json(entry)?;
+            Some((entry["name"].as_str().unwrap_or_default().to_owned(), entry))
+        }
+        _ => None,
     }
 }
 
@@ -51,20 +85,34 @@ fn added(words: &[String]) -> Option<(String, Value)> {
     let mut entry = json!({});
     let mut name = None;
     let mut words = words.iter().map(String::as_str);
+    // These two flags take any number of values.
+    let mut list = None;
     while let Some(word) = words.next() {
+        let is_item = |(table, sign): &(&str, char)| {
+            let key = word.split_once(*sign).map_or("", |(key, _)| key);
+            let is_key = key.starts_with(char::is_alphabetic)
+                && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+            is_key && !is_url(word) && (*table == "env" || key.len() > 1)
+        };
+        list = list.filter(is_item);
+        if let Some((table, sign)) = list {
+            add_item(&mut entry[table], word, sign)?;
+            continue;
+        }
         let (flag, attached) = match word.split_once('=') {
             Some((flag, value)) if word.starts_with("--") => (flag, Some(value)),
             _ => (word, None),
         };
         let mut value = || attached.or_else(|| words.next());
         match flag {
-            "-e" | "--env" => {
-                let (key, value) = value()?.split_once('=')?;
-                entry["env"][key] = value.into();
-            }
-            "-H" | "--header" => {
-                let (key, value) = value()?.split_once(':')?;
-                entry["headers"][key] = value.trim().into();
+            "-e" | "--env" | "-H" | "--header" => {
+                let (table, sign) = if matches!(flag, "-e" | "--env") {
+                    ("env", '=')
+                } else {
+                    ("headers", ':')
+                };
+                add_item(&mut entry[table], value()?, sign)?;
+                list = Some((table, sign));
             }
             "-t" | "--transport" => entry["type"] = value()?.into(),
             "--url" => entry["url"] = value()?.into(),
@@ -85,6 +133,12 @@ fn added(words: &[String]) -> Option<(String, Value)> {
         }
     }
     Some((name?.to_owned(), entry))
+}
+
+fn add_item(table: &mut Value, item: &str, sign: char) -> Option<()> {
+    let (key, value) = item.split_once(sign)?;
+    table[key] = if sign == ':' { value.trim() } else { value }.into();
+    Some(())
 }
 
 /// For an entry that has no name: its host, package or program.

@@ -5,9 +5,10 @@ use model::{Code, Message};
 use serde_json::{Value, json};
 
 use crate::dialect::{Dialect, PLACES};
+use crate::markdown::{Block, braced_block, fenced_blocks};
 use crate::normalise::{Origin, draft};
 use crate::syntax::Syntax;
-use crate::{Found, MOST_FILE_MIB, command_line, registry};
+use crate::{Found, MOST_FILE_MIB, command_line, install_link, registry};
 
 /// `source` is a path, a URL or a description; its last part is taken for the file's name.
 pub fn read(source: &str, bytes: &[u8]) -> Result<Found, Message> {
@@ -59,34 +60,48 @@ impl<'a> Document<'a> {
 
     pub fn read(self, bytes: &[u8]) -> Result<Found, Message> {
         let text = decode(self.source, bytes)?;
-        let syntax = Syntax::of(self.file_name(), &text);
-        let whole = || match (command_line::entry(&text).filter(|_| self.loose), syntax) {
-            (Some((name, entry)), _) => Ok(self.entries([Located::alone(name, entry)], &[])),
-            (None, Some(syntax)) => Ok(self.value(&syntax.parse(&text, self.source)?)),
-            (None, None) => Ok(Found::default()),
-        };
-        let blocks = fenced_blocks(&text);
-        if blocks.is_empty() {
-            return whole();
+        if let Some(link) = install_link::read(&text).filter(|_| self.loose) {
+            return Ok(self.value(&link?));
         }
+        let syntax = Syntax::of(self.file_name(), &text);
+        let commands = self.commands(if self.loose { &text } else { "" });
+        let whole = match syntax.filter(|_| commands.is_empty()) {
+            Some(syntax) => syntax
+                .parse(&text, self.source)
+                .map(|root| self.value(&root)),
+            None => Ok(commands),
+        };
         // A configuration may quote Markdown in a string, and prose may look like the start of YAML.
-        match whole() {
-            Ok(found) if !found.drafts.is_empty() => Ok(found),
-            _ => Ok(self.blocks(&blocks)),
+        if whole.as_ref().is_ok_and(|found| !found.drafts.is_empty()) {
+            return whole;
+        }
+        let blocks = fenced_blocks(&text);
+        if !blocks.is_empty() {
+            return Ok(self.blocks(&blocks));
+        }
+        let may_have_prose = self.loose && !matches!(syntax, Some(Syntax::Toml | Syntax::Fragment));
+        let block = braced_block(&text)
+            .filter(|block| may_have_prose && block.text.len() < text.trim().len());
+        match block.map(|block| (self.block(Syntax::Json, &block), block)) {
+            Some((Ok(found), _)) if !found.drafts.is_empty() => Ok(found),
+            Some((Err(why), block)) if block.mentions_server() && syntax != Some(Syntax::Json) => {
+                Err(why)
+            }
+            _ => whole,
         }
     }
 
     pub fn value(self, root: &Value) -> Found {
-        if let Some(server) = registry::entry(root) {
-            return match server {
-                Ok((name, entry, placeholders)) => {
-                    self.entries([Located::alone(name, entry)], &placeholders)
+        if let Some((name, ways)) = registry::ways(root) {
+            let mut found = Found::default();
+            for way in ways {
+                match way {
+                    Ok((entry, placeholders)) => found
+                        .extend(self.entries([Located::alone(name.clone(), entry)], &placeholders)),
+                    Err(why) => found.skipped.push(Skipped::new(&name, self.source, why)),
                 }
-                Err(why) => Found {
-                    skipped: vec![Skipped::new(self.file_name(), self.source, why)],
-                    ..Found::default()
-                },
-            };
+            }
+            return found.with_variants();
         }
         let mut places = Vec::new();
         find_places(root, &mut Vec::new(), &mut places);
@@ -121,27 +136,56 @@ impl<'a> Document<'a> {
         found
     }
 
-    /// Blocks that do not parse or hold no servers are passed over. `… mcp add` lines count if nothing else does.
-    fn blocks(self, blocks: &[String]) -> Found {
+    /// A README often shows several ways to run its server. Its commands count if nothing else does.
+    fn blocks(self, blocks: &[Block]) -> Found {
         let mut found = Found::default();
-        let values = blocks
-            .iter()
-            .filter_map(|block| Syntax::of("", block)?.parse(block, self.source).ok());
-        for value in values {
-            let in_block = self.value(&value);
-            if !in_block.drafts.is_empty() {
-                found.extend(in_block);
+        let mut commands = Found::default();
+        for block in blocks {
+            let text = &block.text;
+            let adds_server = text.contains(" mcp add") || text.contains("--add-mcp");
+            let in_commands = self.commands(if adds_server || blocks.len() == 1 {
+                text
+            } else {
+                ""
+            });
+            match Syntax::of("", text)
+                .filter(|_| in_commands.is_empty())
+                .map(|syntax| self.block(syntax, block))
+            {
+                Some(Ok(in_block)) if !in_block.drafts.is_empty() => found.extend(in_block),
+                Some(Err(why)) if block.mentions_server() => {
+                    found
+                        .skipped
+                        .push(Skipped::new(self.file_name(), self.source, why));
+                }
+                _ => commands.extend(in_commands),
             }
         }
         if found.drafts.is_empty() {
-            let commands = blocks
-                .iter()
-                .filter(|block| block.contains(" mcp add "))
-                .filter_map(|block| command_line::entry(block))
-                .map(|(name, entry)| Located::alone(name, entry));
-            found = self.entries(commands, &[]);
+            found.extend(commands);
         }
-        found
+        found.with_variants()
+    }
+
+    /// An error's line is counted in the whole document.
+    fn block(self, syntax: Syntax, block: &Block) -> Result<Found, Message> {
+        let root = syntax.parse(&block.text, self.source).map_err(|why| {
+            let line = why
+                .params
+                .get("line")
+                .and_then(|line| line.parse().ok())
+                .unwrap_or(1);
+            why.with("line", block.lines_above + line)
+        })?;
+        Ok(self.value(&root))
+    }
+
+    fn commands(self, text: &str) -> Found {
+        let entries = command_line::entries(text).into_iter();
+        self.entries(
+            entries.map(|(name, entry)| Located::alone(name, entry)),
+            &[],
+        )
     }
 
     fn entries(
@@ -269,7 +313,7 @@ fn named(servers: &Value) -> Vec<(String, &Value)> {
         Value::Object(map) => map
             .iter()
             .filter(|(key, _)| *key != "$schema")
-            .map(|(name, entry)| (name.clone(), entry))
+            .map(|(key, entry)| (own_name(entry).unwrap_or(key).to_owned(), entry))
             .collect(),
         list => {
             let name = |entry: &Value| {
@@ -286,6 +330,13 @@ fn named(servers: &Value) -> Vec<(String, &Value)> {
                 .collect()
         }
     }
+}
+
+/// Cherry Studio, which `isActive` gives away, keys its servers by a generated id.
+fn own_name(entry: &Value) -> Option<&str> {
+    entry["name"]
+        .as_str()
+        .filter(|name| entry["isActive"].is_boolean() && !name.trim().is_empty())
 }
 
 /// OpenCode switches tools off outside the server's entry: `"tools": {"<server>_<tool>": false}`.
@@ -325,35 +376,12 @@ fn inputs(root: &Value) -> Vec<Placeholder> {
         text: format!("${{input:{}}}", text(&input["id"])),
         description: text(&input["description"]),
         secret: input["password"] == true,
-        required: false,
         default: if input["password"] == true {
             String::new()
         } else {
             text(&input["default"])
         },
+        ..Placeholder::default()
     };
     declared.map(placeholder).collect()
-}
-
-/// Each block's text, without the indent of its fence.
-fn fenced_blocks(text: &str) -> Vec<String> {
-    let mut blocks = Vec::new();
-    let mut lines = text.lines();
-    while let Some(line) = lines.next() {
-        let start = line.trim_start_matches([' ', '\t', '>']);
-        let indent = &line[..line.len() - start.len()];
-        let Some(fence) = ["```", "~~~"]
-            .into_iter()
-            .find(|fence| start.starts_with(fence))
-        else {
-            continue;
-        };
-        let inside: Vec<_> = lines
-            .by_ref()
-            .map(|line| line.strip_prefix(indent).unwrap_or(line))
-            .take_while(|line| !line.trim_start().starts_with(fence))
-            .collect();
-        blocks.push(inside.join("\n"));
-    }
-    blocks
 }

@@ -1,20 +1,12 @@
 //! A service as it would be imported.
 
-use std::sync::LazyLock;
-
 use indexmap::IndexMap;
 use model::api::{Placeholder, Skipped};
 use model::{Code, Instances, Message, Secret, Service, ServiceSettings};
-use regex::Regex;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-/// What clients fill in by themselves or ask for, and what READMEs leave to the reader.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    let named = r"\$\{(?:input:|user_config\.)[^{}]+\}|\$?\{\{ *[\w.]+ *\}\}";
-    let editors = r"\$\{(?:workspaceFolder(?:Basename)?|userHome|pathSeparator|/)\}";
-    Regex::new(&format!(r"{named}|{editors}|<[\w -]{{1,40}}>$")).expect("the pattern is fixed")
-});
+use crate::placeholder;
 
 /// These packages keep all their data in one file, which two processes would overwrite.
 const KEEP_ONE_FILE: [&str; 2] = ["@modelcontextprotocol/server-memory", "mcp-server-sqlite"];
@@ -27,6 +19,8 @@ pub struct Draft {
     /// The fields that mean nothing to us. They may hold secrets.
     pub vendor: Map<String, Value>,
     pub placeholders: Vec<Placeholder>,
+    /// It is another way to run the draft before it.
+    pub is_variant: bool,
 }
 
 #[derive(Default)]
@@ -52,16 +46,11 @@ impl Draft {
         service.map_texts(&mut |text, _| texts.push(text.to_owned()));
         let found: indexmap::IndexSet<_> = texts
             .iter()
-            .flat_map(|text| PLACEHOLDER.find_iter(text))
-            .map(|found| found.as_str())
+            .flat_map(|text| placeholder::find(text))
             .collect();
         let describe = |text: &str| {
             let known = declared.iter().find(|known| known.text == text).cloned();
-            known.unwrap_or_else(|| Placeholder {
-                text: text.to_owned(),
-                default: usual_value(text),
-                ..Placeholder::default()
-            })
+            known.unwrap_or_else(|| placeholder::guessed(text))
         };
         let placeholders = found.into_iter().map(describe).collect();
         let outline =
@@ -83,6 +72,7 @@ impl Draft {
             settings,
             vendor,
             placeholders,
+            is_variant: false,
         }
     }
 
@@ -91,7 +81,11 @@ impl Draft {
         &self,
         values: &IndexMap<String, String>,
     ) -> Result<(Service<String>, ServiceSettings), Message> {
-        let value = |text: &str| values.get(text).filter(|value| !value.is_empty());
+        let known = |text: &str| self.placeholders.iter().find(|known| known.text == text);
+        let value = |text: &str| {
+            let given = values.get(text).or_else(|| Some(&known(text)?.default));
+            given.map(String::as_str).filter(|value| !value.is_empty())
+        };
         if let Some(missing) = self
             .placeholders
             .iter()
@@ -99,15 +93,32 @@ impl Draft {
         {
             return Err(Code::ValueRequired.with("name", &missing.text));
         }
-        let fill = |text: &str| {
-            let filled = PLACEHOLDER.replace_all(text, |found: &regex::Captures<'_>| {
-                value(&found[0])
-                    .map_or(&found[0], String::as_str)
-                    .to_owned()
-            });
-            filled.into_owned()
+        let unwanted = |text: &str| {
+            let mut open = placeholder::find(text).filter(|text| value(text).is_none());
+            open.find_map(|text| known(text).filter(|known| known.optional))
         };
-        let service = self.service.map_texts(&mut |text, _| fill(text));
+        let fill = |text: &str| placeholder::fill(text, value);
+        let mut service = self.service.map_texts(&mut |text, _| fill(text));
+        service
+            .env
+            .retain(|name, _| unwanted(self.service.env[name].expose()).is_none());
+        service
+            .headers
+            .retain(|name, _| unwanted(self.service.headers[name].expose()).is_none());
+        for (index, word) in self.service.args.iter().enumerate().rev() {
+            if let Some(open) = unwanted(word.expose()) {
+                service
+                    .args
+                    .drain(index.saturating_sub(open.follows_flag.into())..=index);
+            }
+        }
+        // People paste the token alone.
+        for (name, typed) in &mut service.headers {
+            let is_whole = known(self.service.headers[name].expose()).is_some();
+            if is_whole && name.eq_ignore_ascii_case("authorization") && !typed.contains(' ') {
+                typed.insert_str(0, "Bearer ");
+            }
+        }
         let settings = ServiceSettings {
             cwd: self.settings.cwd.as_deref().map(fill),
             env_file: self.settings.env_file.as_deref().map(fill),
@@ -118,9 +129,27 @@ impl Draft {
 }
 
 impl Found {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.drafts.is_empty() && self.skipped.is_empty()
+    }
+
     pub(crate) fn extend(&mut self, other: Self) {
         self.drafts.extend(other.drafts);
         self.skipped.extend(other.skipped);
+    }
+
+    /// Takes drafts of one name for ways to run one service, and puts them together.
+    pub(crate) fn with_variants(mut self) -> Self {
+        let mut by_name: IndexMap<String, Vec<Draft>> = IndexMap::new();
+        for mut draft in self.drafts {
+            let ways = by_name.entry(draft.service.name.clone()).or_default();
+            if ways.iter().all(|way| way.service != draft.service) {
+                draft.is_variant = !ways.is_empty();
+                ways.push(draft);
+            }
+        }
+        self.drafts = by_name.into_values().flatten().collect();
+        self
     }
 
     /// Takes one of several sources. One that fails is noted, and the rest go on.
@@ -129,16 +158,5 @@ impl Found {
             Ok(found) => self.extend(found),
             Err(why) => self.skipped.push(Skipped::new(name, name, why)),
         }
-    }
-}
-
-fn usual_value(placeholder: &str) -> String {
-    match placeholder {
-        "${userHome}" => std::env::home_dir()
-            .unwrap_or_default()
-            .display()
-            .to_string(),
-        "${/}" | "${pathSeparator}" => std::path::MAIN_SEPARATOR.into(),
-        _ => String::new(),
     }
 }

@@ -41,7 +41,10 @@ impl Fetcher {
                 .collect();
             match download(&candidate, &trusted, &self.downloaded).await {
                 Ok(bytes) => return Ok(Content { bytes, folder }),
-                Err(reason) if is_not_found(&reason) => last_failure = reason,
+                // GitHub says the same of a private repository.
+                Err(reason) if is_not_found(&reason) && candidate != *url => {
+                    last_failure = Code::GithubNotFound.with("path", shown(url));
+                }
                 Err(reason) => return Err(reason),
             }
         }

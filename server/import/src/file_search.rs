@@ -10,13 +10,14 @@ use crate::document::Document;
 use crate::{Found, MOST_FILES};
 
 const ENDINGS: [&str; 6] = ["json", "jsonc", "json5", "toml", "yaml", "yml"];
-const IGNORED_FOLDERS: [&str; 7] = [
+const IGNORED_FOLDERS: [&str; 8] = [
     "node_modules",
     ".git",
     "target",
     ".venv",
     "venv",
     "__pycache__",
+    "__MACOSX",
     ".mcp-console",
 ];
 

@@ -10,7 +10,13 @@ use crate::document::Document;
 use crate::file_search::{FileSearch, is_ignored_folder, read_bounded, unreadable};
 use crate::{Found, MOST_FILE_MIB, archive};
 
-pub fn path(path: &Path) -> Result<Found, Message> {
+/// Windows copies a path with quotes around it.
+pub fn path(typed: &str) -> Result<Found, Message> {
+    let typed = typed.trim().trim_matches('"');
+    let path = &match (model::in_home_folder(typed), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest.trim_start_matches(['/', '\\'])),
+        _ => PathBuf::from(typed),
+    };
     let shown = path.display().to_string();
     if !path.is_dir() {
         let bytes = read_file(path, net::MOST_MESSAGE_MIB as u64)

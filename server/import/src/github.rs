@@ -4,6 +4,9 @@ use url::Url;
 
 use crate::Endpoints;
 
+/// Each try counts against GitHub's rate limit.
+const MOST_BRANCH_PARTS: usize = 8;
+
 /// The URLs to try in turn, each with the folder to look in if it is an archive. Any other URL is itself.
 pub fn candidates(url: &Url, endpoints: &Endpoints) -> Vec<(Url, String)> {
     let segments: Vec<_> = url
@@ -34,7 +37,7 @@ pub fn candidates(url: &Url, endpoints: &Endpoints) -> Vec<(Url, String)> {
         [] => vec![(archive("").trim_end_matches('/').to_owned(), String::new())],
         ["blob" | "raw", path @ ..] => file(path),
         // A branch's name may hold slashes, and only GitHub knows where it ends.
-        ["tree", path @ ..] => (1..=path.len().min(3))
+        ["tree", path @ ..] => (1..=path.len().min(MOST_BRANCH_PARTS))
             .map(|end| (archive(&path[..end].join("/")), path[end..].join("/")))
             .collect(),
         ["archive", path @ ..] => {
@@ -46,6 +49,9 @@ pub fn candidates(url: &Url, endpoints: &Endpoints) -> Vec<(Url, String)> {
                 ),
                 String::new(),
             )]
+        }
+        ["commit" | "commits", reference @ ..] | ["releases", "tag", reference @ ..] => {
+            vec![(archive(&reference.join("/")), String::new())]
         }
         ["releases", ..] => vec![(url.to_string(), String::new())],
         // PyGPT writes a file's path straight after the repository.

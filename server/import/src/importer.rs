@@ -11,7 +11,7 @@ use net::shown;
 use crate::blocking::blocking;
 use crate::catalog::Catalog;
 use crate::fetcher::{Fetcher, parse_url};
-use crate::{Endpoints, Error, Found, archive, document, folder};
+use crate::{Endpoints, Error, Found, archive, document, folder, install_link};
 
 pub struct Importer {
     fetcher: Fetcher,
@@ -37,6 +37,10 @@ impl Importer {
     /// A source without one usable service is refused, with the reason for each entry that was skipped.
     pub async fn read(&self, source: Source) -> Result<Found, Error> {
         self.fetcher.downloaded.store(0, Relaxed);
+        let source = match source {
+            Source::Url(link) if install_link::read(&link).is_some() => Source::Text(link),
+            other => other,
+        };
         let name = name_of(&source).map_err(Error::Unreadable)?;
         let found = self.find(source).await.map_err(Error::Unreadable)?;
         if found.drafts.len() > model::MOST_SERVICES {
@@ -69,7 +73,7 @@ impl Importer {
                 blocking(move || document::read("pasted text", text.as_bytes())).await
             }
             Source::File { name, base64 } => blocking(move || read_upload(&name, &base64)).await,
-            Source::Path(path) => blocking(move || folder::path(path.as_ref())).await,
+            Source::Path(path) => blocking(move || folder::path(&path)).await,
             Source::Machine => blocking(|| Ok(folder::machine())).await,
             Source::Catalog(ids) => Ok(self.catalog.read_offers(&self.fetcher, &ids).await),
             Source::Url(url) => {

@@ -3,6 +3,7 @@
 mod archive;
 mod blocking;
 mod catalog;
+mod catalog_rows;
 mod client;
 mod command_line;
 mod dialect;
@@ -18,8 +19,13 @@ mod file_search;
 mod folder;
 mod github;
 mod importer;
+mod install_link;
+mod markdown;
 mod normalise;
+mod placeholder;
 mod registry;
+mod registry_copy;
+mod shell;
 mod syntax;
 
 pub use client::{CLIENTS, Client, Contact};

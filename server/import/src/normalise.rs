@@ -59,7 +59,7 @@ pub struct Origin<'a> {
 pub fn draft(name: &str, entry: &Value, origin: &Origin<'_>) -> Result<Draft, Message> {
     let table = entry.as_object().ok_or(Code::NothingToRun)?;
     let mut entry = Fields::new(table, origin.dialect);
-    entry.discard(&["name", "enabled", "disabled"]);
+    entry.discard(&["name", "enabled", "disabled", "isactive"]);
     let mut form = connection(&mut entry)?;
     form["name"] = name.into();
     form["enabled"] = false.into();
@@ -67,6 +67,9 @@ pub fn draft(name: &str, entry: &Value, origin: &Origin<'_>) -> Result<Draft, Me
     form["settings"] = settings;
     form["settings"]["source"] = origin.source.into();
 
+    if form.to_string().contains(model::secret::HIDDEN) {
+        return Err(Code::MaskInSource.into());
+    }
     let (service, settings, problems) = model::read_service(&form);
     if let Some(problem) = problems.first() {
         return Err(unusable(&problem.path, problem.reason.clone()));
@@ -202,8 +205,9 @@ fn settings(entry: &mut Fields, form: &mut Value) -> Result<Value, Message> {
         .or(read)
         .or(entry.dialect.default_tool_timeout);
     Ok(json!({
-        "cwd": entry.text(&["cwd", "workingdirectory"])?,
+        "cwd": entry.text(&["cwd", "workingdirectory", "workingdir"])?,
         "env_file": entry.text(&["envfile"])?,
+        "ca_file": entry.text(&["cafile"])?,
         "tool_timeout_seconds": tool_timeout,
         "startup_timeout_seconds": entry.seconds(STARTUP_TIMEOUT).or(startup),
         "allow_tools": allow,

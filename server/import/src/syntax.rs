@@ -29,7 +29,7 @@ impl Syntax {
     pub fn of(name: &str, text: &str) -> Option<Self> {
         static STARTS: LazyLock<[(Regex, Syntax); 4]> = LazyLock::new(|| {
             let starts = [
-                (r#"^(\{|/\*|\[\s*(\{|$))"#, Syntax::Json),
+                (r#"^(\{|｛|/\*|\[\s*(\{|$))"#, Syntax::Json),
                 (
                     r#"^("[^"]*"\s*:|'[^']*'\s*:\s*\{|[\w$]+\s*:\s*\{\s*$)"#,
                     Syntax::Fragment,
@@ -106,7 +106,59 @@ fn yaml(text: &str) -> Result<Value, Fault> {
     })
 }
 
+/// A Chinese keyboard types its own punctuation.
 fn json(text: &str) -> Result<Value, Fault> {
+    json_as_typed(text).or_else(|fault| {
+        let plain = with_plain_punctuation(text);
+        if plain == text {
+            Err(fault)
+        } else {
+            json_as_typed(&plain)
+        }
+    })
+}
+
+/// What is inside a string stays.
+fn with_plain_punctuation(text: &str) -> String {
+    let mut closers: &[char] = &[];
+    let mut is_escaped = false;
+    let plain = |c: char| {
+        let was_escaped = std::mem::take(&mut is_escaped);
+        match c {
+            _ if was_escaped => c,
+            '\n' => {
+                closers = &[];
+                c
+            }
+            _ if closers.contains(&c) => {
+                closers = &[];
+                '"'
+            }
+            _ if !closers.is_empty() => {
+                is_escaped = c == '\\';
+                c
+            }
+            '"' => {
+                closers = &['"'];
+                c
+            }
+            '“' | '”' | '＂' => {
+                closers = &['"', '“', '”', '＂'];
+                '"'
+            }
+            '，' | '、' => ',',
+            '：' => ':',
+            '｛' => '{',
+            '｝' => '}',
+            '［' | '【' => '[',
+            '］' | '】' => ']',
+            _ => c,
+        }
+    };
+    text.chars().map(plain).collect()
+}
+
+fn json_as_typed(text: &str) -> Result<Value, Fault> {
     let options = jsonc_parser::ParseOptions {
         allow_missing_commas: false,
         ..Default::default()

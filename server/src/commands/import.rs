@@ -37,6 +37,12 @@ pub struct Options {
     /// Add a service whose name is taken under a numbered name, instead of skipping it
     #[arg(long)]
     rename: bool,
+    /// Add a service that is already there once more, under a numbered name
+    #[arg(long)]
+    again: bool,
+    /// Of several ways to run a service, add this one, counted from 1
+    #[arg(long, value_name = "NUMBER", default_value_t = 1)]
+    variant: usize,
     /// A placeholder's value, such as '${input:key}=abc'; may be repeated
     #[arg(long, value_name = "PLACEHOLDER=VALUE")]
     set: Vec<String>,
@@ -101,15 +107,17 @@ pub fn run(options: Options) -> Result<()> {
     Ok(())
 }
 
-fn print_added(candidate: &Candidate) {
+fn target(candidate: &Candidate) -> String {
     let service = &candidate.form.service;
-    let target = if service.transport == Transport::Stdio {
-        let words = std::iter::once(&service.command).chain(&service.args);
-        shlex::try_join(words.map(String::as_str)).unwrap_or_default()
-    } else {
-        service.url.clone()
-    };
-    print_line(&format!("+ {}: {target}", candidate.name));
+    if service.transport != Transport::Stdio {
+        return service.url.clone();
+    }
+    let words = std::iter::once(&service.command).chain(&service.args);
+    shlex::try_join(words.map(String::as_str)).unwrap_or_default()
+}
+
+fn print_added(candidate: &Candidate) {
+    print_line(&format!("+ {}: {}", candidate.name, target(candidate)));
     for variable in &candidate.variables {
         print_line(&t!(
             "    sends ${} to {}",
@@ -148,16 +156,31 @@ async fn import(console: &Arc<Console>, options: &Options) -> Result<Outcome> {
         .collect();
     let mut accepted = Vec::new();
     let mut added = Vec::new();
+    let groups = services.chunk_by(|_, next| next.is_variant);
+    let places: Vec<_> = groups
+        .flat_map(|ways| (1..=ways.len()).map(|way| (way, ways.len())))
+        .collect();
     for (index, mut candidate) in services.into_iter().enumerate() {
+        let (way, ways) = places[index];
         let service = &candidate.form.service;
         let settings = &candidate.form.settings.plain;
         let why = match candidate.standing {
-            Standing::Present => Code::AlreadyPresent.with("name", &candidate.name),
-            Standing::Clash if !options.rename => Code::NameInUse.with("name", &service.name),
+            _ if ways > 1 && way != options.variant => Code::OtherVariant
+                .with("number", way)
+                .with("target", target(&candidate)),
+            Standing::Present if !options.again => {
+                Code::AlreadyPresent.with("name", &candidate.name)
+            }
+            Standing::Clash if !options.rename && !options.again => {
+                Code::NameInUse.with("name", &service.name)
+            }
             standing => {
-                if standing == Standing::New {
-                    candidate.name.clone_from(&service.name);
-                }
+                let is_new = standing == Standing::New;
+                candidate.name.clone_from(if is_new {
+                    &service.name
+                } else {
+                    &candidate.free_name
+                });
                 accepted.push(Accepted {
                     index,
                     name: candidate.name.clone(),
@@ -180,7 +203,14 @@ fn source(options: &Options) -> Result<Source> {
     let Some(given) = options.source.clone() else {
         return Ok(Source::Machine);
     };
-    let url_starts = ["http://", "https://", "github.com/"];
+    let url_starts = [
+        "http://",
+        "https://",
+        "github.com/",
+        "cursor:",
+        "vscode:",
+        "vscode-insiders:",
+    ];
     let source = if given == "-" {
         standard_input()?
     } else if Path::new(&given).exists() {

@@ -53,6 +53,12 @@ bodies! {
         pub standing: Standing,
         /// The name under which it is present, or else a free name for it.
         pub name: String,
+        /// The name under which it can be added, even if it is present.
+        #[serde(default)]
+        pub free_name: String,
+        /// It is another way to run the service before it, such as with Docker. Add only one of them.
+        #[serde(default)]
+        pub is_variant: bool,
         pub placeholders: Vec<Placeholder>,
         pub variables: Vec<VariableUse>,
         /// Kept in the settings for reference, and never acted on.
@@ -64,7 +70,14 @@ bodies! {
         pub text: String,
         pub description: String,
         pub secret: bool,
+        /// The import is refused without a value.
         pub required: bool,
+        /// Without a value, its variable, header or argument is left out.
+        #[serde(default)]
+        pub optional: bool,
+        /// It is the value of the flag before it, which is left out with it.
+        #[serde(skip)]
+        pub follows_flag: bool,
         pub default: String,
     }
 
@@ -105,6 +118,9 @@ bodies! {
         pub next_cursor: Option<String>,
         /// Why there are only the bundled entries, and none of the registry's.
         pub fallback: Option<Message>,
+        /// While the registry is still being read for a search: how many of its entries have been. Ask again.
+        #[serde(default)]
+        pub loading: Option<usize>,
     }
 
     pub struct CatalogEntry {

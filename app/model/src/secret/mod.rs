@@ -7,8 +7,8 @@ use std::fmt;
 
 pub use self::parts::Place;
 use self::parts::secret_parts;
-pub use self::shapes::is_plain_setting;
-use self::shapes::{is_key_like, is_secret_name};
+use self::shapes::is_key_like;
+pub use self::shapes::{is_plain_setting, is_secret_name};
 
 /// Text that may hold a credential. It has no `Display` or `Serialize`, and `Debug` hides it.
 #[derive(Clone, Default, PartialEq, Eq)]

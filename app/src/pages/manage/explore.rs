@@ -29,9 +29,20 @@ pub fn ExploreTab() -> impl IntoView {
         move |_, _, _| cursors.write().clear(),
         false,
     );
+    let ask_again = Trigger::new();
     let resource = fetched(move || {
         depend_on(source);
+        ask_again.track();
         api::catalog(&search.read(), cursors.read().last().map(String::as_str))
+    });
+    // The server holds each answer back for a moment while it reads the registry.
+    Effect::new(move || {
+        if resource
+            .get()
+            .is_some_and(|page| page.is_ok_and(|page| page.loading.is_some()))
+        {
+            ask_again.notify();
+        }
     });
     // A catalog that has shrunk may end before this page.
     Effect::new(move || {
@@ -94,13 +105,25 @@ fn CatalogList(
 ) -> impl IntoView {
     let bundled = move || {
         let wording = t(
-            "The registry cannot be reached, so this is the bundled catalog. {}",
-            "无法访问注册表，当前显示的是内置目录。{}",
+            "The registry cannot be read, so its entries are missing. {}",
+            "无法读取注册表，因此缺少其中的条目。{}",
         );
         let text = fill(wording, say(page.read().fallback.as_ref()?));
         Some(view! {
             <div class="fields">
                 <Notice tone=Tone::Info text />
+            </div>
+        })
+    };
+    let loading = move || {
+        let wording = t(
+            "Still reading the registry: {} entries so far.",
+            "正在读取注册表，目前已有 {} 个条目。",
+        );
+        let text = fill(wording, page.read().loading?);
+        Some(view! {
+            <div class="fields">
+                <span class="spinner" role="status">{text}</span>
             </div>
         })
     };
@@ -112,7 +135,7 @@ fn CatalogList(
     });
     view! {
         <div>
-            {bundled} <Show when=move || page.read().entries.is_empty()>
+            {bundled} {loading} <Show when=move || page.with(|page| page.entries.is_empty() && page.loading.is_none())>
                 <Empty
                     icon=icons::LuSearchX
                     text=t("No entry matches this search.", "没有匹配的条目。")

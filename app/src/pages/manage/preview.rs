@@ -73,6 +73,11 @@ fn Candidates(preview: Preview) -> impl IntoView {
         .enumerate()
         .map(|(index, candidate)| Decision::first(index, candidate))
         .collect();
+    let mut start = 0;
+    for ways in services.chunk_by(|_, next| next.is_variant) {
+        choose_only_one(ways, &decisions[start..start + ways.len()]);
+        start += ways.len();
+    }
     let rows: Vec<_> = services.into_iter().zip(decisions.clone()).collect();
     let chosen = Memo::new(move |_| {
         decisions
@@ -127,6 +132,24 @@ fn Candidates(preview: Preview) -> impl IntoView {
     }
 }
 
+/// Choosing one way to run a service lets go of the others.
+fn choose_only_one(ways: &[Candidate], decisions: &[Decision]) {
+    let switches: Vec<_> = decisions.iter().map(|one| one.is_chosen).collect();
+    if ways.iter().any(|way| way.standing == Standing::Present) {
+        switches[0].set(false);
+    }
+    for &own in &switches {
+        let all = switches.clone();
+        Effect::new(move || {
+            if own.get() {
+                all.iter()
+                    .filter(|other| **other != own)
+                    .for_each(|other| other.set(false));
+            }
+        });
+    }
+}
+
 impl Decision {
     fn first(index: usize, candidate: &Candidate) -> Self {
         let values = candidate
@@ -135,10 +158,10 @@ impl Decision {
             .map(|each| (each.text.clone(), each.default.clone()))
             .collect();
         Self {
-            is_chosen: RwSignal::new(candidate.standing == Standing::New),
+            is_chosen: RwSignal::new(candidate.standing == Standing::New && !candidate.is_variant),
             accepted: RwSignal::new(Accepted {
                 index,
-                name: candidate.name.clone(),
+                name: candidate.free_name.clone(),
                 values,
             }),
         }
@@ -154,8 +177,14 @@ fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
         placeholders,
         variables,
         vendor_fields,
+        is_variant,
+        ..
     } = candidate;
     let (tone, text) = match standing {
+        Standing::New if is_variant => (
+            Tone::Info,
+            t("another way to run it", "另一种运行方式").to_owned(),
+        ),
         Standing::New => (Tone::Good, t("new", "新服务").to_owned()),
         Standing::Present => (
             Tone::Neutral,
@@ -182,11 +211,11 @@ fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
             vendor_fields.join(", "),
         )
     });
-    let can_add = standing != Standing::Present;
+    let is_open = move || standing != Standing::Present && !is_variant || decision.is_chosen.get();
     let add = fill(t("Add {}", "添加 {}"), &form.service.name);
     view! {
         <div class="row tall top">
-            {can_add.then(|| view! { <Checkbox label=add value=decision.is_chosen /> })}
+            <Checkbox label=add value=decision.is_chosen />
             <div class="stack grow">
                 <div class="title">
                     <span class="label">{form.service.name.clone()}</span>
@@ -196,10 +225,9 @@ fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
                 <CodeBlock text=facts(&form) />
                 {variables.into_iter().map(sends).collect_view()}
                 <Hint text=kept.unwrap_or_default() />
-                {can_add
-                    .then(|| {
-                        view! { <Completion accepted=decision.accepted.into() placeholders /> }
-                    })}
+                <Show when=is_open>
+                    <Completion accepted=decision.accepted.into() placeholders=placeholders.clone() />
+                </Show>
             </div>
         </div>
     }
@@ -224,6 +252,8 @@ fn Completion(accepted: Binding<Accepted>, placeholders: Vec<Placeholder>) -> im
             .trim_start_matches("input:");
         let label = if placeholder.required {
             format!("{bare} *")
+        } else if placeholder.optional {
+            fill(t("{} (optional)", "{}（可选）"), bare)
         } else {
             bare.to_owned()
         };

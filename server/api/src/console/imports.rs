@@ -22,21 +22,29 @@ impl Console {
     pub async fn preview_import(&self, source: Source, reveal: bool) -> Result<Preview, Failure> {
         let Found { drafts, skipped } = self.importer.read(source).await.map_err(import_failure)?;
         let mut known = Known::of(&self.snapshot().config);
-        let candidate = |draft: &Draft| {
-            let (standing, name) = known.place(draft);
+        let candidate = |known: &Known, draft: &Draft| {
+            let (standing, name) = known.standing(draft);
             let service = self.shown(&draft.service, reveal);
             Candidate {
                 variables: variables(&draft.service, &service),
                 form: ServiceForm::new(service, draft.settings.clone()),
                 standing,
                 name,
+                free_name: known.free_name(draft.service.key()),
+                is_variant: draft.is_variant,
                 placeholders: draft.placeholders.clone(),
                 vendor_fields: draft.vendor.keys().cloned().collect(),
             }
         };
+        let mut services = Vec::new();
+        // Only one of a service's variants is added, so they do not compete for its name.
+        for variants in drafts.chunk_by(|_, next| next.is_variant) {
+            services.extend(variants.iter().map(|draft| candidate(&known, draft)));
+            known.place(&variants[0]);
+        }
         let preview = Preview {
             id: hub::random_token(),
-            services: drafts.iter().map(candidate).collect(),
+            services,
             skipped,
         };
         self.previews.keep(preview.id.clone(), drafts);
@@ -59,7 +67,8 @@ impl Console {
                 let Some(draft) = drafts.get(choice.index) else {
                     return Err(bad_request("the preview has no such index"));
                 };
-                if known.present(draft).is_none() {
+                // Under a new name, a service that is present is wanted a second time.
+                if known.present(draft).is_none() || !known.has_name(choice.name.trim()) {
                     bodies.push(body_of(draft, choice, &mut known)?);
                 }
             }

@@ -13,8 +13,10 @@ use super::template::json;
 pub struct Known {
     /// Each name's command line or URL.
     by_name: HashMap<String, String>,
-    /// Names by import id, and by the whole of how they connect.
-    by_identity: HashMap<String, String>,
+    /// Names by the whole of how they connect.
+    by_connection: HashMap<String, String>,
+    /// The name and the secrets of each service that came from one entry of a source.
+    by_import: HashMap<String, Vec<(String, Vec<Secret>)>>,
 }
 
 impl Known {
@@ -23,9 +25,11 @@ impl Known {
         for service in &config.services {
             let name = service.key().to_owned();
             if let Some(import_id) = config.settings_of(service).import_id {
-                known.by_identity.insert(import_id, name.clone());
+                known.add_import(import_id, &name, service);
             }
-            known.by_identity.insert(connection(service), name.clone());
+            known
+                .by_connection
+                .insert(connection(service), name.clone());
             known.by_name.insert(name, target(service));
         }
         known
@@ -39,40 +43,62 @@ impl Known {
     pub fn add_draft(&mut self, name: &str, draft: &Draft) {
         self.by_name.insert(name.to_owned(), target(&draft.service));
         if let Some(import_id) = &draft.settings.import_id {
-            self.by_identity.insert(import_id.clone(), name.to_owned());
+            self.add_import(import_id.clone(), name, &draft.service);
         }
     }
 
-    /// The name under which the draft is there already.
+    fn add_import(&mut self, import_id: String, name: &str, service: &Service<Secret>) {
+        let imported = self.by_import.entry(import_id).or_default();
+        imported.push((name.to_owned(), service.secrets()));
+    }
+
+    /// The name under which the draft is there already. With another token, it is another service.
     pub fn present(&self, draft: &Draft) -> Option<String> {
-        let service = &draft.service;
-        let connection = connection(service);
-        let mut identities = draft.settings.import_id.iter().chain([&connection]);
-        if let Some(name) = identities.find_map(|identity| self.by_identity.get(identity)) {
+        if let Some(name) = self.by_connection.get(&connection(&draft.service)) {
             return Some(name.clone());
         }
-        let has_same_target = self.by_name.get(service.key()) == Some(&target(service));
-        has_same_target.then(|| service.key().to_owned())
+        let mut given = draft.service.secrets();
+        let is_open = |secret: &Secret| {
+            draft
+                .placeholders
+                .iter()
+                .any(|open| secret.expose().contains(&open.text))
+        };
+        given.retain(|secret| !is_open(secret));
+        let imported = self.by_import.get(draft.settings.import_id.as_ref()?)?;
+        let same = imported
+            .iter()
+            .find(|(_, secrets)| given.iter().all(|secret| secrets.contains(secret)));
+        same.map(|(name, _)| name.clone())
+    }
+
+    /// The name of a service that is the draft but for its secrets.
+    pub fn namesake(&self, draft: &Draft) -> Option<String> {
+        let name = draft.service.key();
+        (self.by_name.get(name) == Some(&target(&draft.service))).then(|| name.to_owned())
     }
 
     /// How the draft stands, and the name that it has or would get.
-    pub fn place(&mut self, draft: &Draft) -> (Standing, String) {
-        if let Some(name) = self.present(draft) {
-            return (Standing::Present, name);
-        }
+    pub fn standing(&self, draft: &Draft) -> (Standing, String) {
         let wanted = draft.service.key();
-        let standing = if self.has_name(wanted) {
-            Standing::Clash
-        } else {
-            Standing::New
-        };
-        let name = self.free_name(wanted);
-        self.add_draft(&name, draft);
+        match self.present(draft) {
+            Some(name) => (Standing::Present, name),
+            None if self.has_name(wanted) => (Standing::Clash, self.free_name(wanted)),
+            None => (Standing::New, wanted.to_owned()),
+        }
+    }
+
+    /// Like `standing`, and takes that name.
+    pub fn place(&mut self, draft: &Draft) -> (Standing, String) {
+        let (standing, name) = self.standing(draft);
+        if standing != Standing::Present {
+            self.add_draft(&name, draft);
+        }
         (standing, name)
     }
 
     /// The wanted name, or else the first free one of `wanted-2`, `wanted-3` and so on.
-    fn free_name(&self, wanted: &str) -> String {
+    pub fn free_name(&self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         let mut number = 1;
         while self.has_name(&name) {

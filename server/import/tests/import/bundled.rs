@@ -82,14 +82,15 @@ async fn an_entry_that_needs_a_key_asks_for_it_as_a_secret() {
 #[tokio::test]
 async fn it_leads_the_registrys_first_page_and_no_other() {
     let (importer, url) = start().await;
-    let first = importer.catalog(None, "Amap", None).await.unwrap();
-    assert_eq!(titles(&first.entries), ["Amap", "weather"]);
+    let first = importer.catalog(None, "", None).await.unwrap();
+    assert!(titles(&first.entries).contains(&"Amap"));
+    assert_eq!(titles(&first.entries).last(), Some(&"weather"));
     assert!(first.fallback.is_none());
 
     let cursor = first.next_cursor.as_deref();
-    let second = importer.catalog(None, "Amap", cursor).await.unwrap();
+    let second = importer.catalog(None, "", cursor).await.unwrap();
     assert_eq!(titles(&second.entries), ["acme"]);
 
-    let custom = importer.catalog(Some(&url), "Amap", None).await.unwrap();
+    let custom = importer.catalog(Some(&url), "", None).await.unwrap();
     assert_eq!(titles(&custom.entries), ["weather"]);
 }

@@ -155,7 +155,7 @@ async fn github_pages_and_direct_urls_are_read() {
     for (repository, code) in [
         ("limited", Code::RateLimited),
         ("bomb", Code::FileTooLarge),
-        ("missing", Code::DownloadRefused),
+        ("missing", Code::GithubNotFound),
     ] {
         assert_eq!(
             read(&format!("https://github.com/o/{repository}"))

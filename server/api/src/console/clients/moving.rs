@@ -86,6 +86,9 @@ impl Console {
         if let Some(twin) = enabled.find(|service| runs_alike(config, service, &draft)) {
             return Ok((twin.key().to_owned(), None));
         }
+        if let Some(name) = known.namesake(&draft) {
+            return Err(Code::StaysDifferent.with("name", name));
+        }
         let (standing, name) = known.place(&draft);
         if standing == Standing::Present {
             return Err(Code::StaysDifferent.with("name", name));
