@@ -10,6 +10,7 @@ use crate::revise::{
     apply_all, patched_text, require_meaning, require_only_mcp_changed, require_valid,
 };
 use crate::salvage::salvaged;
+use crate::source::Source;
 use crate::toml::{Edit, Path, parse_value, same};
 use crate::{History, Snapshot};
 
@@ -89,6 +90,8 @@ fn settings_text(
     })?;
     let mut edits = Vec::new();
     if !before.sources.settings.is_sound() {
+        let last_keys = &last_sound(File::Settings, baseline, version).value["keys"];
+        edits.extend(returns_of_limits(&intended["keys"], last_keys, now));
         edits.extend(removals_of_revoked_keys(&intended["keys"], now));
     }
     if version.is_undo && before.sources.settings.is_sound() {
@@ -108,16 +111,42 @@ fn settings_text(
 /// The file as it is, made sound if it is not. What a restore leaves alone is taken from this.
 fn sound_text(file: File, before: &Snapshot, baseline: &Snapshot, version: &Recalled) -> String {
     let now = &before.sources[file];
-    let last = &baseline.sources[file];
-    let last = if last.is_sound() && !last.is_blank() {
-        last
-    } else {
-        &version.files.sources[file]
-    };
+    let last = last_sound(file, baseline, version);
     if file == File::Config && now.is_blank() {
         return last.text().to_owned();
     }
     salvaged(file, last.text(), now.text())
+}
+
+fn last_sound<'s>(file: File, baseline: &'s Snapshot, version: &'s Recalled) -> &'s Source {
+    let last = &baseline.sources[file];
+    if last.is_sound() && !last.is_blank() {
+        last
+    } else {
+        &version.files.sources[file]
+    }
+}
+
+/// The line that was taken back may have been a key's limit. Such a key gets the groups that it last had, and
+/// a new one gets none.
+fn returns_of_limits(keys: &Value, last_keys: &Value, broken: &str) -> Vec<Edit> {
+    let written = parse_value(broken).unwrap_or_default();
+    let mut edits = Vec::new();
+    for (name, key) in keys.as_object().into_iter().flatten() {
+        if !key["groups"].is_null() || *key == written["keys"][name] {
+            continue;
+        }
+        let last = &last_keys[name];
+        let groups = if last["sha256"] == key["sha256"] {
+            last["groups"].clone()
+        } else {
+            Value::Array(Vec::new())
+        };
+        if !groups.is_null() {
+            edits.push(Edit::Set(Path::of(&["keys", name, "groups"]), groups));
+        }
+    }
+    edits
 }
 
 /// The edit that broke the file may also have deleted a key, or commented it out.

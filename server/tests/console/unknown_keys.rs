@@ -107,6 +107,26 @@ async fn a_running_console_keeps_its_last_good_settings_and_takes_revocations() 
 }
 
 #[tokio::test]
+async fn a_restore_over_a_misspelt_limit_widens_no_key() {
+    let limited = "[groups.g]\nservices = ['other']\n".to_owned() + &keys(&["old"]);
+    for typo in ["grups = ['g']", "only = ['g']", "groups = ['g'"] {
+        let app = TestApp::with_settings(&two_services(), &format!("{limited}groups = ['g']\n"));
+        let on = json!({"discovery": {"max_results": 3}});
+        let undo = app.patch("/settings", on).await.ok()["undo"].clone();
+        let broken = format!("{limited}{typo}\n{}{typo}\n", keys(&["new"]));
+        app.write("mcp-console.toml", &broken);
+        app.post("/reload", json!({})).await.ok();
+
+        let restore = format!("/history/{undo}/restore");
+        app.post(&restore, json!({})).await.ok();
+        assert_eq!(app.agent_of("old").await.tools().await, ["look"], "{typo}");
+        if status_of(&app, "new").await == 200 {
+            assert!(app.agent_of("new").await.tools().await.is_empty(), "{typo}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn the_api_names_an_unknown_key_or_parameter_and_does_nothing() {
     let app = TestApp::with_settings(&two_services(), "[groups.g]\nservices = []\n");
     let before = [app.config(), app.settings()];
