@@ -162,6 +162,7 @@ codes! {
     ExpectedTableList: "must be a list of tables", "必须是表的列表";
     ExpectedChoice: "must be one of: {choices}", "必须是以下之一：{choices}";
     UnknownKey: "is not a known key. {advice}", "不是已知的键。{advice}";
+    DeleteWithBody: "A DELETE request has no body. Put options such as dry_run in the query.", "DELETE 请求没有请求体。请把 dry_run 等选项放在查询参数中。";
     DidYouMean: "Did you mean “{name}”?", "是否想写“{name}”？";
     KnownKeys: "The keys here are: {names}.", "此处可用的键有：{names}。";
     FilterWithoutService: "has a filter, but no service has this name. Rename it, or delete it.", "设置了过滤，但没有同名的服务。请改名或删除。";

@@ -111,7 +111,7 @@ async fn a_restore_over_a_misspelt_limit_widens_no_key() {
     let limited = "[groups.g]\nservices = ['other']\n".to_owned() + &keys(&["old"]);
     for typo in ["grups = ['g']", "only = ['g']", "groups = ['g'"] {
         let app = TestApp::with_settings(&two_services(), &format!("{limited}groups = ['g']\n"));
-        let on = json!({"discovery": {"max_results": 3}});
+        let on = json!({"discovery": {"max_search_results": 3}});
         let undo = app.patch("/settings", on).await.ok()["undo"].clone();
         let broken = format!("{limited}{typo}\n{}{typo}\n", keys(&["new"]));
         app.write("mcp-console.toml", &broken);
@@ -160,6 +160,9 @@ async fn the_api_names_an_unknown_key_or_parameter_and_does_nothing() {
         assert_eq!(refused.problems()[0].1, "unknown_key");
         assert_has(&refused.text, suggestion);
     }
+    let in_body = app.api(Method::DELETE, "/services/files");
+    let refused = send(in_body.json(&json!({"dry_run": true}))).await;
+    assert_eq!(refused.problems()[0].1, "delete_with_body");
     assert_eq!([app.config(), app.settings()], before);
 }
 

@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
+use axum::body::HttpBody;
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
 use http::Method;
 use model::api::Failure;
-use model::{File, unknown_key};
+use model::{Code, File, unknown_key};
 use utoipa::OpenApi;
 use utoipa::openapi::path::ParameterIn;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
@@ -73,6 +74,11 @@ pub async fn check_query(
                 return Err(invalid_field(File::Config, format!("?{name}"), reason).into());
             }
         }
+    }
+    // Some clients always send `{}`.
+    let has_body = request.body().size_hint().lower() > 2;
+    if request.method() == Method::DELETE && has_body {
+        return Err(invalid_field(File::Config, "", Code::DeleteWithBody).into());
     }
     Ok(next.run(request).await)
 }
