@@ -213,6 +213,7 @@ codes! {
     SignInRequired: "Sign in, or send the admin token as a bearer token.", "请登录，或以 Bearer 令牌发送管理员令牌。";
     WrongToken: "That token is wrong, or the link has been used.", "令牌不正确，或链接已被使用。";
     TokenTooShort: "The admin token in {source} must have at least {least} characters, so that it cannot be guessed. Set a long random one, or remove it to have one generated.", "{source} 中的管理员令牌至少要有 {least} 个字符，以免被猜中。请设置一个较长的随机令牌，或将其删除以自动生成。";
+    TokenNotAscii: "The admin token in {source} may have only English letters, digits and punctuation.", "{source} 中的管理员令牌只能包含英文字母、数字和英文标点。";
     HostRefused: "The host “{host}” is not trusted. Start the console with --trusted-host to allow it.", "主机“{host}”不受信任。请用 --trusted-host 启动控制台以允许它。";
     OriginRefused: "Requests from another site are refused.", "已拒绝来自其他站点的请求。";
     ConsoleUnreachable: "The console does not answer.", "控制台没有响应。";

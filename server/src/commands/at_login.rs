@@ -202,7 +202,7 @@ fn token_to_keep(file: &Path) -> Result<Option<String>> {
     let Some(given) = given_token() else {
         return Ok(None);
     };
-    api::Access::check_length(&given, TOKEN_VARIABLE)?;
+    api::Access::check_usable(&given, TOKEN_VARIABLE)?;
     if !file.exists() {
         return Ok(Some(given));
     }

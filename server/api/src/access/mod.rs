@@ -57,7 +57,7 @@ impl Access {
                 data.path(Self::TOKEN_FILE).display().to_string(),
             ),
         };
-        Self::check_length(&token, &source)?;
+        Self::check_usable(&token, &source)?;
         let token = Secret::from(token);
         let sessions = Sessions::open(token.clone(), data.clone())
             .map_err(|error| config::unwritable(&data.path(""), &error))?;
@@ -73,10 +73,14 @@ impl Access {
     }
 
     /// `source` names the variable or file that gave the token.
-    pub fn check_length(token: &str, source: &str) -> Result<(), Message> {
+    pub fn check_usable(token: &str, source: &str) -> Result<(), Message> {
         if token.chars().count() < SHORTEST_TOKEN {
             let too_short = Code::TokenTooShort.with("source", source);
             return Err(too_short.with("least", SHORTEST_TOKEN));
+        }
+        // Browsers cannot send other characters in a header.
+        if !token.is_ascii() {
+            return Err(Code::TokenNotAscii.with("source", source));
         }
         Ok(())
     }
