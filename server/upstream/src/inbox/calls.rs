@@ -73,6 +73,10 @@ impl Calls {
         self.waiting.insert(id, Waiting { party, queue });
     }
 
+    pub fn is_shared_by_keys(&self) -> bool {
+        self.by_keys == Audience::Nobody
+    }
+
     pub fn remove(&mut self, id: u64, answered: bool) -> Option<Queue> {
         let Waiting { party, queue } = self.waiting.remove(&id)?;
         if let Some(party) = party {

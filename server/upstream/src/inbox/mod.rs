@@ -328,13 +328,14 @@ impl Inbox {
     async fn queue_for(&self, id: u64, message: Incoming) -> Option<Incoming> {
         let hold_up = {
             let mut calls = self.calls.lock();
+            let is_shared_by_keys = calls.is_shared_by_keys();
             let Some(call) = calls.waiting.get_mut(&id) else {
                 return Some(message);
             };
             if let Some(refused) = call.queue.push(Ok(message)) {
                 return Some(refused);
             }
-            call.queue.hold_up()?
+            call.queue.hold_up(is_shared_by_keys)?
         };
         let began = Instant::now();
         let _ = timeout(hold_up.limit, hold_up.room).await;

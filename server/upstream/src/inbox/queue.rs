@@ -20,6 +20,9 @@ const MOST_QUEUED_BYTES: usize = 16 << 20;
 /// One call may hold the reader up for this long in all, since other calls wait meanwhile.
 const MOST_HOLD_UP: Duration = Duration::from_secs(2);
 
+/// The same, where the calls that wait may be another key's.
+const MOST_HOLD_UP_OF_OTHERS: Duration = Duration::from_millis(50);
+
 pub type Event = Result<Incoming, Fault>;
 
 pub struct Queue {
@@ -74,8 +77,13 @@ impl Queue {
         None
     }
 
-    pub fn hold_up(&mut self) -> Option<HoldUp> {
-        let limit = MOST_HOLD_UP.saturating_sub(self.held_up);
+    pub fn hold_up(&mut self, is_shared_by_keys: bool) -> Option<HoldUp> {
+        let most = if is_shared_by_keys {
+            MOST_HOLD_UP_OF_OTHERS
+        } else {
+            MOST_HOLD_UP
+        };
+        let limit = most.saturating_sub(self.held_up);
         let is_crowded = self.events.len() >= CROWDED || self.held.amount() >= CROWDED_BYTES;
         if !is_crowded || limit.is_zero() {
             return None;

@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
-use budget::{Held, Resource};
+use budget::{Account, Held, Resource};
 use bytes::Bytes;
 use model::{Code, Message};
 use net::{Fault, MOST_MESSAGE_MIB};
@@ -60,7 +60,8 @@ impl Stdio {
         let outbox = Arc::new(Outbox {
             waiting: Mutex::new(Waiting {
                 bytes: Vec::new(),
-                held: inbox.account.nothing(Resource::Unsent),
+                // Each process has a share of its own, so that one key's hung instance stops no other.
+                held: Account::default().nothing(Resource::Unsent),
             }),
             filled: Notify::new(),
         });
