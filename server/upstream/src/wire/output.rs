@@ -47,6 +47,9 @@ pub async fn read_lines(mut stdout: ChildStdout, inbox: Arc<Inbox>) -> bool {
         }
         let was_large = buffer.len() > READ_SIZE;
         while let Some(newline) = memchr::memchr(b'\n', &buffer[searched..]) {
+            if searched + newline > MOST_MESSAGE_BYTES {
+                return true;
+            }
             let line = buffer.split_to(searched + newline + 1).freeze();
             // From here on it counts against whoever it is for.
             held.shrink_to(0);
