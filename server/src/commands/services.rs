@@ -48,10 +48,18 @@ pub fn list(target: &Target) -> Result<()> {
         print_json(&state);
         return Ok(());
     }
+    if state.broken {
+        let warning = t!(
+            "A file has a fault, so its latest changes are not in effect. Run “mcp-console check”.",
+            "有文件存在错误，其最新的修改尚未生效。请运行“mcp-console check”。"
+        );
+        eprintln!("{warning}");
+    }
     print_table(state.services.into_iter().map(|row| {
         let reason = row.progress.or(row.reason);
         let reason = reason.as_ref().or(row.maibot_warnings.first());
-        let field = row.field.map(|field| field + ": ").unwrap_or_default();
+        let field = row.field.filter(|field| !field.is_empty());
+        let field = field.map(|field| field + ": ").unwrap_or_default();
         let why = field + &reason.map(say).unwrap_or_default();
         [
             row.name,
