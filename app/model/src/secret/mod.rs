@@ -1,10 +1,12 @@
 //! Which parts of a service are secret, and a type that keeps them from being logged or serialised.
 
+mod command;
 mod parts;
 mod shapes;
 
 use std::fmt;
 
+pub use self::command::hide_in_command;
 pub use self::parts::Place;
 use self::parts::secret_parts;
 use self::shapes::is_key_like;
@@ -190,6 +192,36 @@ mod tests {
         let first = Place::Argument { previous: "" };
         check(first, "db -u me -p hunter22 go", "db -u me -p *");
         check(first, "docker run -p 80:80 x", "docker run -p 80:80 x");
+    }
+
+    #[test]
+    fn an_attached_password_or_one_in_json_is_hidden_and_a_lookalike_is_not() {
+        let first = Place::Argument { previous: "" };
+        check(first, "-pHunter22", "-p*");
+        check(first, "-p=hunter", "-p=*");
+        check(
+            first,
+            r#"{"a":1,"apiKey":"hunter22"}"#,
+            r#"{"a":1,"apiKey":*"#,
+        );
+        for plain in [
+            "-port",
+            "-path=/srv",
+            "-p8080:80",
+            "package==1.2",
+            "mkdir -p data && serve",
+            "x --max-tokens 4096 --keyboard us --no-token serve",
+        ] {
+            check(first, plain, plain);
+        }
+        let mount = "type=bind,src=/a,dst=/b";
+        check(
+            Place::Argument {
+                previous: "--mount",
+            },
+            mount,
+            mount,
+        );
     }
 
     #[test]

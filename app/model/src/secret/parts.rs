@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::shapes::{is_key_like, is_port_package_or_folder, is_secret_name};
+use super::shapes::{has_plain_p, is_key_like, is_port_package_or_folder, is_secret_name};
 
 /// Where a text stands, which decides how much of it is secret.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,9 @@ pub fn secret_parts(text: &str, place: Place<'_>) -> Vec<Range<usize>> {
         Place::Value => from(0),
         Place::Url => url_parts(text, 0),
         Place::Argument { previous } if is_secret_after(previous, text) => from(0),
+        Place::Argument {
+            previous: "--mount",
+        } if !text.split('=').any(is_secret_name) => Vec::new(),
         Place::Argument { .. } => argument_parts(text),
     }
 }
@@ -31,14 +34,17 @@ pub fn secret_parts(text: &str, place: Place<'_>) -> Vec<Range<usize>> {
 fn argument_parts(text: &str) -> Vec<Range<usize>> {
     let mut parts = Vec::new();
     let mut start = 0;
-    let mut previous = "";
+    let (mut before_previous, mut previous) = ("", "");
     for word in text.split_inclusive(char::is_whitespace) {
-        let secret = if is_secret_flag(word.trim_end()) {
+        let is_folder_or_package = previous == "-p" && has_plain_p(before_previous);
+        let secret = if let Some(start) = attached_password(word.trim_end()) {
+            Some(start)
+        } else if is_secret_flag(word.trim_end()) {
             Some(word.len())
-        } else if is_secret_after(previous, word.trim_end()) {
+        } else if is_secret_after(previous, word.trim_end()) && !is_folder_or_package {
             Some(0)
         } else {
-            assigned_value(word)
+            json_value(word).or_else(|| assigned_value(word))
         };
         if let Some(offset) = secret {
             parts.push(start + offset..text.len());
@@ -49,10 +55,27 @@ fn argument_parts(text: &str) -> Vec<Range<usize>> {
         }
         start += word.len();
         if !word.trim().is_empty() {
-            previous = word.trim_end();
+            (before_previous, previous) = (previous, word.trim_end());
         }
     }
     parts
+}
+
+/// Where the value starts in `-pSecret1` or `-p=secret`. Small letters alone are a flag, as in `-port`.
+fn attached_password(word: &str) -> Option<usize> {
+    let rest = word.strip_prefix("-p")?;
+    let value = rest.strip_prefix('=').unwrap_or(rest);
+    let name = rest.split('=').next().unwrap_or_default();
+    let is_flag = !name.is_empty() && name.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+    (!is_flag && is_secret_after("-p", value)).then_some(word.len() - value.len())
+}
+
+/// Where the value starts in `{"apiKey":"value"}`.
+fn json_value(word: &str) -> Option<usize> {
+    word.match_indices("\":").find_map(|(end, colon)| {
+        let name = word[..end].rsplit('"').next()?;
+        is_secret_name(name).then_some(end + colon.len())
+    })
 }
 
 /// Where the value starts in `NAME=value`, `--token=value` or `--env=NAME=value`.
@@ -63,7 +86,8 @@ fn assigned_value(word: &str) -> Option<usize> {
         && bare
             .chars()
             .all(|c| c.is_alphanumeric() || "_.-".contains(c));
-    if !is_name {
+    let is_pinned_version = value.starts_with('=') && value[1..].starts_with(char::is_numeric);
+    if !is_name || is_pinned_version {
         return None;
     }
     let start = name.len() + 1;

@@ -14,8 +14,19 @@ pub fn is_secret_name(word: &str) -> bool {
         "bearer",
         "credential",
     ];
-    let lower_case = word.to_ascii_lowercase();
-    !word.contains(['=', ' ']) && WORDS.iter().any(|secret| lower_case.contains(secret))
+    const HARMLESS: [&str; 6] = [
+        "keyboard",
+        "keyword",
+        "max-tokens",
+        "max_tokens",
+        "tokenizer",
+        "bypass",
+    ];
+    let without = |name: String, harmless: &&str| name.replace(harmless, "");
+    let name = HARMLESS.iter().fold(word.to_ascii_lowercase(), without);
+    !word.contains(['=', ' '])
+        && !word.starts_with("--no-")
+        && WORDS.iter().any(|secret| name.contains(secret))
 }
 
 /// Whether a variable or header is surely no secret, as `NODE_ENV=production` is. In doubt, it is one.
@@ -58,6 +69,13 @@ pub fn is_key_like(word: &str) -> bool {
         || word
             .split(|c: char| !c.is_ascii_alphanumeric())
             .any(is_long_run)
+}
+
+/// Whether `-p` names a folder or package when it follows this program.
+pub fn has_plain_p(program: &str) -> bool {
+    let file = program.rsplit(['/', '\\']).next().unwrap_or_default();
+    let name = file.split('.').next().unwrap_or_default();
+    ["mkdir", "npx", "bunx", "pnpx", "uvx"].contains(&name)
 }
 
 /// What `-p` stands for in docker, npx, uvx and mkdir. Elsewhere it is usually a password.

@@ -9,6 +9,7 @@ use model::api::{
     VariableUse,
 };
 use model::forms::ServiceForm;
+use model::secret::hide_in_command;
 use model::{Code, File, Secret, Service, Transport};
 use serde_json::Value;
 
@@ -24,7 +25,12 @@ impl Console {
         let mut known = Known::of(&self.snapshot().config);
         let candidate = |known: &Known, draft: &Draft| {
             let (standing, name) = known.standing(draft);
-            let service = self.shown(&draft.service, reveal);
+            let mut service = self.shown(&draft.service, reveal);
+            if !reveal {
+                let Service { command, args, .. } = draft.service.revealed();
+                (service.command, service.args) =
+                    hide_in_command(&command, &args, &mut |_, secret| self.masker.mask(secret));
+            }
             Candidate {
                 variables: variables(&draft.service, &service),
                 form: ServiceForm::new(service, draft.settings.clone()),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use model::api::ExportedVariable;
-use model::secret::{Place, hide, is_plain_setting};
+use model::secret::{Place, hide, hide_in_command, is_plain_setting};
 use model::{AuthMode, Secret, Service};
 use regex::Regex;
 use sha2::{Digest, Sha256};
@@ -16,8 +16,6 @@ static REFERENCES: LazyLock<Regex> =
 
 /// Text around a reference that is no longer than this, such as `Token `, is no secret.
 const LONGEST_GLUE: usize = 7;
-
-const SHELL_FLAGS: [&str; 5] = ["-c", "-lc", "-ec", "/c", "-command"];
 
 /// Names are chosen among all services, exported or not, so that two exports cannot share one.
 pub struct Variables {
@@ -69,13 +67,10 @@ impl Variables {
             count += 1;
             self.add(format!("{prefix}_SECRET_{count}"), owner, field)
         };
-        service.command = in_argument(&service.command, "", &mut || numbered("command"));
-        let mut previous = "";
-        for (index, word) in stored.args.iter().map(Secret::expose).enumerate() {
-            service.args[index] =
-                in_argument(word, previous, &mut || numbered(&format!("args.{index}")));
-            previous = word;
-        }
+        (service.command, service.args) =
+            hide_in_command(&service.command, &service.args, &mut |field, _| {
+                numbered(field)
+            });
         service.url = hide(&service.url, Place::Url, &mut |_| numbered("url"));
 
         for (name, value) in &mut service.env {
@@ -167,83 +162,9 @@ fn in_value(name: &str, value: &str, variable: impl FnOnce() -> String) -> Strin
     variable()
 }
 
-/// A form masks the whole rest of a shell line. Here the line must still run, so each secret ends
-/// where the shell would end it.
-fn in_argument(text: &str, previous: &str, variable: &mut dyn FnMut() -> String) -> String {
-    if !SHELL_FLAGS.contains(&&*previous.to_ascii_lowercase()) {
-        return hide(text, Place::Argument { previous }, &mut |_| variable());
-    }
-    let mut line = String::new();
-    let mut rest = text.to_owned();
-    while !rest.is_empty() {
-        let mut next = String::new();
-        line += &hide(&rest, Place::Argument { previous: "" }, &mut |tail| {
-            let (opening, word, after) = first_word(tail);
-            let is_shells_own = word.is_empty() || word.starts_with('$') && !word.contains(":-");
-            let replaced = if is_shells_own {
-                word.to_owned()
-            } else {
-                variable()
-            };
-            // Only a part of a URL can end before the line does, and that has no space in it.
-            let (closing, later) =
-                after.split_at(after.find(char::is_whitespace).unwrap_or(after.len()));
-            later.clone_into(&mut next);
-            format!("{opening}{replaced}{closing}")
-        });
-        if next.len() >= rest.len() {
-            break;
-        }
-        rest = next;
-    }
-    line
-}
-
-/// Splits what comes before a shell's word, the word, and all that follows it.
-fn first_word(text: &str) -> (&str, &str, &str) {
-    let quotes = ['"', '\''];
-    let spaces = text.len() - text.trim_start().len();
-    let opening = text[spaces..].chars().next().filter(|c| quotes.contains(c));
-    let (before, text) = text.split_at(spaces + usize::from(opening.is_some()));
-    // A quote without a partner was opened before this text, as in `-e "TOKEN=a b"`.
-    let unpaired = quotes
-        .into_iter()
-        .find(|quote| text.matches(*quote).count() % 2 == 1);
-    let mut is_escaped = false;
-    let ends_word = |c: char| {
-        let was_escaped = is_escaped;
-        is_escaped = c == '\\' && !was_escaped;
-        !was_escaped
-            && opening
-                .or(unpaired)
-                .map_or(c.is_whitespace() || ";&|)".contains(c), |quote| c == quote)
-    };
-    let (word, after) = text.split_at(text.find(ends_word).unwrap_or(text.len()));
-    (before, word, after)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_shell_line_loses_its_secrets_and_nothing_else() {
-        for (line, expected) in [
-            ("TOKEN=abc exec x", "TOKEN=* exec x"),
-            (
-                "A='a b' B=c\\ d; x --token  \"e f\" --port 1",
-                "A='*' B=*; x --token  \"*\" --port 1",
-            ),
-            ("run -e \"KEY=a b\" image", "run -e \"KEY=*\" image"),
-            (
-                "A=$MINE x 'db://u:pw@h/d' -p hunter22",
-                "A=$MINE x 'db://u:*@h/d' -p *",
-            ),
-        ] {
-            assert_eq!(in_argument(line, "-c", &mut || "*".into()), expected);
-        }
-        assert_eq!(in_argument("KEY=a b", "-e", &mut || "*".into()), "KEY=*");
-    }
 
     #[test]
     fn only_a_value_that_is_surely_plain_stays() {
