@@ -7,7 +7,7 @@ use model::now_ms;
 use model::secret::{HIDDEN, pieces_of};
 use model::{Message, Secret};
 use parking_lot::{Mutex, RwLock};
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 const MOST_LINES: usize = 1000;
 const MOST_LINE_BYTES: usize = 2000;
@@ -78,14 +78,8 @@ impl Log {
         let pieces = secrets.iter().flat_map(|secret| pieces_of(secret.expose()));
         let mut known = self.secrets.write();
         for piece in pieces {
-            // A service may print it as it would use it, or as its language quotes it.
-            let decoded = percent_decode_str(piece).decode_utf8_lossy().into_owned();
-            let spellings = [piece.to_owned(), decoded, piece.escape_debug().to_string()];
-            known.extend(
-                spellings
-                    .into_iter()
-                    .filter(|one| one.len() >= SHORTEST_SECRET),
-            );
+            let spellings = spellings_of(piece).into_iter();
+            known.extend(spellings.filter(|one| one.len() >= SHORTEST_SECRET));
         }
     }
 
@@ -153,6 +147,33 @@ impl Log {
     }
 }
 
+/// A service may print a secret as it would use it, put it in a URL, or quote it as its language does.
+fn spellings_of(secret: &str) -> Vec<String> {
+    const IN_URL: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
+    if secret.len() < SHORTEST_SECRET {
+        return Vec::new();
+    }
+    let as_ascii_json = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    let quoted = secret.escape_debug().to_string();
+    let encoded = utf8_percent_encode(secret, IN_URL).to_string();
+    vec![
+        secret.to_owned(),
+        percent_decode_str(secret).decode_utf8_lossy().into_owned(),
+        encoded.replace("%2F", "/"),
+        encoded.replace("%20", "+"),
+        encoded,
+        quoted.encode_utf16().map(as_ascii_json).collect(),
+        quoted,
+    ]
+}
+
 #[cfg(test)]
 mod tests {
     use model::{Code, Language};
@@ -166,6 +187,14 @@ mod tests {
         let text = "db://me:pass%40word@host and pass@word fail";
         assert_eq!(log.excerpt(text, 100), "•••• and •••• fail");
         assert_eq!(log.excerpt(text, 31), "•••• and ••••…");
+    }
+
+    #[test]
+    fn a_secret_is_hidden_in_a_url_and_in_json() {
+        let log = Log::default();
+        log.add_secrets(&["a+b/密码".to_owned().into()]);
+        let text = r"a%2Bb%2F%E5%AF%86%E7%A0%81 a+b/\u5bc6\u7801";
+        assert_eq!(log.excerpt(text, 100), "•••• ••••");
     }
 
     #[test]

@@ -224,6 +224,11 @@ impl Launch {
         let mut args: Vec<_> = args
             .map(|argument| variables.expand_leniently(&with_home(argument.expose())))
             .collect();
+        // A secret may be part text and part variable.
+        let previous_words = std::iter::once("").chain(args.iter().map(String::as_str));
+        for (word, previous) in args.iter().zip(previous_words) {
+            secrets.extend(secrets_in(word, Place::Argument { previous }));
+        }
         // `which` knows PATHEXT, so `npx` finds `npx.cmd` on Windows.
         let find = |command: &str| which::which_in(command, Some(&path), &cwd);
         if cfg!(windows)
