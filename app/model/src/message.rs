@@ -224,6 +224,7 @@ codes! {
     SwitchedOff: "MCP is switched off.", "MCP 总开关已关闭。";
     Connecting: "Connecting…", "正在连接…";
     Downloading: "Its first start downloads it, which can take minutes. {seconds} s so far. {printed}", "首次启动需要下载，可能需要几分钟。已用时 {seconds} 秒。{printed}";
+    DownloadFailed: "It could not be downloaded. Check the network, the mirror and the package's name. {stderr}", "下载失败。请检查网络、镜像源和软件包名称。{stderr}";
     CommandNotFound: "{summary} PATH searched: {path}", "{summary}已搜索的 PATH：{path}";
     CommandHasSpaces: "{summary} PATH searched: {path}", "{summary}已搜索的 PATH：{path}";
     CommandMissing: "The command “{command}” was not found. {advice}", "找不到命令“{command}”。{advice}";

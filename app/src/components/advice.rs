@@ -44,6 +44,7 @@ enum Remedy {
     None,
     SignIn,
     AllowFolders,
+    SetMirror,
     /// The field at this path is at fault. Retrying helps too, if the fault may be the other end's.
     Edit {
         field: String,
@@ -128,6 +129,7 @@ fn explained(row: &ServiceRow, reason: &Message) -> Concern {
             ("", edit("command", false))
         }
         (_, Code::ProjectFoldersMissing) => ("", Remedy::AllowFolders),
+        (_, Code::DownloadFailed) => ("", Remedy::SetMirror),
         (_, Code::FolderMissing) => ("", edit("settings.cwd", false)),
         (_, Code::VariableUnset | Code::EnvFileLine) => ("", edit("settings.env_file", true)),
         (_, Code::HttpDenied) => (t("Token", "令牌"), edit("authorization", false)),
@@ -187,7 +189,7 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
         Concern::Downloading => view! {
             <div class="advice">
                 <span class="cause">{move || row.read().progress.as_ref().map(say)}</span>
-                <Link label=t("Set a mirror", "设置镜像源") to=with_tab(MANAGE, "settings") />
+                <MirrorLink />
             </div>
         }
         .into_any(),
@@ -323,6 +325,11 @@ fn RemedyButtons(remedy: Remedy, address: Address) -> impl IntoView {
         Remedy::AllowFolders => {
             view! { <Link label=t("Connect", "接入") to="/connect" /> }.into_any()
         }
+        Remedy::SetMirror => view! {
+            <MirrorLink />
+            {retry()}
+        }
+        .into_any(),
         Remedy::Edit { field, or_retry } => view! {
             <Link label=t("Edit", "编辑") to=with_query(&page, "field", &field) />
             {or_retry.then(retry)}
@@ -334,6 +341,11 @@ fn RemedyButtons(remedy: Remedy, address: Address) -> impl IntoView {
         }
         .into_any(),
     }
+}
+
+#[component]
+fn MirrorLink() -> impl IntoView {
+    view! { <Link label=t("Set a mirror", "设置镜像源") to=with_tab(MANAGE, "settings") /> }
 }
 
 /// After a rename by hand, the filter that was meant for a service has lost it.

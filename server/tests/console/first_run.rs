@@ -99,6 +99,15 @@ async fn a_first_download_shows_its_progress() {
     assert!(app.agent().await.inspect("").await["env"]["npm_config_loglevel"].is_null());
 }
 
+#[tokio::test]
+async fn a_failed_download_is_called_one() {
+    let dir = folder(&entry("npx", ""), "");
+    let bin = stand_in(&dir, "npx", "echo 'npm error 404 Not Found' >&2; exit 1");
+    let path = format!("{}:/usr/bin:/bin", bin.display());
+    let app = TestApp::launch(dir, &[], &[("PATH", &path)]);
+    assert_has(&app.failed("npx").await, "could not be downloaded");
+}
+
 #[test]
 fn the_terminal_follows_the_locale_but_json_does_not() {
     let dir = folder(&entry("a", ""), "");

@@ -174,7 +174,8 @@ impl Supervisor<'_> {
                 .with("seconds", (LONGEST_TURN + began.elapsed()).as_secs())
                 .with("printed", printed.lines().last().unwrap_or_default());
             self.publish(|old| Status {
-                progress: Some(progress),
+                // While it is tried again, the row keeps saying why it failed.
+                progress: (old.state != ServiceState::Error).then_some(progress),
                 ..old.clone()
             });
             sleep(Duration::from_secs(1)).await;

@@ -140,6 +140,7 @@ async fn run_process(
     let stderr = inbox.log.last_words(first_line);
     inbox.close(match status {
         _ if too_large => Code::MessageTooLarge.with("most", MOST_MESSAGE_MIB),
+        Some(_) if is_failed_download(&stderr) => Code::DownloadFailed.with("stderr", stderr),
         Some(status) => exit_message(status, &stderr),
         None => Code::ClosedOutput.with("stderr", stderr),
     });
@@ -149,6 +150,20 @@ fn spawn<T: Send + 'static>(
     task: impl Future<Output = T> + Send + 'static,
 ) -> AbortOnDropHandle<T> {
     AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
+}
+
+/// Whether these are the last words of npm or uv when it cannot get a package.
+fn is_failed_download(stderr: &str) -> bool {
+    const SIGNS: [&str; 6] = [
+        "npm error 404",
+        "npm error network",
+        "npm error If you are behind a proxy",
+        "error: Failed to fetch",
+        "× Failed to download",
+        "× No solution found when resolving",
+    ];
+    let is_sign = |line: &str| SIGNS.iter().any(|sign| line.starts_with(sign));
+    stderr.lines().any(is_sign)
 }
 
 /// Says how a process ended, and what it printed last.
