@@ -370,7 +370,7 @@ codes! {
     RateLimited: "GitHub's rate limit for this address is used up. Try again in {minutes} min.", "此地址的 GitHub 访问额度已用完，请在 {minutes} 分钟后重试。";
     DownloadRefused: "{path} answered HTTP {status}.", "{path} 返回 HTTP {status}。";
     AddressRefused: "{path} is refused: a catalog or a redirect may only lead to a public http(s) address.", "已拒绝 {path}：目录或重定向只能指向公网的 http(s) 地址。";
-    NotCatalog: "{path} is neither a registry nor a PyGPT catalog.", "{path} 既不是注册表，也不是 PyGPT 目录。";
+    NotCatalog: "{path} is neither a registry nor a PyGPT catalog.", "{path} 既不是 MCP Registry，也不是 PyGPT 目录。";
     AlreadyPresent: "It is already there, as “{name}”.", "已存在，名称为“{name}”。";
     OtherVariant: "This is another way to run it, which --variant {number} adds: {target}", "这是另一种运行方式，可用 --variant {number} 添加：{target}";
     GithubNotFound: "GitHub has nothing at {path}. Check the address. A private repository cannot be read: download it as a zip, and import that.", "GitHub 上找不到 {path}。请检查地址。私有仓库无法读取：请将其下载为 zip 后再导入。";

@@ -8,6 +8,7 @@ use model::{Code, Message};
 use net::shown;
 use parking_lot::Mutex;
 use serde_json::Value;
+use tokio::time::timeout;
 use url::Url;
 
 use crate::Found;
@@ -15,7 +16,7 @@ use crate::blocking::blocking;
 use crate::catalog_rows::{Row, Rows, mentions, page_url};
 use crate::document::{Document, decode};
 use crate::fetcher::{Fetcher, parse_url};
-use crate::registry_copy::RegistryCopy;
+use crate::registry_copy::{PATIENCE, RegistryCopy};
 use crate::syntax::Syntax;
 
 const BUNDLED: &str = include_str!("../catalog.json");
@@ -57,7 +58,7 @@ impl Catalog {
         }
         let bundled =
             serde_json::from_str(BUNDLED).map_err(|error| Code::Internal.with("cause", error))?;
-        let source = "the bundled catalog";
+        let source = "mcp-console";
         let mut page = self.page(matching(Rows::of(&bundled, source)?, search), source, None);
         match loaded {
             Ok(mut registry) => {
@@ -96,14 +97,32 @@ impl Catalog {
         if url.path() == "/" {
             url.set_path("/v0.1/servers");
         }
-        let source = shown(&url);
-        if url.path().ends_with("/servers") && url.host_str() != Some("github.com") {
-            if !search.is_empty() {
-                return self.search_registry(&url, search).await;
-            }
-            url = page_url(&url, REGISTRY_PAGE, ("cursor", cursor));
+        if !url.path().ends_with("/servers") || url.host_str() == Some("github.com") {
+            return self.load_page(fetcher, &url, shown(&url), search).await;
         }
-        let bytes = fetcher.fetch(&url, url.host_str()).await?.bytes;
+        if !search.is_empty() {
+            return self.search_registry(&url, search).await;
+        }
+        let page = page_url(&url, REGISTRY_PAGE, ("cursor", cursor));
+        let loading = self.load_page(fetcher, &page, shown(&url), search);
+        if cursor.is_some() {
+            return loading.await;
+        }
+        // A slow registry must not keep the bundled entries from being shown.
+        match timeout(PATIENCE, loading).await {
+            Ok(loaded) => loaded,
+            Err(_) => self.search_registry(&url, search).await,
+        }
+    }
+
+    async fn load_page(
+        &self,
+        fetcher: &Fetcher,
+        url: &Url,
+        source: String,
+        search: &str,
+    ) -> Result<CatalogPage, Message> {
+        let bytes = fetcher.fetch(url, url.host_str()).await?.bytes;
         let name = source.clone();
         let read = move || Rows::of(&Syntax::Json.parse(&decode(&name, &bytes)?, &name)?, &name);
         Ok(self.page(

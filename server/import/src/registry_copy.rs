@@ -25,7 +25,7 @@ const MOST_PAGES: usize = 1000;
 const MOST_MIB: usize = 128;
 
 /// A search waits this long for the copy, and then makes do with what has come.
-const PATIENCE: Duration = Duration::from_millis(1500);
+pub const PATIENCE: Duration = Duration::from_millis(1500);
 
 pub struct RegistryCopy {
     url: Url,
@@ -77,7 +77,7 @@ impl RegistryCopy {
             && query.chars().count() >= 3
             && self.held.lock().names_searched.insert(query.to_owned())
         {
-            let _ = self.read_page(("search", Some(query))).await;
+            let _ = timeout(PATIENCE, self.read_page(("search", Some(query)))).await;
         }
         let query = query.to_lowercase();
         blocking(move || {

@@ -58,7 +58,7 @@ pub fn ExploreTab() -> impl IntoView {
     let install = move || reader.read(&Source::Catalog(chosen.get_untracked()));
     let hint = t(
         "An MCP registry, or a catalog in PyGPT's format; a GitHub page will do. Empty means the official registry.",
-        "MCP 注册表，或 PyGPT 格式的目录（可以是 GitHub 页面）。留空则使用官方注册表。",
+        "MCP Registry（在线目录），或 PyGPT 格式的目录（可以是 GitHub 页面）。留空则使用官方在线目录。",
     );
     view! {
         <ImportPreview reader />
@@ -106,7 +106,7 @@ fn CatalogList(
     let bundled = move || {
         let wording = t(
             "The registry cannot be read, so its entries are missing. {}",
-            "无法读取注册表，因此缺少其中的条目。{}",
+            "无法读取在线目录，因此缺少其中的条目。{}",
         );
         let text = fill(wording, say(page.read().fallback.as_ref()?));
         Some(view! {
@@ -118,7 +118,7 @@ fn CatalogList(
     let loading = move || {
         let wording = t(
             "Still reading the registry: {} entries so far.",
-            "正在读取注册表，目前已有 {} 个条目。",
+            "正在读取在线目录，目前已有 {} 个条目。",
         );
         let text = fill(wording, page.read().loading?);
         Some(view! {
