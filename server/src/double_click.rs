@@ -1,6 +1,8 @@
 //! What the program does on Windows when it is given no arguments, as by a double click.
 
 use std::env;
+use std::net::{Ipv4Addr, TcpListener};
+use std::ops::Range;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -10,6 +12,8 @@ use crate::cli::Files;
 use crate::commands::{Cli, Command};
 use crate::running;
 use crate::words::t;
+
+const USUAL_PORTS: Range<u16> = 8741..8761;
 
 pub fn is_how_it_started() -> bool {
     cfg!(windows) && env::args_os().len() == 1
@@ -26,11 +30,18 @@ pub fn command() -> Result<Command> {
         )
     );
     let data = Files::default().without_search().data_path()?;
-    let words: &[&str] = match running::address(&data) {
-        Some(_) => &["mcp-console", "open"],
-        None => &["mcp-console", "serve", "--open"],
-    };
-    Ok(Cli::parse_from(words).command)
+    if running::address(&data).is_some() {
+        return Ok(Cli::parse_from(["mcp-console", "open"]).command);
+    }
+    let listen = format!("127.0.0.1:{}", free_port(running::last_port(&data)));
+    Ok(Cli::parse_from(["mcp-console", "serve", "--open", "--listen", &listen]).command)
+}
+
+/// Agents know the port that it last had, so that one comes first.
+fn free_port(last: Option<u16>) -> u16 {
+    let is_free = |port: &u16| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok();
+    let mut ports = last.into_iter().chain(USUAL_PORTS);
+    ports.find(is_free).unwrap_or(USUAL_PORTS.start)
 }
 
 /// The window closes with the program, and would take the explanation with it.
@@ -41,5 +52,19 @@ pub fn wait_if_failed(code: ExitCode) {
             t!("Press Enter to close this window.", "按回车键关闭此窗口。")
         );
         let _ = std::io::stdin().read_line(&mut String::new());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_port_is_kept_unless_it_is_taken() {
+        let other_program = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let last = other_program.local_addr().unwrap().port();
+        assert!(USUAL_PORTS.contains(&free_port(Some(last))));
+        drop(other_program);
+        assert_eq!(free_port(Some(last)), last);
     }
 }

@@ -108,6 +108,14 @@ pub fn address(data: &Path) -> Option<Url> {
     if !matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)) {
         return None;
     }
+    last_address(data)
+}
+
+pub fn last_port(data: &Path) -> Option<u16> {
+    last_address(data)?.port()
+}
+
+fn last_address(data: &Path) -> Option<Url> {
     let text = fs::read_to_string(data.join(ADDRESS_FILE)).ok()?;
     text.trim().parse().ok()
 }
