@@ -14,17 +14,23 @@ use crate::words::clock_time;
 /// MaiBot's connection and calls are not in the state that the page polls.
 const REFRESH_EVERY: Duration = Duration::from_secs(5);
 
-/// It shows nothing unless the console has MaiBot's own file.
 #[component]
 pub fn MaibotCard() -> impl IntoView {
     let is_direct = ui().watch(|state| state.shared_with_maibot);
     let is_routed = ui().watch(|state| state.services_path.is_some());
+    let not_found = t(
+        "MaiBot's own file was not found here. If you use MaiBot, start the console in the folder that has its “config” folder.",
+        "这里没有找到麦麦的配置文件。如果你使用麦麦，请在含有其“config”文件夹的那一层启动控制台。",
+    );
     view! {
         <Show when=move || is_direct.get()>
             <Offer />
         </Show>
         <Show when=move || is_routed.get()>
             <Routed />
+        </Show>
+        <Show when=move || !is_direct.get() && !is_routed.get()>
+            <Hint text=not_found />
         </Show>
     }
     .into_any()
