@@ -221,7 +221,7 @@ codes! {
     TaskRestarted: "A part of the console, “{name}”, has ended and is being started again: {cause}", "控制台的组件“{name}”意外结束，正在重新启动：{cause}";
 
     // Connections
-    SwitchedOff: "MCP is switched off.", "MCP 总开关已关闭。";
+    SwitchedOff: "MCP is switched off. The switch is in “Manage services”.", "MCP 总开关已关闭，可在“管理服务”中打开。";
     Connecting: "Connecting…", "正在连接…";
     Downloading: "Its first start downloads it, which can take minutes. {seconds} s so far. {printed}", "首次启动需要下载，可能需要几分钟。已用时 {seconds} 秒。{printed}";
     DownloadFailed: "It could not be downloaded. Check the network, the mirror and the package's name. {stderr}", "下载失败。请检查网络、镜像源和软件包名称。{stderr}";
@@ -229,7 +229,7 @@ codes! {
     CommandHasSpaces: "{summary} PATH searched: {path}", "{summary}已搜索的 PATH：{path}";
     CommandMissing: "The command “{command}” was not found. {advice}", "找不到命令“{command}”。{advice}";
     SplitCommand: "Put only the program in the command, and the rest in the arguments.", "启动命令中只填程序，其余请填入命令参数。";
-    InstallRunner: "It comes with {name}. Install that from {site}, or with “{line}”, and then start the console again.", "它随 {name} 一起安装。请从 {site} 下载安装，或运行“{line}”，然后重新启动控制台。";
+    InstallRunner: "It comes with {name}. Install that from {site}, or with “{line}”, and then close the console and start it again.", "它随 {name} 一起安装。请从 {site} 下载安装，或运行“{line}”，然后关闭控制台（Windows 上是那个黑色窗口）再重新启动。";
     SpawnFailed: "Cannot start “{command}”: {cause}", "无法启动“{command}”：{cause}";
     FolderMissing: "The working folder {path} does not exist.", "工作目录 {path} 不存在。";
     EnvFileLine: "{path}, line {line}: expected NAME=value", "{path} 第 {line} 行：应为 NAME=value";
@@ -335,7 +335,7 @@ codes! {
     NothingToSwitch: "Give enabled or always_listed, and either name some tools or leave tools out.", "请提供 enabled 或 always_listed；tools 要么列出工具，要么省略。";
     NoToolsListed: "The service has listed no tools yet, so nothing was saved.", "该服务尚未列出任何工具，因此未保存。";
     FilterBroken: "A pattern in allow_tools or deny_tools is not valid. Mend it in the service's settings first.", "allow_tools 或 deny_tools 中有无效的模式，请先在服务设置中修复。";
-    NameNotPlain: "Use 1 to 64 letters, digits, “_” or “-”.", "请使用 1 到 64 个字母、数字、“_”或“-”。";
+    NameNotPlain: "Use 1 to 64 letters, digits, “_” or “-”.", "请使用 1 到 64 个英文字母、数字、“_”或“-”。";
     NameInUse: "“{name}” is already in use.", "“{name}”已被使用。";
     NoSuchGroup: "No group is named “{name}”.", "没有名为“{name}”的分组。";
     PatternInvalid: "A pattern is not valid: {cause}", "匹配模式无效：{cause}";
@@ -357,7 +357,7 @@ codes! {
     InputEndless: "It kept asking for input.", "它不断地请求输入。";
 
     // Import and export
-    PlaceholderLeft: "Replace the input placeholder with its value first.", "请先把 input 占位符替换为实际的值。";
+    PlaceholderLeft: "A value that it needs, such as a key, has not been filled in. Edit the service, and fill it in first.", "还有必填的值（例如密钥）没有填写。请先编辑该服务并填写。";
     SourceBroken: "{path}, line {line}: not valid {syntax}: {cause}", "{path} 第 {line} 行：不是有效的 {syntax}：{cause}";
     SourceEncoding: "{path} is not UTF-8, or UTF-16 with a byte order mark.", "{path} 不是 UTF-8，也不是带 BOM 的 UTF-16。";
     NoServices: "No MCP service was found in {path}.", "在 {path} 中没有找到 MCP 服务。";

@@ -28,8 +28,8 @@ pub fn SignInPage() -> impl IntoView {
 
     let label = t("Admin token", "管理员令牌");
     let hint = t(
-        "Open the link that the console printed when it started, or paste the token from MCP_CONSOLE_TOKEN or from .mcp-console/admin-token beside the configuration.",
-        "请打开控制台启动时输出的链接，或粘贴 MCP_CONSOLE_TOKEN 的值，或配置文件旁 .mcp-console/admin-token 中的令牌。",
+        "Double-click the program again, or run “mcp-console open”. Or paste the token from MCP_CONSOLE_TOKEN or from .mcp-console/admin-token beside the configuration.",
+        "请再双击一次程序，或运行“mcp-console open”。也可以粘贴 MCP_CONSOLE_TOKEN 的值，或配置文件旁 .mcp-console/admin-token 中的令牌。",
     );
     view! {
         <main class="sign-in">

@@ -144,7 +144,7 @@ fn GatewaySettings() -> impl IntoView {
 fn plain_name_hint() -> &'static str {
     t(
         "1 to 64 letters, digits, “_” or “-”.",
-        "1 到 64 个字母、数字、“_”或“-”。",
+        "1 到 64 个英文字母、数字、“_”或“-”。",
     )
 }
 

@@ -74,6 +74,10 @@ pub(super) fn Endpoint(
         "Streamable HTTP, for clients of either protocol era.",
         "Streamable HTTP，新旧两代协议的客户端均可使用。",
     );
+    let for_bridge = t(
+        "Unless mcp-console is on that computer's PATH, put the program's full path in its place.",
+        "如果那台电脑的 PATH 中没有 mcp-console，请把它换成程序的完整路径。",
+    );
     let for_maibot = t(
         "This is for a MaiBot whose file the console cannot reach. Make its key with “For MaiBot” on. It sees new tools only after a restart.",
         "适用于控制台无法访问麦麦配置文件的情况。创建密钥时请开启“供麦麦使用”。麦麦重启后才能看到新工具。",
@@ -88,6 +92,9 @@ pub(super) fn Endpoint(
                     <Copyable text=Signal::derive(move || snippet.get().1) />
                     <Show when=move || agent.get() == "MaiBot">
                         <Hint text=for_maibot />
+                    </Show>
+                    <Show when=move || ["Claude Desktop", "nanobot"].contains(&agent.get())>
+                        <Hint text=for_bridge />
                     </Show>
                     <Show when=move || fresh_key.read().is_none()>
                         <Hint text=t("Create a key below, and it is filled in here.", "在下方创建密钥后，会自动填入此处。") />

@@ -9,7 +9,7 @@ pub fn Mirrors() -> impl IntoView {
     let form = Form::stored(api::settings);
     let description = t(
         "If downloads are slow or fail, name a mirror near you. Every local service that the console starts then uses it.",
-        "如果下载很慢或失败，请填写离你较近的镜像源。控制台启动的所有本地服务都会使用它。",
+        "如果下载很慢或失败，请填写离你较近的镜像源。国内常用的有 npmmirror（npm）和清华大学 TUNA（Python），搜索这两个名字即可在其首页找到地址。控制台启动的所有本地服务都会使用它。",
     );
     view! {
         <Submittable on_submit=move || review_settings(form)>
