@@ -1,5 +1,6 @@
 // Follows docs/getting-started.md in both languages. With SCREENSHOTS=../docs/images, it takes that page's pictures.
 import { join } from "node:path";
+import type { Page } from "@playwright/test";
 import { button, confirm, expect, field, link, row, signIn, test } from "../support/fixtures";
 import { ofMcp1 } from "../support/published";
 
@@ -36,18 +37,20 @@ const chinese: typeof english = {
   install: "安装所选",
 };
 
+async function takePicture(page: Page, file: string): Promise<void> {
+  const folder = process.env.SCREENSHOTS;
+  if (!folder) return;
+  // The note of the last save would cover the title.
+  await page.locator(".toast").evaluateAll((notes) => notes.forEach((note) => (note.style.opacity = "0")));
+  await page.screenshot({ path: join(folder, file) });
+}
+
 for (const words of [english, chinese]) {
   test.describe(words.locale, () => {
     test.use({ locale: words.locale, viewport: { width: 1100, height: 680 } });
 
     test("the getting-started page leads to an agent's first call", async ({ page, world }) => {
-      const picture = async (name: string) => {
-        const folder = process.env.SCREENSHOTS;
-        if (!folder) return;
-        // The note of the last save would cover the title.
-        await page.locator(".toast").evaluateAll((notes) => notes.forEach((note) => (note.style.opacity = "0")));
-        await page.screenshot({ path: join(folder, `start-${name}${words.suffix}.png`) });
-      };
+      const picture = (name: string) => takePicture(page, `start-${name}${words.suffix}.png`);
       const open = (name: string) => link(page.getByRole("navigation").first(), name).click();
       const emptyRegistry = await world.serve((_, response) => response.end('{"servers": [], "metadata": {}}'));
       const config = '[inner]\nversion = "8.0.0"\n\n[mcp]\nenable = true\nservers = []\n';
