@@ -4,7 +4,7 @@ use std::path::Path;
 use crate::harness::*;
 
 /// What `import --json` prints, or its error.
-fn import(dir: &TempDir, source: &str, flags: &[&str]) -> Result<Value, String> {
+pub fn import(dir: &TempDir, source: &str, flags: &[&str]) -> Result<Value, String> {
     match run(
         dir,
         &[&["import", source, "--json", "--show-secrets"], flags].concat(),
@@ -15,7 +15,7 @@ fn import(dir: &TempDir, source: &str, flags: &[&str]) -> Result<Value, String> 
     }
 }
 
-fn servers_in(name: &str, content: impl AsRef<[u8]>) -> Result<Value, String> {
+pub fn servers_in(name: &str, content: impl AsRef<[u8]>) -> Result<Value, String> {
     let dir = folder("", "");
     fs::write(dir.path().join(name), content).unwrap();
     import(&dir, name, &["--dry-run", "--config", "target.toml"])
@@ -24,7 +24,7 @@ fn servers_in(name: &str, content: impl AsRef<[u8]>) -> Result<Value, String> {
 
 /// A listed `[]` or `""` means empty or absent; unlisted fields are free.
 #[track_caller]
-fn assert_servers(actual: &Value, expected: &Value, case: &str) {
+pub fn assert_servers(actual: &Value, expected: &Value, case: &str) {
     assert_eq!(
         actual.as_array().unwrap().len(),
         expected.as_array().unwrap().len(),
@@ -95,44 +95,6 @@ fn every_clients_file_is_read_however_it_was_saved_and_only_once() {
                 source,
             );
         }
-    }
-}
-
-#[test]
-fn pasted_command_lines_and_urls_are_read() {
-    let cases = [
-        (
-            "KEY=1 npx -y @scope/files@1.2 '/my docs'",
-            json!({"name": "files", "command": "npx", "args": ["-y", "@scope/files@1.2", "/my docs"], "env": {"KEY": "1"}}),
-        ),
-        (
-            "$ claude mcp add -e A=b db \\\n  -- uvx db --x",
-            json!({"name": "db", "command": "uvx", "args": ["db", "--x"], "env": {"A": "b"}}),
-        ),
-        (
-            "claude mcp add --transport sse w https://h.example/x -H 'K: v'",
-            json!({"name": "w", "transport": "sse", "headers": {"K": "v"}}),
-        ),
-        (
-            "https://mcp.example.com/sse\n",
-            json!({"name": "mcp.example.com", "transport": "sse"}),
-        ),
-        (r"node C:\tools\s.js", json!({"args": [r"C:\tools\s.js"]})),
-        (
-            "1. Add:\n\n   ```yaml\n   mcpServers:\n     a:\n       command: x\n       env: {A: 007, B: yes}\n   ```",
-            json!({"env": {"A": "007", "B": "yes"}}),
-        ),
-        (
-            r#"{"command": "x", "args": [1.10, 12345678901234567890123]}"#,
-            json!({"args": ["1.10", "12345678901234567890123"]}),
-        ),
-    ];
-    for (text, expected) in cases {
-        assert_servers(
-            &servers_in("pasted.txt", text).unwrap(),
-            &json!([expected]),
-            text,
-        );
     }
 }
 
@@ -284,54 +246,6 @@ fn a_folder_is_searched_past_files_that_fail() {
             .unwrap()
             .len(),
         3
-    );
-}
-
-#[test]
-fn export_then_import_gives_the_same_services() {
-    let config = "[[mcp.servers]]\nname = '本地 a'\ncommand = 'npx'\nargs = ['x', '--token', 'SECRET', '${DIR}']\nenv = { K = 'SECRET', P = '${P}' }\n\
-        [[mcp.servers]]\nname = 'b'\ntransport = 'streamable_http'\nurl = 'https://h/sse?k=SECRET'\nheaders = { X-K = 'SECRET', X-V = '${V}' }\n\
-        [[mcp.servers]]\nname = 'c'\ntransport = 'sse'\nurl = 'https://h/x'\nauthorization = { mode = 'bearer', bearer_token = 'SECRET' }\n";
-    let settings = "[services.'本地 a']\ncwd = '/w'\nenv_file = 'e'\nallow_tools = []\ntool_timeout_seconds = 7.5\n[services.b]\ndeny_tools = ['d']\nstartup_timeout_seconds = 9\n";
-    let dir = folder(config, settings);
-    for (format, file) in [
-        ("claude", ".mcp.json"),
-        ("cursor", "mcp.json"),
-        ("vscode", "mcp.json"),
-        ("codex", "config.toml"),
-        ("opencode", "opencode.json"),
-        ("gemini", "settings.json"),
-        ("maibot", "b.toml"),
-    ] {
-        let (_, masked, _) = run(&dir, &["export", "--format", format]);
-        assert!(
-            !masked.contains("SECRET\"") && masked.contains("MCP_C_TOKEN"),
-            "{masked}"
-        );
-        assert_eq!(servers_in(file, masked).unwrap()[0]["env"]["K"], "${K}");
-
-        let token = if format == "maibot" {
-            json!({"bearer_token": "SECRET"})
-        } else {
-            json!({"headers": {"Authorization": "Bearer SECRET"}})
-        };
-        let mut expected = json!([
-            {"name": "本地 a", "command": "npx", "args": ["x", "--token", "SECRET", "${DIR}"], "env": {"K": "SECRET", "P": "${P}"}, "cwd": "/w", "env_file": "e", "tool_timeout_seconds": 7.5},
-            {"name": "b", "transport": "streamable_http", "url": "https://h/sse?k=SECRET", "headers": {"X-K": "SECRET", "X-V": "${V}"}, "deny_tools": ["d"], "startup_timeout_seconds": 9},
-            token,
-        ]);
-        expected[2]["transport"] = "sse".into();
-        let again = servers_in(
-            file,
-            run(&dir, &["export", "--format", format, "--show-secrets"]).1,
-        )
-        .unwrap();
-        assert_servers(&again, &expected, format);
-        assert_eq!(again[0]["allow_tools"], json!([]), "{format}");
-    }
-    assert_has(
-        &run(&dir, &["export", "b"]).2,
-        "Claude has no setting for the deny_tools of “b”",
     );
 }
 

@@ -1,6 +1,7 @@
 //! URLs, GitHub and catalogs, against a server on loopback.
 
 mod bundled;
+mod registry;
 
 use std::collections::HashMap;
 
@@ -104,6 +105,15 @@ async fn start() -> (Importer, String) {
             }),
         )
         .route(
+            "/repos/o/busy/tarball",
+            get(async || (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "60")])),
+        )
+        .route("/repos/o/r/tarball/a/b/c", get(async move || repository()))
+        .route(
+            "/repos/o/r/tarball/0a1b2c3",
+            get(async move || repository()),
+        )
+        .route(
             "/v0.1/servers",
             get(async |Query(query)| Json(registry(&query))),
         );
@@ -146,6 +156,10 @@ async fn github_pages_and_direct_urls_are_read() {
         ),
         ["blob"]
     );
+    for page in ["tree/a/b/c", "commit/0a1b2c3"] {
+        let found = read(&format!("https://github.com/o/r/{page}")).await;
+        assert_eq!(names(&found.unwrap()), ["top"]);
+    }
     let direct = read(&format!("{url}/direct?token=secret")).await.unwrap();
     assert_eq!(
         direct.drafts[0].settings.source,
@@ -154,6 +168,7 @@ async fn github_pages_and_direct_urls_are_read() {
 
     for (repository, code) in [
         ("limited", Code::RateLimited),
+        ("busy", Code::RateLimited),
         ("bomb", Code::FileTooLarge),
         ("missing", Code::GithubNotFound),
     ] {
