@@ -2,8 +2,8 @@
 import { text } from "node:stream/consumers";
 import type { World } from "./world";
 
-/** Returns the service's URL. */
-export async function guardedService(world: World): Promise<string> {
+/** Returns the service's URL. `metadata` replaces what the authorisation server says of itself. */
+export async function guardedService(world: World, metadata: object = {}): Promise<string> {
   const origin = await world.serve(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? "", origin);
     const json = (body: object) =>
@@ -20,6 +20,7 @@ export async function guardedService(world: World): Promise<string> {
         ...endpoints,
         response_types_supported: ["code"],
         code_challenge_methods_supported: ["S256"],
+        ...metadata,
       });
     } else if (pathname === "/registration")
       json({ client_id: "console", redirect_uris: JSON.parse(body).redirect_uris });
@@ -38,16 +39,21 @@ export async function guardedService(world: World): Promise<string> {
           "www-authenticate": `Bearer resource_metadata="${origin}/.well-known/oauth-protected-resource"`,
         })
         .end();
-    } else {
-      const discovered = {
-        supportedVersions: ["2026-07-28"],
-        capabilities: { tools: {} },
-        ttlMs: 0,
-        cacheScope: "private",
-      };
-      const tools = [{ name: "private", inputSchema: { type: "object" } }];
-      json({ jsonrpc: "2.0", id: JSON.parse(body).id, result: { resultType: "complete", ...discovered, tools } });
-    }
+    } else json(answer(body));
   });
   return `${origin}/mcp`;
+}
+
+/** One reply that serves as a modern service's answer to discovery, to a list and to a call. */
+export function answer(request: string): object {
+  const discovered = {
+    supportedVersions: ["2026-07-28"],
+    capabilities: { tools: {} },
+    ttlMs: 0,
+    cacheScope: "private",
+  };
+  const tools = [{ name: "private", inputSchema: { type: "object" } }];
+  const content = [{ type: "text", text: "let in" }];
+  const result = { resultType: "complete", ...discovered, tools, content };
+  return { jsonrpc: "2.0", id: JSON.parse(request).id, result };
 }

@@ -90,7 +90,7 @@ test("a snippet, a catalog entry and a repository are imported, and one is enabl
 });
 
 test("an export hides secrets until asked, and uploading it adds nothing", async ({ page, world }) => {
-  await world.start("[[mcp.servers]]\nname = 'a'\nenabled = false\ncommand = 'x'\nenv = { KEY = 'hunter2' }\n");
+  await world.start("[[mcp.servers]]\nname = 'a'\ncommand = 'not-installed'\nenv = { KEY = 'hunter2' }\n");
   await signIn(page, world, "/plugins/mcp?tab=export");
   await page.getByRole("radio", { name: "Cursor" }).check();
   await expect(page.locator("pre")).toContainText('"KEY": "${env:KEY}"');
@@ -116,4 +116,29 @@ test("a pasted command line fills the form", async ({ page, world }) => {
   await save(page);
   await expect(row(page, "mcp-console")).toContainText("Connected");
   expect(world.read()).toContain('env = { KEY = "hunter2" }');
+});
+
+test("one of a README's ways to run a service is chosen, and its placeholders are asked for", async ({
+  page,
+  world,
+}) => {
+  await world.start();
+  await signIn(page, world, "/plugins/mcp?tab=import");
+  const block = (db: object) => `\`\`\`json\n${JSON.stringify({ mcpServers: { db } })}\n\`\`\`\n`;
+  const ways = [
+    { command: "npx", args: ["db"] },
+    { command: "docker", args: ["run", "db", "db://<user>:<password>@host"] },
+  ];
+  await field(page, "Configuration").fill(ways.map(block).join("Or:\n"));
+  await button(page, "Preview").click();
+  await field(page, "Add db").last().check();
+  await expect(field(page, "Add db").first()).not.toBeChecked();
+  await field(page, "user").fill("me");
+  await field(page, "password").fill("typed");
+  expect(await audit(page, "import-variants")).toEqual([]);
+  await button(page, "Add selected").click();
+  await confirm(page);
+  await expect(row(page, "db")).toContainText("Disabled");
+  expect(world.read()).toContain('["run", "db", "db://me:typed@host"]');
+  expect(world.read()).not.toContain("npx");
 });
