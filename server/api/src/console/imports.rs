@@ -25,12 +25,11 @@ impl Console {
         let mut known = Known::of(&self.snapshot().config);
         let candidate = |known: &Known, draft: &Draft| {
             let (standing, name) = known.standing(draft);
-            let mut service = self.shown(&draft.service, reveal);
-            if !reveal {
-                let Service { command, args, .. } = draft.service.revealed();
-                (service.command, service.args) =
-                    hide_in_command(&command, &args, &mut |_, secret| self.masker.mask(secret));
-            }
+            let service = if reveal {
+                draft.service.revealed()
+            } else {
+                self.previewed(draft)
+            };
             Candidate {
                 variables: variables(&draft.service, &service),
                 form: ServiceForm::new(service, draft.settings.clone()),
@@ -55,6 +54,24 @@ impl Console {
         };
         self.previews.keep(preview.id.clone(), drafts);
         Ok(preview)
+    }
+
+    /// Masks the secrets, but neither a placeholder nor anything that the command runs.
+    fn previewed(&self, draft: &Draft) -> Service<String> {
+        let mask = |secret: &str| {
+            if draft.placeholders.iter().any(|open| open.text == secret) {
+                secret.to_owned()
+            } else {
+                self.masker.mask(secret)
+            }
+        };
+        let Service { command, args, .. } = draft.service.revealed();
+        let (command, args) = hide_in_command(&command, &args, &mut |_, secret| mask(secret));
+        Service {
+            command,
+            args,
+            ..draft.service.hidden(&mut |secret| mask(secret))
+        }
     }
 
     pub async fn confirm_import(
