@@ -35,7 +35,7 @@ soak:
 	scripts/setup.sh rust
 	$(WITH_TOOLS) cargo test --locked --workspace -- --ignored --nocapture
 
-# No sanitizer: it needs nightly Rust, and our only `unsafe` on Linux is one `fcntl` call, which takes no pointer.
+# No sanitizer: it needs nightly Rust, and no fuzzed code of ours is `unsafe`.
 fuzz:
 	scripts/setup.sh rust fuzzer
 	$(WITH_TOOLS) for target in $$(cargo fuzz list --fuzz-dir .fuzz); do \

@@ -12,6 +12,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 use crate::reaper::Reaper;
+use crate::sandbox::Sandbox;
 use crate::session::{Groups, Signal};
 
 const AFTER_EOF: Duration = Duration::from_millis(400);
@@ -28,6 +29,7 @@ pub struct Command {
     /// This is the child's whole environment.
     pub env: Vec<(OsString, OsString)>,
     pub cwd: Option<PathBuf>,
+    pub sandbox: Option<Sandbox>,
 }
 
 pub struct Pipes {
@@ -61,6 +63,9 @@ impl Process {
         builder.stderr(Stdio::piped());
         if let Some(cwd) = &command.cwd {
             builder.current_dir(cwd);
+        }
+        if let Some(sandbox) = &command.sandbox {
+            sandbox.confine(&mut builder)?;
         }
 
         let mut wrapped = CommandWrap::from(builder);
