@@ -6,25 +6,55 @@ use crate::{Code, Message, ServiceSettings};
 
 #[derive(Clone)]
 pub struct ToolFilter {
-    allow: Option<GlobSet>,
-    deny: GlobSet,
-    deny_patterns: Vec<String>,
+    allow: Option<Patterns>,
+    deny: Patterns,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Patterns {
+    compiled: GlobSet,
+    written: Vec<String>,
+}
+
+impl Patterns {
+    pub fn new(written: &[String]) -> Option<Self> {
+        let globs: Result<Vec<_>, _> = written.iter().map(|pattern| Glob::new(pattern)).collect();
+        Some(Self {
+            compiled: GlobSet::new(globs.ok()?).ok()?,
+            written: written.to_vec(),
+        })
+    }
+
+    pub fn everything() -> Self {
+        Self::new(&["*".into()]).expect("the pattern is fixed")
+    }
+
+    pub fn first_match(&self, name: &str) -> Option<&str> {
+        let position = *self.compiled.matches(name).first()?;
+        Some(&self.written[position])
+    }
+
+    fn is_match(&self, name: &str) -> bool {
+        !self.compiled.is_empty() && self.compiled.is_match(name)
+    }
 }
 
 impl ToolFilter {
-    /// Patterns that cannot be compiled allow nothing.
     pub fn new(settings: &ServiceSettings) -> Self {
+        Self::of_lists(settings.allow_tools.as_deref(), &settings.deny_tools)
+    }
+
+    /// Patterns that cannot be compiled allow nothing.
+    pub(crate) fn of_lists(allow: Option<&[String]>, deny: &[String]) -> Self {
         let closed = || Self {
-            allow: Some(GlobSet::empty()),
-            deny: GlobSet::empty(),
-            deny_patterns: Vec::new(),
+            allow: Some(Patterns::default()),
+            deny: Patterns::default(),
         };
-        Self::compile(settings).unwrap_or_else(closed)
+        Self::compile(allow, deny).unwrap_or_else(closed)
     }
 
     pub fn allows(&self, tool: &str) -> bool {
-        let in_allow_list = self.allow.as_ref().is_none_or(|allow| allow.is_match(tool));
-        in_allow_list && (self.deny.is_empty() || !self.deny.is_match(tool))
+        self.allow.as_ref().is_none_or(|allow| allow.is_match(tool)) && !self.deny.is_match(tool)
     }
 
     /// Which list stops a tool that is not allowed.
@@ -35,22 +65,25 @@ impl ToolFilter {
         }
     }
 
-    fn compile(settings: &ServiceSettings) -> Option<Self> {
-        let allow = match &settings.allow_tools {
-            Some(patterns) => Some(compile(patterns)?),
+    pub(crate) fn denying_pattern(&self, tool: &str) -> Option<&str> {
+        self.deny.first_match(tool)
+    }
+
+    fn compile(allow: Option<&[String]>, deny: &[String]) -> Option<Self> {
+        let allow = match allow {
+            Some(patterns) => Some(Patterns::new(patterns)?),
             None => None,
         };
         Some(Self {
             allow,
-            deny: compile(&settings.deny_tools)?,
-            deny_patterns: settings.deny_tools.clone(),
+            deny: Patterns::new(deny)?,
         })
     }
+}
 
-    fn denying_pattern(&self, tool: &str) -> Option<&str> {
-        let position = *self.deny.matches(tool).first()?;
-        Some(&self.deny_patterns[position])
-    }
+/// Returns a pattern that matches this name alone.
+pub fn literal_pattern(name: &str) -> String {
+    globset::escape(name).replace('\\', "[\\]")
 }
 
 impl ServiceSettings {
@@ -68,10 +101,7 @@ impl ServiceSettings {
     /// Changes the filter for these tools and for no other, present or future. A pattern that denies one of them
     /// is not taken apart, since that would let new tools through.
     pub fn switch_tools(&mut self, tools: &[String], on: bool) -> Result<(), Message> {
-        let literals: Vec<_> = tools
-            .iter()
-            .map(|tool| globset::escape(tool).replace('\\', "[\\]"))
-            .collect();
+        let literals: Vec<_> = tools.iter().map(|tool| literal_pattern(tool)).collect();
         let opposite_list = if on {
             Some(&mut self.deny_tools)
         } else {
@@ -81,7 +111,8 @@ impl ServiceSettings {
             list.retain(|pattern| !literals.contains(pattern));
         }
 
-        let filter = ToolFilter::compile(self).ok_or(Code::FilterBroken)?;
+        let filter = ToolFilter::compile(self.allow_tools.as_deref(), &self.deny_tools)
+            .ok_or(Code::FilterBroken)?;
         for (tool, literal) in tools.iter().zip(literals) {
             if filter.allows(tool) == on {
                 continue;
@@ -98,11 +129,6 @@ impl ServiceSettings {
         }
         Ok(())
     }
-}
-
-fn compile(patterns: &[String]) -> Option<GlobSet> {
-    let globs: Result<Vec<_>, _> = patterns.iter().map(|pattern| Glob::new(pattern)).collect();
-    GlobSet::new(globs.ok()?).ok()
 }
 
 #[cfg(test)]

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::draft::{FormValue, MergePatch, Side, with_changes};
 use crate::schema::bodies;
 use crate::{
-    AuthMode, Authorization, Group, Mcp, SamplingSettings, Service, ServiceSettings, Transport,
+    AuthMode, Authorization, Group, Mcp, Rules, SamplingSettings, Service, ServiceSettings,
+    Transport,
 };
 
 const LOCAL_KEYS: [&str; 3] = ["command", "args", "env"];
@@ -87,7 +88,9 @@ impl ServiceForm {
         self.service.command.clone_from(&from.service.command);
         self.service.args.clone_from(&from.service.args);
         self.service.env.clone_from(&from.service.env);
-        self.settings.plain.cwd.clone_from(&from.settings.plain.cwd);
+        let (settings, from) = (&mut self.settings.plain, &from.settings.plain);
+        settings.cwd.clone_from(&from.cwd);
+        settings.sandbox.clone_from(&from.sandbox);
     }
 
     fn take_remote_fields(&mut self, from: &Self) {
@@ -188,6 +191,8 @@ pub struct GroupForm {
     /// A table, so that two admins who each tick a service both get their way.
     pub services: IndexMap<String, ()>,
     pub discovery: Option<bool>,
+    #[serde(flatten)]
+    pub rules: Rules,
 }
 
 impl GroupForm {
@@ -201,6 +206,7 @@ impl GroupForm {
             name: name.to_owned(),
             services,
             discovery: group.discovery,
+            rules: group.rules.clone(),
         }
     }
 
@@ -208,6 +214,7 @@ impl GroupForm {
         Group {
             services: self.services.keys().cloned().collect(),
             discovery: self.discovery,
+            rules: self.rules.clone(),
         }
     }
 }
@@ -353,7 +360,7 @@ mod tests {
                 "work",
                 &Group {
                     services: services.iter().map(|&name| name.into()).collect(),
-                    discovery: None,
+                    ..Group::default()
                 },
             )
         };

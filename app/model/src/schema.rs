@@ -133,6 +133,25 @@ impl<T: Default> Default for Service<T> {
 }
 
 impl<T> Service<T> {
+    /// Returns each text that may hold a credential with its field, such as `args.2`, in the order of `map_texts`.
+    pub fn texts(&self) -> Vec<(String, &T)> {
+        let mut texts = Vec::new();
+        for (table, values) in [("env", &self.env), ("headers", &self.headers)] {
+            texts.extend(
+                values
+                    .iter()
+                    .map(|(name, value)| (format!("{table}.{name}"), value)),
+            );
+        }
+        texts.push(("command".to_owned(), &self.command));
+        let args = self.args.iter().enumerate();
+        texts.extend(args.map(|(index, word)| (format!("args.{index}"), word)));
+        texts.push(("url".to_owned(), &self.url));
+        let token = &self.authorization.bearer_token;
+        texts.push(("authorization.bearer_token".to_owned(), token));
+        texts
+    }
+
     /// The name as MaiBot compares it, and as the settings file and the API know it.
     pub fn key(&self) -> &str {
         self.name.trim()

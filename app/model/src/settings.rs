@@ -95,11 +95,39 @@ bodies! {
         pub python: Option<String>,
     }
 
+    /// What a key or a group allows. Each pattern is a glob over `service/tool`.
+    #[serde(default)]
+    pub struct Rules {
+        /// Absent means all tools, and empty means none.
+        pub allow_tools: Option<Vec<String>>,
+        pub deny_tools: Vec<String>,
+        /// A call of one of these waits for an admin.
+        pub ask_tools: Vec<String>,
+        /// So does a call of any tool that may destroy something.
+        pub ask_destructive: bool,
+        /// Only tools that are approved as reading are offered.
+        pub read_only: bool,
+        /// For each key. A burst of that many is allowed.
+        pub calls_per_minute: Option<usize>,
+        pub max_result_chars: Option<usize>,
+    }
+
+    /// What a local service may touch, besides the system and a folder of its own.
+    #[serde(default)]
+    pub struct Sandbox {
+        pub read: Vec<String>,
+        /// It may read these too.
+        pub write: Vec<String>,
+        pub network: bool,
+    }
+
     /// `[groups.<name>]`, served at `/mcp/<name>`.
     pub struct Group {
         pub services: Vec<String>,
         /// Absent follows `[discovery]`.
         pub discovery: Option<bool>,
+        #[serde(flatten)]
+        pub rules: Rules,
     }
 
     /// `[keys.<name>]`
@@ -116,10 +144,32 @@ bodies! {
         pub routing: bool,
         /// Absent follows its groups and `[discovery]`, but for MaiBot, which has a search of its own.
         pub discovery: Option<bool>,
+        /// As it is written.
+        pub expires: Option<String>,
+        #[serde(flatten)]
+        pub rules: Rules,
     }
 }
 
+impl Rules {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// Returns milliseconds since 1970. A date alone stands for its start, in UTC.
+pub fn parse_expiry(text: &str) -> Option<u64> {
+    let parse = |text: &str| chrono::DateTime::parse_from_rfc3339(text).ok();
+    let time = parse(text.trim()).or_else(|| parse(&format!("{}T00:00:00Z", text.trim())))?;
+    Some(time.timestamp_millis().max(0).unsigned_abs())
+}
+
 impl ClientKey {
+    /// A time that cannot be read has passed.
+    pub fn expires_at(&self) -> Option<u64> {
+        Some(parse_expiry(self.expires.as_deref()?).unwrap_or(0))
+    }
+
     pub fn fingerprint(&self) -> String {
         self.sha256.chars().take(8).collect()
     }
@@ -162,6 +212,11 @@ pub struct ServiceSettings {
     pub allow_tools: Option<Vec<String>>,
     /// Globs; they win over `allow_tools`.
     pub deny_tools: Vec<String>,
+    /// By tool, the arguments that the admin has fixed.
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub arguments: Presets,
+    pub max_result_chars: Option<usize>,
+    pub sandbox: Option<Sandbox>,
     /// The name under which a tool is offered instead of its own.
     pub rename_tools: IndexMap<String, String>,
     /// Tools that are listed even with discovery on.
@@ -188,9 +243,15 @@ pub struct ServiceSettings {
     pub import_id: Option<String>,
 }
 
+pub type Presets = IndexMap<String, IndexMap<String, serde_json::Value>>;
+
 impl ServiceSettings {
+    /// Whether losing these settings would let an agent or the service do more.
     pub fn has_filter(&self) -> bool {
-        self.allow_tools.is_some() || !self.deny_tools.is_empty()
+        self.allow_tools.is_some()
+            || !self.deny_tools.is_empty()
+            || !self.arguments.is_empty()
+            || self.sandbox.is_some()
     }
 }
 

@@ -175,6 +175,16 @@ pub fn ignored_by_maibot(
             "settings.deny_tools",
             "deny_tools",
         ),
+        (
+            !settings.arguments.is_empty(),
+            "settings.arguments",
+            "arguments",
+        ),
+        (
+            is_local && settings.sandbox.is_some(),
+            "settings.sandbox",
+            "sandbox",
+        ),
         (is_local && expands(&service.command), "command", "${…}"),
         (is_local && service.args.iter().any(expands), "args", "${…}"),
         (is_local && starts_at_home(&service.command), "command", "~"),

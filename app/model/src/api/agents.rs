@@ -3,8 +3,13 @@
 use indexmap::IndexMap;
 
 use crate::api::Saved;
-use crate::schema::bodies;
+use crate::schema::{bodies, choice};
 use crate::{ActivitySettings, CatalogSettings, Discovery, ExactJson, Gateway, Group, Message};
+
+choice!(
+    /// An admin's answer to a call that waits. `hour` covers that key's later calls of the tool, with any arguments.
+    Verdict { Refuse = "refuse", Once = "once", Hour = "hour" }
+);
 
 bodies! {
     pub struct ToolRow {
@@ -28,6 +33,12 @@ bodies! {
         /// Why it is not offered.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub why_not: Option<Message>,
+        /// Why a call of it waits for an admin.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub why_asks: Option<Message>,
+        /// The names of the arguments that the admin has fixed.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub presets: Vec<String>,
         pub always_listed: bool,
         /// Only when one tool was asked for by name.
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -92,6 +103,57 @@ bodies! {
         /// The start of its hash, which tells it from an earlier key of the same name. A request needs none.
         #[serde(default)]
         pub fingerprint: String,
+        /// A date, or a time with its zone.
+        pub expires: Option<String>,
+        #[serde(flatten)]
+        pub rules: crate::Rules,
+    }
+
+    /// A call that waits for an admin.
+    pub struct WaitingCall {
+        pub id: String,
+        pub key: String,
+        pub service: String,
+        /// As the service calls it.
+        pub tool: String,
+        /// The rule that asks.
+        pub reason: Option<Message>,
+        /// When it is refused, if nobody has answered.
+        pub until: u64,
+    }
+
+    pub struct CallArguments {
+        /// JSON, exactly as the service will get it but for the spacing.
+        pub text: String,
+    }
+
+    pub struct CallAnswer {
+        pub verdict: Verdict,
+    }
+
+    /// A stored secret. Its value is never sent.
+    pub struct SecretRow {
+        pub name: String,
+        /// Absent means every key that has no value of its own.
+        pub key: Option<String>,
+    }
+
+    pub struct NewSecret {
+        pub key: Option<String>,
+        pub value: String,
+    }
+
+    pub struct SecretMove {
+        /// Such as `env.API_KEY`, `headers.Authorization`, `authorization.bearer_token`, `url` or `args.2`.
+        pub field: String,
+        pub name: String,
+    }
+
+    pub struct SecretMoved {
+        /// The files still have the same value in another place.
+        pub remains: bool,
+        #[serde(flatten)]
+        pub saved: Saved,
     }
 
     pub struct NewKey {
@@ -106,3 +168,5 @@ bodies! {
 impl crate::draft::FormValue for SettingsForm {}
 
 impl crate::draft::FormValue for KeyRow {}
+
+impl crate::draft::FormValue for SecretMove {}

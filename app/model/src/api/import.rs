@@ -106,6 +106,9 @@ bodies! {
         /// By the placeholder's text.
         #[serde(default)]
         pub values: IndexMap<String, String>,
+        /// Take the sandbox that the catalog offers for it.
+        #[serde(default)]
+        pub sandbox: bool,
     }
 
     pub struct Progress {

@@ -98,6 +98,9 @@ bodies! {
         /// The latest few that ended without an answer, oldest first.
         #[serde(default)]
         pub ended_questions: Vec<EndedQuestion>,
+        /// The calls that wait for an admin, oldest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub waiting_calls: Vec<WaitingCall>,
         /// The parts of the console that have failed within the last hour.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub restarted_tasks: Vec<Message>,
@@ -112,6 +115,9 @@ bodies! {
         pub state: ServiceState,
         /// What the service lists, before conflicts and filters.
         pub tool_count: usize,
+        /// A folder that it is given, and that has the console's own files in it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub risky_folder: Option<String>,
         /// `reason` in English, when it is a fault.
         pub error: Option<String>,
         /// Why the service is not connected.

@@ -49,6 +49,16 @@ impl<'v, 'p> Fields<'v, 'p> {
         });
     }
 
+    pub fn problem_count(&self) -> usize {
+        self.problems.len()
+    }
+
+    /// Returns all that the table has, whatever it is.
+    pub fn values(&self) -> IndexMap<String, Value> {
+        let members = self.table.as_object().cloned().unwrap_or_default();
+        members.into_iter().collect()
+    }
+
     pub fn has(&self, key: &str) -> bool {
         !self.value(key).is_null()
     }

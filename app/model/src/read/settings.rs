@@ -8,10 +8,12 @@ use serde_json::Value;
 use super::Fields;
 use crate::{
     ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Mirrors,
-    Problem, SamplingSettings, Secret, Service, ServiceSettings, Settings, is_plain_name,
+    Presets, Problem, Rules, SamplingSettings, Sandbox, Secret, Service, ServiceSettings, Settings,
+    is_plain_name, parse_expiry,
 };
 
 const MOST_PATTERN_BYTES: usize = 500;
+const MOST_COUNTED: usize = 1_000_000_000;
 
 pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Problem>) -> Settings {
     let mut fields = Fields::new(File::Settings, file, problems);
@@ -100,6 +102,11 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
         tool_timeout_seconds: table.seconds("tool_timeout_seconds"),
         allow_tools: globs(table, "allow_tools"),
         deny_tools: globs(table, "deny_tools").unwrap_or_default(),
+        arguments: table.table("arguments", presets),
+        max_result_chars: table.count("max_result_chars", MOST_COUNTED),
+        sandbox: table
+            .has("sandbox")
+            .then(|| table.table("sandbox", sandbox)),
         rename_tools,
         oauth_client_id: table.filled("oauth_client_id"),
         oauth_client_secret: table.text("oauth_client_secret").unwrap_or_default(),
@@ -118,6 +125,74 @@ pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {
     table.ignore("vendor");
     table.refuse_unknown();
     settings
+}
+
+fn presets(tools: &mut Fields<'_, '_>) -> Presets {
+    let mut presets = Presets::new();
+    for tool in tools.keys() {
+        let arguments = tools.table(tool, |arguments| arguments.values());
+        if tool.trim().is_empty() || arguments.contains_key("") {
+            tools.report(tool, Code::PresetUnnamed);
+        }
+        if !arguments.is_empty() {
+            presets.insert(tool.to_owned(), arguments);
+        }
+    }
+    presets
+}
+
+fn sandbox(table: &mut Fields<'_, '_>) -> Sandbox {
+    let mut paths = |key| {
+        let paths: Vec<String> = table.texts(key).unwrap_or_default();
+        // It would stand for the folder of the settings.
+        if paths.iter().any(|path| path.trim().is_empty()) {
+            table.report(key, Code::PathEmpty);
+        }
+        paths
+    };
+    let sandbox = Sandbox {
+        read: paths("read"),
+        write: paths("write"),
+        network: table.switch("network", false),
+    };
+    table.refuse_unknown();
+    sandbox
+}
+
+/// Rules that cannot all be read allow nothing.
+fn rules(table: &mut Fields<'_, '_>) -> Rules {
+    let earlier = table.problem_count();
+    let mut rules = Rules {
+        allow_tools: tool_paths(table, "allow_tools"),
+        deny_tools: tool_paths(table, "deny_tools").unwrap_or_default(),
+        ask_tools: tool_paths(table, "ask_tools").unwrap_or_default(),
+        ask_destructive: table.switch("ask_destructive", false),
+        read_only: table.switch("read_only", false),
+        calls_per_minute: table.count("calls_per_minute", MOST_COUNTED),
+        max_result_chars: table.count("max_result_chars", MOST_COUNTED),
+    };
+    if table.problem_count() > earlier {
+        rules.allow_tools = Some(Vec::new());
+    }
+    rules
+}
+
+/// A name alone could be a service's or a tool's, and would match nothing.
+fn tool_paths(table: &mut Fields<'_, '_>, key: &str) -> Option<Vec<String>> {
+    let patterns = globs(table, key)?;
+    let is_half = |pattern: &&String| !pattern.contains('/') && !pattern.starts_with('*');
+    if let Some(half) = patterns.iter().find(is_half) {
+        table.report(key, Code::PatternNeedsService.with("pattern", half));
+    }
+    Some(patterns)
+}
+
+fn expiry(table: &mut Fields<'_, '_>) -> Option<String> {
+    let text = table.has("expires").then(|| table.peek("expires"))?;
+    if parse_expiry(text).is_none() {
+        table.report("expires", Code::ExpiryInvalid);
+    }
+    Some(text.to_owned())
 }
 
 /// Reads a table that limits no tool. A filter that was typed at the end of the file may still have landed in it.
@@ -145,7 +220,8 @@ fn mirror(table: &mut Fields<'_, '_>, key: &str) -> Option<String> {
 }
 
 fn sounds_like_limit(key: &str) -> bool {
-    let words = "allow deny block disable include exclude tool group service pin";
+    let words =
+        "allow deny block disable include exclude tool group service pin only sandbox expire";
     let key = key.to_lowercase();
     words.split(' ').any(|word| key.contains(word))
 }
@@ -190,14 +266,13 @@ fn discovery(table: &mut Fields<'_, '_>) -> Discovery {
 }
 
 fn sampling(table: &mut Fields<'_, '_>) -> SamplingSettings {
-    const MOST: usize = 1_000_000_000;
     SamplingSettings {
         base_url: table.filled("base_url"),
         model: table.filled("model"),
         api_key: table.text("api_key").unwrap_or_default(),
-        requests_per_minute: table.count("requests_per_minute", MOST),
-        tokens_per_hour: table.count("tokens_per_hour", MOST),
-        max_tokens: table.count("max_tokens", MOST),
+        requests_per_minute: table.count("requests_per_minute", MOST_COUNTED),
+        tokens_per_hour: table.count("tokens_per_hour", MOST_COUNTED),
+        max_tokens: table.count("max_tokens", MOST_COUNTED),
     }
 }
 
@@ -207,6 +282,7 @@ fn group(table: &mut Fields<'_, '_>) -> Group {
         discovery: table
             .has("discovery")
             .then(|| table.switch("discovery", false)),
+        rules: rules(table),
     };
     if !table.refuse_unknown().is_empty() {
         group.services.clear();
@@ -234,6 +310,8 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
         discovery: table
             .has("discovery")
             .then(|| table.switch("discovery", false)),
+        expires: expiry(table),
+        rules: rules(table),
     };
     if !table.refuse_unknown().is_empty() {
         key.groups = Some(Vec::new());
