@@ -1,7 +1,7 @@
 //! Every version of the files. Each is `history/<id>-<revision>`: a line of JSON about it, then one of its texts.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 
 use model::api::{Origin, Version};
@@ -176,22 +176,37 @@ impl History<'_> {
             summary,
             readable: files.is_sound() && !is_lost,
         };
-        let about = About { version, is_lost };
-        let texts = files.texts();
-        let services = texts.services.filter(|text| !text.is_empty());
-        let texts = StoredTexts(texts.config, texts.settings, services);
-        let lines = format!(
-            "{}\n{}\n",
-            serde_json::json!(about),
-            serde_json::json!(texts)
-        );
-        let name = format!("history/{id:08}-{}", files.revision);
+        let lines = lines_of(&About { version, is_lost }, files.texts());
+        let name = file_name(id, &files.revision);
         if let Err(error) = self.0.write(&name, lines.as_bytes()) {
             tracing::warn!("cannot add to the history: {error}");
             return id;
         }
         remove_oldest(&stored, lines.len() as u64);
         id
+    }
+
+    /// Rewrites every version's text of these files. Call it under the lock.
+    pub(crate) fn rewrite(
+        &self,
+        files: &[File],
+        change: impl Fn(&str) -> String,
+    ) -> io::Result<()> {
+        for stored in self.stored() {
+            let (Some(about), Some(mut texts)) = (stored.about(), stored.texts()) else {
+                continue;
+            };
+            let before = lines_of(&about, texts.clone());
+            for &file in files {
+                texts[file] = texts[file].as_deref().map(&change);
+            }
+            let after = lines_of(&about, texts);
+            if after != before {
+                self.0
+                    .write(&file_name(stored.id, &stored.revision), after.as_bytes())?;
+            }
+        }
+        Ok(())
     }
 
     fn stored(&self) -> Vec<Stored> {
@@ -263,6 +278,20 @@ impl Stored {
         let line = BufReader::new(file).lines().nth(number)?.ok()?;
         serde_json::from_str(&line).ok()
     }
+}
+
+fn file_name(id: u64, revision: &str) -> String {
+    format!("history/{id:08}-{revision}")
+}
+
+fn lines_of(about: &About, texts: Texts) -> String {
+    let services = texts.services.filter(|text| !text.is_empty());
+    let texts = StoredTexts(texts.config, texts.settings, services);
+    format!(
+        "{}\n{}\n",
+        serde_json::json!(about),
+        serde_json::json!(texts)
+    )
 }
 
 /// Keeps the history within its limits, once a version of `added_bytes` has joined the `earlier` ones.

@@ -23,6 +23,7 @@ mod revise;
 mod revocation;
 mod routing;
 mod salvage;
+mod scrub;
 mod snapshot;
 mod source;
 mod stamp;

@@ -127,23 +127,26 @@ fn last_sound<'s>(file: File, baseline: &'s Snapshot, version: &'s Recalled) -> 
     }
 }
 
-/// The line that was taken back may have been a key's limit. Such a key gets the groups that it last had, and
-/// a new one gets none.
+/// The line that was taken back may have been a key's limit. Such a key gets back each limit that it last had, and
+/// a new one gets no groups.
 fn returns_of_limits(keys: &Value, last_keys: &Value, broken: &str) -> Vec<Edit> {
+    const LIMITS: &str = "groups allow_tools deny_tools ask_tools ask_destructive read_only expires calls_per_minute";
     let written = parse_value(broken).unwrap_or_default();
     let mut edits = Vec::new();
     for (name, key) in keys.as_object().into_iter().flatten() {
-        if !key["groups"].is_null() || *key == written["keys"][name] {
+        if *key == written["keys"][name] {
             continue;
         }
+        let path = |limit| Path::of(&["keys", name, limit]);
         let last = &last_keys[name];
-        let groups = if last["sha256"] == key["sha256"] {
-            last["groups"].clone()
-        } else {
-            Value::Array(Vec::new())
-        };
-        if !groups.is_null() {
-            edits.push(Edit::Set(Path::of(&["keys", name, "groups"]), groups));
+        if last["sha256"] != key["sha256"] {
+            edits.push(Edit::Set(path("groups"), Value::Array(Vec::new())));
+            continue;
+        }
+        for limit in LIMITS.split(' ') {
+            if key[limit].is_null() && !last[limit].is_null() {
+                edits.push(Edit::Set(path(limit), last[limit].clone()));
+            }
         }
     }
     edits

@@ -203,13 +203,17 @@ impl Snapshot {
             settings.services.clear();
             settings.unreadable = true;
         }
-        if !self.sources.settings.was_ever_understood() {
-            settings.unreadable = true;
-            return;
-        }
+        let source = &self.sources.settings;
+        settings.unreadable |= !source.was_ever_understood();
+        // With no good version to go by, a sandbox in the file could be meant for any local service.
+        let may_have_sandbox = settings.unreadable
+            && (source.text().contains("sandbox") || source.condition == Condition::Unreadable);
         for (index, service) in services.iter().enumerate() {
             // A new service's filter or folder may be in the very edit that broke the settings.
-            if service.enabled && !self.settled_names.contains(service.key()) {
+            let is_new =
+                source.was_ever_understood() && !self.settled_names.contains(service.key());
+            let may_be_confined = may_have_sandbox && service.transport == model::Transport::Stdio;
+            if service.enabled && (is_new || may_be_confined) {
                 let problem = Problem::new(File::Settings, "", Code::WaitsForSettings);
                 problems.push(problem.of_service(index));
             }

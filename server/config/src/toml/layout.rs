@@ -287,7 +287,10 @@ impl Node {
                 scalar(json!(number.value().clamp(f64::MIN, f64::MAX)))
             }
             Toml::Boolean(switch) => scalar(json!(switch.value())),
-            // JSON has no date or NaN. No setting takes this stand-in either, so each reports it.
+            Toml::Datetime(time) if key.is_some_and(|key| key.get() == "expires") => {
+                scalar(json!(time.value().to_string()))
+            }
+            // JSON has no date or NaN. No other setting takes this stand-in either, so each reports it.
             Toml::Float(_) | Toml::Datetime(_) => scalar(json!([[value.type_name()]])),
             Toml::Array(items) => (
                 Kind::Array,
