@@ -25,6 +25,8 @@ pub enum Resource {
     Sessions,
     /// The bytes that a key's subscriptions take.
     Subscriptions,
+    /// The bytes of results that were cut, and that a key may still page through.
+    Results,
     /// A key's calls, or a service's requests, that wait for an answer.
     Calls,
     ClientSockets,
@@ -71,6 +73,7 @@ impl Resource {
             Self::Notifications | Self::Sessions | Self::Subscriptions => {
                 (64 * MIB, 16 * MIB, MIB / 4)
             }
+            Self::Results => (256 * MIB, 64 * MIB, 2 * MIB),
             Self::Calls => (16_384, 4096, 64),
             Self::ClientSockets | Self::ServiceSockets => descriptors(3, 8),
             Self::Pipes => descriptors(8, 4),
@@ -91,6 +94,7 @@ impl Resource {
             Self::Notifications => (Code::WhatNotifications, true),
             Self::Sessions => (Code::WhatSessions, true),
             Self::Subscriptions => (Code::WhatSubscriptions, true),
+            Self::Results => (Code::WhatResults, true),
             Self::Calls => (Code::WhatCalls, false),
             Self::ClientSockets | Self::ServiceSockets => (Code::WhatSockets, false),
             Self::Pipes => (Code::WhatPipes, false),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use http::HeaderMap;
 use hub::{Caller, Principal, Project, Scope};
 use model::api::Failure;
-use model::{Code, Discovery, Settings};
+use model::{Code, Discovery, Policy, Settings};
 use protocol::{Abilities, Version, headers};
 use sha2::{Digest, Sha256};
 
@@ -40,7 +40,13 @@ impl Client {
         settings: &Settings,
     ) -> Result<Self, Failure> {
         if !principal.is_admitted(settings) {
-            return Err(Failure::new(401, Code::KeyRequired));
+            let is_expired = principal.is_expired(settings);
+            let reason = if is_expired {
+                Code::KeyExpired
+            } else {
+                Code::KeyRequired
+            };
+            return Err(Failure::new(401, reason));
         }
         let key = match &principal {
             Principal::Key { name, .. } => settings.keys.get(&**name),
@@ -58,10 +64,16 @@ impl Client {
             Some(name) => Some(Arc::from([name.clone()])),
         };
         let is_maibot = key.is_some_and(|key| key.maibot);
+        let is_under_rules = key.is_some_and(|key| Policy::binds(key, group.as_ref(), settings));
+        let key = is_under_rules.then(|| principal.label().into());
         Ok(Self {
             principal,
             group,
-            scope: Scope { groups, is_maibot },
+            scope: Scope {
+                groups,
+                is_maibot,
+                key,
+            },
         })
     }
 

@@ -149,7 +149,8 @@ impl Gateway {
                 return std::future::ready(None);
             }
             let now = self.hub.settings();
-            *shut_out = !Arc::ptr_eq(&now, &settings) && client.renewed(&now).is_none();
+            *shut_out = client.principal.is_expired(&now)
+                || !Arc::ptr_eq(&now, &settings) && client.renewed(&now).is_none();
             let step = if *shut_out {
                 Step::Done(Err(CallError::NotOffered(Code::KeyRevoked.into())))
             } else {

@@ -151,7 +151,9 @@ pub fn events(messages: impl Stream<Item = Bytes> + Send + 'static) -> Response 
 /// model reads why.
 pub fn outcome(method: &Method, era: Era, outcome: Result<Json, CallError>) -> Outcome {
     match outcome {
-        Err(CallError::Failed(reason)) if *method == Method::CallTool => {
+        Err(CallError::Failed(reason) | CallError::Refused(reason))
+            if *method == Method::CallTool =>
+        {
             Ok(tool_text(&reason.to_string(), true))
         }
         other => other.map_err(|error| rpc_error(method, era, error)),
@@ -161,7 +163,9 @@ pub fn outcome(method: &Method, era: Era, outcome: Result<Json, CallError>) -> O
 pub fn rpc_error(method: &Method, era: Era, error: CallError) -> RpcError {
     match error {
         CallError::Rpc(error) => error,
-        CallError::Failed(reason) => RpcError::new(ErrorCode::INTERNAL_ERROR, &reason.to_string()),
+        CallError::Failed(reason) | CallError::Refused(reason) => {
+            RpcError::new(ErrorCode::INTERNAL_ERROR, &reason.to_string())
+        }
         CallError::NotOffered(reason) => not_offered(method, era, &reason),
     }
 }

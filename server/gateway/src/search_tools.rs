@@ -29,6 +29,7 @@ pub fn discovery_list(catalog: &Catalog, discovery: &Discovery, found: &Found, e
     let searches = Search::enabled(discovery).map(|search| search.definition(&services));
     let mut tools: Vec<_> = searches.collect();
     tools.push(call_definition());
+    tools.extend(catalog.added_tool());
     let own_names = [Search::ByKeywords.name(), Search::ByPattern.name(), CALL];
     for entry in catalog.listed(Kind::Tool) {
         let is_wanted = entry.always_listed || found.contains(&entry.name);

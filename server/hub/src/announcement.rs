@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use model::Instances;
 use protocol::{Method, Object};
 use upstream::Audience;
 
 use crate::caller::Caller;
 use crate::owner::{Needs, Owner};
 use crate::principal::Principal;
+use crate::tuning::Tuning;
 
 pub struct Announcement {
     pub service: Arc<str>,
@@ -20,7 +20,7 @@ pub struct Announcement {
 
 /// An instance, as far as it takes to tell whose it is.
 pub(crate) struct Source {
-    pub instances: Instances,
+    pub tuning: Arc<Tuning>,
     pub is_first: bool,
     pub owner: Option<Arc<Owner>>,
 }
@@ -28,7 +28,7 @@ pub(crate) struct Source {
 impl Source {
     /// Whether this caller's calls go to this instance.
     pub fn serves(&self, caller: &Caller) -> bool {
-        match Needs::of(caller, self.instances) {
+        match Needs::of(caller, self.tuning.instances_for(&caller.principal)) {
             Needs::First => self.is_first,
             Needs::Own(owner) => self.owner.as_deref() == Some(&owner),
             Needs::Folder => false,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::Settings;
+use model::{ClientKey, Settings, now_ms};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Principal {
@@ -39,13 +39,17 @@ impl Principal {
             Self::Anonymous => settings.gateway.allow_anonymous,
             Self::Key { name, sha256 } => {
                 let stored = settings.keys.get(&**name);
-                stored.is_some_and(|stored| stored.sha256 == **sha256)
+                stored.is_some_and(|stored| stored.sha256 == **sha256 && !has_expired(stored))
             }
         }
     }
 
+    pub fn is_expired(&self, settings: &Settings) -> bool {
+        settings.keys.get(self.label()).is_some_and(has_expired)
+    }
+
     /// Returns a number that stands for it on a connection.
-    pub(crate) fn number(&self) -> u64 {
+    pub fn number(&self) -> u64 {
         match self {
             Self::Admin => 0,
             Self::Anonymous => 1,
@@ -55,4 +59,8 @@ impl Principal {
             }
         }
     }
+}
+
+fn has_expired(key: &ClientKey) -> bool {
+    key.expires_at().is_some_and(|at| at <= now_ms())
 }

@@ -15,6 +15,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio_util::task::TaskTracker;
 
 use crate::input::Host;
+use crate::launch::Places;
 use crate::principal::Principal;
 use crate::storage::Storage;
 use crate::streams::Streams;
@@ -25,6 +26,7 @@ pub struct Options {
     /// Relative paths in the settings start here.
     pub folder: PathBuf,
     pub storage: Arc<dyn Storage>,
+    pub places: Places,
     pub reaper: Option<Reaper>,
     pub host: Arc<dyn Host>,
     /// Says whether a URL is this console's own endpoint.

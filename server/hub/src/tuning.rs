@@ -1,11 +1,14 @@
 //! The settings of a service that apply at once, without a restart.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use model::{
     DEFAULT_IDLE_TIMEOUT_SECONDS, DEFAULT_INSTANCE_IDLE_SECONDS, DEFAULT_STARTUP_TIMEOUT_SECONDS,
-    Secret, ServiceSettings, ToolFilter,
+    Instances, Secret, ServiceSettings, ToolFilter,
 };
+
+use crate::principal::Principal;
 
 #[derive(Clone)]
 pub struct Tuning {
@@ -21,6 +24,8 @@ pub struct Tuning {
     pub inherits_pin: bool,
     /// MaiBot connects to it too, so the console tries MaiBot's era first, to see whether that works.
     pub is_shared_with_maibot: bool,
+    /// These are the numbers of the keys that have their own value of a secret that it uses.
+    pub keys_with_secrets: BTreeSet<u64>,
 }
 
 impl Tuning {
@@ -38,8 +43,21 @@ impl Tuning {
             withheld: false,
             inherits_pin: false,
             is_shared_with_maibot: false,
+            keys_with_secrets: BTreeSet::new(),
             filter: ToolFilter::new(&settings),
             settings,
+        }
+    }
+
+    pub fn has_own_secret(&self, principal: &Principal) -> bool {
+        !self.keys_with_secrets.is_empty() && self.keys_with_secrets.contains(&principal.number())
+    }
+
+    /// A key with a secret of its own shares no instance.
+    pub fn instances_for(&self, principal: &Principal) -> Instances {
+        match self.settings.instances {
+            Instances::Shared if self.has_own_secret(principal) => Instances::Key,
+            instances => instances,
         }
     }
 
@@ -64,5 +82,6 @@ impl PartialEq for Tuning {
             && self.withheld == other.withheld
             && self.inherits_pin == other.inherits_pin
             && self.is_shared_with_maibot == other.is_shared_with_maibot
+            && self.keys_with_secrets == other.keys_with_secrets
     }
 }

@@ -35,6 +35,8 @@ pub struct Ask {
 pub enum CallError {
     /// The name is unknown, filtered or out of scope: the caller cannot tell which.
     NotOffered(Message),
+    /// A rule or an admin has stopped the call, and the caller may know why.
+    Refused(Message),
     /// The service answered with this error.
     Rpc(RpcError),
     /// No answer came. The message names the service and the cause.

@@ -1,6 +1,8 @@
 //! The one way to a tool, prompt or resource. Every call takes the same stages: route, policy,
 //! relay and record.
 
+mod consent;
+mod cut;
 mod exchange;
 mod input;
 mod placement;
@@ -16,6 +18,7 @@ use budget::Resource;
 use model::Code;
 use net::Fault;
 use protocol::{Abilities, Json, Kind, Method, Object};
+use tokio::task::spawn_blocking;
 use tracing::{Instrument, Span};
 
 use self::exchange::Outbox;
@@ -26,7 +29,7 @@ use self::relay::Relay;
 use self::request::Request;
 use self::route::{Route, Unknown};
 use crate::caller::Caller;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, READ_RESULT};
 use crate::hub::Hub;
 use crate::principal::Principal;
 use crate::service::Subscription;
@@ -50,6 +53,12 @@ impl Hub {
         mut params: Object,
         caller: Caller,
     ) -> Exchange {
+        if catalog.cuts_results
+            && method == Method::CallTool
+            && params.text("name").as_deref() == Some(READ_RESULT)
+        {
+            return self.read_result(catalog, &params, &caller.principal);
+        }
         let route = match route::route(self, catalog, &caller.principal, &method, &mut params) {
             Ok(route) => route,
             Err(unknown) => return self.refuse(&unknown, &caller.principal),
@@ -71,15 +80,33 @@ impl Hub {
             self.origins
                 .note_link(&caller.principal, &service.name, app);
         }
-        let request = Request::new(&route, method, params);
+        let counted = match Kind::named_by(&method) {
+            Some(_) => policy::count(self, catalog, &service.name, &caller.principal),
+            None => Ok(()),
+        };
+        let gives_result = matches!(method, Method::CallTool | Method::TaskResult);
+        let most_chars = catalog.most_result_chars(&service).filter(|_| gives_result);
+        let mut request = Request::new(&route, method, params);
         let hub = self.clone();
         let steps = outbox.clone();
         let work = async move {
             let relaying = async {
+                counted.map_err(CallError::Refused)?;
                 let account = hub.account_of(&caller.principal);
                 let _counted = account
                     .take(Resource::Calls, 1)
                     .map_err(|refusal| CallError::of_fault(&service, Fault::unsent(refusal)))?;
+                if let Some(tool) = request
+                    .tool
+                    .as_ref()
+                    .filter(|tool| tool.why_asks().is_some())
+                    .cloned()
+                {
+                    let asking =
+                        consent::ask_admin(&hub, &caller.principal, &tool, &mut request, &steps);
+                    Box::pin(asking).await.map_err(CallError::Refused)?;
+                }
+                let tool = most_chars.and_then(|_| Some(request.tool.as_ref()?.item.clone()));
                 let relay = Relay {
                     account: &account,
                     instance: placement::instance_for(&service, &caller, &steps).await?,
@@ -88,7 +115,17 @@ impl Hub {
                     caller: &caller,
                     outbox: &steps,
                 };
-                relay.run(request, permit).await
+                let result = relay.run(request, permit).await?;
+                let Some(most) = most_chars.filter(|&most| result.as_bytes().len() > most) else {
+                    return Ok(result);
+                };
+                let (hub, principal) = (hub.clone(), caller.principal.clone());
+                let cutting = spawn_blocking(move || {
+                    cut::cut(&hub, &principal, tool.as_deref(), result, most)
+                });
+                cutting
+                    .await
+                    .map_err(|error| CallError::Failed(Code::Internal.with("cause", error)))
             };
             let outcome = relaying.await;
             recording.finish(&outcome);
@@ -160,6 +197,24 @@ impl Hub {
             outcome
         };
         Exchange::new(work.instrument(span), outbox)
+    }
+
+    fn read_result(
+        self: &Arc<Self>,
+        catalog: &Catalog,
+        params: &Object,
+        principal: &Principal,
+    ) -> Exchange {
+        let (hub, reader) = (self.clone(), principal.clone());
+        let arguments = params.object("arguments").unwrap_or_default();
+        let answer = async move {
+            let reading = spawn_blocking(move || cut::read(&hub, &reader, &arguments));
+            OwnResult {
+                notification: None,
+                result: reading.await.unwrap_or(Json::EMPTY_OBJECT),
+            }
+        };
+        self.call_own(catalog, READ_RESULT, params, principal, answer)
     }
 
     /// The span has names only, and never an argument or a result.

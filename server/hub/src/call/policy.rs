@@ -1,7 +1,9 @@
 //! The second stage: whether a call that has a route may take it.
 
 use std::sync::Arc;
+use std::time::Instant;
 
+use model::Message;
 use protocol::Kind;
 
 use super::route::{Route, Unknown};
@@ -36,6 +38,20 @@ pub fn admit(
     })
 }
 
+/// Counts a call against each `calls_per_minute` that it is under.
+pub fn count(
+    hub: &Hub,
+    catalog: &Catalog,
+    service: &str,
+    principal: &Principal,
+) -> Result<(), Message> {
+    let rates = catalog.policy.rates(service);
+    if rates.clone().next().is_none() {
+        return Ok(());
+    }
+    hub.rates.take(principal, rates, Instant::now())
+}
+
 impl Permit {
     /// While a call waits for its service, the tool may be switched off.
     pub fn still_covers(&self, hub: &Hub, caller: &Caller, tool: &Entry) -> bool {
@@ -47,6 +63,9 @@ impl Permit {
         };
         let catalog = hub.catalog(&self.scope, caller);
         let now = catalog.entries(Kind::Tool).iter().find(is_same);
-        now.is_some_and(Entry::is_open)
+        // A call that no admin has seen must not slip under a new rule that asks for one.
+        now.is_some_and(|now| {
+            now.is_open() && (now.why_asks().is_none() || tool.why_asks().is_some())
+        })
     }
 }

@@ -59,12 +59,16 @@ impl Recording {
             Ok(_) => Outcome::Ok,
             Err(CallError::Rpc(_)) => Outcome::ToolError,
             Err(CallError::Failed(_)) => Outcome::Failed,
-            Err(CallError::NotOffered(_)) => Outcome::Refused,
+            Err(CallError::NotOffered(_) | CallError::Refused(_)) => Outcome::Refused,
         };
         match outcome {
             Ok(result) => self.note_result(result),
             Err(CallError::Rpc(error)) => self.note_result(error.json()),
-            Err(CallError::Failed(reason) | CallError::NotOffered(reason)) => {
+            Err(
+                CallError::Failed(reason)
+                | CallError::NotOffered(reason)
+                | CallError::Refused(reason),
+            ) => {
                 self.details().reason = Some(reason.clone());
             }
         }

@@ -37,14 +37,29 @@ impl Request {
         for key in HOP_KEYS {
             own.remove(key);
         }
-        Self {
+        let presets = tool.as_ref().and_then(|tool| tool.presets.as_ref());
+        let fixed = presets.map(|presets| presets.over(params.get("arguments")));
+        let mut request = Self {
             progress_token: own.remove("progressToken"),
             meta: own,
             method,
             params,
             tool,
             awaits_task: false,
+        };
+        if let Some(arguments) = fixed {
+            request.fix_arguments(arguments);
         }
+        request
+    }
+
+    /// Nothing is left beside them that a lenient server could take for other arguments.
+    pub fn fix_arguments(&mut self, arguments: Json) {
+        let known = ["name", "task", "inputResponses", "requestState"];
+        let kept = known
+            .into_iter()
+            .filter_map(|key| Some((key.to_owned(), self.params.get(key)?.clone())));
+        self.params = kept.collect::<Object>().with("arguments", arguments);
     }
 
     /// A legacy client asks for a task, which only a legacy service that has tasks understands. A

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use model::{Code, Message};
+use model::{Code, Decision, Message};
 use protocol::{Era, Item, Json};
 
+use super::presets::Presets;
 use crate::service::Service;
 
 #[derive(Clone)]
@@ -18,6 +19,9 @@ pub struct Entry {
     pub allowed: bool,
     /// It is listed even with discovery on.
     pub always_listed: bool,
+    /// What the rules of the key and its groups say, unless they just allow it.
+    pub(super) ruling: Option<Arc<Decision>>,
+    pub presets: Option<Arc<Presets>>,
     pub(super) obstacle: Option<Obstacle>,
 }
 
@@ -26,6 +30,7 @@ pub struct Entry {
 pub(super) enum Obstacle {
     Conflict,
     Filter,
+    Rule,
     Withheld,
     Unapproved,
     ServiceDown,
@@ -50,6 +55,10 @@ impl Entry {
         Some(match self.obstacle? {
             Obstacle::Conflict => self.conflict.clone()?,
             Obstacle::Filter => self.service.tuning().filter.why_denied(&self.item.key),
+            Obstacle::Rule => match self.ruling.as_deref()? {
+                Decision::Deny(reason) => reason.clone(),
+                Decision::Allow | Decision::Ask(_) => return None,
+            },
             Obstacle::Withheld => Code::ToolWithheld.into(),
             Obstacle::Unapproved => Code::ToolUnapproved.into(),
             Obstacle::ServiceDown => match self.service.status().reason.clone() {
@@ -59,7 +68,19 @@ impl Entry {
         })
     }
 
+    /// Says why a call of it waits for an admin.
+    pub fn why_asks(&self) -> Option<&Message> {
+        match self.ruling.as_deref()? {
+            Decision::Ask(reason) => Some(reason),
+            Decision::Allow | Decision::Deny(_) => None,
+        }
+    }
+
     pub fn definition(&self, era: Era) -> Json {
-        self.item.definition_for(&self.name, era)
+        let definition = self.item.definition_for(&self.name, era);
+        match &self.presets {
+            Some(presets) => presets.without_them(&definition),
+            None => definition,
+        }
     }
 }

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use model::{Settings, ToolNames};
+use model::{Policy, Settings, ToolNames};
 use protocol::{Era, Json, Kind};
 
 use super::entry::Entry;
 use super::names;
 use super::offer::Offer;
+use super::paging;
 use super::scope::Scope;
 use super::section::{Naming, Section};
 use crate::instance::Instance;
@@ -27,6 +28,9 @@ pub struct Catalog {
     /// These services have never listed anything, so any name may turn out to be theirs.
     pub(crate) unknown: Vec<Arc<Service>>,
     pub(crate) settings: Arc<Settings>,
+    pub(crate) policy: Policy,
+    /// Some result may be cut, so there is a tool for reading the rest.
+    pub cuts_results: bool,
     sections: [Section; 4],
     owners: OnceLock<Arc<Owners>>,
 }
@@ -46,7 +50,16 @@ impl Catalog {
             .filter(|service| service.tuning().enabled && is_member(&service.name))
             .map(|service| Offer::new(service, own))
             .collect();
-        let naming = Naming { settings, scope };
+        let policy = scope.policy(settings);
+        let cuts_results = offers
+            .iter()
+            .any(|offer| most_chars(&policy, &offer.service).is_some());
+        let naming = Naming {
+            settings,
+            scope,
+            policy: &policy,
+            cuts_results,
+        };
         let sections = Kind::ALL.map(|kind| Section::build(kind, &offers, &naming));
         let differing = offers.iter().flat_map(Offer::differing).collect();
         let services = offers.iter().map(|offer| &offer.service);
@@ -60,6 +73,8 @@ impl Catalog {
             differing,
             unknown,
             settings: settings.clone(),
+            policy,
+            cuts_results,
             sections,
             owners: OnceLock::new(),
         }
@@ -121,8 +136,19 @@ impl Catalog {
     pub fn json(&self, kind: Kind, era: Era) -> &Json {
         self.section(kind).json[era as usize].get_or_init(|| {
             let definitions = self.listed(kind).map(|entry| entry.definition(era));
-            Json::array(&definitions.collect::<Vec<_>>())
+            let added = self.added_tool().filter(|_| kind == Kind::Tool);
+            Json::array(&definitions.chain(added).collect::<Vec<_>>())
         })
+    }
+
+    /// Returns the definition of the tool for reading results, if the client needs it.
+    pub fn added_tool(&self) -> Option<Json> {
+        self.cuts_results.then(paging::definition)
+    }
+
+    pub(crate) fn most_result_chars(&self, service: &Service) -> Option<usize> {
+        self.cuts_results
+            .then(|| most_chars(&self.policy, service))?
     }
 
     /// The fingerprint differs whenever `json` does.
@@ -133,4 +159,8 @@ impl Catalog {
     fn section(&self, kind: Kind) -> &Section {
         &self.sections[kind as usize]
     }
+}
+
+fn most_chars(policy: &Policy, service: &Service) -> Option<usize> {
+    policy.most_result_chars(&service.name, service.tuning().settings.max_result_chars)
 }

@@ -6,10 +6,13 @@ mod index;
 mod instructions;
 mod names;
 mod offer;
+mod paging;
+mod presets;
 mod resources;
 mod scope;
 mod section;
 
 pub use self::entry::Entry;
 pub use self::index::{Catalog, Owners};
+pub use self::paging::READ_RESULT;
 pub use self::scope::Scope;

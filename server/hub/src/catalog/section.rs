@@ -5,18 +5,23 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use model::{
-    BUILT_IN_TOOLS, Code, Message, NEWER_BUILT_IN_TOOLS, ServiceSettings, Settings, ToolNames,
+    BUILT_IN_TOOLS, Code, Decision, Effect, Message, NEWER_BUILT_IN_TOOLS, Policy, ServiceSettings,
+    Settings, ToolFacts, ToolNames,
 };
 use protocol::{Item, Json, Kind};
 
 use super::entry::{Entry, Obstacle};
 use super::names;
 use super::offer::Offer;
+use super::paging::READ_RESULT;
+use super::presets::Presets;
 use super::scope::Scope;
 
 pub struct Naming<'n> {
     pub settings: &'n Settings,
     pub scope: &'n Scope,
+    pub policy: &'n Policy,
+    pub cuts_results: bool,
 }
 
 pub struct Section {
@@ -47,7 +52,10 @@ impl Section {
         let mut hash = DefaultHasher::new();
         for entry in section.entries.iter().filter(|entry| entry.is_listed()) {
             (&entry.name, entry.item.hash).hash(&mut hash);
+            let presets = entry.presets.iter().flat_map(|presets| presets.names());
+            presets.for_each(|name| name.hash(&mut hash));
         }
+        (kind == Kind::Tool && naming.cuts_results).hash(&mut hash);
         section.fingerprint = hash.finish();
         section
     }
@@ -76,7 +84,8 @@ impl Section {
         let tuning = service.tuning();
         let is_tool = self.kind == Kind::Tool;
         let mut unapproved = HashSet::new();
-        if is_tool && tuning.settings.pinned {
+        let has_rules = is_tool && !naming.policy.is_empty();
+        if has_rules || is_tool && tuning.settings.pinned {
             for change in service.unapproved_of(&offer.lists) {
                 unapproved.insert(change.tool.key.clone());
             }
@@ -91,13 +100,34 @@ impl Section {
                 self.owners.insert(name.clone(), self.entries.len());
             }
             let allowed = !is_tool || tuning.filter.allows(&item.key);
+            let is_approved = !unapproved.contains(&item.key);
+            let ruling = has_rules.then(|| {
+                naming.policy.decide(ToolFacts {
+                    service: &service.name,
+                    former_names: &service.former_names,
+                    name: &item.key,
+                    effect: if is_approved {
+                        effect_of(item)
+                    } else {
+                        Effect::Destroys
+                    },
+                })
+            });
+            let ruling = ruling.filter(|ruling| *ruling != Decision::Allow);
+            let presets = tuning
+                .settings
+                .arguments
+                .get(&*item.key)
+                .filter(|_| is_tool);
             let obstacle = if !has_name {
                 Some(Obstacle::Conflict)
             } else if !allowed {
                 Some(Obstacle::Filter)
+            } else if matches!(ruling, Some(Decision::Deny(_))) {
+                Some(Obstacle::Rule)
             } else if tuning.withheld {
                 Some(Obstacle::Withheld)
-            } else if unapproved.contains(&item.key) {
+            } else if tuning.settings.pinned && !is_approved {
                 Some(Obstacle::Unapproved)
             } else if !offer.is_up {
                 Some(Obstacle::ServiceDown)
@@ -112,6 +142,8 @@ impl Section {
                 item: item.clone(),
                 conflict,
                 allowed,
+                ruling: ruling.map(Arc::new),
+                presets: presets.map(|values| Arc::new(Presets::new(values))),
                 obstacle,
                 always_listed,
             });
@@ -161,10 +193,9 @@ impl Section {
     /// Applies MaiBot's three layers: built-in names, reserved names, and then file order.
     fn conflict(&self, name: &str, naming: &Naming<'_>) -> Option<Message> {
         let is_tool = self.kind == Kind::Tool;
-        let reserved = &naming.settings.gateway.reserved_tools;
         let conflict: Message = if is_tool && naming.is_built_in(name) {
             Code::NameBuiltIn.into()
-        } else if is_tool && reserved.iter().any(|taken| taken == name) {
+        } else if is_tool && naming.is_reserved(name) {
             Code::NameReserved.into()
         } else {
             let owner = &self.entries[*self.owners.get(name)?];
@@ -174,7 +205,28 @@ impl Section {
     }
 }
 
+/// The protocol's default for a tool that says nothing is that it may destroy.
+fn effect_of(tool: &Item) -> Effect {
+    let hints = tool
+        .definition
+        .object()
+        .and_then(|fields| fields.object("annotations"));
+    let hints = hints.unwrap_or_default();
+    if hints.parse("readOnlyHint") == Some(true) {
+        Effect::Reads
+    } else if hints.parse("destructiveHint") == Some(false) {
+        Effect::Adds
+    } else {
+        Effect::Destroys
+    }
+}
+
 impl Naming<'_> {
+    fn is_reserved(&self, name: &str) -> bool {
+        let reserved = &self.settings.gateway.reserved_tools;
+        reserved.iter().any(|taken| taken == name) || self.cuts_results && name == READ_RESULT
+    }
+
     fn is_built_in(&self, name: &str) -> bool {
         if self.scope.is_maibot {
             return BUILT_IN_TOOLS.contains(&name) || NEWER_BUILT_IN_TOOLS.contains(&name);

@@ -41,6 +41,7 @@ impl Hub {
         let mut wanted = wanted(
             config,
             &known,
+            &self.secrets.load(),
             self.shared.servable(),
             &self.shared.options.folder,
         );
@@ -92,6 +93,10 @@ impl Hub {
                 }
             }
         }
+        let Settings { keys, groups, .. } = &config.settings;
+        if *keys != old.settings.keys || *groups != old.settings.groups {
+            self.waiting.end_allowances();
+        }
         self.journal
             .keep_payloads(config.settings.activity.record_payloads);
         self.applied.store(Arc::new(Applied {
@@ -117,8 +122,8 @@ impl Hub {
         }
     }
 
-    /// Ends what belonged to a key that is revoked, or to a project that may no longer be allowed.
-    fn release_owners(&self, settings: &Settings) {
+    /// Ends what belonged to a key that is revoked or has expired, or to a project that may no longer be allowed.
+    pub(super) fn release_owners(&self, settings: &Settings) {
         let folders = Arc::new(project_folders(settings, &self.shared.options.folder));
         let earlier = self.shared.project_folders.swap(folders.clone());
         let has_lost_folder = earlier.iter().any(|folder| !folders.contains(folder));
@@ -130,6 +135,8 @@ impl Hub {
         }
         let is_admitted = |principal: &Principal| principal.is_admitted(settings);
         self.origins.keep_only(is_admitted);
+        self.results.keep_only(is_admitted);
+        self.waiting.keep_only(is_admitted);
         self.shared.keep_accounts(is_admitted);
     }
 
@@ -175,6 +182,9 @@ impl Hub {
                     services.insert(name.clone(), start(name, None));
                 }
                 Change::Rename { from, to } => {
+                    let places = &self.shared.options.places;
+                    // Most services have no sandbox, and so no such folder.
+                    let _ = std::fs::rename(places.sandbox_of(from), places.sandbox_of(to));
                     services.insert(to.clone(), start(to, Some(&old.services[from])));
                 }
                 Change::Restart(name) => {

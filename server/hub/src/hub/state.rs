@@ -22,6 +22,8 @@ use crate::origins::Origins;
 use crate::owner::{Owner, Part};
 use crate::principal::Principal;
 use crate::reconcile::{Rename, WantedServices};
+use crate::rules::{Rates, Results, Waiting};
+use crate::secrets::Secrets;
 use crate::service::Service;
 use crate::shared::{Options, Shared};
 use crate::storage::Storage;
@@ -30,6 +32,10 @@ use crate::streams::OpenStream;
 pub struct Hub {
     pub(crate) journal: Journal,
     pub(crate) origins: Origins,
+    pub(crate) rates: Rates,
+    pub(crate) results: Results,
+    pub waiting: Waiting,
+    pub(super) secrets: ArcSwap<Secrets>,
     pub(super) started: Instant,
     pub(super) shared: Arc<Shared>,
     pub(super) applied: ArcSwap<Applied>,
@@ -55,10 +61,16 @@ pub(super) struct Applied {
 impl Hub {
     /// Reads what the hub has stored, so it blocks.
     pub fn new(options: Options) -> Arc<Self> {
+        let ledger = Ledger::open(options.storage.clone());
+        let shared = Arc::new(Shared::new(options));
         Arc::new(Self {
             journal: Journal::default(),
-            ledger: Mutex::new(Ledger::open(options.storage.clone())),
-            shared: Arc::new(Shared::new(options)),
+            rates: Rates::default(),
+            results: Results::default(),
+            waiting: Waiting::new(shared.clone()),
+            secrets: ArcSwap::default(),
+            ledger: Mutex::new(ledger),
+            shared,
             applied: ArcSwap::default(),
             expected_rename: Mutex::default(),
             origins: Origins::default(),
@@ -78,6 +90,12 @@ impl Hub {
 
     pub fn storage(&self) -> Arc<dyn Storage> {
         self.shared.options.storage.clone()
+    }
+
+    /// Returns whether they have changed, in which case `apply` is due. It blocks.
+    pub fn read_secrets(&self) -> bool {
+        let now = Arc::new(Secrets::read(&*self.storage()));
+        self.secrets.swap(now.clone()) != now
     }
 
     pub fn settings(&self) -> Arc<Settings> {

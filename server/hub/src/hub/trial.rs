@@ -24,6 +24,7 @@ impl Hub {
     ) -> TestResult {
         let folder = &self.shared.options.folder;
         let launch = Launch::new(draft, &settings, client, self.shared.servable(), folder);
+        let launch = launch.with_secrets(&self.secrets.load(), &settings);
         let launch = launch.among(&self.shared.project_folders.load());
         let namesake = self.service(draft.key());
         let service = Common {
@@ -35,6 +36,8 @@ impl Hub {
             borrower: Borrower::Draft(namesake.map(|service| service.credential.clone())),
             listing: Listing::default(),
             demands: Default::default(),
+            risky_folder: Default::default(),
+            fetching: Default::default(),
         };
         let setup = Setup::new(Arc::new(service), None);
         let connection = Connection::new(Arc::new(launch), setup);

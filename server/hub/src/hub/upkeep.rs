@@ -14,6 +14,7 @@ use crate::service::Service;
 
 /// Services connect in bursts, and one look does for them all.
 const GATHER: Duration = Duration::from_millis(100);
+const LOOK_FOR_EXPIRED_EVERY: Duration = Duration::from_secs(1);
 const EXPIRE_EVERY: Duration = Duration::from_secs(10 * 60);
 
 /// A service's name, and a line of its log.
@@ -28,8 +29,25 @@ impl Hub {
             sleep(GATHER).await;
             offers.mark_unchanged();
             logged = self.log_conflicts(&logged);
+            self.rates.forget_paid();
+            self.results.keep_only(|_| true);
             self.store().await;
             let _ = timeout(EXPIRE_EVERY, offers.changed()).await;
+        }
+    }
+
+    /// Runs for good: ends the streams, instances and waiting calls of each key that expires.
+    pub async fn end_expired(self: Arc<Self>) -> Infallible {
+        let mut looked_at = now_ms();
+        loop {
+            sleep(LOOK_FOR_EXPIRED_EVERY).await;
+            let settings = self.settings();
+            let since = std::mem::replace(&mut looked_at, now_ms());
+            let mut expiries = settings.keys.values().filter_map(|key| key.expires_at());
+            if expiries.any(|at| since < at && at <= looked_at) {
+                self.release_owners(&settings);
+                self.shared.offer_changed();
+            }
         }
     }
 

@@ -11,7 +11,7 @@ use upstream::{Connected, Connector, LogSink, Target, within};
 
 use super::setup::{Common, Setup};
 use crate::credentials::{Borrower, Route, Tokens};
-use crate::launch::Launch;
+use crate::launch::{Fetch, Launch, confine};
 
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(10 * 60);
 
@@ -26,6 +26,11 @@ impl Connection {
     pub fn new(launch: Arc<Launch>, setup: Arc<Setup>) -> Self {
         let launch = match setup.folder() {
             Some(folder) => Arc::new(launch.for_project(&folder)),
+            None => launch,
+        };
+        // The first instance may serve others too, so it never has a key's own secrets.
+        let launch = match setup.owner.load().as_deref().filter(|_| !setup.is_first) {
+            Some(owner) => Arc::new(launch.for_key(owner.principal.number())),
             None => launch,
         };
         let connector = Connector::new(
@@ -84,7 +89,15 @@ impl Connection {
         let launch = self.launch.clone();
         let setup = self.setup.clone();
         let resolved = tokio::task::spawn_blocking(move || resolve(&launch, &setup)).await;
-        let mut target = resolved.map_err(|error| Code::Internal.with("cause", error))??;
+        let (mut target, fetch) =
+            resolved.map_err(|error| Code::Internal.with("cause", error))??;
+        if let Some(fetch) = fetch {
+            let service = &self.setup.service;
+            let _turn = service.fetching.lock().await;
+            fetch
+                .run(&*self.setup, service.shared.options.reaper.clone())
+                .await?;
+        }
         self.lend_tokens(&mut target);
         if let Target::Command(command) = &mut target
             && self.may_download()
@@ -121,7 +134,7 @@ impl Connection {
 }
 
 /// Does all the reading of files that connecting needs.
-fn resolve(launch: &Launch, setup: &Setup) -> Result<Target, Message> {
+fn resolve(launch: &Launch, setup: &Setup) -> Result<(Target, Option<Fetch>), Message> {
     let service = &setup.service;
     // Since the folder was allowed, it may have become a link to one that is not.
     if let Some(folder) = setup.folder()
@@ -132,13 +145,28 @@ fn resolve(launch: &Launch, setup: &Setup) -> Result<Target, Message> {
     let mut secrets = Vec::new();
     let target = launch.resolve(&service.shared.mirrors.load(), &mut secrets);
     service.log.add_secrets(&secrets);
-    let target = target?;
-    if let Target::Remote(remote) = &target {
-        if (service.shared.options.is_own_url)(remote.url.as_str()) {
-            return Err(Code::UrlIsConsole.into());
+    let mut target = target?;
+    let mut risky_folder = None;
+    let mut fetch = None;
+    match &mut target {
+        Target::Remote(remote) => {
+            if (service.shared.options.is_own_url)(remote.url.as_str()) {
+                return Err(Code::UrlIsConsole.into());
+            }
+            // The first client reads the system's certificates, which are kept for the connection's own.
+            net::client_for(&remote.url, remote.timeout, &remote.trust)?;
         }
-        // The first client reads the system's certificates, which are kept for the connection's own.
-        net::client_for(&remote.url, remote.timeout, &remote.trust)?;
+        Target::Command(command) => {
+            let places = &service.shared.options.places;
+            let grants = launch.grants()?;
+            risky_folder = places.reached_by(command, grants.as_ref());
+            if let Some(grants) = grants {
+                fetch = confine(command, grants, &service.name, places)?;
+            }
+        }
     }
-    Ok(target)
+    if setup.is_first {
+        *service.risky_folder.lock() = risky_folder;
+    }
+    Ok((target, fetch))
 }

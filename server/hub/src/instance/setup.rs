@@ -1,6 +1,6 @@
 //! Which service an instance is of, and whose it is.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -32,6 +32,10 @@ pub struct Common {
     pub borrower: Borrower,
     pub listing: Listing,
     pub demands: Mutex<Demands>,
+    /// A folder that it is given has the console's own files in it.
+    pub risky_folder: Mutex<Option<PathBuf>>,
+    /// This is held while its package is downloaded for a sandbox.
+    pub fetching: tokio::sync::Mutex<()>,
 }
 
 /// What a service has been seen to need of its client, which not every client can give.
@@ -82,7 +86,7 @@ impl Setup {
 
     pub fn source(&self) -> Source {
         Source {
-            instances: self.service.tuning.load().settings.instances,
+            tuning: self.service.tuning.load_full(),
             is_first: self.is_first,
             owner: self.owner.load_full(),
         }

@@ -2,7 +2,9 @@
 
 mod cmd;
 mod env_file;
+mod fetch;
 mod runner;
+mod sandbox;
 mod slow_file;
 mod variables;
 
@@ -26,7 +28,10 @@ use upstream::{ClientInfo, Remote, Target};
 use url::Url;
 
 use self::runner::{Runner, program_name};
+use crate::secrets::Secrets;
 pub use env_file::parse as parse_env_file;
+pub use fetch::Fetch;
+pub use sandbox::{Places, confine};
 pub use variables::{Variables, is_inherited, references};
 
 const MOST_CA_BYTES: u64 = 4 << 20;
@@ -40,6 +45,13 @@ pub struct Launch {
     ca_file: Option<PathBuf>,
     /// This is the value of `${PROJECT}`.
     project: Option<PathBuf>,
+    sandbox: Option<model::Sandbox>,
+    /// Relative paths in the sandbox start here.
+    folder: PathBuf,
+    /// These are the stored secrets that it refers to, with every key's values.
+    pub secrets: Secrets,
+    /// The number of the key whose instance this is.
+    key: Option<u64>,
     pub instances: Instances,
     pub client: ClientInfo,
 }
@@ -89,6 +101,10 @@ impl Launch {
             env_file: settings.env_file.as_ref().map(path),
             ca_file: settings.ca_file.as_ref().filter(|_| !is_local).map(path),
             project: None,
+            sandbox: settings.sandbox.clone().filter(|_| is_local),
+            folder: folder.to_owned(),
+            secrets: Secrets::default(),
+            key: None,
             instances: settings.instances,
             client: ClientInfo {
                 implementation: Implementation::new(&client.client_name, &client.client_version),
@@ -107,6 +123,31 @@ impl Launch {
         self
     }
 
+    /// Takes the secrets that it refers to, so that a change of one restarts it.
+    #[must_use]
+    pub fn with_secrets(mut self, all: &Secrets, settings: &ServiceSettings) -> Self {
+        let texts = self
+            .service
+            .texts()
+            .into_iter()
+            .map(|(_, text)| text.expose());
+        let texts = texts.chain([settings.oauth_client_secret.expose()]);
+        let names: Vec<_> = texts
+            .flat_map(references)
+            .filter_map(|one| one.secret())
+            .collect();
+        self.secrets = all.named(&names);
+        self
+    }
+
+    #[must_use]
+    pub fn for_key(&self, key: u64) -> Self {
+        Self {
+            key: Some(key),
+            ..self.clone()
+        }
+    }
+
     /// Returns the launch of one project's instance.
     #[must_use]
     pub fn for_project(&self, folder: &Path) -> Self {
@@ -123,7 +164,12 @@ impl Launch {
             self.service.revealed(),
             self.cwd.as_deref().map(Path::to_string_lossy),
         ));
-        hex::encode(Sha256::digest(described.as_bytes()))
+        let mut hash = Sha256::new_with_prefix(described.as_bytes());
+        // A sandbox has a package cache of its own, so its first start downloads again.
+        if let Some(sandbox) = &self.sandbox {
+            hash.update([u8::from(sandbox.network)]);
+        }
+        hex::encode(hash.finalize())
     }
 
     /// Says whether its first start may have to download it.
@@ -149,6 +195,9 @@ impl Launch {
             return Err(Code::ProjectFoldersMissing.into());
         }
         let mut variables = self.variables()?;
+        for (_, text) in self.service.texts() {
+            variables.require_secrets(text.expose())?;
+        }
         let target = match self.service.transport {
             Transport::Stdio => self
                 .command(&mut variables, mirrors, secrets)
@@ -163,6 +212,27 @@ impl Launch {
             secrets.extend(values.map(|value| value.into_owned().into()));
         }
         target
+    }
+
+    /// Returns what its sandbox names, with every link resolved. It blocks.
+    pub fn grants(&self) -> Result<Option<process::Sandbox>, Message> {
+        let Some(sandbox) = &self.sandbox else {
+            return Ok(None);
+        };
+        let resolve = |path: &String| {
+            let path = full_path(&self.expand(path.trim())?, &self.folder);
+            let missing = Code::SandboxPathMissing.with("path", path.display());
+            dunce::canonicalize(&path).map_err(|error| missing.with_io_error("cause", &error))
+        };
+        Ok(Some(process::Sandbox {
+            read: sandbox.read.iter().map(resolve).collect::<Result<_, _>>()?,
+            write: sandbox
+                .write
+                .iter()
+                .map(resolve)
+                .collect::<Result<_, _>>()?,
+            network: sandbox.network,
+        }))
     }
 
     /// Expands the variables of one more value, as for this service. It blocks.
@@ -185,6 +255,8 @@ impl Launch {
         let from_file = self.env_file.as_deref().map(env_file::read).transpose()?;
         let mut variables = Variables::new(from_file.unwrap_or_default());
         variables.project = self.project.as_ref().map(|path| path.display().to_string());
+        variables.stored = self.secrets.clone();
+        variables.key = self.key;
         Ok(variables)
     }
 
@@ -244,6 +316,7 @@ impl Launch {
             args,
             env,
             cwd: self.cwd.clone(),
+            sandbox: None,
         })
     }
 

@@ -1,4 +1,4 @@
-//! `${NAME}` and `${NAME:-default}`, and what a child process inherits.
+//! `${NAME}`, `${NAME:-default}` and `${secret:NAME}`, and what a child process inherits.
 
 use std::ffi::OsString;
 use std::ops::Range;
@@ -6,7 +6,10 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use model::{Code, Message, Mirrors, Secret};
 
+use crate::secrets::Secrets;
+
 const ADMIN_TOKEN: &str = "MCP_CONSOLE_TOKEN";
+const SECRET: &str = "secret:";
 const PROJECT: &str = "PROJECT";
 
 /// Programs need these to run at all. Anything else in the console's environment may be someone's
@@ -22,6 +25,9 @@ const INHERITED: &str = "\
 pub struct Variables {
     from_file: IndexMap<String, String>,
     pub(super) project: Option<String>,
+    pub(super) stored: Secrets,
+    /// The number of the key whose own secrets come first.
+    pub(super) key: Option<u64>,
     used: Vec<Secret>,
 }
 
@@ -31,15 +37,28 @@ pub struct Reference<'t> {
     pub range: Range<usize>,
 }
 
-/// Finds each `${NAME}` in a text. Other things in braces, such as `${input:id}`, are not ours.
+impl<'t> Reference<'t> {
+    /// Returns the name in `${secret:NAME}`.
+    pub fn secret(&self) -> Option<&'t str> {
+        self.name.strip_prefix(SECRET)
+    }
+}
+
+/// Finds each `${NAME}` and `${secret:NAME}` in a text. Other things in braces, such as `${input:id}`, are not ours.
 pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
     let mut done = 0;
     std::iter::from_fn(move || {
         loop {
             let start = done + text[done..].find("${")?;
             let rest = &text[start + 2..];
-            let (name, after) =
-                rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
+            let has_prefix = rest.starts_with(SECRET) && !rest.starts_with("secret:-");
+            let bare = if has_prefix {
+                &rest[SECRET.len()..]
+            } else {
+                rest
+            };
+            let length = bare.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?;
+            let (name, after) = rest.split_at(rest.len() - bare.len() + length);
             done = start + 2 + name.len();
             let default = match after.strip_prefix(":-") {
                 _ if !name.starts_with(|c: char| !c.is_ascii_digit()) => continue,
@@ -62,6 +81,8 @@ impl Variables {
         Self {
             from_file,
             project: None,
+            stored: Secrets::default(),
+            key: None,
             used: Vec::new(),
         }
     }
@@ -91,6 +112,15 @@ impl Variables {
         match references(text).find(|reference| self.value_of(reference).is_none()) {
             Some(unset) => Err(Code::VariableUnset.with("name", unset.name)),
             None => Ok(self.expand_leniently(text)),
+        }
+    }
+
+    /// No shell owns `${secret:NAME}`, so one that is not set is an error even in an argument.
+    pub fn require_secrets(&self, text: &str) -> Result<(), Message> {
+        let unset = references(text).filter(|reference| self.value_of(reference).is_none());
+        match unset.filter_map(|reference| reference.secret()).next() {
+            Some(name) => Err(Code::SecretUnset.with("name", name)),
+            None => Ok(()),
         }
     }
 
@@ -128,7 +158,13 @@ impl Variables {
                 .ok()
                 .filter(|_| !reference.name.eq_ignore_ascii_case(ADMIN_TOKEN))
         };
-        let value = self.from_file.get(reference.name).cloned().or_else(own);
+        let value = match reference.secret() {
+            Some(name) => self
+                .stored
+                .get(name, self.key)
+                .map(|value| value.expose().to_owned()),
+            None => self.from_file.get(reference.name).cloned().or_else(own),
+        };
         match reference.default {
             Some(default) => Some(
                 value

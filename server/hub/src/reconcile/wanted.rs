@@ -10,6 +10,7 @@ use protocol::{Abilities, Json};
 use sha2::{Digest, Sha256};
 
 use crate::launch::{Launch, full_path};
+use crate::secrets::Secrets;
 use crate::tuning::Tuning;
 
 /// The services by name, in file order.
@@ -29,15 +30,20 @@ pub struct Wanted {
 pub fn wanted(
     config: &Config,
     known: &BTreeSet<String>,
+    secrets: &Secrets,
     abilities: Abilities,
     folder: &Path,
 ) -> WantedServices {
     let projects = project_folders(&config.settings, folder);
+    let has_sandbox = |name: &String| config.settings.services[name].sandbox.is_some();
+    let has_orphaned_sandbox = config.orphaned_settings().iter().any(has_sandbox);
     let mut services = WantedServices::new();
     for (index, entry) in config.services.iter().enumerate() {
         let name = entry.key();
         let is_valid = config.problems_of(index).next().is_none();
-        let runs = config.mcp.enable && entry.enabled && is_valid;
+        let may_have_lost_sandbox =
+            has_orphaned_sandbox && !known.contains(name) && entry.transport == Transport::Stdio;
+        let runs = config.mcp.enable && entry.enabled && is_valid && !may_have_lost_sandbox;
         if runs {
             services.shift_remove(name);
         } else if name.is_empty() || services.contains_key(name) {
@@ -46,7 +52,12 @@ pub fn wanted(
         let settings = config.settings_of(entry);
         let launch =
             runs.then(|| Launch::new(entry, &settings, &config.mcp.client, abilities, folder));
+        let launch = launch.map(|launch| launch.with_secrets(secrets, &settings));
         let mut tuning = Tuning::new(entry, settings);
+        tuning.keys_with_secrets = launch
+            .iter()
+            .flat_map(|launch| launch.secrets.keys())
+            .collect();
         tuning.withheld = !known.contains(name);
         tuning.is_shared_with_maibot = config.shared_with_maibot;
         let wanted = Wanted {

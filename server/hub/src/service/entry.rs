@@ -57,6 +57,8 @@ impl Service {
             borrower: Borrower::Service(credential.clone()),
             listing: Listing::new(StoredLists::read(&*shared.options.storage, name)),
             demands: Mutex::default(),
+            risky_folder: Default::default(),
+            fetching: Default::default(),
         });
         let predecessors = former.map(|former| former.instances.all());
         Arc::new(Self {
@@ -117,6 +119,11 @@ impl Service {
         *self.common.demands.lock()
     }
 
+    /// Returns a folder that it is given, and that has the console's own files in it.
+    pub fn risky_folder(&self) -> Option<std::path::PathBuf> {
+        self.common.risky_folder.lock().clone()
+    }
+
     pub fn usage(&self) -> Usage {
         self.usage.lock().clone()
     }
@@ -138,11 +145,11 @@ impl Service {
     }
 
     pub(crate) fn retune(&self, tuning: Arc<Tuning>) {
-        let instances = tuning.settings.instances;
-        let old = self.common.tuning.swap(tuning);
-        if old.settings.instances != instances {
-            self.instances.release(|_| true);
-        }
+        let old = self.common.tuning.swap(tuning.clone());
+        self.instances.release(|owner| {
+            old.settings.instances != tuning.settings.instances
+                || old.has_own_secret(&owner.principal) != tuning.has_own_secret(&owner.principal)
+        });
         for instance in self.instances.all() {
             instance.retuned();
         }

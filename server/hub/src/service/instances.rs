@@ -53,7 +53,8 @@ impl Instances {
     /// Returns the caller's instance, after claiming or starting one if it has none.
     pub fn use_for(&self, caller: &Caller) -> Result<InUse, Message> {
         let service = &self.first.setup.service;
-        let owner = match Needs::of(caller, service.tuning.load().settings.instances) {
+        let tuning = service.tuning.load();
+        let owner = match Needs::of(caller, tuning.instances_for(&caller.principal)) {
             Needs::First => return Ok(self.first.start_using()),
             Needs::Own(owner) => owner,
             Needs::Folder => return Err(Code::ProjectUnknown.into()),
@@ -71,7 +72,7 @@ impl Instances {
         }
         // Once it has stopped for being idle, the first instance has nothing left of its owner's.
         let is_first_free = first_owner.is_none() || !self.first.is_active();
-        if is_first_free && owner.folder().is_none() {
+        if is_first_free && owner.folder().is_none() && !tuning.has_own_secret(&owner.principal) {
             return Ok(self.claim_first(owner, &mut others));
         }
 
@@ -155,7 +156,9 @@ impl Instances {
     pub fn failure_of(&self, instance: &Instance) -> Option<Message> {
         let cause = instance.status().start_failure.clone()?;
         let owner = instance.setup.owner.load_full()?;
-        let is_second = !instance.setup.is_first && owner.folder().is_none();
+        let tuning = instance.setup.service.tuning.load();
+        let differs = owner.folder().is_some() || tuning.has_own_secret(&owner.principal);
+        let is_second = !instance.setup.is_first && !differs;
         let failed = Code::InstanceFailed.with("owner", owner.principal.label());
         (is_second && self.first.status().state == ServiceState::Connected)
             .then(|| failed.with_message("cause", cause))
