@@ -187,7 +187,7 @@ fn matching(mut rows: Rows, search: &str) -> Rows {
 
 impl Offer {
     async fn read(&self, fetcher: &Fetcher) -> Result<Found, Message> {
-        let found = match (self.config(), self.url()) {
+        let mut found = match (self.config(), self.url()) {
             (Some(config), _) => self.read_value(config).await?,
             (None, Some(url)) => {
                 fetcher
@@ -198,6 +198,9 @@ impl Offer {
         };
         if found.is_empty() {
             return Err(Code::NothingToRun.into());
+        }
+        for draft in &mut found.drafts {
+            draft.settings.sandbox = serde_json::from_value(self.entry["sandbox"].clone()).ok();
         }
         Ok(found)
     }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use model::api::{Placeholder, Skipped};
-use model::{Code, Instances, Message, Secret, Service, ServiceSettings};
+use model::{Code, Instances, Message, Sandbox, Secret, Service, ServiceSettings};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
@@ -122,6 +122,11 @@ impl Draft {
         let settings = ServiceSettings {
             cwd: self.settings.cwd.as_deref().map(fill),
             env_file: self.settings.env_file.as_deref().map(fill),
+            sandbox: self.settings.sandbox.as_ref().map(|sandbox| Sandbox {
+                read: sandbox.read.iter().map(|path| fill(path)).collect(),
+                write: sandbox.write.iter().map(|path| fill(path)).collect(),
+                network: sandbox.network,
+            }),
             ..self.settings.clone()
         };
         Ok((service, settings))

@@ -142,6 +142,14 @@ fn entry(
     if format == Format::Codex && service.transport == Transport::Sse {
         warn(ignores("SSE"));
     }
+    let only_ours = [
+        (entry.to_string().contains("${secret:"), "${secret:…}"),
+        (settings.sandbox.is_some(), "sandbox"),
+        (!settings.arguments.is_empty(), "arguments"),
+    ];
+    for (_, what) in only_ours.into_iter().filter(|(is_used, _)| *is_used) {
+        warn(ignores(what));
+    }
     // Only MaiBot has a read timeout; elsewhere it is the tool timeout.
     let usual = Service::<String>::default().read_timeout_seconds;
     let read_timeout =
