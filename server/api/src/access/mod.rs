@@ -123,6 +123,9 @@ impl Access {
             return Ok(Principal::Anonymous);
         };
         if let Some(key) = gateway::principal_of_key(token, settings) {
+            if key.is_expired(settings) {
+                return Err(Failure::new(401, Code::KeyExpired));
+            }
             return Ok(key);
         }
         self.check_token(token).map_err(|_| unknown())?;

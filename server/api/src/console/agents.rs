@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use config::{Change, Edit, Path, Snapshot};
 use model::api::{Failure, KeyRow, NewKey, Saved};
-use model::{ClientKey, Code, File, Settings, is_plain_name};
+use model::{ClientKey, Code, File, Settings, is_plain_name, literal_pattern};
+use serde_json::Value;
 
 use super::contact::new_key;
-use super::template::{json, without_defaults};
-use super::{Console, Write};
-use crate::error::{ApiError, config_failure, invalid_field};
+use super::template::{json, require_known_keys, without_defaults};
+use super::{AtRevision, Console, Write};
+use crate::error::{ApiError, bad_request, config_failure, invalid_field};
 
 impl Console {
-    pub fn keys(&self) -> Vec<KeyRow> {
+    pub fn keys(&self) -> AtRevision<Vec<KeyRow>> {
         let now = self.snapshot();
         let row = |(name, key): (&String, &ClientKey)| KeyRow {
             name: name.clone(),
@@ -20,23 +21,29 @@ impl Console {
             groups: key.groups.clone(),
             metrics: key.metrics,
             maibot: key.maibot,
+            expires: key.expires.clone(),
+            rules: key.rules.clone(),
         };
-        now.config.settings.keys.iter().map(row).collect()
+        AtRevision::new(now.config.settings.keys.iter().map(row).collect(), &now)
     }
 
+    /// `wanted` is a `KeyRow`.
     pub async fn create_key(
         self: &Arc<Self>,
-        wanted: KeyRow,
+        wanted: Value,
         write: Write,
     ) -> Result<NewKey, Failure> {
+        require_known_keys(&wanted, &json(&KeyRow::default()), &Value::Null)?;
+        let wanted: KeyRow = serde_json::from_value(wanted).map_err(bad_request)?;
         let key = new_key();
         let stored = ClientKey {
             sha256: gateway::hash_key(&key),
             groups: wanted.groups,
             metrics: wanted.metrics,
             maibot: wanted.maibot,
-            routing: false,
-            discovery: None,
+            expires: wanted.expires,
+            rules: wanted.rules,
+            ..ClientKey::default()
         };
         let fingerprint = stored.fingerprint();
         let plan = move |_: &Self, now: &Snapshot| {
@@ -55,11 +62,40 @@ impl Console {
         })
     }
 
+    /// `patch` is a JSON merge patch of its `KeyRow`.
+    pub async fn patch_key(
+        self: &Arc<Self>,
+        name: String,
+        patch: Value,
+        write: Write,
+    ) -> Result<Saved, Failure> {
+        let mut template = json(&KeyRow::default());
+        if let Value::Object(fields) = &mut template {
+            fields.retain(|field, _| field != "name" && field != "fingerprint");
+        }
+        require_known_keys(&patch, &template, &Value::Null)?;
+        self.save(write, move |_, now| {
+            let settings = &now.config.settings;
+            if !settings.keys.contains_key(&name) {
+                return Err(Failure::new(404, Code::NoSuchKey.with("name", name)));
+            }
+            let groups = patch["groups"].as_array().into_iter().flatten();
+            check_groups(groups.filter_map(Value::as_str), settings)?;
+            let path = Path::of(&["keys", &name]);
+            let stored = now.raw(File::Settings, &path);
+            let mut change = Change::default();
+            change.merge(File::Settings, &path, stored, &patch, &template);
+            Ok(change)
+        })
+        .await
+    }
+
     pub async fn revoke_key(
         self: &Arc<Self>,
         name: String,
         write: Write,
     ) -> Result<Saved, Failure> {
+        let key = hub::Principal::of_key_named(&name, &self.snapshot().config.settings);
         let plan = move |now: &Snapshot| {
             if !now.config.settings.keys.contains_key(&name) {
                 let unknown = Failure::new(404, Code::NotFound);
@@ -67,8 +103,15 @@ impl Console {
             }
             Ok(config::revoked(now, &name)?)
         };
-        self.write(move |console| console.store.replace(&write, plan))
-            .await
+        let is_dry_run = write.dry_run;
+        let saved = self
+            .write(move |console| console.store.replace(&write, plan))
+            .await?;
+        if let Some(key) = key.filter(|_| !is_dry_run) {
+            self.blocking(move |console| console.remove_secrets_of(&key))
+                .await?;
+        }
+        Ok(saved)
     }
 }
 
@@ -86,6 +129,41 @@ pub(super) fn rename_in_groups(change: &mut Change, now: &Snapshot, old: &str, n
                 None => Edit::Remove(path),
             };
             change.push(File::Settings, edit);
+        }
+    }
+    if let Some(new) = new {
+        rename_in_rules(change, &now.config.settings, old, new);
+    }
+}
+
+fn rename_in_rules(change: &mut Change, settings: &Settings, old: &str, new: &str) {
+    let of_keys = settings
+        .keys
+        .iter()
+        .map(|(name, key)| ("keys", name, &key.rules));
+    let of_groups = settings
+        .groups
+        .iter()
+        .map(|(name, group)| ("groups", name, &group.rules));
+    let [old, new] = [old, new].map(|service| literal_pattern(service) + "/");
+    for (table, name, rules) in of_keys.chain(of_groups) {
+        for (list, patterns) in [
+            (
+                "allow_tools",
+                rules.allow_tools.as_deref().unwrap_or_default(),
+            ),
+            ("deny_tools", &rules.deny_tools),
+            ("ask_tools", &rules.ask_tools),
+        ] {
+            for (index, pattern) in patterns.iter().enumerate() {
+                if let Some(tool) = pattern.strip_prefix(&old) {
+                    let path = Path::of(&[table, name, list]).index(index);
+                    change.push(
+                        File::Settings,
+                        Edit::Set(path, format!("{new}{tool}").into()),
+                    );
+                }
+            }
         }
     }
 }
@@ -116,10 +194,19 @@ fn check_new_key(name: &str, key: &ClientKey, settings: &Settings) -> Result<(),
     if settings.keys.contains_key(name) {
         return refuse("name", Code::NameInUse.with("name", name));
     }
-    for group in key.groups.iter().flatten() {
-        if !settings.groups.contains_key(group) {
-            return refuse("groups", Code::NoSuchGroup.with("name", group));
-        }
+    check_groups(key.groups.iter().flatten().map(String::as_str), settings)
+}
+
+fn check_groups<'g>(
+    mut names: impl Iterator<Item = &'g str>,
+    settings: &Settings,
+) -> Result<(), Failure> {
+    match names.find(|name| !settings.groups.contains_key(*name)) {
+        Some(name) => Err(invalid_field(
+            File::Settings,
+            "groups",
+            Code::NoSuchGroup.with("name", name),
+        )),
+        None => Ok(()),
     }
-    Ok(())
 }

@@ -134,7 +134,12 @@ pub(super) fn body_of(
     choice: Accepted,
     known: &mut Known,
 ) -> Result<Value, Failure> {
-    let Accepted { name, values, .. } = choice;
+    let Accepted {
+        name,
+        values,
+        sandbox,
+        ..
+    } = choice;
     let refuse = |reason| invalid_field(File::Config, &draft.service.name, reason);
     let key = name.trim();
     if key.is_empty() {
@@ -144,7 +149,8 @@ pub(super) fn body_of(
         return Err(refuse(Code::NameInUse.with("name", name)));
     }
     known.add_draft(key, draft);
-    let (service, settings) = draft.filled(&values).map_err(refuse)?;
+    let (service, mut settings) = draft.filled(&values).map_err(refuse)?;
+    settings.sandbox.take_if(|_| !sandbox);
     let mut body = json(&ServiceForm::new(Service { name, ..service }, settings));
     if !draft.vendor.is_empty() {
         body["settings"]["vendor"] = storable(&Value::Object(draft.vendor.clone()));

@@ -16,6 +16,7 @@ mod pick;
 mod playground;
 mod routing;
 mod routing_key;
+mod secrets;
 mod sections;
 mod services;
 mod stamping;
@@ -47,6 +48,7 @@ use crate::error::{ApiError, config_failure, internal};
 
 pub struct Console {
     pub(crate) store: Store,
+    data: DataFolder,
     pub hub: Arc<Hub>,
     pub host: Arc<Host>,
     sign_ins: SignIns,
@@ -103,7 +105,12 @@ impl Console {
         let is_own_url =
             Box::new(move |url: &str| own.as_ref().is_some_and(|site| site.is_own_endpoint(url)));
         let storage = Arc::new(storage::DataStorage(data.clone()));
+        let places = hub::launch::Places {
+            data: data.path(""),
+            files: File::ALL.map(|file| paths.of(file).to_owned()).into(),
+        };
         let console = Self {
+            data: data.clone(),
             masker: Masker::new(
                 data.read_or_create("mask-key", hub::random_token)?
                     .as_bytes(),
@@ -112,6 +119,7 @@ impl Console {
             hub: Hub::new(hub::Options {
                 folder,
                 storage,
+                places,
                 reaper,
                 host: host.clone(),
                 is_own_url,
@@ -232,7 +240,8 @@ impl Console {
             let models_changed = self
                 .host
                 .apply(&new.good.config, || self.store.paths.read_models());
-            if changed || models_changed {
+            let secrets_changed = self.hub.read_secrets();
+            if changed || models_changed || secrets_changed {
                 self.hub.apply(&new.good.config, new.good.is_sound());
             }
         }

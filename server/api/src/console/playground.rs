@@ -53,6 +53,7 @@ impl Console {
 fn failure(method: &Method, error: CallError) -> Failure {
     match error {
         CallError::NotOffered(reason) => Failure::new(404, reason),
+        CallError::Refused(reason) => Failure::new(403, reason),
         CallError::Failed(reason) => Failure::new(502, reason),
         CallError::Rpc(error) => {
             let cause = error.message().unwrap_or_else(|| error.to_string());

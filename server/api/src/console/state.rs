@@ -76,6 +76,7 @@ impl Console {
             sampling_problem: self.host.sampling_problem(),
             questions: self.host.questions.waiting(),
             ended_questions: self.host.questions.ended(),
+            waiting_calls: self.hub.waiting.calls(),
             restarted_tasks: self.hub.restarted_tasks(),
             orphaned_settings: config.orphaned_settings(),
         }
@@ -113,6 +114,9 @@ impl Console {
         } else if let Some(service) = self.hub.service(entry.key()) {
             let status = service.status();
             row.sign_in = service.sign_in_state();
+            row.risky_folder = service
+                .risky_folder()
+                .map(|folder| folder.display().to_string());
             row.withheld = service.is_withheld();
             row.changed_tools = service.unapproved().len();
             row.conflicts = conflicts.get(entry.key()).copied().unwrap_or_default();

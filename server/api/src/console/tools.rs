@@ -243,7 +243,7 @@ impl Tool<'_> {
 
     fn row(&self, everything: &Catalog, with_schema: bool) -> ToolRow {
         let entry = self.own.unwrap_or(self.entry);
-        let fields = entry.item.definition.object().unwrap_or_default();
+        let fields = entry.definition(Era::Modern).object().unwrap_or_default();
         let hints: Value = fields.parse("annotations").unwrap_or_default();
         let read_only = hints["readOnlyHint"] == true;
         let conflict = self.own.and_then(|own| own.conflict.clone());
@@ -266,6 +266,13 @@ impl Tool<'_> {
                 Some(own) => own.why_not_listed(),
                 None => Some(Code::ToolOutsideGroups.into()),
             },
+            why_asks: entry.why_asks().cloned(),
+            presets: entry
+                .presets
+                .iter()
+                .flat_map(|presets| presets.names())
+                .map(str::to_owned)
+                .collect(),
             always_listed: entry.always_listed,
             input_schema: with_schema.then(|| fields.parse("inputSchema")).flatten(),
         }

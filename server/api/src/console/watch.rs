@@ -27,12 +27,15 @@ impl Console {
         let hub = self.hub.clone();
         self.hub
             .keep_running("records", move || hub.clone().keep_records());
+        let hub = self.hub.clone();
+        self.hub
+            .keep_running("expiry", move || hub.clone().end_expired());
     }
 
     async fn follow_edits(self: Arc<Self>) -> Infallible {
         // Even a `stat` can hang on a network mount, so it runs off the thread that relays.
         let look = async || {
-            self.blocking(|console| console.store.fingerprint())
+            self.blocking(|console| (console.store.fingerprint(), console.secrets_modified()))
                 .await
                 .ok()
         };

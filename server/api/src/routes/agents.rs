@@ -76,8 +76,8 @@ pub async fn patch_settings(
 
 /// The client keys, by name.
 #[utoipa::path(get, path = "/api/v1/keys", responses((status = 200, body = Vec<KeyRow>)))]
-pub async fn list_keys(State(app): State<App>) -> Json<Vec<KeyRow>> {
-    Json(app.console.keys())
+pub async fn list_keys(State(app): State<App>) -> impl IntoResponse {
+    at_revision(app.console.keys())
 }
 
 /// Creates a client key, and shows it this once.
@@ -85,10 +85,21 @@ pub async fn list_keys(State(app): State<App>) -> Json<Vec<KeyRow>> {
 pub async fn create_key(
     State(app): State<App>,
     Writing(write): Writing,
-    Body(wanted): Body<KeyRow>,
+    Body(wanted): Body<Value>,
 ) -> Reply<impl IntoResponse> {
     let key = app.console.create_key(wanted, write).await?;
     Ok((StatusCode::CREATED, Json(key)))
+}
+
+/// Changes a key's groups and rules by a JSON merge patch.
+#[utoipa::path(patch, path = "/api/v1/keys/{name}", params(("name" = String, Path), WriteParams), request_body = Object, responses((status = 200, body = Saved)))]
+pub async fn patch_key(
+    State(app): State<App>,
+    Path(name): Path<String>,
+    Writing(write): Writing,
+    Body(patch): Body<Value>,
+) -> Reply<Json<Saved>> {
+    Ok(Json(app.console.patch_key(name, patch, write).await?))
 }
 
 /// Revokes a key, at once and for open streams too.

@@ -14,8 +14,10 @@ mod mcp;
 mod openapi;
 mod playground;
 mod routing;
+mod secrets;
 mod services;
 mod session;
+mod waiting;
 
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
@@ -151,7 +153,14 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(agents::discard_settings))
         .routes(routes!(agents::get_settings, agents::patch_settings))
         .routes(routes!(agents::list_keys, agents::create_key))
-        .routes(routes!(agents::revoke_key))
+        .routes(routes!(agents::patch_key, agents::revoke_key))
+        .routes(routes!(
+            waiting::get_waiting_call,
+            waiting::answer_waiting_call
+        ))
+        .routes(routes!(secrets::list_secrets))
+        .routes(routes!(secrets::set_secret, secrets::remove_secret))
+        .routes(routes!(secrets::move_to_secret))
         .routes(routes!(hosting::answer_question))
         .routes(routes!(hosting::start_sign_in, hosting::remove_sign_in))
         .routes(routes!(playground::run_call, playground::get_call_progress))
