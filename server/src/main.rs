@@ -82,6 +82,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Logs(options) => commands::services::logs(&options)?,
         Command::History(options) => commands::edit::history(&options)?,
         Command::Undo(options) => commands::edit::undo(options)?,
+        Command::Secret(action) => commands::secret::run(action)?,
         Command::Completions { shell } => clap_complete::generate(
             shell,
             &mut Cli::command(),

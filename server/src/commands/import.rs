@@ -185,6 +185,7 @@ async fn import(console: &Arc<Console>, options: &Options) -> Result<Outcome> {
                     index,
                     name: candidate.name.clone(),
                     values: values.clone(),
+                    sandbox: false,
                 });
                 added.push(candidate);
                 continue;

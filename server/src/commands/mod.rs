@@ -11,6 +11,7 @@ mod maibot;
 pub mod open;
 mod print;
 mod saving;
+pub mod secret;
 pub mod serve;
 pub mod services;
 pub mod stdio;
@@ -71,6 +72,9 @@ pub enum Command {
     History(edit::History),
     /// Take back the last change, or go back to a version
     Undo(edit::Undo),
+    /// Store, list or delete the secrets that services refer to
+    #[command(subcommand)]
+    Secret(secret::Action),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Add services, disabled, from another client's configuration
