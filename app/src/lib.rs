@@ -21,6 +21,7 @@ mod session;
 mod shell;
 mod tasks;
 mod ui;
+mod waiting_calls;
 mod words;
 
 #[cfg(feature = "ssr")]

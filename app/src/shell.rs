@@ -12,6 +12,7 @@ use crate::pages::*;
 use crate::prelude::*;
 use crate::questions::Questions;
 use crate::ui::{Boot, Page, Ui, is_browser};
+use crate::waiting_calls::WaitingCalls;
 use crate::words::{language_tag, problem_line};
 use crate::{leave_guard, links, poll, session};
 
@@ -70,6 +71,7 @@ fn Console() -> impl IntoView {
                 <LostNotice />
                 <ConsoleNotices />
                 <Questions />
+                <WaitingCalls />
             </div>
             <FlatRoutes fallback=nowhere>
                 <Route path=path!("/plugins") view=PanelPage />

@@ -4,11 +4,12 @@ mod request;
 
 use gloo_net::http::Method;
 use model::api::{
-    Activity, Answer, Approval, Attach, CallProgress, CatalogPage, ClientChange, ClientRow,
-    Confirmation, ConnectRequest, DirectService, Export, ExportRequest, FileDiff, FileText,
-    History, KeyRow, NewKey, Position, Preview, Progress, RoutingRequest, RoutingStatus, Saved,
-    ServiceLog, ServiceStatus, SettingsForm, SignIn, SignInPage, Source, Sparklines, State,
-    TestResult, ToolChange, ToolPage, ToolSwitch,
+    Activity, Answer, Approval, Attach, CallAnswer, CallArguments, CallProgress, CatalogPage,
+    ClientChange, ClientRow, Confirmation, ConnectRequest, DirectService, Export, ExportRequest,
+    FileDiff, FileText, History, KeyRow, NewKey, NewSecret, Position, Preview, Progress,
+    RoutingRequest, RoutingStatus, Saved, SecretMove, SecretMoved, SecretRow, ServiceLog,
+    ServiceStatus, SettingsForm, SignIn, SignInPage, Source, Sparklines, State, TestResult,
+    ToolChange, ToolPage, ToolSwitch, Verdict,
 };
 use model::draft::MergePatch;
 use model::forms::{ClientForm, ServiceForm};
@@ -155,6 +156,33 @@ pub fn answer_question(id: &str, answer: &Answer) -> Request<()> {
     Request::new(Method::POST, format!("/questions/{id}")).body(answer)
 }
 
+pub fn waiting_call(id: &str) -> Request<CallArguments> {
+    Request::new(Method::GET, format!("/waiting-calls/{id}"))
+}
+
+pub fn answer_waiting_call(id: &str, verdict: Verdict) -> Request<()> {
+    Request::new(Method::POST, format!("/waiting-calls/{id}")).body(&CallAnswer { verdict })
+}
+
+// Secrets
+
+pub fn secrets() -> Request<Vec<SecretRow>> {
+    Request::new(Method::GET, "/secrets")
+}
+
+pub fn set_secret(name: &str, secret: &NewSecret) -> Request<()> {
+    Request::new(Method::PUT, format!("/secrets/{}", encode(name))).body(secret)
+}
+
+pub fn remove_secret(secret: &SecretRow) -> Request<()> {
+    Request::new(Method::DELETE, format!("/secrets/{}", secret.name))
+        .query_if("key", secret.key.as_ref())
+}
+
+pub fn move_to_secret(address: &Address, wanted: &SecretMove) -> Request<SecretMoved> {
+    of_service(Method::POST, address, "/secrets").body(wanted)
+}
+
 // Settings and keys
 
 pub fn client() -> Request<ClientForm> {
@@ -179,6 +207,10 @@ pub fn keys() -> Request<Vec<KeyRow>> {
 
 pub fn create_key(key: &KeyRow) -> Request<NewKey> {
     Request::new(Method::POST, "/keys").body(key)
+}
+
+pub fn patch_key(name: &str, patch: &MergePatch) -> Request<Saved> {
+    Request::new(Method::PATCH, format!("/keys/{}", encode(name))).body(patch)
 }
 
 pub fn revoke_key(name: &str) -> Request<Saved> {

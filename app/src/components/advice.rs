@@ -34,6 +34,7 @@ enum Concern {
     NeedsSignIn,
     Withheld,
     InheritedPin,
+    RiskyFolder(String),
     InstanceFailed(Message),
     OtherTransport(Transport),
     NotForMaibot(Vec<Message>),
@@ -45,6 +46,7 @@ enum Remedy {
     SignIn,
     AllowFolders,
     SetMirror,
+    SetSecret,
     /// The field at this path is at fault. Retrying helps too, if the fault may be the other end's.
     Edit {
         field: String,
@@ -100,6 +102,7 @@ fn concerns(row: &ServiceRow) -> Vec<Concern> {
         (row.sign_in == SignInState::Needed && row.reason.is_none())
             .then_some(Concern::NeedsSignIn),
         row.withheld.then_some(Concern::Withheld),
+        row.risky_folder.clone().map(Concern::RiskyFolder),
         row.inherits_pin.then_some(Concern::InheritedPin),
         row.instance_failure.clone().map(Concern::InstanceFailed),
         row.working_transport.map(Concern::OtherTransport),
@@ -130,6 +133,10 @@ fn explained(row: &ServiceRow, reason: &Message) -> Concern {
         }
         (_, Code::ProjectFoldersMissing) => ("", Remedy::AllowFolders),
         (_, Code::DownloadFailed) => ("", Remedy::SetMirror),
+        (_, Code::SecretUnset) => ("", Remedy::SetSecret),
+        (_, Code::SandboxUnavailable | Code::SandboxPathMissing | Code::SandboxNotForDocker) => {
+            ("", edit("settings.sandbox", false))
+        }
         (_, Code::FolderMissing) => ("", edit("settings.cwd", false)),
         (_, Code::VariableUnset | Code::EnvFileLine) => ("", edit("settings.env_file", true)),
         (_, Code::HttpDenied) => (t("Token", "令牌"), edit("authorization", false)),
@@ -238,6 +245,13 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
         }
         .into_any(),
         Concern::Withheld => view! { <Attachment address /> }.into_any(),
+        Concern::RiskyFolder(folder) => {
+            let wording = t(
+                "It is given {}, which has the console's own files in it. An agent could take the admin's powers through it. Give it a narrower folder.",
+                "它可以访问 {}，而其中有控制台自己的文件，智能体可能借此获得管理员权限。请改用范围更小的文件夹。",
+            );
+            view! { <Advice tone text=fill(wording, folder) /> }.into_any()
+        }
         Concern::InheritedPin => {
             let text = t(
                 "It stays pinned, although a rename by hand left its settings under the old name.",
@@ -324,6 +338,10 @@ fn RemedyButtons(remedy: Remedy, address: Address) -> impl IntoView {
         Remedy::SignIn => view! { <SignInButton address /> }.into_any(),
         Remedy::AllowFolders => {
             view! { <Link label=t("Connect", "接入") to="/connect" /> }.into_any()
+        }
+        Remedy::SetSecret => {
+            view! { <Link label=t("Set it", "去设置") to=with_tab(MANAGE, "settings") /> }
+                .into_any()
         }
         Remedy::SetMirror => view! {
             <MirrorLink />

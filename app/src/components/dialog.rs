@@ -128,3 +128,12 @@ fn PromptDialog(open: OpenPrompt) -> impl IntoView {
         </Dialog>
     }
 }
+
+/// Cancel, and the button that submits the dialog's form.
+#[component]
+pub fn DialogButtons(label: &'static str, job: Job, on_close: Callback<()>) -> impl IntoView {
+    view! {
+        <Button label=t("Cancel", "取消") on_click=on_close />
+        <Button look=Look::Primary label disabled=job.running() />
+    }
+}

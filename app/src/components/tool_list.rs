@@ -172,8 +172,10 @@ fn ToolItem(tool: Memo<ToolRow>, names_service: bool) -> impl IntoView {
             .clone()
             .filter(|reason| Some(reason) != tool.conflict.as_ref());
         let conflict = tool.conflict.clone();
+        let asks = tool.why_asks.clone().filter(|_| tool.offered);
         view! {
             {conflict.map(|reason| view! { <NameConflict reason tool /> })}
+            {asks.map(|reason| view! { <Advice text=say(&reason) /> })}
             {other_reason.map(|reason| view! { <Advice text=say(&reason) /> })}
         }
     };
@@ -201,12 +203,15 @@ fn ToolItem(tool: Memo<ToolRow>, names_service: bool) -> impl IntoView {
 
 #[component]
 fn ToolTitle(tool: ToolRow, names_service: bool) -> impl IntoView {
+    let presets = (!tool.presets.is_empty())
+        .then(|| fill(t("preset: {}", "预设：{}"), tool.presets.join(", ")));
     let own_name = (tool.exposed_name != tool.name).then_some(tool.name);
     view! {
         <div class="tool">
             <div class="title">
                 <span class="mono">{tool.exposed_name}</span>
                 {own_name.map(|text| view! { <Hint text /> })}
+                {presets.map(|text| view! { <Badge text /> })}
                 {names_service.then(|| view! { <Badge text=tool.service /> })}
                 {tool
                     .always_listed

@@ -78,7 +78,7 @@ impl<V: Clone + PartialEq + Send + Sync> Field<V> {
         }
     }
 
-    /// The field at `step` inside this one.
+    /// The field at `step` inside this one. A field whose keys lie among the form's own has no path.
     pub fn part<P: Clone + PartialEq + Send + Sync>(
         self,
         step: impl Fn() -> String + Send + Sync + 'static,
@@ -86,7 +86,14 @@ impl<V: Clone + PartialEq + Send + Sync> Field<V> {
         set: impl Fn(&mut V, P) + Send + Sync + 'static,
     ) -> Field<P> {
         let place = Place {
-            path: Signal::derive(move || format!("{}.{}", self.place.path(), step())),
+            path: Signal::derive(move || {
+                let own = self.place.path();
+                if own.is_empty() {
+                    step()
+                } else {
+                    format!("{own}.{}", step())
+                }
+            }),
             notes_id: StoredValue::new(crate::dom::unique_id()),
             ..self.place
         };

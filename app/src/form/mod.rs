@@ -2,6 +2,7 @@
 
 mod field;
 mod inputs;
+mod limit;
 mod rows;
 mod save_bar;
 mod status;
@@ -12,6 +13,7 @@ pub(crate) use field::field;
 pub use field::{Field, FieldNotes};
 use futures::future::LocalBoxFuture;
 pub use inputs::*;
+pub use limit::AllowedTools;
 use model::Code;
 use model::api::Saved;
 use model::draft::{Draft, FormValue};

@@ -66,7 +66,14 @@ impl FormStatus {
         is_readable && self.is_loaded.get_untracked()
     }
 
-    pub fn fail(self, failure: Failure) {
+    pub fn fail(self, mut failure: Failure) {
+        // A key's or group's form has only what is below its name in the file.
+        for problem in &mut failure.problems {
+            if let ["keys" | "groups", _, own] = problem.path.splitn(3, '.').collect::<Vec<_>>()[..]
+            {
+                problem.path = own.to_owned();
+            }
+        }
         self.problems.set(failure.problems.clone());
         self.failure.set(Some(failure));
         focus_first_problem();

@@ -5,7 +5,8 @@ use model::draft::MergePatch;
 use model::forms::GroupForm;
 use model::{Code, File, Group, Problem, is_plain_name};
 
-use super::{DialogButtons, endpoint, plain_name_hint};
+use super::rules::{RuleBadges, RuleFields};
+use super::{endpoint, plain_name_hint};
 use crate::form::{ChoiceField, Form, FormFields, FormOutcome, TextField, field};
 use crate::prelude::*;
 use crate::saving::Review;
@@ -81,6 +82,15 @@ fn GroupItem(
             .get(&*own.read_value())
             .map(|group| group.services.join(", "))
     };
+    let badges = move || {
+        let rules = settings
+            .read()
+            .groups
+            .get(&*own.read_value())?
+            .rules
+            .clone();
+        Some(view! { <RuleBadges rules /> })
+    };
     let edit = move || editing.set(Some(Editing::Stored(own.get_value())));
     let delete = move || {
         let name = own.get_value();
@@ -100,6 +110,7 @@ fn GroupItem(
                 <div class="title">
                     <span class="label">{name.clone()}</span>
                     <Hint text=endpoint(&name) />
+                    {badges}
                 </div>
                 <span class="hint">{members}</span>
             </div>
@@ -199,6 +210,7 @@ fn GroupDialog(subject: Editing, #[prop(into)] on_close: Callback<()>) -> impl I
                         label=t("Discovery", "工具发现")
                         options=discovery()
                     />
+                    <RuleFields rules=field!(form, "", rules) />
                 </FormFields>
                 <FormOutcome status=form.status />
             </div>

@@ -4,6 +4,7 @@ mod client_dialog;
 mod clients;
 mod groups;
 mod keys;
+mod rules;
 mod snippets;
 
 use model::ToolNames;
@@ -146,13 +147,4 @@ fn plain_name_hint() -> &'static str {
         "1 to 64 letters, digits, “_” or “-”.",
         "1 到 64 个英文字母、数字、“_”或“-”。",
     )
-}
-
-/// Cancel, and the button that submits the dialog's form.
-#[component]
-fn DialogButtons(label: &'static str, job: Job, on_close: Callback<()>) -> impl IntoView {
-    view! {
-        <Button label=t("Cancel", "取消") on_click=on_close />
-        <Button look=Look::Primary label disabled=job.running() />
-    }
 }

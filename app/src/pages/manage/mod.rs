@@ -7,6 +7,7 @@ mod import;
 mod mirrors;
 mod preview;
 mod roots;
+mod secrets;
 
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
@@ -18,6 +19,7 @@ use self::explore::ExploreTab;
 use self::export::ExportTab;
 use self::import::ImportTab;
 use self::mirrors::Mirrors;
+use self::secrets::Secrets;
 use super::panel::{NoServices, ServiceSearch};
 use crate::leave_guard::may_leave;
 use crate::links::{MANAGE, NEW_SERVICE, PANEL, service_page, use_kept_query, with_address};
@@ -63,6 +65,7 @@ pub fn ManagePage() -> impl IntoView {
                 <ExportTab />
             </Tab>
             <Tab slot name="settings" label=t("Settings", "设置")>
+                <Secrets />
                 <Mirrors />
             </Tab>
         </Tabs>

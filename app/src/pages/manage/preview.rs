@@ -163,6 +163,7 @@ impl Decision {
                 index,
                 name: candidate.free_name.clone(),
                 values,
+                sandbox: false,
             }),
         }
     }
@@ -211,6 +212,7 @@ fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
             vendor_fields.join(", "),
         )
     });
+    let sandbox = form.settings.plain.sandbox.clone();
     let is_open = move || standing != Standing::Present && !is_variant || decision.is_chosen.get();
     let add = fill(t("Add {}", "添加 {}"), &form.service.name);
     view! {
@@ -227,11 +229,44 @@ fn CandidateRow(candidate: Candidate, decision: Decision) -> impl IntoView {
                 <Hint text=kept.unwrap_or_default() />
                 <Show when=is_open>
                     <Completion accepted=decision.accepted.into() placeholders=placeholders.clone() />
+                    {sandbox.clone().map(|sandbox| view! { <SandboxOffer accepted=decision.accepted.into() sandbox /> })}
                 </Show>
             </div>
         </div>
     }
     .into_any()
+}
+
+#[component]
+fn SandboxOffer(accepted: Binding<Accepted>, sandbox: model::Sandbox) -> impl IntoView {
+    let value = accepted.part(
+        |accepted| accepted.sandbox,
+        |accepted, on| accepted.sandbox = on,
+    );
+    let folders = [sandbox.read, sandbox.write].concat().join(", ");
+    let wording = if sandbox.network {
+        t(
+            "It gets the network, and these of your folders: {}. Linux only.",
+            "它可以使用网络，以及你的这些文件夹：{}。仅限 Linux。",
+        )
+    } else {
+        t(
+            "It gets no network, and these of your folders: {}. Linux only.",
+            "它不能使用网络，可以使用你的这些文件夹：{}。仅限 Linux。",
+        )
+    };
+    let text = fill(
+        wording,
+        if folders.is_empty() {
+            t("none", "无")
+        } else {
+            &folders
+        },
+    );
+    view! {
+        <SwitchRow label=t("Run in a sandbox", "在沙箱中运行") value />
+        <Hint text />
+    }
 }
 
 /// The name, and a value for each placeholder.

@@ -6,6 +6,7 @@ use model::forms::ServiceForm;
 
 use super::Followed;
 use super::fields::ServiceFields;
+use super::secrets::SecretsInFile;
 use crate::dom::{focus, scroll_to};
 use crate::form::{Form, FormFields, RevealButton, SaveBar};
 use crate::links::use_query;
@@ -60,7 +61,10 @@ pub(super) fn StoredServiceEditor(service: Followed) -> impl IntoView {
         )
     };
     let actions = move || view! { <RevealButton form revealed /> };
-    view! { <ServiceEditor form actions on_save=move || form.review(request, || ()) /> }
+    view! {
+        <ServiceEditor form actions on_save=move || form.review(request, || ()) />
+        <SecretsInFile form address />
+    }
 }
 
 /// A selector for the inputs of the field that holds this path. A refused token is in its own field, or in a header.

@@ -3,8 +3,10 @@
 use model::forms::ServiceForm;
 use model::{AuthMode, Instances, Transport};
 
+use super::limits::{CallLimits, SandboxFields};
 use crate::form::{
-    ChoiceField, Form, ListField, NumberField, SwitchField, TableField, TextField, field,
+    AllowedTools, ChoiceField, Form, ListField, NumberField, SwitchField, TableField, TextField,
+    field,
 };
 use crate::prelude::*;
 use crate::words::transport_label;
@@ -47,6 +49,10 @@ pub fn ServiceFields(form: Form<ServiceForm>) -> impl IntoView {
                 </Show>
                 <Lifetime form />
                 <Filters form />
+                <CallLimits form />
+                <Show when=move || is_local.get()>
+                    <SandboxFields form />
+                </Show>
             </Folded>
         </div>
     }
@@ -313,33 +319,12 @@ fn instances_hint(instances: Instances) -> &'static str {
 #[component]
 fn Filters(form: Form<ServiceForm>) -> impl IntoView {
     let allowed = field!(form, "settings.allow_tools", settings.plain.allow_tools);
-    // Switching the limit off and on again loses no row.
-    let set_aside = StoredValue::new(Vec::new());
-    let is_limited = allowed.binding.part(Option::is_some, move |tools, on| {
-        set_aside.update_value(|aside| *aside = tools.take().unwrap_or_else(|| aside.clone()));
-        *tools = on.then(|| set_aside.get_value());
-    });
     let globs = t(
         "A name, or a pattern such as get_*.",
         "工具名，或如 get_* 的匹配模式。",
     );
     view! {
-        <SwitchRow
-            label=t("Allow only listed tools", "仅允许列出的工具")
-            hint=t(
-                "Tools that the service adds later are then off too.",
-                "开启后，服务日后新增的工具也默认不可用。",
-            )
-            value=is_limited
-        />
-        <Show when=move || is_limited.value.get()>
-            <ListField
-                field=allowed.edited_as(|tools| tools.clone().unwrap_or_default(), Some)
-                label=t("Allowed tools", "允许的工具")
-                noun=t("Allowed tool", "允许的工具")
-                hint=globs
-            />
-        </Show>
+        <AllowedTools field=allowed hint=globs />
         <ListField
             field=field!(form, "settings.deny_tools", settings.plain.deny_tools)
             label=t("Denied tools", "禁止的工具")

@@ -3,8 +3,10 @@
 mod changes;
 mod editor;
 mod fields;
+mod limits;
 mod log;
 mod new;
+mod secrets;
 mod status;
 
 use leptos_router::NavigateOptions;
