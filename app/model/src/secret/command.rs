@@ -3,7 +3,9 @@
 //! A form masks the whole rest of a shell line, since its quoting is unknown. An export must still run, and
 //! a preview must show what will. So here each secret ends where the shell would end it.
 
-use super::shapes::has_plain_p;
+use serde_json::Value;
+
+use super::shapes::{has_plain_p, is_secret_name};
 use super::{Place, hide};
 
 const SHELL_FLAGS: [&str; 5] = ["-c", "-lc", "-ec", "/c", "-command"];
@@ -33,6 +35,15 @@ pub fn hide_in_command(
 }
 
 fn in_argument(text: &str, previous: &str, replace: &mut dyn FnMut(&str) -> String) -> String {
+    if let Ok(mut json @ Value::Object(_)) = serde_json::from_str(text) {
+        let before = json.clone();
+        in_json(&mut json, "", replace);
+        return if json == before {
+            text.to_owned()
+        } else {
+            json.to_string()
+        };
+    }
     if !SHELL_FLAGS.contains(&&*previous.to_ascii_lowercase()) {
         return hide(text, Place::Argument { previous }, replace);
     }
@@ -62,6 +73,35 @@ fn in_argument(text: &str, previous: &str, replace: &mut dyn FnMut(&str) -> Stri
         rest = next;
     }
     line
+}
+
+/// `name` is the key that it is under.
+fn in_json(value: &mut Value, name: &str, replace: &mut dyn FnMut(&str) -> String) {
+    match value {
+        Value::String(text) if is_secret_name(name) => *text = hide(text, Place::Value, replace),
+        Value::String(text) => {
+            *text = hide(
+                text,
+                Place::Argument {
+                    previous: "--value",
+                },
+                replace,
+            )
+        }
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| in_json(item, name, replace)),
+        Value::Object(members) => {
+            for (key, member) in members {
+                in_json(
+                    member,
+                    if is_secret_name(name) { name } else { key },
+                    replace,
+                );
+            }
+        }
+        _ => {}
+    }
 }
 
 /// Splits what comes before a shell's word, the word, and all that follows it.
@@ -108,6 +148,16 @@ mod tests {
             assert_eq!(in_argument(line, "-c", &mut |_| "*".into()), expected);
         }
         assert_eq!(in_argument("KEY=a b", "-e", &mut |_| "*".into()), "KEY=*");
+    }
+
+    #[test]
+    fn json_stays_json() {
+        let json = r#"{"apiKey":"a","debug":false,"db":{"password":"b"}}"#;
+        let shown = in_argument(json, "--config", &mut |_| "*".into());
+        assert_eq!(
+            shown,
+            r#"{"apiKey":"*","debug":false,"db":{"password":"*"}}"#
+        );
     }
 
     #[test]

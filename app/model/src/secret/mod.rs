@@ -166,6 +166,7 @@ mod tests {
             "fc-0a1b2c3d4e5f60718293",
             "NjA4ZTk0YmQtYWJj-ZGVm_x==",
             "12345678901234567890",
+            "0a1b2c3d4e5f60",
         ] {
             let url = format!("https://host/s/{key}/mcp?a=b");
             check(Place::Url, &url, "https://host/s/*/mcp?a=*");
@@ -222,6 +223,27 @@ mod tests {
             mount,
             mount,
         );
+    }
+
+    #[test]
+    fn a_secret_is_also_known_by_its_looks() {
+        for (previous, secret) in [
+            ("--pwd", "x"),
+            ("--pat", "x"),
+            ("-s", "Zk3mQ9xT2bV7nL4wR8cY"),
+            ("-u", "root:hunter22"),
+            ("--dsn", "root:hunter22@tcp(h:3306)/db"),
+            ("", "ghp_abcdefghijklmnop"),
+        ] {
+            check(Place::Argument { previous }, secret, "*");
+        }
+        for (previous, plain) in [
+            ("-y", "a1b2c3d4e5f6g7h8"),
+            ("-u", "1000:1000"),
+            ("--path", "/srv"),
+        ] {
+            check(Place::Argument { previous }, plain, plain);
+        }
     }
 
     #[test]

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::shapes::{has_plain_p, is_key_like, is_port_package_or_folder, is_secret_name};
+use super::shapes::{
+    has_plain_p, is_key_like, is_port_package_or_folder, is_secret_name, is_unnamed_secret,
+};
 
 /// Where a text stands, which decides how much of it is secret.
 #[derive(Clone, Copy, Debug)]
@@ -102,7 +104,13 @@ fn assigned_value(word: &str) -> Option<usize> {
 fn is_secret_after(previous: &str, word: &str) -> bool {
     match previous {
         "-p" => !word.is_empty() && !word.starts_with('-') && !is_port_package_or_folder(word),
-        _ => is_secret_flag(previous) && !word.starts_with("--"),
+        _ if is_secret_flag(previous) => !word.starts_with("--"),
+        _ => {
+            !word.contains(char::is_whitespace)
+                && !word.contains("://")
+                && !word.starts_with('-')
+                && is_unnamed_secret(previous, word)
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! Tells by its looks what a word is.
 
 const SHORTEST_KEY: usize = 16;
+const SHORTEST_HEX_KEY: usize = 12;
 
 /// Whether this names a secret, as `--api-key` and `password` do.
 pub fn is_secret_name(word: &str) -> bool {
-    const WORDS: [&str; 8] = [
+    const WORDS: [&str; 9] = [
+        "pwd",
         "key",
         "token",
         "secret",
@@ -26,7 +28,7 @@ pub fn is_secret_name(word: &str) -> bool {
     let name = HARMLESS.iter().fold(word.to_ascii_lowercase(), without);
     !word.contains(['=', ' '])
         && !word.starts_with("--no-")
-        && WORDS.iter().any(|secret| name.contains(secret))
+        && (WORDS.iter().any(|secret| name.contains(secret)) || name.ends_with("-pat"))
 }
 
 /// Whether a variable or header is surely no secret, as `NODE_ENV=production` is. In doubt, it is one.
@@ -54,6 +56,11 @@ pub fn is_plain_setting(name: &str, value: &str) -> bool {
 /// and capitals. Names do neither.
 pub fn is_key_like(word: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:=%+~".contains(&byte);
+    let is_hex =
+        word.len() >= SHORTEST_HEX_KEY && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_hex {
+        return true;
+    }
     if word.len() < SHORTEST_KEY || !word.bytes().all(is_allowed) {
         return false;
     }
@@ -69,6 +76,26 @@ pub fn is_key_like(word: &str) -> bool {
         || word
             .split(|c: char| !c.is_ascii_alphanumeric())
             .any(is_long_run)
+}
+
+/// Whether an argument is a secret although no flag says so.
+pub fn is_unnamed_secret(previous: &str, word: &str) -> bool {
+    const ISSUERS: &str = "ghp_ gho_ ghs_ github_pat_ glpat- sk- xoxb- xoxp- hf_";
+    // What follows one of these is what runs, and must be seen.
+    const BEFORE_PROGRAM: &str = "-- -y --yes -i --rm -m -p --package --from --with -jar";
+    let is_issued =
+        word.len() >= SHORTEST_KEY && ISSUERS.split(' ').any(|start| word.starts_with(start));
+    let is_value =
+        previous.starts_with('-') && !BEFORE_PROGRAM.split(' ').any(|flag| flag == previous);
+    let is_login = matches!(previous, "-u" | "--user")
+        && word.contains(':')
+        && !is_port_package_or_folder(word);
+    let is_database = word.contains("@tcp(")
+        && word
+            .split('@')
+            .next()
+            .is_some_and(|login| login.contains(':'));
+    is_issued || is_login || is_database || is_value && !word.starts_with('-') && is_key_like(word)
 }
 
 /// Whether `-p` names a folder or package when it follows this program.
