@@ -408,11 +408,12 @@ codes! {
     ValueRequired: "“{name}” needs a value.", "“{name}”必须填写。";
     PreviewExpired: "This preview has expired. Read the source again.", "此预览已过期，请重新读取来源。";
     ClientIgnores: "{client} has no setting for the {what} of “{name}”, and will ignore it.", "{client} 不支持“{name}”的 {what}，会忽略它。";
+    ExportByHand: "{client} does not fill in the ${…} in “{name}”. Put those values in by hand.", "{client} 不会替换“{name}”中的 ${…}，请手动填入这些值。";
     ExportLeftOut: "“{name}” is disabled, and is left out: {client} would run it. Choose it by name to export it.", "“{name}”已禁用，因 {client} 会直接运行它而未导出。如需导出，请明确选择它。";
     ExportEnabled: "“{name}” is disabled here, but {client} will run it.", "“{name}”在此处已禁用，但 {client} 会运行它。";
     ExportRenamed: "A disabled service named “{name}” is exported as “{new}”, since it needs a name of its own.", "名为“{name}”的已禁用服务需要独立的名称，因此导出为“{new}”。";
     ExportNoDefault: "{client} has no defaults for variables, so “{name}” needs {variable} to be set.", "{client} 不支持变量的默认值，因此必须为“{name}”设置 {variable}。";
-    ExportSet: "Set {variable} to the secret in {field} of “{name}”.", "请把 {variable} 设为“{name}”的 {field} 中的密钥。";
+    ExportSet: "Set {variable} to all the text that it stands in for, in {field} of “{name}”.", "请把 {variable} 设为它在“{name}”的 {field} 中所替代的全部内容。";
     NoSuchClient: "“{name}” is not a client that the console can connect.", "控制台无法接入名为“{name}”的客户端。";
     ClientHomeUnknown: "The user has no home folder, so the client's file cannot be found.", "当前用户没有主目录，无法找到客户端的配置文件。";
     ClientFileShape: "{path} has something other than a table of servers at “{name}”.", "{path} 中“{name}”的位置不是服务表。";

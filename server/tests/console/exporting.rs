@@ -153,3 +153,18 @@ fn a_default_is_kept_only_for_a_client_that_knows_defaults() {
     assert_has(&cursor, "\"${env:DIR}\"");
     assert_has(&warnings, "DIR");
 }
+
+#[test]
+fn no_variable_is_shared_with_another_service_or_the_shell() {
+    let config = "[[mcp.servers]]\nname = 'a'\ncommand = 'x'\nenv = { T = '${TOKEN}', PWD = 'hunter22' }\n\
+        [[mcp.servers]]\nname = 'b'\ncommand = 'x'\nenv = { U = '${TOKEN}', API_KEY = 'k', BASE_URL = 'https://h' }\n";
+    let dir = folder(
+        config,
+        "[services.a]\nenv_file = 'a.env'\n[services.b]\nenv_file = 'b.env'\n",
+    );
+    let (_, exported, advice) = run(&dir, &["export"]);
+    for variable in ["MCP_A_TOKEN", "MCP_B_TOKEN", "MCP_A_PWD", "MCP_B_API_KEY"] {
+        assert_has(&exported, variable);
+        assert_has(&advice, variable);
+    }
+}

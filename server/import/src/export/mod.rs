@@ -51,12 +51,16 @@ pub fn export(config: &Config, request: &ExportRequest) -> Result<Export, Messag
         if name != stored.key() && format != Format::Maibot {
             warn(Code::ExportRenamed.with("new", &name));
         }
-        let service = if request.secrets {
-            stored.revealed()
-        } else {
-            variables.replace_secrets(stored)
-        };
         let settings = config.settings_of(stored);
+        let service = match settings.env_file {
+            Some(_) if style.key_for("env_file").is_none() => variables.apart_from_others(stored),
+            _ => stored.clone(),
+        };
+        let service = if request.secrets {
+            service.revealed()
+        } else {
+            variables.replace_secrets(&service)
+        };
         entries.insert(name, entry(&service, settings, format, &mut warn));
     }
     let servers = if format == Format::Maibot {
@@ -137,7 +141,7 @@ fn entry(
         entry["enabled"] = false.into();
     }
     if matches!(format, Format::Codex | Format::Maibot) && entry.to_string().contains("${") {
-        warn(ignores("${…}"));
+        warn(Code::ExportByHand.into());
     }
     if format == Format::Codex && service.transport == Transport::Sse {
         warn(ignores("SSE"));

@@ -1,12 +1,12 @@
 //! Gives each secret a variable that no other has, so that no service is sent another's.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use model::api::ExportedVariable;
 use model::secret::{Place, hide, hide_in_command, is_plain_setting};
 use model::{AuthMode, Secret, Service};
-use regex::Regex;
+use regex::{Captures, Regex};
 use sha2::{Digest, Sha256};
 
 /// `${NAME}` or `${NAME:-default}`
@@ -17,11 +17,17 @@ static REFERENCES: LazyLock<Regex> =
 /// Text around a reference that is no longer than this, such as `Token `, is no secret.
 const LONGEST_GLUE: usize = 7;
 
+/// Every shell has these already, with values of its own.
+const SHELLS_OWN: &str =
+    "USER USERNAME LOGNAME PWD OLDPWD HOME PATH SHELL HOST HOSTNAME UID LANG TERM TEMP TMP OS";
+
 /// Names are chosen among all services, exported or not, so that two exports cannot share one.
 pub struct Variables {
     /// How many services have each variable, or each prefix. Windows ignores case, so all is in capitals.
     users: HashMap<String, usize>,
     taken: HashSet<String>,
+    /// How many services refer to each variable.
+    readers: HashMap<String, usize>,
     made: Vec<ExportedVariable>,
 }
 
@@ -29,22 +35,21 @@ impl Variables {
     pub fn new(all: &[Service<Secret>]) -> Self {
         let mut users = HashMap::new();
         let mut taken = HashSet::new();
+        let mut readers = HashMap::new();
         for service in all {
             let names = service.env.keys().map(|name| capitals(name));
             for name in names.chain([plain_prefix(service.key())]) {
                 *users.entry(name).or_default() += 1;
             }
-            service.map_texts(&mut |text, _| {
-                taken.extend(
-                    REFERENCES
-                        .captures_iter(text)
-                        .map(|found| capitals(&found[1])),
-                );
-            });
+            for name in referred_to(service) {
+                taken.insert(capitals(&name));
+                *readers.entry(name).or_default() += 1;
+            }
         }
         Self {
             users,
             taken,
+            readers,
             made: Vec::new(),
         }
     }
@@ -56,6 +61,33 @@ impl Variables {
             .collect();
         self.made.retain(|variable| words.contains(&*variable.name));
         self.made
+    }
+
+    /// Two services may each have their own value of one variable in an env file. A client that knows no such files
+    /// would give both the same.
+    pub fn apart_from_others(&mut self, stored: &Service<Secret>) -> Service<Secret> {
+        let prefix = self.prefix(stored.key());
+        let mut renamed = HashMap::new();
+        for name in referred_to(stored) {
+            if self.readers[&name] > 1 && !SHELLS_OWN.split(' ').any(|own| own == name) {
+                let field = format!("env_file: {name}");
+                let reference = self.add(
+                    format!("{prefix}_{}", capitals(&name)),
+                    stored.key(),
+                    &field,
+                );
+                renamed.insert(name, reference);
+            }
+        }
+        stored.map_texts(&mut |text, _| {
+            let rename = |found: &Captures<'_>| {
+                renamed
+                    .get(&found[1])
+                    .map_or(&found[0], |new| new)
+                    .to_owned()
+            };
+            REFERENCES.replace_all(text, rename).into_owned().into()
+        })
     }
 
     pub fn replace_secrets(&mut self, stored: &Service<Secret>) -> Service<String> {
@@ -73,13 +105,17 @@ impl Variables {
             });
         service.url = hide(&service.url, Place::Url, &mut |_| numbered("url"));
 
+        // With another provider's address, `OPENAI_API_KEY` is not the key that the user's shell has by that name.
+        let has_own_address = service.env.values().any(|value| value.starts_with("http"));
         for (name, value) in &mut service.env {
             // Codex can pass a variable on only under its own name.
             let own = capitals(name);
             let is_unique = own.eq_ignore_ascii_case(name)
                 && self.users[&own] == 1
                 && !self.taken.contains(&own);
-            let is_name = !name.starts_with(|c: char| c.is_ascii_digit());
+            let is_name = !name.starts_with(|c: char| c.is_ascii_digit())
+                && !SHELLS_OWN.split(' ').any(|taken| taken == own)
+                && !has_own_address;
             let wanted = if is_unique && is_name {
                 name.clone()
             } else {
@@ -135,6 +171,18 @@ impl Variables {
         });
         reference
     }
+}
+
+fn referred_to(service: &Service<Secret>) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    service.map_texts(&mut |text, _| {
+        names.extend(
+            REFERENCES
+                .captures_iter(text)
+                .map(|found| found[1].to_owned()),
+        )
+    });
+    names
 }
 
 fn plain_prefix(service: &str) -> String {
