@@ -32,11 +32,12 @@ pub struct Found {
 impl Draft {
     /// `declared` describes the placeholders that the source knows about.
     pub(crate) fn new(
-        service: Service<Secret>,
+        mut service: Service<Secret>,
         settings: ServiceSettings,
         vendor: Map<String, Value>,
         declared: &[Placeholder],
     ) -> Self {
+        tell_placeholders_apart(&mut service);
         let mut texts: Vec<String> = settings
             .cwd
             .iter()
@@ -130,6 +131,31 @@ impl Draft {
             ..self.settings.clone()
         };
         Ok((service, settings))
+    }
+}
+
+/// A README writes `YOUR_API_KEY` for each of several keys, so each is asked for by its variable's name.
+fn tell_placeholders_apart(service: &mut Service<Secret>) {
+    let of_reader = |value: &Secret| {
+        let first = placeholder::find(value.expose()).next()?;
+        (!first.starts_with('$')).then(|| first.to_owned())
+    };
+    let mut counts = IndexMap::<String, usize>::new();
+    for open in service
+        .env
+        .values()
+        .chain(service.headers.values())
+        .filter_map(of_reader)
+    {
+        *counts.entry(open).or_default() += 1;
+    }
+    for (name, value) in service.env.iter_mut().chain(&mut service.headers) {
+        if let Some(open) = of_reader(value).filter(|open| counts[open] > 1) {
+            *value = value
+                .expose()
+                .replace(&open, &placeholder::input(name))
+                .into();
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use model::api::Placeholder;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -14,12 +15,21 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
         // Any other variable is passed over, whatever its name.
         r"(?<variable>\$\{[^{}]*\})",
         // READMEs leave these to the reader.
-        r"<\w(?:[\w ./-]{0,58}\w)?>",
-        r"(?i)\b(?:[a-z]+[-_])?your[-_][\w-]+|\b[a-z][\w-]*[-_]here\b|(?:/absolute)?/path/to/[\w./-]*",
-        r"\w*(?:你的|您的)\w+",
+        r"<+\w(?:[\w ./-]{0,58}\w)?>+|(?i:\[your[\w -]+\]|\{(?:your|/?path/to)[\w ./-]+\})",
+        r"(?i:\b(?:[a-z]+[-_])?(?:your[-_][\w-]+|x{6,}\b)|\b[a-z][\w-]*[-_]here\b)",
+        r"(?i:(?:/absolute)?/path/to/[\w./-]*|\b[a-z]:\\path\\to\\[\w.\\-]*|/(?:users|home)/username\b)",
+        r"(?i:\w*(?:你的|您的|您在|你在)\w*(?:key|token|secret|id|密钥|令牌|密码|路径|目录|地址|账号|用户名))",
     ];
     Regex::new(&forms.join("|")).expect("the pattern is fixed")
 });
+
+/// A value that is already encoded stays as it is.
+const IN_URL: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~')
+    .remove(b'%');
 
 pub fn find(text: &str) -> impl Iterator<Item = &str> {
     let real = PLACEHOLDER
@@ -32,6 +42,9 @@ pub fn find(text: &str) -> impl Iterator<Item = &str> {
 pub fn fill<'v>(text: &str, value: impl Fn(&str) -> Option<&'v str>) -> String {
     let replacement = |found: &Captures<'_>| match value(&found[0]) {
         _ if !is_real(found, text) => found[0].to_owned(),
+        Some(value) if is_part_of_url(found, text) && !value.contains("${") => {
+            utf8_percent_encode(value, IN_URL).to_string()
+        }
         Some(value) => value.to_owned(),
         None => input(
             found[0]
@@ -64,16 +77,36 @@ pub fn guessed(text: &str) -> Placeholder {
     }
 }
 
+/// Whether it is a URL's user, password or query value.
+fn is_part_of_url(found: &Captures<'_>, text: &str) -> bool {
+    let place = found.get_match();
+    let before = text[..place.start()].rsplit(' ').next().unwrap_or_default();
+    let Some((_, in_url)) = before.split_once("://") else {
+        return false;
+    };
+    let before_path = text[place.end()..].split('/').next().unwrap_or_default();
+    in_url.contains('?') || !in_url.contains(['/', '@']) && before_path.contains('@')
+}
+
 fn is_real(found: &Captures<'_>, text: &str) -> bool {
     let is_markup = found[0].starts_with('<') && text.contains("</");
     // In `YOUR_NAME=value` it names a variable.
     let is_name = text[found.get_match().end()..].starts_with('=');
-    found.name("variable").is_none() && !is_markup && !is_name
+    let before = &text[..found.get_match().start()];
+    let is_regex_group =
+        found[0].starts_with('<') && (before.ends_with("(?P") || before.ends_with("(?"));
+    found.name("variable").is_none() && !is_regex_group && !is_markup && !is_name
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_value_is_encoded_where_it_would_break_a_url() {
+        let filled = fill("db://me:<pw>@<host>/<path>?k=<key>", |_| Some("a@/b"));
+        assert_eq!(filled, "db://me:a%40%2Fb@a@/b/a@/b?k=a%40%2Fb");
+    }
 
     #[test]
     fn each_open_place_is_found_and_nothing_else() {
@@ -86,6 +119,11 @@ mod tests {
             "YOUR_API_KEY_HERE",
             "sk-your-key",
             "TOKEN_HERE",
+            "<<PASTE_TOKEN_HERE>>",
+            "[YOUR_KEY]",
+            "sk-xxxxxxxx",
+            r"C:\path\to\x",
+            "您在高德官网上申请的key",
             "你的密钥",
             "/path/to/notes",
             "${workspaceFolder}",
@@ -98,6 +136,8 @@ mod tests {
             "x <in >out",
             "<b>bold</b>",
             "yourkit",
+            "(?P<id>[0-9]+)",
+            "你的名字是麦麦",
             "somewhere",
             "YOUR_NAME=me",
         ] {

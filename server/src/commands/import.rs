@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use api::Console;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use clap::Args;
 use indexmap::IndexMap;
-use model::api::{Accepted, Candidate, Preview, Skipped, Source, Standing};
+use model::api::{Accepted, Candidate, Placeholder, Preview, Skipped, Source, Standing};
 use model::{Code, Transport, printable};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use super::print::print_json;
 use super::saving::with_editor;
 use crate::cli::Saving;
-use crate::words::{say, t};
+use crate::words::{say, t, warn};
 
 #[derive(Args)]
 pub struct Options {
@@ -148,7 +148,7 @@ async fn import(console: &Arc<Console>, options: &Options) -> Result<Outcome> {
         preview = console.preview_import(source(options)?, options.show_secrets) => preview?,
         never = show_progress(console) => match never {},
     };
-    let values: IndexMap<_, _> = options
+    let values: IndexMap<String, String> = options
         .set
         .iter()
         .filter_map(|pair| pair.split_once('='))
@@ -193,6 +193,28 @@ async fn import(console: &Arc<Console>, options: &Options) -> Result<Outcome> {
         };
         let source = settings.source.as_deref().unwrap_or_default();
         skipped.push(Skipped::new(&service.name, source, why));
+    }
+    for text in values.keys() {
+        let has_it =
+            |service: &&Candidate| service.placeholders.iter().any(|open| open.text == *text);
+        match added.iter().filter(has_it).count() {
+            0 => warn(&t!(
+                "No service that is added has the placeholder {text}.",
+                "要添加的服务中都没有占位符 {text}。"
+            )),
+            // Only an input is one value by its file's own word.
+            2.. if !text.starts_with('$') => bail!(t!(
+                "several services have {text}, and one's value is not meant for another; import them without --set, or one at a time",
+                "多个服务都含有 {text}，而它们的值不应相同；请不带 --set 导入，或逐个导入"
+            )),
+            _ => {}
+        }
+    }
+    for service in &mut added {
+        let is_left = |open: &Placeholder| {
+            !open.optional && open.default.is_empty() && !values.contains_key(&open.text)
+        };
+        service.placeholders.retain(is_left);
     }
     let write = options.saving.write();
     console.confirm_import(&id, accepted, write).await?;

@@ -150,3 +150,19 @@ fn a_zip_and_a_folder_under_the_home_are_read() {
         assert_servers(&printed["servers"], &json!([{"name": "x"}]), source);
     }
 }
+
+#[test]
+fn one_value_never_fills_two_keys() {
+    let dir = folder("", "");
+    let text = entry(&json!({"command": "y", "env": {"A": "YOUR_KEY", "B": "YOUR_KEY"}}));
+    let printed = import(&dir, &text, &["--dry-run"]).unwrap();
+    assert_eq!(
+        printed["servers"][0]["env"],
+        json!({"A": "${input:A}", "B": "${input:B}"})
+    );
+
+    let service = |command| json!({"command": command, "env": {"A": "YOUR_KEY"}});
+    let two = json!({"mcpServers": {"a": service("a"), "b": service("b")}}).to_string();
+    let refused = import(&dir, &two, &["--set", "YOUR_KEY=1"]).unwrap_err();
+    assert_has(&refused, "several services");
+}

@@ -55,7 +55,8 @@ pub fn ExploreTab() -> impl IntoView {
     });
 
     let reader = Reader::new();
-    let install = move || reader.read(&Source::Catalog(chosen.get_untracked()));
+    // A second press would replace the preview, and lose what was typed into it.
+    let install = move || reader.read(&Source::Catalog(std::mem::take(&mut chosen.write())));
     let hint = t(
         "An MCP registry, or a catalog in PyGPT's format; a GitHub page will do. Empty means the official registry.",
         "MCP Registry（在线目录），或 PyGPT 格式的目录（可以是 GitHub 页面）。留空则使用官方在线目录。",
