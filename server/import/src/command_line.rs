@@ -18,11 +18,11 @@ pub fn entries(text: &str) -> Vec<(String, Value)> {
     let commands = (text.len() <= MOST_BYTES)
         .then(|| shell::commands(text))
         .flatten();
-    match &commands.unwrap_or_default()[..] {
+    match &with_variables_in_front(commands.unwrap_or_default())[..] {
         [words] if adding(words).is_none() => {
             let entry = match &words[..] {
                 [url] if is_url(url) => Some(json!({"url": url})),
-                words => launched(words),
+                words => launched(words).or_else(|| url_in_sentence(text)),
             };
             entry
                 .map(|entry| (String::new(), entry))
@@ -31,6 +31,33 @@ pub fn entries(text: &str) -> Vec<(String, Value)> {
         }
         commands => commands.iter().filter_map(|words| adding(words)).collect(),
     }
+}
+
+/// `export A=1` and `env A=1` mean what `A=1` in front of the command does.
+fn with_variables_in_front(commands: Vec<Vec<String>>) -> Vec<Vec<String>> {
+    let mut exported = Vec::new();
+    let mut others = Vec::new();
+    for words in commands {
+        match words[0].as_str() {
+            "export" => exported.extend_from_slice(&words[1..]),
+            "env" => others.push([&exported, &words[1..]].concat()),
+            _ if adding(&words).is_some() => others.push(words),
+            _ => others.push([&exported, &words[..]].concat()),
+        }
+    }
+    others
+}
+
+/// Chinese has no spaces, so a URL ends at the first character that is not ASCII.
+fn url_in_sentence(text: &str) -> Option<Value> {
+    let is_sentence = !text.is_ascii() && !text.contains(['{', '｛', '=', '"']);
+    let mut urls = text
+        .split(|c: char| !c.is_ascii_graphic())
+        .filter(|word| is_url(word));
+    let url = urls
+        .next()
+        .filter(|_| is_sentence && urls.next().is_none())?;
+    Some(json!({"url": url}))
 }
 
 /// A client's own command for adding a server.
@@ -69,7 +96,7 @@ fn launched(words: &[String]) -> Option<Value> {
     let is_path = program.contains(['/', '\\']);
     let is_named_like_a_server = program.contains("mcp") && program.contains('-');
     let is_program = LAUNCHERS.contains(&program) || is_path || is_named_like_a_server;
-    let is_configuration = program.contains(['{', '[', '#']) || program.starts_with("//");
+    let is_configuration = program.contains(['{', '｛', '[', '#']) || program.contains("//");
     if !is_program || is_configuration {
         return None;
     }
@@ -132,11 +159,20 @@ fn added(words: &[String]) -> Option<(String, Value)> {
             }
         }
     }
+    // Some clients take the whole command line as one word.
+    if let [Value::String(line)] = entry["command"].as_array().map_or(&[][..], Vec::as_slice)
+        && let Some(words) = shlex::split(line)
+        && words
+            .first()
+            .is_some_and(|program| LAUNCHERS.contains(&program.as_str()))
+    {
+        entry["command"] = words.into();
+    }
     Some((name?.to_owned(), entry))
 }
 
 fn add_item(table: &mut Value, item: &str, sign: char) -> Option<()> {
-    let (key, value) = item.split_once(sign)?;
+    let (key, value) = item.split_once(sign).or_else(|| item.split_once('：'))?;
     table[key] = if sign == ':' { value.trim() } else { value }.into();
     Some(())
 }

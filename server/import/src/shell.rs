@@ -14,6 +14,11 @@ static EXPANSION: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Returns `None` if a quote is not closed. Comments and prompts are left out.
 pub fn commands(text: &str) -> Option<Vec<Vec<String>>> {
+    // Word processors and chat programs respell quotes and dashes.
+    let text = text
+        .replace(['“', '”'], "\"")
+        .replace(" —", " --")
+        .replace(" –", " --");
     let lines = text.trim().trim_matches('`').lines().map(str::trim);
     let lines = lines.filter(|line| !line.starts_with('#') && !line.starts_with("//"));
     let mut commands = Vec::new();
@@ -36,7 +41,8 @@ pub fn commands(text: &str) -> Option<Vec<Vec<String>>> {
         pending += line;
         match words(&pending) {
             Some(words) => {
-                commands.extend((!words.is_empty()).then_some(words));
+                let chained = words.split(|word| word == "&&" || word == ";");
+                commands.extend(chained.filter(|words| !words.is_empty()).map(Vec::from));
                 pending.clear();
             }
             None => pending.push('\n'),
@@ -47,7 +53,7 @@ pub fn commands(text: &str) -> Option<Vec<Vec<String>>> {
 
 fn words(line: &str) -> Option<Vec<String>> {
     // On Windows a backslash is part of a path, not an escape.
-    let has_windows_path = line.contains(":\\");
+    let has_windows_path = line.replace(":\\\"", "").contains(":\\");
     let mut respelled = String::new();
     let mut quote = None;
     let mut rest = line;

@@ -71,6 +71,38 @@ fn pasted_command_lines_and_urls_are_read() {
             r#"{"mcpServers": [{"name": "x", "command": "y", "working_dir": "/w"}]}"#,
             json!({"cwd": "/w"}),
         ),
+        (
+            "env A=1 npx y",
+            json!({"command": "npx", "env": {"A": "1"}}),
+        ),
+        (
+            "export A=1\nnpx y",
+            json!({"command": "npx", "env": {"A": "1"}}),
+        ),
+        (
+            "claude mcp add x -- npx y && claude mcp list",
+            json!({"args": ["y"]}),
+        ),
+        (
+            "droid mcp add x \"npx y\"",
+            json!({"command": "npx", "args": ["y"]}),
+        ),
+        (
+            r#"code --add-mcp "{\"name\":\"x\",\"command\":\"y\"}""#,
+            json!({"name": "x", "command": "y"}),
+        ),
+        (
+            "claude mcp add x —transport http https://h.example --header “A：b c”",
+            json!({"transport": "streamable_http", "headers": {"A": "b c"}}),
+        ),
+        (
+            "服务地址：https://h.example/sse，请妥善保管。",
+            json!({"url": "https://h.example/sse"}),
+        ),
+        (
+            "｛“x”：｛“command”：“y”，“args”：［“@a/b”］｝｝",
+            json!({"args": ["@a/b"]}),
+        ),
     ];
     for (text, expected) in cases {
         assert_servers(
