@@ -180,7 +180,7 @@ impl Inputs {
 
     /// Its fixed value with `{variables}` as placeholders, or else a placeholder.
     fn value(&mut self, name: &str, input: &Value) -> String {
-        let is_required = input["isRequired"] == true;
+        let is_needed = is_required(input);
         let Some(fixed) = scalar(&input["value"]) else {
             let name = name.trim_start_matches('-');
             let numbered = (1..).map(|number| {
@@ -198,7 +198,7 @@ impl Inputs {
             return self.ask(
                 &free.next().expect("the numbers never end"),
                 input,
-                is_required,
+                is_needed,
             );
         };
         let mut pieces = fixed.split('{');
@@ -207,11 +207,7 @@ impl Inputs {
             match piece.split_once('}') {
                 Some((variable, rest)) if !value.ends_with('$') && is_variable_name(variable) => {
                     let described = input["variables"].get(variable).unwrap_or(input);
-                    value += &self.ask(
-                        variable,
-                        described,
-                        is_required || described["isRequired"] == true,
-                    );
+                    value += &self.ask(variable, described, is_needed || is_required(described));
                     value += rest;
                 }
                 _ => {
@@ -247,15 +243,21 @@ impl Inputs {
 fn switch(argument: &Value, is_for_runner: bool) -> Option<bool> {
     let given = scalar(&argument["value"]).or(scalar(&argument["default"]));
     if argument["format"] == "boolean" {
-        return Some(given.map_or(argument["isRequired"] == true, |given| given == "true"));
+        return Some(given.map_or(is_required(argument), |given| given == "true"));
     }
     let describes_value = ["valueHint", "format", "isSecret", "choices", "placeholder"]
         .iter()
         .any(|key| !argument[key].is_null());
     // A server's own flag that is only described may well be `--port`.
-    let is_bare =
-        is_for_runner || argument["description"].is_null() && argument["isRequired"] != true;
+    let is_bare = is_for_runner || argument["description"].is_null() && !is_required(argument);
     (given.is_none() && !describes_value && is_bare).then_some(true)
+}
+
+/// Published files also have the spellings of earlier drafts.
+fn is_required(input: &Value) -> bool {
+    ["isRequired", "is_required", "required"]
+        .iter()
+        .any(|key| input[key] == true)
 }
 
 fn scalar(value: &Value) -> Option<String> {
