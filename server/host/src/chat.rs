@@ -74,11 +74,14 @@ pub fn text_of(content: &Value) -> String {
 
 /// A reasoning model thinks aloud first. Thinking that never ends has no answer after it.
 fn without_thinking(text: &str) -> &str {
-    match text.trim_start().strip_prefix("<think>") {
-        Some(rest) => rest
-            .split_once("</think>")
-            .map_or("", |(_, answer)| answer.trim_start()),
-        None => text,
+    let opens_with_it = text.trim_start().starts_with("<think>");
+    match text.split_once("</think>") {
+        // Some models leave out the opening tag.
+        Some((before, answer)) if opens_with_it || !before.contains("<think>") => {
+            answer.trim_start()
+        }
+        None if opens_with_it => "",
+        _ => text,
     }
 }
 

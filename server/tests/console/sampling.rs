@@ -23,6 +23,7 @@ fn answer(body: &Value) -> Response {
     match body["model"].as_str().unwrap() {
         "empty" => saying("".into()),
         "thinks" => saying("<think>Which city?</think>\nParis".into()),
+        "thinks_unopened" => saying("Which city?</think>Paris".into()),
         "lists" => saying(json!([{"type": "text", "text": "Paris"}])),
         "new" if body.get("max_tokens").is_some() => {
             (StatusCode::BAD_REQUEST, "Use max_completion_tokens.").into_response()
@@ -67,6 +68,7 @@ async fn sample(identifier: &str, of_model: &str, of_provider: &str) -> (HeaderM
 #[tokio::test]
 async fn every_shape_of_answer_is_read() {
     sample("thinks", "", "").await;
+    sample("thinks_unopened", "", "").await;
     sample("lists", "", "").await;
     sample("streams", "force_stream_mode = true", "").await;
     assert_eq!(sample("new", "", "").await.2["max_completion_tokens"], 99);
