@@ -64,7 +64,7 @@ async fn token(State(provider): State<Shared>, Form(form): Form<Fields>) -> Resp
         return (status, Json(json!({"error": error}))).into_response();
     }
     let access = format!("access-{}", fastrand::u64(..));
-    Json(json!({"access_token": access, "refresh_token": "refresh", "token_type": "Bearer"}))
+    Json(json!({"access_token": access, "refresh_token": "refresh", "token_type": "Bearer", "expires_in": "3600"}))
         .into_response()
 }
 

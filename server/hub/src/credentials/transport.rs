@@ -64,8 +64,16 @@ impl Transport {
         if answer.body().len() > MOST_MIB << 20 {
             return Err(Code::MessageTooLarge.with("most", MOST_MIB));
         }
-        Ok(answer)
+        Ok(answer.map(|body| with_lifetime_as_number(&body).unwrap_or(body)))
     }
+}
+
+/// Some providers give a token's lifetime as text.
+fn with_lifetime_as_number(body: &[u8]) -> Option<Bytes> {
+    let mut fields: serde_json::Map<_, _> = serde_json::from_slice(body).ok()?;
+    let lifetime = fields.get_mut("expires_in")?;
+    *lifetime = lifetime.as_str()?.parse::<u64>().ok()?.into();
+    Some(serde_json::to_vec(&fields).ok()?.into())
 }
 
 impl OAuthHttpClient for Transport {
