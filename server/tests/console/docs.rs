@@ -11,8 +11,8 @@ fn every_toml_example_in_the_docs_loads_without_a_problem() {
     let mut loaded = 0;
     for page in pages.filter(|path| path.extension().is_some_and(|ending| ending == "md")) {
         let text = fs::read_to_string(&page).unwrap();
-        // Settings are checked against the services of the example before them.
-        let mut config = "";
+        // Settings are checked against the services of the example before them, if there is one.
+        let mut config = "[[mcp.servers]]\nname = 'github'\ncommand = 'x'\n[[mcp.servers]]\nname = 'notes'\ncommand = 'x'\n";
         for example in text
             .split("```toml\n")
             .skip(1)

@@ -38,13 +38,13 @@ async fn at_a_start_an_unknown_key_shuts_what_it_may_be_meant_for() {
             &[],
         ),
         (
-            &format!("{group}deny_tools = ['*']"),
-            "keys here are: services, discovery",
+            &format!("{group}block_tools = ['*']"),
+            "groups.g.block_tools",
             &[],
         ),
         (
-            &format!("deny_tools = ['*']\n{group}"),
-            "keys.k.deny_tools",
+            &format!("block_tools = ['*']\n{group}"),
+            "keys.k.block_tools",
             &[],
         ),
         ("Groups = ['g']", "mean “groups”", &[]),
