@@ -54,7 +54,7 @@ for part in "$@"; do
       command -v ps >/dev/null || debian procps
       ;;
     packaging)
-      "$MCP_CONSOLE_CACHE/python/bin/pip" install -q 'maturin>=1.9,<2' uv
+      "$MCP_CONSOLE_CACHE/python/bin/pip" install -q 'maturin>=1.9,<2'
       ;;
     other-systems)
       for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do
