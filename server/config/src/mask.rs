@@ -233,7 +233,10 @@ fn resolve(text: &str, known: &HashMap<String, String>) -> Option<String> {
     let mut pieces = text.split(HIDDEN);
     let mut resolved = pieces.next()?.to_owned();
     for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(DIGITS)?;
+        // The text just before a mask may have dots of its own.
+        let masked = piece.trim_start_matches('•');
+        resolved += &piece[..piece.len() - masked.len()];
+        let (digits, rest) = masked.split_at_checked(DIGITS)?;
         resolved += known.get(&format!("{HIDDEN}{digits}"))?;
         resolved += rest;
     }
