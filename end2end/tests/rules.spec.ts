@@ -43,6 +43,7 @@ test("a read-only key gets no tool that writes, and the Tools page says why", as
   await button(page, "Save").click();
   await expect(page.locator('[data-field="deny_tools"]')).toContainText("*/read_text_file");
   await field(page, "Denied tool 1").fill("*/read_text_file");
+  await expect(page.locator('[data-field="deny_tools"]')).not.toContainText("must name");
   await field(page, "Expires").fill("2999-01-01");
   expect(await audit(page, "key-rules")).toEqual([]);
   await confirm(page);

@@ -97,6 +97,10 @@ impl<V: Clone + PartialEq + Send + Sync> Field<V> {
             notes_id: StoredValue::new(crate::dom::unique_id()),
             ..self.place
         };
+        let set = move |whole: &mut V, part| {
+            set(whole, part);
+            place.forget_problems();
+        };
         Field {
             binding: self.binding.part(get, set),
             place,
