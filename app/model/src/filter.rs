@@ -81,6 +81,24 @@ impl ToolFilter {
     }
 }
 
+/// Whether a rule's `service/tool` spells out a service that is none of these.
+pub fn names_no_service(pattern: &str, services: &[&str]) -> bool {
+    let is_literal = |part: &str| !part.contains(['*', '?', '[', '{']);
+    let Some((service, _)) = pattern
+        .rsplit_once('/')
+        .filter(|(service, _)| is_literal(service))
+    else {
+        return false;
+    };
+    // A tool's name may have a slash too.
+    let is_its = |name: &&str| {
+        service
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    !services.iter().any(is_its)
+}
+
 /// Returns a pattern that matches this name alone.
 pub fn literal_pattern(name: &str) -> String {
     globset::escape(name).replace('\\', "[\\]")

@@ -332,6 +332,7 @@ codes! {
     ToolAsks: "“{pattern}” in ask_tools makes each call wait for an admin.", "ask_tools 中的“{pattern}”要求每次调用都经管理员批准。";
     ToolMayDestroy: "It may destroy something, so each call waits for an admin.", "它可能具有破坏性，因此每次调用都需经管理员批准。";
     PatternNeedsService: "“{pattern}” must name a service and a tool. Write “*/{pattern}” for a tool of any service, or “{pattern}/*” for all of a service.", "“{pattern}”必须同时写明服务和工具。指任意服务的工具请写“*/{pattern}”，指某个服务的全部工具请写“{pattern}/*”。";
+    PatternForNobody: "“{pattern}” names no service. While it is in the file, it holds for such tools of every service.", "“{pattern}”中的服务不存在。只要它还在文件中，就会对所有服务的同类工具生效。";
     ExpiryInvalid: "Give a date, such as 2030-01-31, or a time with its zone, such as 2030-01-31T18:00:00+08:00.", "请填写日期（如 2030-01-31）或带时区的时间（如 2030-01-31T18:00:00+08:00）。";
     KeyExpired: "This key has expired.", "此密钥已过期。";
     PresetUnnamed: "Name both the tool and the argument, as in create_issue/repo.", "请同时写明工具和参数，例如 create_issue/repo。";
@@ -353,6 +354,7 @@ codes! {
     SecretValueInvalid: "The value must not be empty, have a NUL character, or be over {most} KiB.", "值不能为空、含有 NUL 字符或超过 {most} KiB。";
     NothingToMove: "This field is empty, or already refers to a variable or a secret.", "此字段为空，或已经引用了变量或机密。";
     SandboxUnavailable: "Its sandbox cannot be enforced here, so it is not started. That needs Linux 6.12 or later, with Landlock on. ({cause})", "此系统无法完整实施它的沙箱，因此未启动。沙箱需要 Linux 6.12 或更高版本并启用 Landlock。（{cause}）";
+    WaitsForSandbox: "It is not started, because a sandbox under another name may be meant for it.", "另一个名称下的沙箱可能属于它，因此未启动。";
     SandboxPathMissing: "Its sandbox names {path}, which cannot be opened: {cause}", "它的沙箱中列出了 {path}，但无法打开：{cause}";
     SandboxNotForDocker: "A sandbox cannot hold a container, since Docker starts it. Switch the sandbox off, and limit the container with Docker's own options.", "容器由 Docker 启动，沙箱无法约束它。请关闭沙箱，改用 Docker 自己的选项来限制容器。";
     ToolUnapproved: "It is new or changed, and waits for approval.", "它是新增或已变更的工具，正在等待批准。";

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::filter::{Patterns, ToolFilter};
+use crate::filter::{Patterns, ToolFilter, names_no_service};
 use crate::{Code, Message, Rules, Settings};
 
 /// The rules of one key, and of the groups that it has or calls through.
@@ -24,6 +24,8 @@ pub struct ToolFacts<'t> {
     pub former_names: &'t [String],
     /// As the service calls it.
     pub name: &'t str,
+    /// The admin's name for it. A rule that denies or asks may use that too.
+    pub new_name: Option<&'t str>,
     pub effect: Effect,
 }
 
@@ -51,7 +53,13 @@ pub struct Rate<'p> {
 
 impl Policy {
     /// `through` are the groups of the endpoint. The key's other groups count too, or it could pick the mildest URL.
-    pub fn of(key: Option<&str>, through: &[String], settings: &Settings) -> Self {
+    /// `services` are the names of all that there are.
+    pub fn of(
+        key: Option<&str>,
+        through: &[String],
+        settings: &Settings,
+        services: &[&str],
+    ) -> Self {
         let key = key.and_then(|name| settings.keys.get(name));
         let own_groups = key.and_then(|key| key.groups.as_deref());
         let mut names: Vec<_> = through
@@ -63,9 +71,11 @@ impl Policy {
         let of_group = |name: &String| {
             let group = settings.groups.get(name)?;
             let members = group.services.iter().map(|member| member.trim().to_owned());
-            Layer::new(&group.rules, || Some((name.clone(), members.collect())))
+            Layer::new(&group.rules, services, || {
+                Some((name.clone(), members.collect()))
+            })
         };
-        let own = key.and_then(|key| Layer::new(&key.rules, || None));
+        let own = key.and_then(|key| Layer::new(&key.rules, services, || None));
         Self(
             own.into_iter()
                 .chain(names.into_iter().filter_map(of_group))
@@ -124,12 +134,21 @@ impl Policy {
 impl Layer {
     fn new(
         rules: &Rules,
+        services: &[&str],
         group: impl FnOnce() -> Option<(String, HashSet<String>)>,
     ) -> Option<Self> {
+        // A pattern whose service was misspelt or renamed could be meant for any.
+        let widened = |patterns: &[String]| -> Vec<String> {
+            let widen = |pattern: &String| match pattern.rsplit_once('/') {
+                Some((_, tool)) if names_no_service(pattern, services) => format!("*/{tool}"),
+                _ => pattern.clone(),
+            };
+            patterns.iter().map(widen).collect()
+        };
         (!rules.is_empty()).then(|| Self {
             group: group(),
-            filter: ToolFilter::of_lists(rules.allow_tools.as_deref(), &rules.deny_tools),
-            ask: Patterns::new(&rules.ask_tools).unwrap_or_else(Patterns::everything),
+            filter: ToolFilter::of_lists(rules.allow_tools.as_deref(), &widened(&rules.deny_tools)),
+            ask: Patterns::new(&widened(&rules.ask_tools)).unwrap_or_else(Patterns::everything),
             rules: rules.clone(),
         })
     }
@@ -139,6 +158,7 @@ impl Layer {
         let path = path_under(tool.service);
         let mut paths = vec![path.clone()];
         paths.extend(tool.former_names.iter().map(|name| path_under(name)));
+        paths.extend(tool.new_name.map(|name| format!("{}/{name}", tool.service)));
 
         let denied = paths
             .iter()
@@ -212,7 +232,7 @@ mod tests {
             ..ClientKey::default()
         };
         settings.keys.insert("k".into(), key);
-        Policy::of(Some("k"), &[], &settings)
+        Policy::of(Some("k"), &[], &settings, &["a", "b"])
     }
 
     fn strictness(all: &[Rules], tool: ToolFacts<'_>) -> u8 {
@@ -233,7 +253,7 @@ mod tests {
             name in select(vec!["get", "put"]),
             effect in select(vec![Effect::Reads, Effect::Adds, Effect::Destroys]),
         ) {
-            let tool = ToolFacts { service, former_names: &[], name, effect };
+            let tool = ToolFacts { service, former_names: &[], name, new_name: None, effect };
             let together = strictness(&all, tool);
             let alone = all.chunks(1).map(|one| strictness(one, tool));
             prop_assert_eq!(Some(together), alone.max());

@@ -151,7 +151,34 @@ bodies! {
     }
 }
 
+impl Settings {
+    /// Yields the rules of each key and group, with the table that it is in and its name there.
+    pub fn all_rules(&self) -> impl Iterator<Item = (&'static str, &str, &Rules)> {
+        let of_keys = self
+            .keys
+            .iter()
+            .map(|(name, key)| ("keys", &**name, &key.rules));
+        let of_groups = self
+            .groups
+            .iter()
+            .map(|(name, group)| ("groups", &**name, &group.rules));
+        of_keys.chain(of_groups)
+    }
+}
+
 impl Rules {
+    /// Returns each list of patterns, with its key.
+    pub fn lists(&self) -> [(&'static str, &[String]); 3] {
+        [
+            (
+                "allow_tools",
+                self.allow_tools.as_deref().unwrap_or_default(),
+            ),
+            ("deny_tools", &self.deny_tools),
+            ("ask_tools", &self.ask_tools),
+        ]
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

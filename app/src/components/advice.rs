@@ -35,6 +35,7 @@ enum Concern {
     Withheld,
     InheritedPin,
     RiskyFolder(String),
+    UnmatchedRules(String),
     InstanceFailed(Message),
     OtherTransport(Transport),
     NotForMaibot(Vec<Message>),
@@ -103,6 +104,8 @@ fn concerns(row: &ServiceRow) -> Vec<Concern> {
             .then_some(Concern::NeedsSignIn),
         row.withheld.then_some(Concern::Withheld),
         row.risky_folder.clone().map(Concern::RiskyFolder),
+        (!row.unmatched_rules.is_empty())
+            .then(|| Concern::UnmatchedRules(row.unmatched_rules.join(", "))),
         row.inherits_pin.then_some(Concern::InheritedPin),
         row.instance_failure.clone().map(Concern::InstanceFailed),
         row.working_transport.map(Concern::OtherTransport),
@@ -251,6 +254,13 @@ fn ConcernLine(concern: Concern, address: Address, row: Memo<ServiceRow>) -> imp
                 "它可以访问 {}，而其中有控制台自己的文件，智能体可能借此获得管理员权限。请改用范围更小的文件夹。",
             );
             view! { <Advice tone text=fill(wording, folder) /> }.into_any()
+        }
+        Concern::UnmatchedRules(names) => {
+            let wording = t(
+                "A rule or preset has no effect, because no tool has its name: {}.",
+                "有规则或预设没有生效，因为没有叫这个名字的工具：{}。",
+            );
+            view! { <Advice tone text=fill(wording, names) /> }.into_any()
         }
         Concern::InheritedPin => {
             let text = t(

@@ -14,6 +14,8 @@ use crate::source::Source;
 use crate::toml::{Edit, Path, parse_value, same};
 use crate::{History, Snapshot};
 
+const LIMITS: &str = "groups allow_tools deny_tools ask_tools ask_destructive read_only expires calls_per_minute max_result_chars";
+
 /// The files with `[mcp]`, the services and the settings of a version. Keys stay as they are, so that a revoked one stays revoked.
 /// Only an undo, or the return of a lost file, may bring a problem back.
 pub fn restored(before: &Snapshot, history: &History<'_>, id: u64) -> Result<Snapshot, Error> {
@@ -95,7 +97,7 @@ fn settings_text(
         edits.extend(removals_of_revoked_keys(&intended["keys"], now));
     }
     if version.is_undo && before.sources.settings.is_sound() {
-        edits.extend(returns_of_groups(&intended["keys"], &wanted.value["keys"]));
+        edits.extend(earlier_limits(&intended["keys"], &wanted.value["keys"]));
     }
     apply_all(File::Settings, &mut intended, &edits)?;
     if !edits.is_empty() && same_keys(&intended, &wanted.value) {
@@ -130,7 +132,6 @@ fn last_sound<'s>(file: File, baseline: &'s Snapshot, version: &'s Recalled) -> 
 /// The line that was taken back may have been a key's limit. Such a key gets back each limit that it last had, and
 /// a new one gets no groups.
 fn returns_of_limits(keys: &Value, last_keys: &Value, broken: &str) -> Vec<Edit> {
-    const LIMITS: &str = "groups allow_tools deny_tools ask_tools ask_destructive read_only expires calls_per_minute";
     let written = parse_value(broken).unwrap_or_default();
     let mut edits = Vec::new();
     for (name, key) in keys.as_object().into_iter().flatten() {
@@ -165,19 +166,24 @@ fn removals_of_revoked_keys(keys: &Value, broken: &str) -> Vec<Edit> {
     edits
 }
 
-/// Deleting a group takes it from the keys that had it, so an undo gives it back.
-fn returns_of_groups(keys: &Value, earlier_keys: &Value) -> Vec<Edit> {
+/// Deleting a group, or renaming a service, changes the keys that name it. So an undo gives keys their limits back.
+fn earlier_limits(keys: &Value, earlier_keys: &Value) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (name, key) in keys.as_object().into_iter().flatten() {
         let earlier = &earlier_keys[name];
-        if earlier["sha256"] != key["sha256"] || earlier["groups"] == key["groups"] {
+        if earlier["sha256"] != key["sha256"] {
             continue;
         }
-        let path = Path::of(&["keys", name, "groups"]);
-        edits.push(match &earlier["groups"] {
-            Value::Null => Edit::Remove(path),
-            groups => Edit::Set(path, groups.clone()),
-        });
+        for limit in LIMITS
+            .split(' ')
+            .filter(|limit| earlier[limit] != key[limit])
+        {
+            let path = Path::of(&["keys", name, limit]);
+            edits.push(match &earlier[limit] {
+                Value::Null => Edit::Remove(path),
+                value => Edit::Set(path, value.clone()),
+            });
+        }
     }
     edits
 }

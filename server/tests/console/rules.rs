@@ -78,12 +78,35 @@ async fn a_rule_follows_a_rename_in_the_console_or_by_hand() {
         &(keys(&["k"]) + "deny_tools = ['a/print']\n"),
     );
     let agent = app.agent_of("k").await;
-    app.patch("/services/a", json!({"name": "b"})).await.ok();
+    let before = app.settings();
+    let renamed = app.patch("/services/a", json!({"name": "b"})).await.ok();
     assert_has(&app.settings(), "b/print");
-    app.write("bot_config.toml", &hinted_service("c"));
+    let undo = format!("/history/{}/restore", renamed["undo"]);
+    app.post(&undo, json!({})).await.ok();
+    assert_eq!(app.settings(), before);
+
+    // With other arguments too, nothing shows that it is the same service.
+    let another = hinted_service("c").replace("title", "heading");
+    app.write("bot_config.toml", &another);
     app.post("/reload", json!({})).await.ok();
     app.connected("c").await;
     assert_eq!(agent.tools().await, ["inspect", "echo"]);
+    assert_has(&run(&app.dir, &["check"]).2, "“a/print” names no service");
+}
+
+#[tokio::test]
+async fn a_rule_for_nothing_is_named_and_goes_with_its_service() {
+    let settings = keys(&["k"])
+        + "deny_tools = ['a/prnt', 'a/say', 'b/*']\n[services.a]\nrename_tools = { echo = 'say' }\narguments.inspct.repo = 1\n";
+    let app = TestApp::with_settings(&(hinted_service("a") + &hinted_service("b")), &settings);
+    assert_eq!(
+        app.connected("a").await["unmatched_rules"],
+        json!(["inspct", "prnt"])
+    );
+    let refused = app.patch("/keys/k", json!({"ask_tools": ["A/echo"]})).await;
+    assert_eq!(refused.problems()[0].1, "pattern_for_nobody");
+    app.delete("/services/b").await.ok();
+    assert_eq!(app.agent_of("k").await.tools().await, ["inspect", "print"]);
 }
 
 #[tokio::test]

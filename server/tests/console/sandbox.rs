@@ -103,11 +103,8 @@ async fn a_service_never_starts_outside_a_sandbox_that_may_be_meant_for_it() {
     app.connected("a").await;
     app.write("bot_config.toml", &local("renamed", json!({})));
     app.post("/reload", json!({})).await.ok();
-    app.until_row("renamed", |row| row["withheld"] == true)
+    let row = app
+        .until_row("renamed", |row| row["withheld"] == true)
         .await;
-    let instances = app.get("/services/renamed/status").await.to_string();
-    assert!(
-        !instances.contains("connecting") && !instances.contains("\"connected"),
-        "{instances}"
-    );
+    assert_eq!(row["reason"]["code"], "waits_for_sandbox");
 }

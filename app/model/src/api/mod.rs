@@ -115,6 +115,9 @@ bodies! {
         pub state: ServiceState,
         /// What the service lists, before conflicts and filters.
         pub tool_count: usize,
+        /// Names that a preset or a rule gives for its tools, but that none of them has.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub unmatched_rules: Vec<String>,
         /// A folder that it is given, and that has the console's own files in it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub risky_folder: Option<String>,

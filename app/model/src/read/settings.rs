@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::Fields;
+use crate::filter::names_no_service;
 use crate::{
     ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Mirrors,
     Presets, Problem, Rules, SamplingSettings, Sandbox, Secret, Service, ServiceSettings, Settings,
@@ -86,7 +87,31 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
             }
         }
     }
+    if !services.is_empty() {
+        let names: Vec<_> = owners.into_keys().collect();
+        report_rules_for_nobody(&settings, &names, problems);
+    }
     settings
+}
+
+/// One that allows opens nothing, and so does no harm.
+fn report_rules_for_nobody(settings: &Settings, services: &[&str], problems: &mut Vec<Problem>) {
+    for (table, name, rules) in settings.all_rules() {
+        let [_allowed, limits @ ..] = rules.lists();
+        for (list, patterns) in limits {
+            if let Some(pattern) = patterns
+                .iter()
+                .find(|pattern| names_no_service(pattern, services))
+            {
+                let reason = Code::PatternForNobody.with("pattern", pattern);
+                problems.push(Problem::new(
+                    File::Settings,
+                    format!("{table}.{name}.{list}"),
+                    reason,
+                ));
+            }
+        }
+    }
 }
 
 pub fn service(table: &mut Fields<'_, '_>) -> ServiceSettings {

@@ -115,7 +115,7 @@ impl Console {
     }
 }
 
-/// Without a new name the service leaves its groups, so that a later one of that name does not join them unseen.
+/// Without a new name the service leaves its groups and rules, so that a later one of that name does not join them unseen.
 pub(super) fn rename_in_groups(change: &mut Change, now: &Snapshot, old: &str, new: Option<&str>) {
     for (name, group) in &now.config.settings.groups {
         // The list is edited from its end, so that earlier positions still hold.
@@ -131,38 +131,23 @@ pub(super) fn rename_in_groups(change: &mut Change, now: &Snapshot, old: &str, n
             change.push(File::Settings, edit);
         }
     }
-    if let Some(new) = new {
-        rename_in_rules(change, &now.config.settings, old, new);
-    }
+    rename_in_rules(change, &now.config.settings, old, new);
 }
 
-fn rename_in_rules(change: &mut Change, settings: &Settings, old: &str, new: &str) {
-    let of_keys = settings
-        .keys
-        .iter()
-        .map(|(name, key)| ("keys", name, &key.rules));
-    let of_groups = settings
-        .groups
-        .iter()
-        .map(|(name, group)| ("groups", name, &group.rules));
-    let [old, new] = [old, new].map(|service| literal_pattern(service) + "/");
-    for (table, name, rules) in of_keys.chain(of_groups) {
-        for (list, patterns) in [
-            (
-                "allow_tools",
-                rules.allow_tools.as_deref().unwrap_or_default(),
-            ),
-            ("deny_tools", &rules.deny_tools),
-            ("ask_tools", &rules.ask_tools),
-        ] {
-            for (index, pattern) in patterns.iter().enumerate() {
-                if let Some(tool) = pattern.strip_prefix(&old) {
-                    let path = Path::of(&[table, name, list]).index(index);
-                    change.push(
-                        File::Settings,
-                        Edit::Set(path, format!("{new}{tool}").into()),
-                    );
-                }
+fn rename_in_rules(change: &mut Change, settings: &Settings, old: &str, new: Option<&str>) {
+    let old = literal_pattern(old) + "/";
+    for (table, name, rules) in settings.all_rules() {
+        for (list, patterns) in rules.lists() {
+            for (index, pattern) in patterns.iter().enumerate().rev() {
+                let Some(tool) = pattern.strip_prefix(&old) else {
+                    continue;
+                };
+                let path = Path::of(&[table, name, list]).index(index);
+                let edit = match new {
+                    Some(new) => Edit::Set(path, format!("{}/{tool}", literal_pattern(new)).into()),
+                    None => Edit::Remove(path),
+                };
+                change.push(File::Settings, edit);
             }
         }
     }

@@ -1,12 +1,12 @@
 //! What the panel shows, serialised once per change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use bytes::Bytes;
 use model::api::{ServiceRow, ServiceState, State};
-use model::{Code, Config, File};
+use model::{Code, Config, File, Settings, literal_pattern};
 use protocol::Kind;
 
 use super::Console;
@@ -140,8 +140,35 @@ impl Console {
             row.working_transport = status.working_transport;
             if status.state == ServiceState::Connected || status.is_idle() {
                 row.tool_count = service.lists().of(Kind::Tool).len();
+                row.unmatched_rules = unmatched_rules(&config.settings, &service);
+            }
+            // Nothing else keeps an enabled service from being tried.
+            if row.withheld && status.state == ServiceState::Disabled {
+                row.state = ServiceState::NotConnected;
+                row.reason = Some(Code::WaitsForSandbox.into());
             }
         }
         row
     }
+}
+
+/// A misspelt tool would be left without the limit that was meant for it.
+fn unmatched_rules(settings: &Settings, service: &hub::Service) -> Vec<String> {
+    let own = settings.services.get(&*service.name);
+    let lists = service.lists();
+    let is_tool = |name: &str| lists.of(Kind::Tool).iter().any(|tool| *tool.key == *name);
+    let is_new_name =
+        |name: &str| own.is_some_and(|own| own.rename_tools.values().any(|new| new == name));
+    let presets = own
+        .iter()
+        .flat_map(|own| own.arguments.keys())
+        .map(String::as_str);
+    let limits = settings
+        .all_rules()
+        .flat_map(|(_, _, rules)| rules.deny_tools.iter().chain(&rules.ask_tools));
+    let ruled = limits
+        .filter_map(|pattern| pattern.strip_prefix(&*service.name)?.strip_prefix('/'))
+        .filter(|name| literal_pattern(name) == *name && !is_new_name(name));
+    let unmatched: BTreeSet<_> = presets.chain(ruled).filter(|name| !is_tool(name)).collect();
+    unmatched.into_iter().map(str::to_owned).collect()
 }

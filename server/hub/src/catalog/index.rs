@@ -38,19 +38,20 @@ pub struct Catalog {
 impl Catalog {
     /// `own` are the client's instances that differ from their services.
     pub(crate) fn build<'s>(
-        all: impl Iterator<Item = &'s Arc<Service>>,
+        all: impl Iterator<Item = &'s Arc<Service>> + Clone,
         own: &[Arc<Instance>],
         settings: &Arc<Settings>,
         scope: &Scope,
         generation: u64,
     ) -> Self {
+        let names: Vec<_> = all.clone().map(|service| &*service.name).collect();
         let members = scope.members(settings);
         let is_member = |name: &str| members.as_ref().is_none_or(|all| all.contains(name));
         let mut offers: Vec<_> = all
             .filter(|service| service.tuning().enabled && is_member(&service.name))
             .map(|service| Offer::new(service, own))
             .collect();
-        let policy = scope.policy(settings);
+        let policy = scope.policy(settings, &names);
         let cuts_results = offers
             .iter()
             .any(|offer| most_chars(&policy, &offer.service).is_some());

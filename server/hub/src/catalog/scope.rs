@@ -31,8 +31,8 @@ impl Scope {
         Some(members.map(|name| name.trim()).collect())
     }
 
-    pub(super) fn policy(&self, settings: &Settings) -> Policy {
+    pub(super) fn policy(&self, settings: &Settings, services: &[&str]) -> Policy {
         let groups = self.groups.as_deref().unwrap_or_default();
-        Policy::of(self.key.as_deref(), groups, settings)
+        Policy::of(self.key.as_deref(), groups, settings, services)
     }
 }

@@ -106,6 +106,11 @@ impl Section {
                     service: &service.name,
                     former_names: &service.former_names,
                     name: &item.key,
+                    new_name: tuning
+                        .settings
+                        .rename_tools
+                        .get(&*item.key)
+                        .map(String::as_str),
                     effect: if is_approved {
                         effect_of(item)
                     } else {
