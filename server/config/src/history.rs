@@ -186,18 +186,14 @@ impl History<'_> {
         id
     }
 
-    /// Rewrites every version's text of these files. Call it under the lock.
-    pub(crate) fn rewrite(
-        &self,
-        files: &[File],
-        change: impl Fn(&str) -> String,
-    ) -> io::Result<()> {
+    /// Rewrites every version of the files that have services. Call it under the lock.
+    pub(crate) fn rewrite(&self, change: impl Fn(&str) -> String) -> io::Result<()> {
         for stored in self.stored() {
             let (Some(about), Some(mut texts)) = (stored.about(), stored.texts()) else {
                 continue;
             };
             let before = lines_of(&about, texts.clone());
-            for &file in files {
+            for file in [File::Config, File::Services] {
                 texts[file] = texts[file].as_deref().map(&change);
             }
             let after = lines_of(&about, texts);

@@ -42,6 +42,7 @@ pub use restore::restored;
 pub use retype::retyped;
 pub use revise::{patched, revoked};
 pub use routing::{adopted, routed, unrouted};
+pub use scrub::Scrub;
 pub use snapshot::{Snapshot, Texts};
 pub use stamp::{BLANK_STAMP, is_stamp};
 pub use store::{Outcome, Store, Write};

@@ -2,40 +2,75 @@
 
 use serde_json::Value;
 
-/// A shorter value may well be part of other text.
-const SHORTEST_PART: usize = 8;
+use crate::toml::{Edit, Path, parse_value, patch};
 
-/// Returns `text` with `reference` in place of the secret, however TOML has quoted that.
-pub fn scrubbed(text: &str, secret: &str, reference: &str) -> String {
-    let quoted = Value::from(secret).to_string();
-    let escaped = &quoted[1..quoted.len() - 1];
-    let mut text = text.to_owned();
-    for spelling in [escaped, secret, &secret.replace('\n', "\r\n")] {
-        if secret.len() >= SHORTEST_PART {
-            text = text.replace(spelling, reference);
-            continue;
-        }
-        for before in ['"', '\'', '=', ' ', ':'] {
-            for after in ['"', '\'', '&', '@'] {
-                let whole = |middle| format!("{before}{middle}{after}");
-                text = text.replace(&whole(spelling), &whole(reference));
-            }
-        }
-    }
-    text
+/// A shorter value may well be part of other text.
+const SHORTEST_UNIQUE: usize = 8;
+
+pub struct Scrub {
+    pub service: String,
+    /// Such as `env.TOKEN` or `args.2`.
+    pub field: String,
+    pub secret: String,
+    pub reference: String,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl Scrub {
+    /// Whether the secret is in this text, however TOML has quoted it.
+    pub(crate) fn is_in(&self, text: &str) -> bool {
+        self.spellings()
+            .iter()
+            .any(|spelling| text.contains(spelling))
+    }
 
-    #[test]
-    fn a_secret_goes_in_any_spelling_and_a_short_one_only_where_it_stands_alone() {
-        let text = r#"a = "long\\secret" # was 'long\secret'"#;
-        assert_eq!(scrubbed(text, r"long\secret", "*"), r#"a = "*" # was '*'"#);
-        assert_eq!(
-            scrubbed("name = 'me'\nmemo = 1", "me", "*"),
-            "name = '*'\nmemo = 1"
-        );
+    /// Also reaches comments, earlier names of the service, and text that does not parse.
+    pub(crate) fn everywhere(&self, text: &str) -> String {
+        if self.secret.len() < SHORTEST_UNIQUE {
+            return self.in_its_field(text);
+        }
+        let replace = |text: String, spelling: &String| text.replace(spelling, &self.reference);
+        self.spellings()
+            .iter()
+            .fold(self.in_its_field(text), replace)
+    }
+
+    pub(crate) fn in_its_field(&self, text: &str) -> String {
+        let file = parse_value(text).unwrap_or_default();
+        let entries = file["mcp"]["servers"].as_array().into_iter().flatten();
+        let mut edits = Vec::new();
+        for (index, entry) in entries.enumerate() {
+            if entry["name"].as_str().map(str::trim) != Some(&self.service) {
+                continue;
+            }
+            let (path, value) = self.place_in(entry, &Path::of(&["mcp", "servers"]).index(index));
+            if let Some(old) = value.as_str().filter(|old| old.contains(&self.secret)) {
+                edits.push(Edit::Set(
+                    path,
+                    old.replace(&self.secret, &self.reference).into(),
+                ));
+            }
+        }
+        patch(text, &edits).unwrap_or_else(|_| text.to_owned())
+    }
+
+    fn place_in<'v>(&self, entry: &'v Value, path: &Path) -> (Path, &'v Value) {
+        match self.field.split_once('.') {
+            Some(("args", index)) => {
+                let index: usize = index.parse().unwrap_or_default();
+                (path.key("args").index(index), &entry["args"][index])
+            }
+            Some((table, name)) => (path.key(table).key(name), &entry[table][name]),
+            None => (path.key(&self.field), &entry[&self.field]),
+        }
+    }
+
+    fn spellings(&self) -> [String; 3] {
+        let quoted = Value::from(&*self.secret).to_string();
+        let escaped = quoted[1..quoted.len() - 1].to_owned();
+        [
+            escaped,
+            self.secret.clone(),
+            self.secret.replace('\n', "\r\n"),
+        ]
     }
 }

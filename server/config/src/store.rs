@@ -13,7 +13,7 @@ use crate::data_folder::{unless_missing, unwritable};
 use crate::journal::{Journal, Rewrite};
 use crate::paths::check_size;
 use crate::revise::patched;
-use crate::scrub::scrubbed;
+use crate::scrub::Scrub;
 use crate::source::{Condition, Source, is_blank};
 use crate::stamp::{Stamps, stamp_of};
 use crate::summary::summary;
@@ -82,25 +82,29 @@ impl Store {
         History(&self.data)
     }
 
-    /// Puts `reference` in place of a secret in every version. Returns whether the files themselves still have it.
-    pub fn scrub_history(&self, secret: &str, reference: &str) -> Result<bool, Error> {
+    /// Takes a secret out of every version. Returns whether the files themselves still have it.
+    pub fn scrub_history(&self, scrub: &Scrub) -> Result<bool, Error> {
         let now = self.current();
         let _lock = Journal::lock(&self.data, &self.paths.config).map_err(Error::Unwritable)?;
-        let scrub = |text: &str| scrubbed(text, secret, reference);
-        let has_it = |text: &str| scrub(text) != text;
-        let mut files = File::ALL.to_vec();
-        // An undo brings back the whole file, and MaiBot's own sections cannot use a reference.
-        if now.sources.config.outside.iter().any(|text| has_it(text)) {
-            files.retain(|&file| file != File::Config);
-        }
-        let rewritten = self.history().rewrite(&files, scrub);
+        let remains = File::ALL
+            .into_iter()
+            .any(|file| scrub.is_in(now.text(file)));
+        // Where the same text means something else too, a restore must bring that back as it was.
+        let scrub = |text: &str| {
+            if remains {
+                scrub.in_its_field(text)
+            } else {
+                scrub.everywhere(text)
+            }
+        };
+        let rewritten = self.history().rewrite(scrub);
         rewritten.map_err(|error| {
             Error::Unwritable(crate::data_folder::unwritable(
                 &self.data.path("history"),
                 &error,
             ))
         })?;
-        Ok(File::ALL.into_iter().any(|file| has_it(now.text(file))))
+        Ok(remains)
     }
 
     /// Asks `plan` what to change in the files as they are now. A file that is broken holds up only the changes

@@ -122,3 +122,24 @@ async fn maibots_own_file_takes_no_reference() {
         (config, json!([]))
     );
 }
+
+#[tokio::test]
+async fn a_move_changes_nothing_else_that_has_the_same_text() {
+    let other =
+        "[[mcp.servers]]\nname = 'postgres'\nenabled = false\nenv = { TOKEN = 'postgres' }\n";
+    let group = "[groups.g]\nservices = ['postgres']\n";
+    let app = TestApp::with_settings(&(service_with("postgres") + other), group);
+    let moved = app
+        .post(
+            "/services/a/secrets",
+            json!({"field": "env.TOKEN", "name": "PW"}),
+        )
+        .await;
+    assert_eq!(moved.ok()["remains"], true);
+    app.delete("/services/postgres").await.ok();
+    app.post("/history/1/restore", json!({})).await.ok();
+    assert_eq!(
+        [app.config(), app.settings()],
+        [service_with("${secret:PW}") + other, group.into()]
+    );
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use config::{Change, Edit, Path, Snapshot};
+use config::{Change, Edit, Path, Scrub, Snapshot};
 use hub::{Principal, SECRETS, SecretId};
 use model::api::{Failure, NewSecret, Saved, SecretMove, SecretMoved, SecretRow};
 use model::secret::secrets_in;
@@ -18,6 +18,7 @@ const MOST_VALUE_KIB: usize = 64;
 /// A field, and the part of its text that is to be stored.
 #[derive(Clone, PartialEq)]
 struct Movable {
+    service: String,
     path: Path,
     text: String,
     secret: String,
@@ -91,6 +92,7 @@ impl Console {
     ) -> Result<SecretMoved, Failure> {
         let id = self.secret_id(&wanted.name, None)?;
         let reference = format!("${{secret:{}}}", id.name);
+        let field_name = wanted.field.clone();
         let find = move |console: &Self, now: &Snapshot| {
             let index = console.position(&pick, now)?;
             let found = movable(
@@ -102,6 +104,12 @@ impl Console {
         };
         let field = find(self, &self.snapshot())?;
         let secret = field.secret.clone();
+        let scrub = Scrub {
+            service: field.service.clone(),
+            field: field_name,
+            secret: secret.clone(),
+            reference: reference.clone(),
+        };
         let edit = Edit::Set(
             field.path.clone(),
             field.text.replace(&secret, &reference).into(),
@@ -139,8 +147,7 @@ impl Console {
             });
         }
         let saved = self.save(write, plan).await?;
-        let scrubbed =
-            self.blocking(move |console| console.store.scrub_history(&secret, &reference));
+        let scrubbed = self.blocking(move |console| console.store.scrub_history(&scrub));
         Ok(SecretMoved {
             remains: scrubbed.await?.map_err(config_failure)?,
             // The version before is now the same.
@@ -210,6 +217,7 @@ fn movable(service: &Service<Secret>, entry: Path, field: &str) -> Option<Movabl
         None => entry.key(field),
     };
     (!secret.is_empty() && !secret.contains("${")).then(|| Movable {
+        service: service.key().to_owned(),
         path,
         text: text.to_owned(),
         secret: secret.to_owned(),
