@@ -137,6 +137,7 @@ fn SecretDialog(secret: SecretRow, #[prop(into)] on_close: Callback<()>) -> impl
             Ok(())
         });
     };
+    // A password input would drop the line breaks of a private key.
     let value = field!(form, "value", value);
     let label = t("Value", "值");
     let actions =
@@ -149,7 +150,7 @@ fn SecretDialog(secret: SecretRow, #[prop(into)] on_close: Callback<()>) -> impl
                     <Select label=t("For", "用于") options value=field!(form, "key", key).binding />
                 </Labelled>
                 <Labelled label>
-                    <TextInput kind=TextKind::Password label value=value.binding />
+                    <TextInput kind=TextKind::Growing label value=value.binding />
                 </Labelled>
                 <FieldNotes
                     place=value.place
