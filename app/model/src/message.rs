@@ -340,6 +340,7 @@ codes! {
     TooManyCalls: "This key may make {most} calls a minute. Nothing was run. Try again in {seconds} s.", "此密钥每分钟最多调用 {most} 次。本次未执行，请在 {seconds} 秒后重试。";
     CallWaits: "Waiting for an admin to allow this call.", "正在等待管理员批准此调用。";
     CallRefused: "An admin refused this call. Nothing was run.", "管理员拒绝了此调用，未执行。";
+    CallKeyGone: "The key was revoked, or expired, while this call waited. Nothing was run.", "此调用等待期间，密钥已被撤销或已过期，未执行。";
     CallUnanswered: "This call needs an admin's approval, and none answered within {seconds} s. Nothing was run.", "此调用需要管理员批准，但 {seconds} 秒内无人答复，未执行。";
     TooManyWaiting: "{most} calls of this key already wait for an admin. Nothing was run.", "此密钥已有 {most} 个调用在等待管理员批准。本次未执行。";
     CallNotShowable: "This call needs an admin's approval, so its arguments must be a JSON object of at most {most} KiB. Nothing was run.", "此调用需要管理员批准，因此参数必须是不超过 {most} KiB 的 JSON 对象。本次未执行。";
@@ -374,7 +375,7 @@ codes! {
     HashInvalid: "must be the key's SHA-256, as 64 hex digits", "必须是密钥的 SHA-256（64 位十六进制）";
     DeniedByPattern: "“{name}” is denied by the pattern “{pattern}”. Change that pattern in the service's settings.", "“{name}”被模式“{pattern}”禁止。请在服务设置中修改该模式。";
     KeyRequired: "Send a client key or the admin token as a bearer token.", "请以 Bearer 令牌发送客户端密钥或管理员令牌。";
-    KeyRevoked: "The key was revoked during the call. The call may have run; its outcome is unknown.", "密钥在调用过程中被吊销。该调用可能已经执行，结果未知。";
+    KeyRevoked: "The key was revoked, or expired, during the call. The call may have run; its outcome is unknown.", "密钥在调用过程中被吊销。该调用可能已经执行，结果未知。";
     KeyOutOfScope: "This key does not open the group “{name}”.", "此密钥无权访问分组“{name}”。";
     NameBuiltIn: "“{name}” is the name of one of MaiBot's built-in tools.", "“{name}”与内置工具冲突：麦麦自带同名工具。";
     NameReserved: "“{name}” is reserved for one of the agent's plugins.", "“{name}”已保留给智能体的插件工具。";

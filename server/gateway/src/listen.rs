@@ -151,7 +151,9 @@ impl Gateway {
             let now = self.hub.settings();
             *shut_out = client.principal.is_expired(&now)
                 || !Arc::ptr_eq(&now, &settings) && client.renewed(&now).is_none();
-            let step = if *shut_out {
+            // A refusal tells nothing of the service, and is sure that nothing was run.
+            let is_refusal = matches!(step, Step::Done(Err(CallError::Refused(_))));
+            let step = if *shut_out && !is_refusal {
                 Step::Done(Err(CallError::NotOffered(Code::KeyRevoked.into())))
             } else {
                 step

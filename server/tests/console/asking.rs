@@ -74,7 +74,7 @@ async fn a_call_does_not_run_if_its_leave_was_taken_while_it_waited() {
 
     let (mut call, route) = begin(&app, &agent, "print", json!({})).await;
     app.delete("/keys/k").await.ok();
-    assert_has(&text_of(&call.reply().await), "revoked");
+    assert_has(&text_of(&call.reply().await), "Nothing was run");
     assert_eq!(
         app.post(&route, json!({"verdict": "once"})).await.status,
         404

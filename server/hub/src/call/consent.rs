@@ -75,7 +75,7 @@ pub async fn ask_admin(
             Err(_) => {}
             Ok(Ok(Verdict::Refuse)) => return Err(Code::CallRefused.into()),
             Ok(Ok(_)) if principal.is_admitted(&hub.settings()) => return Ok(()),
-            Ok(_) => return Err(Code::KeyRevoked.into()),
+            Ok(_) => return Err(Code::CallKeyGone.into()),
         }
     }
     Err(Code::CallUnanswered.with("seconds", seconds))
