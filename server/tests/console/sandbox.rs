@@ -56,7 +56,10 @@ async fn a_service_reaches_only_what_its_sandbox_names() {
     for (network, expected) in [(false, "read temp"), (true, "read temp tcp udp")] {
         let dir = folder(
             &config,
-            &sandbox("notes", &format!(", write = ['work'], network = {network}")),
+            &sandbox(
+                "notes",
+                &format!(", write = ['work', 'work/out'], network = {network}"),
+            ),
         );
         let at = |name| dir.path().join(name);
         ["notes", "work"]
@@ -64,6 +67,9 @@ async fn a_service_reaches_only_what_its_sandbox_names() {
             .for_each(|name| fs::create_dir(at(name)).unwrap());
         fs::write(at("notes/a"), "").unwrap();
         std::os::unix::fs::symlink(at("bot_config.toml"), at("notes/link")).unwrap();
+        // An earlier run may have put a link in the place of a folder.
+        std::os::unix::fs::symlink(at(".mcp-console"), at("work/out")).unwrap();
+        fs::create_dir(at(".mcp-console")).unwrap();
         let _unix = UnixListener::bind(at("work/socket")).unwrap();
         let app = TestApp::launch(dir, &[], &[]);
         assert!(app.connected("a").await["risky_folder"].is_null());

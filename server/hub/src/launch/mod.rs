@@ -219,18 +219,29 @@ impl Launch {
         let Some(sandbox) = &self.sandbox else {
             return Ok(None);
         };
-        let resolve = |path: &String| {
+        let named_and_real = |path: &String| {
             let path = full_path(&self.expand(path.trim())?, &self.folder);
             let missing = Code::SandboxPathMissing.with("path", path.display());
-            dunce::canonicalize(&path).map_err(|error| missing.with_io_error("cause", &error))
+            let real = dunce::canonicalize(&path);
+            Ok((
+                path,
+                real.map_err(|error| missing.with_io_error("cause", &error))?,
+            ))
+        };
+        let resolve = |paths: &[String]| -> Result<Vec<_>, Message> {
+            paths.iter().map(named_and_real).collect()
+        };
+        let (read, write) = (resolve(&sandbox.read)?, resolve(&sandbox.write)?);
+        let writable: Vec<_> = write.iter().map(|(_, real)| real.clone()).collect();
+        let trusted = |paths: Vec<(PathBuf, PathBuf)>| {
+            let outside = paths
+                .into_iter()
+                .filter(|(named, _)| !sandbox::is_below(named, &writable));
+            outside.map(|(_, real)| real).collect()
         };
         Ok(Some(process::Sandbox {
-            read: sandbox.read.iter().map(resolve).collect::<Result<_, _>>()?,
-            write: sandbox
-                .write
-                .iter()
-                .map(resolve)
-                .collect::<Result<_, _>>()?,
+            read: trusted(read),
+            write: trusted(write),
             network: sandbox.network,
         }))
     }

@@ -90,11 +90,9 @@ pub fn confine(
     private.extend(std::env::home_dir());
     private.extend(SYSTEMS_SECRETS.split(' ').map(PathBuf::from));
     let mut sandbox = Sandbox::default();
-    for folder in SYSTEM
-        .split(' ')
-        .map(PathBuf::from)
-        .chain(runtime_of(command))
-    {
+    let mut runtime = runtime_of(command);
+    runtime.retain(|path| !is_below(path, &grants.write));
+    for folder in SYSTEM.split(' ').map(PathBuf::from).chain(runtime) {
         add_without(&folder, &private, &mut sandbox.read);
     }
     sandbox.write.push("/dev/null".into());
@@ -129,6 +127,13 @@ pub fn confine(
     sandbox.network = grants.network;
     command.sandbox = Some(sandbox);
     Ok(fetch)
+}
+
+/// A path below a writable folder needs no rule of its own, and must get none: the service could make it a link to
+/// anywhere.
+pub(super) fn is_below(path: &Path, writable: &[PathBuf]) -> bool {
+    let mut above = path.ancestors().skip(1).flat_map(dunce::canonicalize);
+    above.any(|folder| writable.iter().any(|own| folder.starts_with(own)))
 }
 
 /// Returns the program, and what it, Node.js and Python need to run.
