@@ -63,7 +63,8 @@ test("rows are there before the wasm is", async ({ page, world }) => {
 });
 
 test("markup in a name, description, log line or result stays text", async ({ page, world }) => {
-  const markup = "</script><img src=x id=planted>";
+  // It has no attribute, since `name=value` among the arguments would be masked as a secret.
+  const markup = "</script><planted-element>";
   const tools = [{ name: markup, description: markup, inputSchema: { type: "object" } }];
   await world.start(kitEntry(markup, { tools, banner: markup, label: markup }));
   await world.allConnected();
@@ -73,10 +74,10 @@ test("markup in a name, description, log line or result stays text", async ({ pa
   for (const path of ["/plugins", ...tabs, "/tools", "/activity"]) {
     await page.goto(world.url + path);
     await expect(page.locator("main :is(li, pre)").first()).toContainText(markup);
-    await expect(page.locator("#planted")).toHaveCount(0);
+    await expect(page.locator("planted-element")).toHaveCount(0);
   }
   await page.goto(`${world.url}/playground?tool=${encodeURIComponent(markup)}`);
   await button(page, "Run").click();
   await expect(page.getByLabel("Result", { exact: true })).toContainText(markup);
-  await expect(page.locator("#planted")).toHaveCount(0);
+  await expect(page.locator("planted-element")).toHaveCount(0);
 });
