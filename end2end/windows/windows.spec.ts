@@ -51,15 +51,22 @@ test("a double click serves and opens the browser, in which a real service is ad
   await expect.poll(opened).toHaveLength(2);
 });
 
-test("a double click that fails stays on screen until Enter", async ({ world }) => {
+test("a double click finds a free port", async ({ world }) => {
   install(world);
   const taken = createServer().listen(8741, "127.0.0.1");
   await once(taken, "listening");
   const child = wine(world, ["mcp-console.exe"]);
+  child.stderr?.resume();
+  expect(await firstLine(child, "Sign in: ")).toContain("127.0.0.1:8742");
+  taken.close();
+});
+
+test("a double click that fails stays on screen until Enter", async ({ world }) => {
+  install(world);
+  const child = wine(world, ["mcp-console.exe"], { MCP_CONSOLE_TOKEN: "short" });
   let said = "";
   child.stderr?.on("data", (chunk: Buffer) => (said += chunk.toString()));
-  await expect.poll(() => said).toMatch(/cannot listen on 127.0.0.1:8741.*Press Enter/s);
-  taken.close();
+  await expect.poll(() => said).toMatch(/at least 20 characters.*Press Enter/s);
   expect(child.exitCode).toBeNull();
   child.stdin?.write("\r\n");
   expect(await once(child, "exit")).toEqual([1, null]);
