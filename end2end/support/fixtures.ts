@@ -52,7 +52,9 @@ export async function holdBack(page: Page, matches: (request: Request) => boolea
   return () => resolve(undefined);
 }
 
-export const isWrite = (request: Request): boolean => request.method() !== "GET" && !request.url().includes("dry_run");
+/** A form with its secrets revealed is loaded by a POST too, just before it is saved. */
+export const isWrite = (request: Request): boolean =>
+  request.method() !== "GET" && !/dry_run|\/reveal/.test(request.url());
 
 export const row = (page: Page, name: string): Locator =>
   page.getByRole("listitem").filter({ has: page.getByText(name, { exact: true }) });
