@@ -63,8 +63,10 @@ test("calls show in the charts, the list and the row", async ({ page, world }) =
   await signIn(page, world);
   await expect(row(page, "kit").getByRole("img", { name: "Calls in the last 20 minutes: 1" })).toBeVisible();
   await link(page, "Activity").click();
+  await link(page, "Settings").click();
   await field(page, "Record arguments and results").click();
-  await expect(page.getByText("Saved and applied.")).toBeVisible();
+  await save(page);
+  await link(page, "Calls").click();
   await call("raw", { result: '{"content":[],"isError":true}' });
   await expect(page.getByRole("img", { name: "Errors, peak 1/min" })).toBeVisible();
   await row(page, "raw").getByText("Arguments and result").click();

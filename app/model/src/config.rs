@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use crate::secret::{Place, secrets_in};
-use crate::{File, Mcp, Problem, Routing, Secret, Service, ServiceSettings, Settings};
+use crate::{
+    ActivitySettings, File, MOST_KEPT_DAYS, MOST_KEPT_MEGABYTES, Mcp, Problem, Routing, Secret,
+    Service, ServiceSettings, Settings,
+};
 
 /// The files, as far as they could be understood, and all that is wrong with them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -71,6 +74,17 @@ impl Config {
             .iter()
             .filter(|(name, own)| own.has_filter() && !names.contains(name.as_str()));
         orphans.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// While the record's limits may have been misread, it deletes nothing that they might keep.
+    pub fn activity(&self, is_sound: bool) -> ActivitySettings {
+        let mut activity = self.settings.activity.clone();
+        let is_about_it = |problem: &Problem| problem.path.starts_with("activity");
+        if !is_sound || self.settings.unreadable || self.problems.iter().any(is_about_it) {
+            activity.keep_days.get_or_insert(MOST_KEPT_DAYS);
+            activity.max_megabytes.get_or_insert(MOST_KEPT_MEGABYTES);
+        }
+        activity
     }
 
     pub fn problems_of(&self, index: usize) -> impl Iterator<Item = &Problem> {

@@ -219,6 +219,19 @@ codes! {
     ConsoleUnreachable: "The console does not answer.", "控制台没有响应。";
     Internal: "The console failed: {cause}", "控制台出错：{cause}";
     TaskRestarted: "A part of the console, “{name}”, has ended and is being started again: {cause}", "控制台的组件“{name}”意外结束，正在重新启动：{cause}";
+    RecordFailed: "Cannot use the record in {path}: {cause}. Calls go on, and are recorded once that is mended.", "无法使用 {path} 中的记录：{cause}。调用不受影响，问题解决后会补记。";
+    RecordDropped: "{number} entries could not be written in time, and are missing.", "有 {number} 条记录未能及时写入，已经丢失。";
+    RecordPaused: "Recording is paused, so new calls are not listed.", "记录已暂停，新的调用不会列出。";
+    RecordSetAside: "The record was damaged, and a new one was begun. The old file is {path}.", "记录文件已损坏，已开始新的记录。旧文件在 {path}。";
+    ToolSaid: "The service said: {answer}", "服务返回：{answer}";
+    NameUnknown: "No connected service has this name.", "没有任何已连接的服务提供该名称。";
+    ToolSaidNothing: "The service reported an error, without any text.", "服务报告了错误，但没有给出文字说明。";
+    EventConnected: "Connected.", "已连接。";
+    EventStopped: "Stopped.", "已停止。";
+    EventCallOnce: "Allowed one call of {tool} by “{name}”.", "允许“{name}”调用 {tool} 一次。";
+    EventCallHour: "Allowed “{name}” to call {tool} for an hour.", "允许“{name}”在一小时内调用 {tool}。";
+    EventCallRefused: "Refused a call of {tool} by “{name}”.", "拒绝了“{name}”对 {tool} 的调用。";
+    EventToolsApproved: "Approved new or changed tools: {tools}", "批准了新增或变更的工具：{tools}";
 
     // Connections
     SwitchedOff: "MCP is switched off. The switch is in “Manage services”.", "MCP 总开关已关闭，可在“管理服务”中打开。";

@@ -79,9 +79,14 @@ bodies! {
         pub max_tokens: Option<usize>,
     }
 
+    #[serde(default)]
     pub struct ActivitySettings {
         /// Keep the start of each call's arguments and result, in memory.
         pub record_payloads: bool,
+        /// Record no calls. Events are still recorded.
+        pub paused: bool,
+        pub keep_days: Option<usize>,
+        pub max_megabytes: Option<usize>,
     }
 
     pub struct CatalogSettings {
@@ -163,6 +168,16 @@ impl Settings {
             .iter()
             .map(|(name, group)| ("groups", &**name, &group.rules));
         of_keys.chain(of_groups)
+    }
+}
+
+impl ActivitySettings {
+    pub fn days(&self) -> u64 {
+        self.keep_days.unwrap_or(30) as u64
+    }
+
+    pub fn most_bytes(&self) -> u64 {
+        self.max_megabytes.unwrap_or(100) as u64 * 1_000_000
     }
 }
 
@@ -289,6 +304,9 @@ pub fn is_plain_name(name: &str) -> bool {
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
+
+pub const MOST_KEPT_DAYS: usize = 3650;
+pub const MOST_KEPT_MEGABYTES: usize = 10_000;
 
 pub const DEFAULT_STARTUP_TIMEOUT_SECONDS: f64 = 60.0;
 pub const DEFAULT_IDLE_TIMEOUT_SECONDS: f64 = 300.0;

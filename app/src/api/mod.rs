@@ -5,9 +5,9 @@ mod request;
 use gloo_net::http::Method;
 use model::api::{
     Activity, Answer, Approval, Attach, CallAnswer, CallArguments, CallProgress, CatalogPage,
-    ClientChange, ClientRow, Confirmation, ConnectRequest, DirectService, Export, ExportRequest,
-    FileDiff, FileText, History, KeyRow, NewKey, NewSecret, Position, Preview, Progress,
-    RoutingRequest, RoutingStatus, Saved, SecretMove, SecretMoved, SecretRow, ServiceLog,
+    ClientChange, ClientRow, Confirmation, ConnectRequest, Costs, DirectService, Export,
+    ExportRequest, FileDiff, FileText, History, KeyRow, NewKey, NewSecret, Position, Preview,
+    Progress, RoutingRequest, RoutingStatus, Saved, SecretMove, SecretMoved, SecretRow, ServiceLog,
     ServiceStatus, SettingsForm, SignIn, SignInPage, Source, Sparklines, State, TestResult,
     ToolChange, ToolPage, ToolSwitch, Verdict,
 };
@@ -18,7 +18,7 @@ pub use request::{Outgoing, Request, Tagged, unreachable};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::links::encode;
+use crate::links::{encode, href, with_query};
 
 pub fn state() -> Request<State> {
     Request::new(Method::GET, "/state")
@@ -233,9 +233,23 @@ pub fn disconnect_client(id: &str) -> Request<ClientChange> {
 
 // Records
 
-/// Narrowed by the query parameters `service`, `key`, `outcome` and `tool`.
-pub fn activity() -> Request<Activity> {
-    Request::new(Method::GET, "/activity")
+pub fn activity(filter: &[(&str, String)]) -> Request<Activity> {
+    Request::new(Method::GET, filtered("/activity", filter))
+}
+
+/// Returns an address for a link, since the browser should save the file as it arrives.
+pub fn activity_csv(filter: &[(&str, String)], is_chinese: bool) -> String {
+    let path = filtered("/api/v1/activity.csv", filter);
+    href(&with_query(&path, "chinese", &is_chinese.to_string()))
+}
+
+fn filtered(path: &str, filter: &[(&str, String)]) -> String {
+    let add = |path: String, (name, value): &(&str, String)| with_query(&path, name, value);
+    filter.iter().fold(path.to_owned(), add)
+}
+
+pub fn costs() -> Request<Costs> {
+    Request::new(Method::GET, "/costs")
 }
 
 pub fn sparklines() -> Request<Sparklines> {

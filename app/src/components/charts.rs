@@ -16,7 +16,7 @@ pub fn Sparkline(calls: Vec<u64>) -> impl IntoView {
     view! { <Bars class="sparkline" label values=calls /> }
 }
 
-/// One bar for each minute of the last hour.
+/// One bar for each step of time, up to the present.
 #[component]
 pub fn Chart(
     #[prop(default = "chart")] class: &'static str,
@@ -24,11 +24,13 @@ pub fn Chart(
     headline: String,
     values: Vec<u64>,
     /// Words a value.
-    spell: fn(u64) -> String,
+    spell: Callback<u64, String>,
+    /// Words the time of the first bar.
+    start: String,
 ) -> impl IntoView {
     let peak = fill(
         t("peak {}", "峰值 {}"),
-        spell(values.iter().copied().max().unwrap_or(0)),
+        spell.run(values.iter().copied().max().unwrap_or(0)),
     );
     let label = format!("{title}, {peak}");
     view! {
@@ -40,7 +42,7 @@ pub fn Chart(
             </div>
             <Bars class label values />
             <div class="ends hint">
-                <span>{t("an hour ago", "一小时前")}</span>
+                <span>{start}</span>
                 <span>{t("now", "现在")}</span>
             </div>
         </div>

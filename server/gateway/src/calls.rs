@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hub::{Caller, Catalog, Exchange};
+use hub::{Caller, Exchange};
 use model::{Message, ToolNames};
 use protocol::{Kind, Method, Object};
 
@@ -23,10 +23,9 @@ impl Gateway {
         caller: Caller,
     ) -> Exchange {
         let settings = self.hub.settings();
-        let refuse = |catalog: &Catalog, name: &str, params: &Object, reason: &Message| {
-            let answer = std::future::ready(own_error(reason));
-            self.hub
-                .call_own(catalog, name, params, &client.principal, answer)
+        let refuse = |name: &str, reason: Message| {
+            let result = own_error(&reason).result;
+            self.hub.refuse(name, &client.principal, reason, result)
         };
         let Some(kind) = Kind::named_by(&method) else {
             let catalog = self.hub.catalog(&client.scope, &caller);
@@ -48,10 +47,7 @@ impl Gateway {
             if name == CALL {
                 match unwrap_call(&mut params) {
                     Ok(inner) => name = inner,
-                    Err(reason) => {
-                        let catalog = self.hub.catalog(&client.scope, &caller);
-                        return refuse(&catalog, CALL, &params, &reason);
-                    }
+                    Err(reason) => return refuse(CALL, reason),
                 }
             }
         }
@@ -64,7 +60,7 @@ impl Gateway {
             let session = session.map(Arc::as_ref);
             let checked = self.with_shown(client, session, |shown| shown.check(&catalog, &name));
             if let Err(moved) = checked {
-                return refuse(&catalog, &name, &params, &moved);
+                return refuse(&name, moved);
             }
         }
         self.hub.call(&catalog, method, params, caller)

@@ -1,7 +1,6 @@
 //! Keeps the configured MCP services connected, and is the one way to call them. It never sees
 //! TOML.
 
-mod activity;
 mod announcement;
 mod call;
 mod caller;
@@ -27,8 +26,8 @@ mod shared;
 mod storage;
 mod streams;
 mod tuning;
+mod usage;
 
-pub use activity::{CallFilter, DURATION_BOUNDS, Usage};
 pub use announcement::Announcement;
 pub use call::{ANSWER_WITHIN, Ask, CallError, Exchange, OwnResult, Step};
 pub use caller::Caller;
@@ -46,3 +45,4 @@ pub use service::{Service, SignIn, Subscription, Unapproved};
 pub use shared::Options;
 pub use storage::Storage;
 pub use streams::{Heard, OpenStream};
+pub use usage::{DURATION_BOUNDS, Usage};

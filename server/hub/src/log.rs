@@ -30,6 +30,15 @@ pub struct Log {
 }
 
 impl Log {
+    /// Goes on from what was kept of an earlier run.
+    pub(crate) fn after_lines(lines: Vec<LogLine>) -> Self {
+        let no_instance = Writer::default().number;
+        Self {
+            lines: Mutex::new(lines.into_iter().map(|line| (no_instance, line)).collect()),
+            ..Self::default()
+        }
+    }
+
     /// Adds one of the console's own lines.
     pub fn note(&self, message: Message) {
         self.note_from(Writer::default(), message);

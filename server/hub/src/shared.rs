@@ -11,6 +11,7 @@ use model::{Client, Mirrors};
 use parking_lot::Mutex;
 use process::Reaper;
 use protocol::Abilities;
+use record::Record;
 use tokio::sync::{Semaphore, watch};
 use tokio_util::task::TaskTracker;
 
@@ -26,6 +27,7 @@ pub struct Options {
     /// Relative paths in the settings start here.
     pub folder: PathBuf,
     pub storage: Arc<dyn Storage>,
+    pub record: Arc<Record>,
     pub places: Places,
     pub reaper: Option<Reaper>,
     pub host: Arc<dyn Host>,

@@ -70,7 +70,7 @@ async fn calls_are_recorded_without_their_payloads_unless_asked() {
             .map(|minute| minute[field].as_u64().unwrap())
             .sum::<u64>()
     };
-    assert_eq!((sum("calls"), sum("errors")), (2, 1));
+    assert_eq!((sum("calls"), sum("errors")), (3, 2));
     assert_eq!(
         app.get("/activity?tool=ECH&outcome=ok").await["calls"]
             .as_array()

@@ -35,6 +35,7 @@ mod pasting;
 mod processes;
 mod providers;
 mod questions;
+mod record;
 mod relaying;
 mod renaming;
 mod rogue;

@@ -1,20 +1,10 @@
-//! What has happened: versions of the files, a service's condition, calls, and changed tools.
-
-use indexmap::IndexMap;
+//! What has happened: versions of the files, a service's condition, and changed tools.
 
 use crate::Message;
 use crate::api::{LogLine, ServiceState, StateChange};
 use crate::schema::{bodies, choice};
 
 choice!(Origin { Api = "api", Browser = "browser", Terminal = "terminal", Hand = "hand" });
-
-choice!(Outcome { Ok = "ok", ToolError = "tool_error", Failed = "failed", Refused = "refused", Cancelled = "cancelled" });
-
-impl Outcome {
-    pub fn is_error(self) -> bool {
-        !matches!(self, Self::Ok | Self::Cancelled)
-    }
-}
 
 bodies! {
     pub struct History {
@@ -76,42 +66,6 @@ bodies! {
 
     pub struct ServiceLog {
         pub lines: Vec<LogLine>,
-    }
-
-    pub struct Activity {
-        /// The last hour, oldest first.
-        pub minutes: Vec<Minute>,
-        /// Newest first.
-        pub calls: Vec<CallRecord>,
-        pub records_payloads: bool,
-    }
-
-    #[derive(Copy)]
-    pub struct Minute {
-        pub calls: u64,
-        pub errors: u64,
-        /// The sum of the calls' durations.
-        pub micros: u64,
-    }
-
-    pub struct CallRecord {
-        pub at: u64,
-        pub key: String,
-        /// Empty for a call that was refused.
-        pub service: String,
-        /// The tool's name, or the method for anything else.
-        pub tool: String,
-        pub micros: u64,
-        pub outcome: Outcome,
-        /// Why the console could not complete it.
-        pub reason: Option<Message>,
-        pub arguments: Option<String>,
-        pub result: Option<String>,
-    }
-
-    pub struct Sparklines {
-        /// Calls in each of the last 20 minutes, for the services that had any.
-        pub services: IndexMap<String, Vec<u64>>,
     }
 
     pub struct ToolChange {

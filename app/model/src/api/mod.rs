@@ -1,11 +1,13 @@
 //! The bodies of `/api/v1`.
 
+mod activity;
 mod agents;
 mod clients;
 mod import;
 mod insight;
 mod routing;
 
+pub use activity::*;
 pub use agents::*;
 pub use clients::*;
 pub use import::*;

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::Fields;
 use crate::filter::names_no_service;
 use crate::{
-    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group, Mirrors,
-    Presets, Problem, Rules, SamplingSettings, Sandbox, Secret, Service, ServiceSettings, Settings,
-    is_plain_name, parse_expiry,
+    ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group,
+    MOST_KEPT_DAYS, MOST_KEPT_MEGABYTES, Mirrors, Presets, Problem, Rules, SamplingSettings,
+    Sandbox, Secret, Service, ServiceSettings, Settings, is_plain_name, parse_expiry,
 };
 
 const MOST_PATTERN_BYTES: usize = 500;
@@ -45,11 +45,7 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
                 python: mirror(table, "python"),
             }
         }),
-        activity: side_table(&mut fields, "activity", &mut may_limit_all, |table| {
-            ActivitySettings {
-                record_payloads: table.switch("record_payloads", false),
-            }
-        }),
+        activity: side_table(&mut fields, "activity", &mut may_limit_all, activity),
         keys: fields.table("keys", |keys| named(keys, key)),
         ..Settings::default()
     };
@@ -287,6 +283,15 @@ fn discovery(table: &mut Fields<'_, '_>) -> Discovery {
             .unwrap_or(default.max_search_results),
         use_bm25: table.switch("use_bm25", default.use_bm25),
         use_regex: table.switch("use_regex", default.use_regex),
+    }
+}
+
+fn activity(table: &mut Fields<'_, '_>) -> ActivitySettings {
+    ActivitySettings {
+        record_payloads: table.switch("record_payloads", false),
+        paused: table.switch("paused", false),
+        keep_days: table.count("keep_days", MOST_KEPT_DAYS),
+        max_megabytes: table.count("max_megabytes", MOST_KEPT_MEGABYTES),
     }
 }
 

@@ -20,7 +20,7 @@ use self::editor::StoredServiceEditor;
 use self::log::LogTab;
 use self::status::StatusTab;
 use super::NotFound;
-use super::activity::Calls;
+use super::activity::Entries;
 use super::manage::delete_service;
 use crate::links::{MANAGE, PANEL, as_last_seen, service_page, use_address, use_query, with_tab};
 use crate::prelude::*;
@@ -199,7 +199,7 @@ fn ServiceTabs(service: Followed) -> impl IntoView {
                 </For>
             </Tab>
             <Tab slot name="activity" label=t("Activity", "活动")>
-                <Calls of_service=name />
+                <Entries of_service=name />
             </Tab>
         </Tabs>
     }

@@ -4,6 +4,7 @@ mod agents;
 mod cached;
 mod clients;
 mod contact;
+mod costs;
 mod history;
 mod hosting;
 mod imports;
@@ -38,6 +39,7 @@ use model::api::{Failure, Saved};
 use model::{File, Message};
 use parking_lot::{Mutex, RwLock};
 pub use pick::Pick;
+use record::Record;
 use tokio::sync::Notify;
 pub use tools::ToolQuery;
 
@@ -109,6 +111,7 @@ impl Console {
             data: data.path(""),
             files: File::ALL.map(|file| paths.of(file).to_owned()).into(),
         };
+        let record_file = data.path("record.sqlite");
         let console = Self {
             data: data.clone(),
             masker: Masker::new(
@@ -119,6 +122,7 @@ impl Console {
             hub: Hub::new(hub::Options {
                 folder,
                 storage,
+                record: Arc::new(Record::new(record_file)),
                 places,
                 reaper,
                 host: host.clone(),

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use config::{BLANK_STAMP, Change, Edit, Snapshot, is_stamp};
-use hub::CallFilter;
 use model::api::{DirectService, Failure, RoutingStatus, Saved};
 use model::{
     Code, Config, ENTRY_NAME, File, Message, REVISION_HEADER, Routing, Secret, Service, Transport,
@@ -18,6 +17,7 @@ use super::{Console, Write};
 use crate::error::{ApiError, invalid_field};
 
 impl Console {
+    /// It blocks.
     pub fn routing(&self) -> RoutingStatus {
         let now = self.snapshot();
         let config = &now.config;
@@ -38,14 +38,9 @@ impl Console {
         }
         if let Some(key) = maibots_key(config) {
             status.is_connected = self.hub.has_stream_of(&key);
-            let calls = self.hub.recent_calls(&CallFilter {
-                key: Some(key.label()),
-                service: None,
-                outcome: None,
-                tool: "",
-                limit: 1,
-            });
-            status.last_call = calls.first().map(|call| call.at);
+            if self.site.is_some() {
+                status.last_call = self.hub.record().last_call_of(key.label());
+            }
         }
         let elsewhere = || {
             self.wrong_port(&status.address)

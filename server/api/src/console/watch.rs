@@ -26,7 +26,10 @@ impl Console {
             .keep_running("reminder", move || console.clone().touch_after_saves());
         let hub = self.hub.clone();
         self.hub
-            .keep_running("records", move || hub.clone().keep_records());
+            .keep_running("lists", move || hub.clone().keep_lists());
+        let hub = self.hub.clone();
+        self.hub
+            .keep_running("record", move || hub.clone().keep_recording());
         let hub = self.hub.clone();
         self.hub
             .keep_running("expiry", move || hub.clone().end_expired());

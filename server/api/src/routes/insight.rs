@@ -1,13 +1,13 @@
-use std::sync::Arc;
+//! Routes for a running service: its status, its log, its changed tools, and metrics.
 
 use axum::Json;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
-use hub::{CallFilter, Principal, Service, Usage};
+use hub::Principal;
 use model::Code;
-use model::api::{Activity, Approval, Failure, ServiceLog, ServiceStatus, Sparklines, ToolChange};
+use model::api::{Approval, Failure, ServiceLog, ServiceStatus, ToolChange};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -18,27 +18,12 @@ use crate::Pick;
 use crate::console::insight;
 use crate::error::Reply;
 
-const SPARKLINE_MINUTES: usize = 20;
-
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LogParams {
     /// The number of the last line seen.
     #[serde(default)]
     after: u64,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct ActivityParams {
-    /// Narrows the charts too.
-    service: Option<String>,
-    key: Option<String>,
-    outcome: Option<String>,
-    /// A part of its name.
-    tool: Option<String>,
-    /// Absent means 100.
-    limit: Option<usize>,
 }
 
 /// The connection, the process, and recent changes of state.
@@ -90,60 +75,15 @@ pub async fn approve_tool_changes(
     Body(body): Body<Approval>,
 ) -> Reply<StatusCode> {
     let service = app.console.running(&pick)?;
-    if !app.console.hub.approve(&service, &body.fingerprints).await {
+    if !app
+        .console
+        .hub
+        .approve(&service, &body.fingerprints, Principal::Admin.label())
+        .await
+    {
         return Err(Failure::new(409, Code::ToolChangedAgain).into());
     }
     Ok(StatusCode::NO_CONTENT)
-}
-
-/// Recent calls, and the last hour by the minute.
-#[utoipa::path(get, path = "/api/v1/activity", params(ActivityParams), responses((status = 200, body = Activity)))]
-pub async fn get_activity(
-    State(app): State<App>,
-    Params(params): Params<ActivityParams>,
-) -> Json<Activity> {
-    let hub = &app.console.hub;
-    let tool = params.tool.unwrap_or_default().trim().to_lowercase();
-    let [service, key, outcome] = [&params.service, &params.key, &params.outcome]
-        .map(|given| given.as_deref().filter(|given| !given.is_empty()));
-    let mut charted = hub.services();
-    charted.retain(|each| service.is_none_or(|name| *each.name == *name));
-    Json(Activity {
-        minutes: Usage::last_hour(charted.iter().map(|each| each.usage())),
-        calls: hub.recent_calls(&CallFilter {
-            service,
-            key,
-            outcome,
-            tool: &tool,
-            limit: params.limit.unwrap_or(100),
-        }),
-        records_payloads: hub.settings().activity.record_payloads,
-    })
-}
-
-/// Apart from the state, so that calls do not change its ETag.
-#[utoipa::path(get, path = "/api/v1/activity/sparklines", responses((status = 200, body = Sparklines)))]
-pub async fn get_sparklines(State(app): State<App>) -> Json<Sparklines> {
-    let line = |service: Arc<Service>| {
-        let hour = Usage::last_hour([service.usage()]);
-        let calls: Vec<_> = hour[hour.len() - SPARKLINE_MINUTES..]
-            .iter()
-            .map(|minute| minute.calls)
-            .collect();
-        calls
-            .iter()
-            .any(|calls| *calls > 0)
-            .then(|| (service.name.to_string(), calls))
-    };
-    Json(Sparklines {
-        services: app
-            .console
-            .hub
-            .services()
-            .into_iter()
-            .filter_map(line)
-            .collect(),
-    })
 }
 
 /// For the admin token, or a key with `metrics = true`.

@@ -1,9 +1,11 @@
 //! Every route. One registration gives both the router and the OpenAPI document.
 
+mod activity;
 mod agents;
 mod app;
 mod body;
 mod clients;
+mod csv;
 mod extract;
 mod guard;
 mod history;
@@ -183,8 +185,10 @@ fn admin_routes() -> OpenApiRouter<App> {
             insight::list_tool_changes,
             insight::approve_tool_changes
         ))
-        .routes(routes!(insight::get_activity))
-        .routes(routes!(insight::get_sparklines))
+        .routes(routes!(activity::get_activity))
+        .routes(routes!(activity::export_activity))
+        .routes(routes!(activity::get_sparklines))
+        .routes(routes!(activity::get_costs))
         .routes(routes!(clients::list_clients))
         .routes(routes!(clients::connect_client, clients::disconnect_client))
         .routes(routes!(imports::preview_import))

@@ -7,12 +7,13 @@ use model::api::{DirectService, RoutingRequest, RoutingStatus, Saved};
 use super::app::App;
 use super::body::Body;
 use super::extract::{WriteParams, Writing};
+use crate::Console;
 use crate::error::Reply;
 
 /// Whether MaiBot is routed through the console, and how that is going.
 #[utoipa::path(get, path = "/api/v1/maibot", responses((status = 200, body = RoutingStatus)))]
-pub async fn get_routing(State(app): State<App>) -> Json<RoutingStatus> {
-    Json(app.console.routing())
+pub async fn get_routing(State(app): State<App>) -> Reply<Json<RoutingStatus>> {
+    Ok(Json(app.console.blocking(Console::routing).await?))
 }
 
 /// Routes MaiBot through the console, or mends the console's entry in its file.

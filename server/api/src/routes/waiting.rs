@@ -30,7 +30,12 @@ pub async fn answer_waiting_call(
     Path(id): Path<String>,
     Body(answer): Body<CallAnswer>,
 ) -> Reply<StatusCode> {
-    if !app.console.hub.waiting.answer(&id, answer.verdict) {
+    if !app
+        .console
+        .hub
+        .waiting
+        .answer(&id, answer.verdict, hub::Principal::Admin.label())
+    {
         return Err(gone().into());
     }
     Ok(StatusCode::NO_CONTENT)

@@ -15,16 +15,16 @@ mod route;
 use std::sync::Arc;
 
 use budget::Resource;
-use model::Code;
+use model::{Code, Message};
 use net::Fault;
 use protocol::{Abilities, Json, Kind, Method, Object};
 use tokio::task::spawn_blocking;
-use tracing::{Instrument, Span};
+use tracing::Instrument;
 
 use self::exchange::Outbox;
 pub use self::exchange::{Ask, CallError, Exchange, Step};
 pub use self::input::ANSWER_WITHIN;
-use self::record::Recording;
+use self::record::{MOST_NAME_BYTES, Recording};
 use self::relay::Relay;
 use self::request::Request;
 use self::route::{Route, Unknown};
@@ -33,9 +33,6 @@ use crate::catalog::{Catalog, READ_RESULT};
 use crate::hub::Hub;
 use crate::principal::Principal;
 use crate::service::Subscription;
-
-/// Of an unknown name, this much is repeated and recorded.
-const MOST_NAME_BYTES: usize = 200;
 
 /// The result of a tool that the console answers itself.
 pub struct OwnResult {
@@ -57,17 +54,22 @@ impl Hub {
             && method == Method::CallTool
             && params.text("name").as_deref() == Some(READ_RESULT)
         {
-            return self.read_result(catalog, &params, &caller.principal);
+            return self.read_result(&params, &caller.principal);
         }
         let route = match route::route(self, catalog, &caller.principal, &method, &mut params) {
             Ok(route) => route,
-            Err(unknown) => return self.refuse(&unknown, &caller.principal),
+            Err(Unknown(name)) => {
+                let reason = self.why_unknown(&method, &name);
+                let recording = Recording::unknown(self, &method, &name, &caller.principal);
+                return refusal(recording, &name, reason);
+            }
         };
-        let permit = match policy::admit(catalog, &route, &caller.principal) {
+        let recording = Recording::start(self, &route, &method, &params, &caller.principal);
+        let permit = match policy::admit(catalog, &route) {
             Ok(permit) => permit,
-            Err(unknown) => return self.refuse(&unknown, &caller.principal),
+            Err(rule) => return refusal(recording, route.name(), rule),
         };
-        let (recording, span) = self.start_record(&route, &method, &params, &caller.principal);
+        let span = recording.span();
         let outbox = Outbox::default();
         let service = route
             .service()
@@ -173,17 +175,19 @@ impl Hub {
     /// Starts a call of one of the console's own tools. `answer` takes the place of the relay.
     pub fn call_own(
         self: &Arc<Self>,
-        catalog: &Catalog,
         name: &str,
         params: &Object,
         principal: &Principal,
         answer: impl Future<Output = OwnResult> + Send + 'static,
     ) -> Exchange {
-        let route = Route::Own(name);
-        if let Err(unknown) = policy::admit(catalog, &route, principal) {
-            return self.refuse(&unknown, principal);
-        }
-        let (recording, span) = self.start_record(&route, &Method::CallTool, params, principal);
+        let recording = Recording::start(
+            self,
+            &Route::Own(name),
+            &Method::CallTool,
+            params,
+            principal,
+        );
+        let span = recording.span();
         let outbox = Outbox::default();
         let notifications = outbox.clone();
         let work = async move {
@@ -199,12 +203,7 @@ impl Hub {
         Exchange::new(work.instrument(span), outbox)
     }
 
-    fn read_result(
-        self: &Arc<Self>,
-        catalog: &Catalog,
-        params: &Object,
-        principal: &Principal,
-    ) -> Exchange {
+    fn read_result(self: &Arc<Self>, params: &Object, principal: &Principal) -> Exchange {
         let (hub, reader) = (self.clone(), principal.clone());
         let arguments = params.object("arguments").unwrap_or_default();
         let answer = async move {
@@ -214,36 +213,41 @@ impl Hub {
                 result: reading.await.unwrap_or(Json::EMPTY_OBJECT),
             }
         };
-        self.call_own(catalog, READ_RESULT, params, principal, answer)
+        self.call_own(READ_RESULT, params, principal, answer)
     }
 
-    /// The span has names only, and never an argument or a result.
-    fn start_record(
+    /// Records a call of a tool that the gateway has refused with this result.
+    pub fn refuse(
         self: &Arc<Self>,
-        route: &Route<'_>,
-        method: &Method,
-        params: &Object,
+        name: &str,
         principal: &Principal,
-    ) -> (Recording, Span) {
-        let subject = route.subject(method);
-        let span = tracing::debug_span!(
-            "call",
-            principal = principal.label(),
-            service = route.service().map(|service| &*service.name),
-            subject = &*subject
-        );
-        let mut recording = Recording::start(self, route.service(), subject, principal);
-        recording.note_arguments(params);
-        (recording, span)
+        reason: Message,
+        result: Json,
+    ) -> Exchange {
+        Recording::unknown(self, &Method::CallTool, name, principal).refuse(reason);
+        Exchange::new(std::future::ready(Ok(result)), Outbox::default())
     }
 
-    fn refuse(self: &Arc<Self>, Unknown(name): &Unknown, principal: &Principal) -> Exchange {
-        let name = &name[..name.floor_char_boundary(MOST_NAME_BYTES)];
-        tracing::debug!(principal = principal.label(), name, "not offered");
-        let refusal = Err(not_offered(name));
-        Recording::start(self, None, name.into(), principal).finish(&refusal);
-        Exchange::new(std::future::ready(refusal), Outbox::default())
+    /// A key's own catalog has nothing of the services outside its groups.
+    fn why_unknown(&self, method: &Method, name: &str) -> Message {
+        let kind = Kind::named_by(method).filter(|kind| matches!(kind, Kind::Tool | Kind::Prompt));
+        match kind.filter(|&kind| self.admin_catalog().find(kind, name).is_some()) {
+            Some(_) => Code::ToolOutsideGroups.into(),
+            None => Code::NameUnknown.into(),
+        }
     }
+}
+
+/// Every refusal looks like an unknown name, so that an agent cannot learn what is hidden from it.
+fn refusal(recording: Recording, name: &str, reason: Message) -> Exchange {
+    recording
+        .span()
+        .in_scope(|| tracing::debug!(reason = ?reason.code, "refused a call"));
+    recording.refuse(reason);
+    Exchange::new(
+        std::future::ready(Err(not_offered(name))),
+        Outbox::default(),
+    )
 }
 
 fn not_offered(name: &str) -> CallError {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use model::Message;
+use model::{Code, Message};
 use protocol::Kind;
 
-use super::route::{Route, Unknown};
+use super::route::Route;
 use crate::caller::Caller;
 use crate::catalog::{Catalog, Entry, Scope};
 use crate::hub::Hub;
@@ -18,19 +18,13 @@ pub struct Permit {
     generation: u64,
 }
 
-/// A refusal looks like an unknown name, so that an agent cannot learn what is hidden from it.
-pub fn admit(
-    catalog: &Catalog,
-    route: &Route<'_>,
-    principal: &Principal,
-) -> Result<Permit, Unknown> {
+/// The error is the rule that refuses, which is for the admin alone.
+pub fn admit(catalog: &Catalog, route: &Route<'_>) -> Result<Permit, Message> {
     if let Route::Tool(entry) | Route::Prompt(entry) = route
         && !entry.is_open()
     {
-        let principal = principal.label();
-        let reason = entry.why_not_listed().map(|reason| reason.code);
-        tracing::debug!(principal, name = &*entry.name, ?reason, "refused a call");
-        return Err(Unknown(entry.name.to_string()));
+        let unknown = || Code::NotOffered.with("name", &entry.name);
+        return Err(entry.why_not_listed().unwrap_or_else(unknown));
     }
     Ok(Permit {
         scope: catalog.scope.clone(),

@@ -3,114 +3,189 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use model::api::Outcome;
-use protocol::{Json, Object};
+use model::api::{EntryKind, Outcome};
+use model::secret::{HIDDEN, Place, hide};
+use model::{Code, Message, now_ms};
+use protocol::{Json, Method, Object};
+use record::{Details, Entry};
 
 use super::exchange::CallError;
-use crate::activity::{Call, Details};
+use super::route::Route;
+use crate::catalog::READ_RESULT;
 use crate::hub::Hub;
 use crate::log::Log;
 use crate::principal::Principal;
 use crate::service::Service;
-use model::now_ms;
 
 const MOST_PAYLOAD_BYTES: usize = 2000;
+const MOST_REASON_BYTES: usize = 300;
+
+/// Of a name or URI that an agent gives, this much is repeated and recorded.
+pub const MOST_NAME_BYTES: usize = 200;
 
 /// A call in progress. If it is dropped unfinished, the call was cancelled.
 pub struct Recording {
     hub: Arc<Hub>,
     service: Option<Arc<Service>>,
-    principal: Principal,
-    subject: Arc<str>,
     began: Instant,
-    outcome: Outcome,
-    details: Option<Box<Details>>,
+    entry: Entry,
 }
 
 impl Recording {
     pub fn start(
         hub: &Arc<Hub>,
-        service: Option<&Arc<Service>>,
-        subject: Arc<str>,
+        route: &Route<'_>,
+        method: &Method,
+        params: &Object,
         principal: &Principal,
     ) -> Self {
+        let mut recording = Self::unrouted(hub, method, principal);
+        recording.service = route.service().cloned();
+        recording.entry.service = route.service().map(|service| service.name.clone());
+        recording.entry.name = Some(match route {
+            Route::Tool(entry) | Route::Prompt(entry) if *method != Method::Complete => {
+                recording.entry.own_name = Some(entry.item.key.clone());
+                entry.name.clone()
+            }
+            Route::Own(name) => {
+                recording.entry.kind = if *name == READ_RESULT {
+                    EntryKind::Tool
+                } else {
+                    EntryKind::Search
+                };
+                (*name).into()
+            }
+            _ if *method == Method::ReadResource => {
+                recording.shown_name(&params.text("uri").unwrap_or_default())
+            }
+            _ => method.as_str().into(),
+        });
+        if let Some(arguments) = params.get("arguments")
+            && let Some(excerpt) = recording.payload(arguments)
+        {
+            recording.details().arguments = Some(excerpt);
+        }
+        recording
+    }
+
+    /// For a name that no service has.
+    pub fn unknown(hub: &Arc<Hub>, method: &Method, name: &str, principal: &Principal) -> Self {
+        let mut recording = Self::unrouted(hub, method, principal);
+        recording.entry.name = Some(recording.shown_name(name));
+        recording
+    }
+
+    fn unrouted(hub: &Arc<Hub>, method: &Method, principal: &Principal) -> Self {
+        let kind = match method {
+            Method::CallTool => EntryKind::Tool,
+            Method::GetPrompt => EntryKind::Prompt,
+            Method::ReadResource => EntryKind::Resource,
+            _ => EntryKind::Request,
+        };
         Self {
             hub: hub.clone(),
-            service: service.cloned(),
-            principal: principal.clone(),
-            subject,
+            service: None,
             began: Instant::now(),
-            outcome: Outcome::Cancelled,
-            details: None,
+            entry: Entry {
+                kind,
+                key: Some(principal.shared_label()),
+                outcome: Outcome::Cancelled,
+                ..Entry::default()
+            },
         }
     }
 
-    pub fn note_arguments(&mut self, params: &Object) {
-        if let Some(arguments) = params.get("arguments")
-            && let Some(excerpt) = self.excerpt(arguments)
-        {
-            self.details().arguments = Some(excerpt);
-        }
+    /// The span has names only, and never an argument or a result.
+    pub fn span(&self) -> tracing::Span {
+        let is_uri = self.entry.kind == EntryKind::Resource;
+        tracing::debug_span!(
+            "call",
+            principal = self.entry.key.as_deref(),
+            service = self.entry.service.as_deref(),
+            subject = self.entry.name.as_deref().filter(|_| !is_uri)
+        )
+    }
+
+    pub fn refuse(mut self, reason: Message) {
+        self.entry.outcome = Outcome::Refused;
+        self.details().reason = Some(reason);
     }
 
     pub fn finish(mut self, outcome: &Result<Json, CallError>) {
-        self.outcome = match outcome {
-            Ok(result) if result.has_true("isError") => Outcome::ToolError,
-            Ok(_) => Outcome::Ok,
-            Err(CallError::Rpc(_)) => Outcome::ToolError,
-            Err(CallError::Failed(_)) => Outcome::Failed,
-            Err(CallError::NotOffered(_) | CallError::Refused(_)) => Outcome::Refused,
-        };
         match outcome {
-            Ok(result) => self.note_result(result),
-            Err(CallError::Rpc(error)) => self.note_result(error.json()),
-            Err(
-                CallError::Failed(reason)
-                | CallError::NotOffered(reason)
-                | CallError::Refused(reason),
-            ) => {
+            Ok(result) if result.has_true("isError") => self.note_error(result, first_text(result)),
+            Ok(result) => {
+                self.entry.outcome = Outcome::Ok;
+                self.note_result(result);
+            }
+            Err(CallError::Rpc(error)) => self.note_error(error.json(), error.message()),
+            Err(CallError::Failed(reason)) => {
+                self.entry.outcome = Outcome::Failed;
                 self.details().reason = Some(reason.clone());
+            }
+            Err(CallError::NotOffered(reason) | CallError::Refused(reason)) => {
+                self.refuse(reason.clone())
             }
         }
     }
 
+    fn note_error(&mut self, result: &Json, said: Option<String>) {
+        self.entry.outcome = Outcome::ToolError;
+        let reason = match said {
+            Some(said) => {
+                Code::ToolSaid.with("answer", self.excerpt(said.trim(), MOST_REASON_BYTES))
+            }
+            None => Code::ToolSaidNothing.into(),
+        };
+        self.details().reason = Some(reason);
+        self.note_result(result);
+    }
+
     fn note_result(&mut self, result: &Json) {
-        if let Some(excerpt) = self.excerpt(result) {
+        if let Some(excerpt) = self.payload(result) {
             self.details().result = Some(excerpt);
         }
     }
 
     fn details(&mut self) -> &mut Details {
-        self.details.get_or_insert_default()
+        self.entry.details.get_or_insert_default()
     }
 
-    fn excerpt(&self, payload: &Json) -> Option<String> {
-        if !self.hub.journal.keeps_payloads() {
-            return None;
+    fn payload(&self, payload: &Json) -> Option<String> {
+        let is_kept = self.hub.record().keeps_payloads();
+        is_kept.then(|| self.excerpt(&payload.to_string(), MOST_PAYLOAD_BYTES))
+    }
+
+    /// A URI may have a password or a token in it.
+    fn shown_name(&self, name: &str) -> Arc<str> {
+        let start = self.excerpt(name, MOST_NAME_BYTES);
+        hide(&start, Place::Url, &mut |_| HIDDEN.into()).into()
+    }
+
+    fn excerpt(&self, text: &str, most_bytes: usize) -> String {
+        match &self.service {
+            Some(service) => service.log.excerpt(text, most_bytes),
+            None => Log::default().excerpt(text, most_bytes),
         }
-        let text = payload.to_string();
-        Some(match &self.service {
-            Some(service) => service.log.excerpt(&text, MOST_PAYLOAD_BYTES),
-            None => Log::default().excerpt(&text, MOST_PAYLOAD_BYTES),
-        })
     }
 }
 
 impl Drop for Recording {
     fn drop(&mut self) {
-        let call = Call {
+        let entry = Entry {
             at: now_ms(),
-            principal: self.principal.clone(),
-            service: self.service.as_ref().map(|service| service.name.clone()),
-            tool: self.subject.clone(),
             micros: self.began.elapsed().as_micros() as u64,
-            outcome: self.outcome,
-            details: self.details.take(),
+            ..std::mem::take(&mut self.entry)
         };
-        tracing::debug!(outcome = ?call.outcome, micros = call.micros, "the call has ended");
+        tracing::debug!(outcome = ?entry.outcome, micros = entry.micros, "the call has ended");
         if let Some(service) = &self.service {
-            service.usage.lock().count(&call);
+            service.usage.lock().count(entry.outcome, entry.micros);
         }
-        self.hub.journal.add(call);
+        self.hub.record().add(entry);
     }
+}
+
+fn first_text(result: &Json) -> Option<String> {
+    let content = result.object()?.get("content")?.first_items(8)?;
+    content.iter().find_map(|item| item.object()?.text("text"))
 }

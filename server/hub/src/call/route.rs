@@ -68,12 +68,12 @@ impl Route<'_> {
         }
     }
 
-    /// The record names the tool, or the method for anything else.
-    pub fn subject(&self, method: &Method) -> Arc<str> {
+    /// Returns the name that the agent used.
+    pub fn name(&self) -> &str {
         match self {
-            Self::Tool(entry) => entry.name.clone(),
-            Self::Own(name) => (*name).into(),
-            Self::Prompt(_) | Self::Service(_) => method.as_str().into(),
+            Self::Tool(entry) | Self::Prompt(entry) => &entry.name,
+            Self::Service(service) => &service.name,
+            Self::Own(name) => name,
         }
     }
 }

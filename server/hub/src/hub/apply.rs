@@ -36,6 +36,7 @@ impl Hub {
         let mut ledger = self.ledger.lock();
         let old = self.applied.load_full();
         self.shared.switch_on(&config.mcp.client);
+        self.record().configure(&config.activity(is_sound));
         self.use_mirrors(&config.settings.mirrors);
         let known = ledger.update_known_names(config);
         let mut wanted = wanted(
@@ -71,6 +72,11 @@ impl Hub {
                 .values()
                 .for_each(|service| service.store_lists());
         }
+        if !lineage.renames.is_empty() {
+            let renames = lineage.renames.iter();
+            let names: Vec<_> = renames.map(|one| (&*one.from, &*one.to)).collect();
+            self.record().rename(&names);
+        }
         let removed = lineage.removed.clone();
         ledger.follow(lineage);
         for record in removed {
@@ -97,8 +103,6 @@ impl Hub {
         if *keys != old.settings.keys || *groups != old.settings.groups {
             self.waiting.end_allowances();
         }
-        self.journal
-            .keep_payloads(config.settings.activity.record_payloads);
         self.applied.store(Arc::new(Applied {
             services,
             wanted,

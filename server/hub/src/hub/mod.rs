@@ -2,6 +2,7 @@
 
 mod apply;
 mod background;
+mod recording;
 mod start;
 mod state;
 mod trial;

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use budget::Account;
 use indexmap::IndexMap;
-use model::api::CallRecord;
 use model::{Message, Root, Settings};
 use parking_lot::Mutex;
+use record::Record;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use upstream::Link;
 
-use crate::activity::{CallFilter, Journal};
 use crate::caller::Caller;
 use crate::catalog::{Catalog, Scope};
 use crate::instance::Instance;
@@ -30,7 +29,6 @@ use crate::storage::Storage;
 use crate::streams::OpenStream;
 
 pub struct Hub {
-    pub(crate) journal: Journal,
     pub(crate) origins: Origins,
     pub(crate) rates: Rates,
     pub(crate) results: Results,
@@ -64,7 +62,6 @@ impl Hub {
         let ledger = Ledger::open(options.storage.clone());
         let shared = Arc::new(Shared::new(options));
         Arc::new(Self {
-            journal: Journal::default(),
             rates: Rates::default(),
             results: Results::default(),
             waiting: Waiting::new(shared.clone()),
@@ -170,9 +167,8 @@ impl Hub {
         self.shared.offers.subscribe()
     }
 
-    /// Returns the matching calls, newest first.
-    pub fn recent_calls(&self, filter: &CallFilter<'_>) -> Vec<CallRecord> {
-        self.journal.recent(filter)
+    pub fn record(&self) -> &Record {
+        &self.shared.options.record
     }
 
     pub fn calls_in_flight(&self) -> usize {

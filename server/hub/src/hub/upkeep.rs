@@ -5,8 +5,10 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use model::api::{EntryKind, Outcome};
 use model::{Code, now_ms, printable};
 use protocol::Kind;
+use record::Entry;
 use tokio::time::{sleep, timeout};
 
 use super::state::Hub;
@@ -22,7 +24,7 @@ type Conflicts = HashSet<(Arc<str>, String)>;
 
 impl Hub {
     /// Runs for good: logs each new conflict, stores changed lists, and deletes expired sign-ins.
-    pub async fn keep_records(self: Arc<Self>) -> Infallible {
+    pub async fn keep_lists(self: Arc<Self>) -> Infallible {
         let mut offers = self.offers();
         let mut logged = Conflicts::new();
         loop {
@@ -52,10 +54,23 @@ impl Hub {
     }
 
     /// Approves all of these changes, or none if one of them is no longer what the service lists.
-    pub async fn approve(self: &Arc<Self>, service: &Service, fingerprints: &[String]) -> bool {
+    pub async fn approve(
+        self: &Arc<Self>,
+        service: &Service,
+        fingerprints: &[String],
+        admin: &str,
+    ) -> bool {
+        let mut changes = service.unapproved();
         if !service.approve(fingerprints) {
             return false;
         }
+        changes.retain(|change| fingerprints.contains(&change.fingerprint()));
+        let tools: Vec<_> = changes.iter().map(|change| &*change.tool.key).collect();
+        let what = service
+            .log
+            .cleaned(Code::EventToolsApproved.with("tools", tools.join(", ")));
+        let event = Entry::event(EntryKind::Approval, Outcome::Ok, what);
+        self.record().add(event.by(admin).about(&service.name));
         self.shared.offer_changed();
         self.store().await;
         true
@@ -68,6 +83,7 @@ impl Hub {
         }
         self.shared.supervisors.close();
         tokio::join!(self.shared.supervisors.wait(), self.store());
+        self.write_record(&mut Default::default()).await;
     }
 
     async fn store(self: &Arc<Self>) {

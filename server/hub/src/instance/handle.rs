@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use model::api::{ServiceState, StateChange};
+use model::api::{EntryKind, Outcome, ServiceState, StateChange};
 use model::{Code, Message, Root, now_ms};
 use parking_lot::Mutex;
 use protocol::{Era, Lists, Method, Object};
+use record::Entry;
 use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -202,6 +203,9 @@ impl Instance {
                 next.since = now_ms();
                 let mut changes = self.changes.lock();
                 changes.truncate(MOST_CHANGES - 1);
+                if self.setup.is_first {
+                    self.record_change(&next, &changes);
+                }
                 changes.push_front(next.as_change());
             }
             *status = Arc::new(next);
@@ -211,6 +215,24 @@ impl Instance {
         } else {
             self.setup.service.shared.state_changed();
         }
+    }
+
+    /// The attempts of a service that stays down are one event.
+    fn record_change(&self, now: &Status, earlier: &VecDeque<StateChange>) {
+        let mut states = earlier.iter().map(|change| change.state);
+        let settled = states.find(|state| *state != ServiceState::NotConnected);
+        let (outcome, what) = match (now.state, now.reason.clone()) {
+            (state, _) if Some(state) == settled => return,
+            (ServiceState::Connected, _) => (Outcome::Ok, Code::EventConnected.into()),
+            (ServiceState::Error, Some(reason)) => (Outcome::Failed, reason),
+            (ServiceState::Disabled, _) if settled.is_some() => {
+                (Outcome::Ok, Code::EventStopped.into())
+            }
+            _ => return,
+        };
+        let service = &self.setup.service;
+        let event = Entry::event(EntryKind::State, outcome, what).about(&service.name);
+        service.shared.options.record.add(event);
     }
 
     /// The status changes before the supervisor acts, so that no poll or call meets the old link.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
-use model::api::{Verdict, WaitingCall};
+use model::api::{EntryKind, Outcome, Verdict, WaitingCall};
 use model::{Code, Message, now_ms};
 use parking_lot::Mutex;
 use protocol::Json;
+use record::Entry;
 use tokio::sync::oneshot;
 
 use crate::principal::Principal;
@@ -68,10 +69,27 @@ impl Waiting {
     }
 
     /// Returns whether the call was still waiting.
-    pub fn answer(&self, id: &str, verdict: Verdict) -> bool {
+    pub fn answer(&self, id: &str, verdict: Verdict, admin: &str) -> bool {
         let Some(call) = self.withdraw(id) else {
             return false;
         };
+        let (outcome, what) = match verdict {
+            Verdict::Once => (Outcome::Ok, Code::EventCallOnce),
+            Verdict::Hour => (Outcome::Ok, Code::EventCallHour),
+            Verdict::Refuse => (Outcome::Refused, Code::EventCallRefused),
+        };
+        let WaitingCall {
+            key, service, tool, ..
+        } = &call.shown;
+        let event = Entry::event(
+            EntryKind::Approval,
+            outcome,
+            what.with("name", key).with("tool", tool),
+        );
+        self.shared
+            .options
+            .record
+            .add(event.by(admin).about(service));
         if verdict == Verdict::Hour {
             self.allowed_until
                 .lock()

@@ -9,7 +9,6 @@ use parking_lot::Mutex;
 use protocol::Lists;
 
 use super::instances::Instances;
-use crate::activity::Usage;
 use crate::credentials::{Borrower, Credential};
 use crate::instance::{Common, Demands, Instance, Status};
 use crate::listing::{Listing, StoredLists};
@@ -18,6 +17,7 @@ use crate::owner::Owner;
 use crate::shared::Shared;
 use crate::storage::{SIGN_INS, file_for};
 use crate::tuning::Tuning;
+use crate::usage::Usage;
 
 pub struct Service {
     pub name: Arc<str>,
@@ -39,7 +39,10 @@ impl Service {
         former: Option<&Self>,
         shared: &Arc<Shared>,
     ) -> Arc<Self> {
-        let log = former.map(|former| former.log.clone()).unwrap_or_default();
+        let log = match former {
+            Some(former) => former.log.clone(),
+            None => Arc::new(Log::after_lines(shared.options.record.log_of(name))),
+        };
         let file = file_for(SIGN_INS, name);
         let credential = match former {
             Some(former) => {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use hub::CallFilter;
 use import::{CLIENTS, Client};
 use model::api::{ClientRow, ClientState, Failure};
 use model::{Code, Message};
@@ -59,14 +58,10 @@ impl Console {
 
     /// A call from before `since` was made with an earlier key of that name.
     fn last_call_of(&self, key: &str, since: u64) -> Option<u64> {
-        let latest = self.hub.recent_calls(&CallFilter {
-            service: None,
-            key: Some(key),
-            outcome: None,
-            tool: "",
-            limit: 1,
-        });
-        latest.first().map(|call| call.at).filter(|at| *at >= since)
+        self.hub
+            .record()
+            .last_call_of(key)
+            .filter(|at| *at >= since)
     }
 }
 
