@@ -27,10 +27,10 @@ async fn every_transport_and_era_connects_with_true_counts() {
         );
     }
     app.connected("stdio").await;
-    assert_has(
-        &app.log(),
+    app.until_logged(
         "✓ MCP server 'stdio' connected (Tools 25 / Prompts 5 / Resources 3 / Templates 1)",
-    );
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -52,10 +52,8 @@ async fn fault_08_a_missing_command_is_named_with_the_path_searched() {
         app.failed("a").await,
         "The command “no-such-command” was not found. PATH searched: /first:/second"
     );
-    assert_has(
-        &app.log(),
-        "⚠️ MCP server 'a' connection failed: The command",
-    );
+    app.until_logged("⚠️ MCP server 'a' connection failed: The command")
+        .await;
 }
 
 #[tokio::test]

@@ -127,6 +127,11 @@ impl TestApp {
         self.read("log")
     }
 
+    /// The log has a thread of its own, so a line may come after what it tells of.
+    pub async fn until_logged(&self, part: &str) {
+        until(async || self.log(), |log| log.contains(part)).await;
+    }
+
     pub fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
         self.http.request(method, format!("{}{path}", self.url))
     }

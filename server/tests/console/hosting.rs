@@ -153,10 +153,8 @@ async fn sampling_tries_each_model_and_carries_images_and_tools() {
         ),
         (&json!("toolUse"), &json!({"at": 1}), &json!("required"))
     );
-    assert_has(
-        &app.log(),
-        "MCP server 'old_' sampling: good used 30 + 12 tokens",
-    );
+    app.until_logged("MCP server 'old_' sampling: good used 30 + 12 tokens")
+        .await;
     assert!(
         app.log().contains("bad failed") && !app.log().contains("CANARY"),
         "{}",
