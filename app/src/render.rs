@@ -14,7 +14,7 @@ use leptos_axum::{ResponseOptions, render_app_async_with_context};
 use leptos_router::location::RequestUrl;
 use leptos_router::{PathSegment, RouteList};
 use model::Language;
-use model::api::{Failure, State};
+use model::api::{Failure, Person, Role, State};
 
 use crate::ui::Page;
 use crate::{App, Boot};
@@ -27,12 +27,19 @@ pub struct Site {
     /// The assets' folder, with their hash in it.
     pub assets: String,
     pub url: Box<UrlFor>,
-    pub state: Box<dyn Fn() -> State + Send + Sync>,
+    pub state: Box<dyn Fn(Role) -> State + Send + Sync>,
+    pub offers_oidc: Box<dyn Fn() -> bool + Send + Sync>,
 }
 
 /// The pages that show the console's state. The caller guards them.
 pub fn router(site: Arc<Site>) -> Router {
-    let page = get(move |request| render(&site, Page::Console((site.state)().into()), request));
+    let page = get(move |Extension(person): Extension<Person>, request| {
+        render(
+            &site,
+            Page::Console((site.state)(person.role).into()),
+            request,
+        )
+    });
     let signed_in = Boot {
         page: Page::Console(Box::default()),
         ..Boot::default()
@@ -58,10 +65,15 @@ fn axum_segment(segment: &PathSegment) -> String {
 }
 
 pub fn sign_in_router(site: Arc<Site>) -> Router {
-    Router::new().route(
-        "/login",
-        get(move |request| render(&site, Page::SignIn, request)),
-    )
+    let own = site.clone();
+    let sign_in = move |request| {
+        let offers_oidc = (own.offers_oidc)();
+        render(&own, Page::SignIn { offers_oidc }, request)
+    };
+    let join = move |request| render(&site, Page::Join, request);
+    Router::new()
+        .route("/login", get(sign_in))
+        .route("/join", get(join))
 }
 
 /// Says why an address that a browser went to led nowhere.
@@ -83,6 +95,7 @@ fn render(
         url: (site.url)(headers),
         language: language(headers),
         page,
+        person: request.extensions().get().cloned(),
     };
     let assets = format!("{}{}", site.base, site.assets);
     let theme = cookie(headers, "theme").map(str::to_owned);

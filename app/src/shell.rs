@@ -35,14 +35,14 @@ pub fn App(boot: Boot) -> impl IntoView {
         set_on_root("data-hydrated", "");
     });
 
-    let failure = match boot.page {
-        Page::Failure(failure) => Some(failure),
-        Page::SignIn | Page::Console(_) => None,
-    };
-    let in_language = move |_| match failure.clone() {
-        Some(failure) => view! { <FailurePage failure /> }.into_any(),
-        None if is_signed_in => view! { <Console /> }.into_any(),
-        None => view! { <SignInPage /> }.into_any(),
+    let shown = boot.page;
+    let in_language = move |_| match &shown {
+        Page::Console(_) => view! { <Console /> }.into_any(),
+        Page::Failure(failure) => view! { <FailurePage failure=failure.clone() /> }.into_any(),
+        Page::SignIn { offers_oidc } => {
+            view! { <SignInPage offers_oidc=*offers_oidc /> }.into_any()
+        }
+        Page::Join => view! { <JoinPage /> }.into_any(),
     };
     // The router would take over the links of a page that has no routes to show.
     let page = move || view! { <For each=move || [language_tag(ui.language.get())] key=|tag| *tag children=in_language /> };
@@ -81,6 +81,7 @@ fn Console() -> impl IntoView {
                 <Route path=path!("/connect") view=ConnectPage />
                 <Route path=path!("/activity") view=ActivityPage />
                 <Route path=path!("/history") view=HistoryPage />
+                <Route path=path!("/team") view=TeamPage />
                 <Route path=path!("/tools") view=ToolsPage />
                 <Route path=path!("/playground") view=PlaygroundPage />
             </FlatRoutes>
@@ -94,6 +95,11 @@ fn Console() -> impl IntoView {
 fn Sidebar() -> impl IntoView {
     let signing_out = Job::new();
     let sign_out = move || signing_out.start(session::sign_out());
+    let own_name = match ui().name.get_value() {
+        name if ui().is_viewer => Some(fill(t("{} (viewer)", "{}（查看者）"), name)),
+        // One person alone has only the admin token, and no name.
+        name => Some(name).filter(|name| !name.starts_with('(')),
+    };
     view! {
         <aside class="sidebar">
             <Brand />
@@ -110,7 +116,12 @@ fn Sidebar() -> impl IntoView {
                 <p>{t("Records", "记录")}</p>
                 <SidebarLink icon=icons::LuActivity label=t("Activity", "活动") to="/activity" />
                 <SidebarLink icon=icons::LuHistory label=t("History", "历史") to="/history" />
+                {(!ui().is_viewer).then(|| view! {
+                    <p>{t("People", "成员")}</p>
+                    <SidebarLink icon=icons::LuUsers label=t("Team", "团队") to="/team" />
+                })}
             </nav>
+            {own_name.map(|name| view! { <div class="hint person">{name}</div> })}
             <div class="preferences">
                 <Preferences />
                 <Button
@@ -118,6 +129,7 @@ fn Sidebar() -> impl IntoView {
                     icon=icons::LuLogOut
                     label=t("Sign out", "退出登录")
                     on_click=sign_out
+                    for_viewers=true
                 />
             </div>
         </aside>
@@ -161,8 +173,9 @@ pub fn Preferences() -> impl IntoView {
             icon=icons::LuLanguages
             label=t("中文", "English")
             on_click=switch_language
+            for_viewers=true
         />
-        <Button look=Look::Icon icon=icons::LuSunMoon label=theme on_click=switch_theme />
+        <Button look=Look::Icon icon=icons::LuSunMoon label=theme on_click=switch_theme for_viewers=true />
     }
     .into_any()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use leptos::prelude::*;
-use model::api::{Failure, ServiceRow, State};
+use model::api::{Failure, Person, Role, ServiceRow, State};
 use model::{Address, Identity, Language};
 use serde::{Deserialize, Serialize};
 
@@ -20,12 +20,18 @@ pub struct Boot {
     pub url: String,
     pub language: Language,
     pub page: Page,
+    /// Who is signed in.
+    pub person: Option<Person>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub enum Page {
+    /// Where an invitation is accepted.
     #[default]
-    SignIn,
+    Join,
+    SignIn {
+        offers_oidc: bool,
+    },
     Console(Box<State>),
     /// The address led nowhere, for this reason.
     Failure(Failure),
@@ -48,6 +54,9 @@ impl Boot {
 pub struct Ui {
     pub base: StoredValue<String>,
     pub url: StoredValue<String>,
+    pub name: StoredValue<String>,
+    /// A viewer is shown nothing that the server would refuse them.
+    pub is_viewer: bool,
     pub language: RwSignal<Language>,
     pub state: RwSignal<Arc<State>>,
     /// Changes with the content of either file.
@@ -75,7 +84,7 @@ impl Ui {
     pub fn provide(boot: &Boot) -> Self {
         let state = RwSignal::new(Arc::new(match &boot.page {
             Page::Console(state) => State::clone(state),
-            Page::SignIn | Page::Failure(_) => State::default(),
+            _ => State::default(),
         }));
         let rows = move |_: Option<&_>| {
             let state = state.get();
@@ -89,6 +98,11 @@ impl Ui {
         let ui = Self {
             base: StoredValue::new(boot.base.clone()),
             url: StoredValue::new(boot.url.clone()),
+            name: StoredValue::new(boot.person.clone().unwrap_or_default().name),
+            is_viewer: boot
+                .person
+                .as_ref()
+                .is_some_and(|person| person.role == Role::Viewer),
             language: RwSignal::new(boot.language),
             state,
             revision: Memo::new(move |_| state.read().revision.clone()),

@@ -56,6 +56,9 @@ impl Saving {
             revision: None,
             dry_run: self.dry_run,
             origin: model::api::Origin::Terminal,
+            by: ["USER", "USERNAME"]
+                .into_iter()
+                .find_map(|name| std::env::var(name).ok()),
         }
     }
 }

@@ -21,11 +21,13 @@ include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 pub fn pages(app: &App) -> Pages {
     let folder = format!("/assets/{HASH}");
     let (console, access) = (app.console.clone(), app.access.clone());
+    let hub = console.hub.clone();
     let site = Arc::new(app::Site {
         base: access.site.base().to_owned(),
         assets: folder.clone(),
         url: Box::new(move |headers| access.site.url(headers)),
-        state: Box::new(move || console.state().state.clone()),
+        state: Box::new(move |role| console.state_for(role).state.clone()),
+        offers_oidc: Box::new(move || hub.settings().offers_oidc),
     });
     let public = ASSETS
         .iter()

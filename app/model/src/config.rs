@@ -48,11 +48,19 @@ impl Config {
             services,
             catalog,
             mirrors,
+            alerts,
+            oidc,
             ..
         } = &self.settings;
         let mut secrets: Vec<_> = self.services.iter().flat_map(Service::secrets).collect();
         secrets.extend(services.values().map(|own| own.oauth_client_secret.clone()));
-        secrets.push(sampling.api_key.clone());
+        let own = [
+            &sampling.api_key,
+            &alerts.webhook_url,
+            &alerts.signing_secret,
+            &oidc.client_secret,
+        ];
+        secrets.extend(own.map(Secret::clone));
         let urls = [
             &sampling.base_url,
             &catalog.url,

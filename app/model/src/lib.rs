@@ -21,6 +21,7 @@ mod schema;
 pub mod secret;
 mod settings;
 mod spelling;
+mod team;
 mod toml_limits;
 mod validate;
 
@@ -40,5 +41,6 @@ pub use schema::*;
 pub use secret::Secret;
 pub use settings::*;
 pub use spelling::{resembles, unknown_key};
+pub use team::*;
 pub use toml_limits::{TomlExcess, check_toml_limits};
 pub use validate::{MOST_SERVICES, ignored_by_maibot, new_problems};

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::Secret;
 use crate::schema::{bodies, choice};
+use crate::{Alerts, Oidc, Secret};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
@@ -15,6 +15,10 @@ pub struct Settings {
     pub mirrors: Mirrors,
     pub activity: ActivitySettings,
     pub sampling: SamplingSettings,
+    pub alerts: Alerts<Secret>,
+    pub oidc: Oidc<Secret>,
+    /// `[oidc]` is set, and all of it was understood.
+    pub offers_oidc: bool,
     /// How long a person has to answer a service's question.
     pub elicitation_timeout_seconds: Option<f64>,
     pub keys: IndexMap<String, ClientKey>,
@@ -63,6 +67,8 @@ bodies! {
         /// A project's folder must lie inside one of these.
         #[serde(default)]
         pub project_folders: Vec<String>,
+        /// How long an access token lasts, for a client that connects by OAuth.
+        pub access_token_seconds: Option<usize>,
     }
 
     /// `[sampling]`: a model for consoles without MaiBot, and what each service may spend.

@@ -6,10 +6,11 @@ use gloo_net::http::Method;
 use model::api::{
     Activity, Answer, Approval, Attach, CallAnswer, CallArguments, CallProgress, CatalogPage,
     ClientChange, ClientRow, Confirmation, ConnectRequest, Costs, DirectService, Export,
-    ExportRequest, FileDiff, FileText, History, KeyRow, NewKey, NewSecret, Position, Preview,
-    Progress, RoutingRequest, RoutingStatus, Saved, SecretMove, SecretMoved, SecretRow, ServiceLog,
-    ServiceStatus, SettingsForm, SignIn, SignInPage, Source, Sparklines, State, TestResult,
-    ToolChange, ToolPage, ToolSwitch, Verdict,
+    ExportRequest, FileDiff, FileText, History, Invitation, Joined, KeyRow, NewKey, NewSecret,
+    Person, PersonRow, Position, Preview, Progress, Role, RoleChange, RoutingRequest,
+    RoutingStatus, Saved, SecretMove, SecretMoved, SecretRow, ServiceLog, ServiceStatus,
+    SettingsForm, SignIn, SignInPage, SignInRow, Source, Sparklines, State, TestResult, ToolChange,
+    ToolPage, ToolSwitch, Verdict,
 };
 use model::draft::MergePatch;
 use model::forms::{ClientForm, ServiceForm};
@@ -30,6 +31,40 @@ pub fn sign_in(token: String) -> Request<()> {
 
 pub fn sign_out() -> Request<()> {
     Request::new(Method::DELETE, "/session")
+}
+
+pub fn join(token: String) -> Request<Joined> {
+    Request::new(Method::POST, "/invitation").body(&SignIn { token })
+}
+
+// The team
+
+pub fn people() -> Request<Vec<PersonRow>> {
+    Request::new(Method::GET, "/people")
+}
+
+pub fn invite(person: &Person) -> Request<Invitation> {
+    Request::new(Method::POST, "/people").body(person)
+}
+
+pub fn invite_again(name: &str) -> Request<Invitation> {
+    Request::new(Method::POST, format!("/people/{}/invitation", encode(name)))
+}
+
+pub fn set_role(name: &str, role: Role) -> Request<()> {
+    Request::new(Method::PATCH, format!("/people/{}", encode(name))).body(&RoleChange { role })
+}
+
+pub fn remove_person(name: &str) -> Request<()> {
+    Request::new(Method::DELETE, format!("/people/{}", encode(name)))
+}
+
+pub fn sign_ins() -> Request<Vec<SignInRow>> {
+    Request::new(Method::GET, "/sign-ins")
+}
+
+pub fn end_sign_in(id: &str) -> Request<()> {
+    Request::new(Method::DELETE, format!("/sign-ins/{id}"))
 }
 
 // Services

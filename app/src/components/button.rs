@@ -47,7 +47,13 @@ pub fn Button(
     /// Each of several quick clicks counts.
     #[prop(optional)]
     repeats: bool,
+    /// It changes nothing, so a viewer is shown it too.
+    #[prop(optional)]
+    for_viewers: bool,
 ) -> impl IntoView {
+    if ui().is_viewer && !for_viewers {
+        return ().into_any();
+    }
     let is_disabled = move || disabled.is_some_and(|disabled| disabled.get());
     let click = move |event: web_sys::MouseEvent| match on_click {
         _ if untrack(is_disabled) => event.prevent_default(),
@@ -81,7 +87,13 @@ pub fn Link(
     to: Signal<String>,
     #[prop(optional)] look: Look,
     #[prop(optional)] icon: Option<Symbol>,
+    /// It leads to a page that is of no use to a viewer.
+    #[prop(optional)]
+    for_admins: bool,
 ) -> impl IntoView {
+    if ui().is_viewer && for_admins {
+        return ().into_any();
+    }
     view! {
         <a class=look.class() href=move || href(&to.read())>
             {icon.map(|icon| view! { <Icon icon /> })}

@@ -118,7 +118,7 @@ fn PromptDialog(open: OpenPrompt) -> impl IntoView {
             t("Close", "关闭")
         };
         view! {
-            <Button label=leave on_click=close />
+            <Button label=leave on_click=close for_viewers=true />
             {confirm.map(|(label, look)| view! { <Button label look /> })}
         }
     };
@@ -133,7 +133,7 @@ fn PromptDialog(open: OpenPrompt) -> impl IntoView {
 #[component]
 pub fn DialogButtons(label: &'static str, job: Job, on_close: Callback<()>) -> impl IntoView {
     view! {
-        <Button label=t("Cancel", "取消") on_click=on_close />
+        <Button label=t("Cancel", "取消") on_click=on_close for_viewers=true />
         <Button look=Look::Primary label disabled=job.running() />
     }
 }

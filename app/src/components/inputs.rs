@@ -80,6 +80,7 @@ pub fn Switch(#[prop(into)] label: String, #[prop(into)] value: Binding<bool>) -
             type="button"
             role="switch"
             class="switch"
+            disabled=ui().is_viewer
             aria-label=label
             aria-checked=move || value.value.get().to_string()
             on:click=move |_| value.set.run(!value.value.get_untracked())

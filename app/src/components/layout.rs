@@ -111,7 +111,7 @@ pub fn Copyable(#[prop(into)] text: Signal<String>) -> impl IntoView {
     view! {
         <div class="copyable">
             <pre tabindex="0">{text}</pre>
-            <Button look=Look::Icon icon=icons::LuCopy label=t("Copy", "复制") on_click=copy />
+            <Button look=Look::Icon icon=icons::LuCopy label=t("Copy", "复制") on_click=copy for_viewers=true />
         </div>
     }
     .into_any()
@@ -162,8 +162,9 @@ pub fn Pager(
                 disabled=at_start
                 on_click=on_previous
                 repeats=true
+                for_viewers=true
             />
-            <Button label=t("Next", "下一页") disabled=at_end on_click=on_next repeats=true />
+            <Button label=t("Next", "下一页") disabled=at_end on_click=on_next repeats=true for_viewers=true />
         </div>
     }
     .into_any()

@@ -99,7 +99,7 @@ pub fn JobProgress(job: Job, label: &'static str) -> impl IntoView {
         <Show when=move || running.get()>
             <div class="progress">
                 <Spinner label />
-                <Button label=t("Cancel", "取消") on_click=cancel />
+                <Button label=t("Cancel", "取消") on_click=cancel for_viewers=true />
             </div>
         </Show>
     }

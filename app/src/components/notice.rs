@@ -131,6 +131,7 @@ fn ToastNotice(toast: Toast) -> impl IntoView {
                     icon=icons::LuX
                     label=t("Dismiss", "关闭提示")
                     on_click=dismiss
+                    for_viewers=true
                 />
             </div>
         </Notice>

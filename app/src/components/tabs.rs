@@ -12,6 +12,9 @@ pub struct Tab {
     /// While this is false, the tab has no link.
     #[prop(optional)]
     is_offered: Option<Memo<bool>>,
+    /// A viewer has no link to it.
+    #[prop(optional)]
+    for_admins: bool,
     children: ChildrenFn,
 }
 
@@ -29,18 +32,20 @@ pub fn Tabs(
             .position(|name| asked.read().as_deref() == Some(name))
             .unwrap_or(0)
     });
+    let is_viewer = ui().is_viewer;
     let link = |(
         index,
         &Tab {
             name,
             label,
             is_offered,
+            for_admins,
             ..
         },
     ): (usize, &Tab)| {
         view! {
             <a
-                hidden=move || is_offered.is_some_and(|offered| !offered.get())
+                hidden=move || for_admins && is_viewer || is_offered.is_some_and(|offered| !offered.get())
                 href=move || href(&with_tab(&page.read(), name))
                 aria-current=move || (shown.get() == index).then_some("page")
             >

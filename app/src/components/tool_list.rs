@@ -185,7 +185,7 @@ fn ToolItem(tool: Memo<ToolRow>, names_service: bool) -> impl IntoView {
                 {move || view! { <ToolTitle tool=tool.get() names_service /> }}
                 <div class="actions tight">
                     <Show when=move || tool.read().offered>
-                        <Link icon=icons::LuPlay label=t("Try", "试用") to=playground />
+                        <Link icon=icons::LuPlay label=t("Try", "试用") to=playground for_admins=true />
                     </Show>
                     <Button
                         look=Look::Icon

@@ -200,6 +200,13 @@ type MakeRequest<T> = dyn Fn(&T, &T) -> Result<Request<Saved>, Failure>;
 /// The form's fields, or its loading or error state.
 #[component]
 pub fn FormFields(status: FormStatus, children: ChildrenFn) -> impl IntoView {
+    let children: ChildrenFn = if ui().is_viewer {
+        Arc::new(move || {
+            view! { <fieldset class="contents" disabled>{children()}</fieldset> }.into_any()
+        })
+    } else {
+        children
+    };
     view! {
         <WhenLoaded is_loaded=status.is_loaded.into() failure=status.load_failure.into() children />
     }

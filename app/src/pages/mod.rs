@@ -8,6 +8,7 @@ mod panel;
 mod playground;
 mod service;
 mod sign_in;
+mod team;
 mod tools;
 
 pub use activity::ActivityPage;
@@ -18,5 +19,6 @@ pub use not_found::{FailurePage, NotFound};
 pub use panel::PanelPage;
 pub use playground::PlaygroundPage;
 pub use service::{NewServicePage, ServicePage};
-pub use sign_in::SignInPage;
+pub use sign_in::{JoinPage, SignInPage};
+pub use team::TeamPage;
 pub use tools::ToolsPage;

@@ -189,7 +189,7 @@ fn OfferList(offers: Memo<Vec<Offer>>, query: RwSignal<String>) -> impl IntoView
                     </div>
                     <span class="hint clamp">{offer.description}</span>
                 </div>
-                <Link icon=icons::LuPlay label=t("Try", "试用") to=offer.playground />
+                <Link icon=icons::LuPlay label=t("Try", "试用") to=offer.playground for_admins=true />
             </li>
         }
     };

@@ -5,6 +5,6 @@ mod console;
 mod error;
 mod routes;
 
-pub use access::{Access, Connection, Site};
+pub use access::{Access, Connection, Site, Visitor, Who};
 pub use console::{ADDRESS_FILE, AtRevision, Console, Options, Pick, ToolQuery, Write};
 pub use routes::{App, Pages, Routes};

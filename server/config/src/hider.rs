@@ -118,7 +118,7 @@ impl Hider<'_> {
                     previous = word.text().unwrap_or_default();
                 }
             }
-            "env" | "headers" | "vendor" => self.value(node, Place::Value),
+            "env" | "headers" | "vendor" | "webhook_url" => self.value(node, Place::Value),
             "mirrors" => node
                 .children
                 .iter()

@@ -157,13 +157,19 @@ impl History<'_> {
                     Some(texts) => summary(&now.with_texts(texts), now),
                     None => vec![Code::VersionFirst.into()],
                 };
-                self.add(now, Origin::Hand, changes)
+                self.add(now, Origin::Hand, None, changes)
             }
         }
     }
 
     /// A version that cannot be stored is reported, and holds up no save.
-    pub(crate) fn add(&self, files: &Snapshot, origin: Origin, summary: Vec<Message>) -> u64 {
+    pub(crate) fn add(
+        &self,
+        files: &Snapshot,
+        origin: Origin,
+        by: Option<String>,
+        summary: Vec<Message>,
+    ) -> u64 {
         let stored = self.stored();
         let id = stored.first().map_or(1, |newest| newest.id + 1);
 
@@ -173,6 +179,7 @@ impl History<'_> {
             id,
             at: model::now_ms(),
             origin,
+            by,
             summary,
             readable: files.is_sound() && !is_lost,
         };

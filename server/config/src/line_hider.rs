@@ -23,8 +23,9 @@ const KNOWN_KEYS: [&str; 13] = [
 ];
 /// Keys of a service whose value is shown if it is one plain word.
 const PLAIN_IN_SERVICE: [&str; 3] = ["name", "transport", "command"];
-const SECRET_WORDS: [&str; 11] = [
-    "key", "token", "secret", "pass", "pwd", "pin", "code", "auth", "密码", "密钥", "令牌",
+const SECRET_WORDS: [&str; 12] = [
+    "webhook", "key", "token", "secret", "pass", "pwd", "pin", "code", "auth", "密码", "密钥",
+    "令牌",
 ];
 const LONG_QUOTES: [&str; 2] = ["\"\"\"", "'''"];
 

@@ -104,7 +104,11 @@ fn settings_text(
         return Ok(wanted.text().to_owned());
     }
     let donor = patched_text(File::Settings, &donor, &edits)?;
-    let text = transplant(wanted.text(), &donor, "keys");
+    let mut text = transplant(wanted.text(), &donor, "keys");
+    // Like a revoked key, someone who was taken off the list must not come back with an old version.
+    if !version.is_undo && !same(&intended["oidc"], &wanted.value["oidc"]) {
+        text = transplant(&text, &donor, "oidc");
+    }
     let result = wanted.followed_by(File::Settings, Some(text.clone()));
     require_meaning(File::Settings, &result, |value| same_keys(&intended, value))?;
     Ok(text)

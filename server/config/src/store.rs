@@ -16,7 +16,7 @@ use crate::revise::patched;
 use crate::scrub::Scrub;
 use crate::source::{Condition, Source, is_blank};
 use crate::stamp::{Stamps, stamp_of};
-use crate::summary::summary;
+use crate::summary::{is_only_about_keys, summary};
 use crate::{Change, DataFolder, Error, History, Paths, Snapshot};
 
 /// Some editors truncate or delete a file before they write it. An emptied file is believed only after this long.
@@ -52,6 +52,8 @@ pub struct Write {
     /// Stop just short of writing.
     pub dry_run: bool,
     pub origin: Origin,
+    /// Who makes it, for the history.
+    pub by: Option<String>,
 }
 
 impl Store {
@@ -160,8 +162,10 @@ impl Store {
         seen.snapshot = after.clone();
 
         let summary = summary(&before, &after);
-        let undo = (summary != [Code::VersionKeys.into()]).then_some(previous);
-        let version = self.history().add(&after, write.origin, summary);
+        let undo = (!is_only_about_keys(&summary)).then_some(previous);
+        let version = self
+            .history()
+            .add(&after, write.origin, write.by.clone(), summary);
         tracing::debug!(
             version,
             revision = %after.revision,

@@ -1,6 +1,6 @@
 //! What a version changed, in a line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use model::{Code, File, Message};
 use serde_json::Value;
@@ -16,6 +16,12 @@ const SERVICE_CHANGES: [Code; 5] = [
     Code::VersionEnabled,
     Code::VersionDisabled,
     Code::VersionChanged,
+];
+
+const KEY_CHANGES: [Code; 3] = [
+    Code::VersionKeyAdded,
+    Code::VersionKeyRevoked,
+    Code::VersionKeyChanged,
 ];
 
 /// All that the files say about one service.
@@ -45,12 +51,14 @@ pub fn summary(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
     if differs(File::Config, "/mcp/enable") || differs(File::Config, "/mcp/client") {
         summary.push(Code::VersionClient.into());
     }
-    if differs(File::Settings, "/keys") {
-        summary.push(Code::VersionKeys.into());
+    let [old, new] = [before, after].map(|files| &files.sources.settings.value);
+    summary.extend(changes_of_keys(&old["keys"], &new["keys"]));
+    let mut settings = Vec::new();
+    for table in differing(old, new).filter(|name| !matches!(*name, "services" | "keys")) {
+        settings.push(with_fields(table, differing(&old[table], &new[table])));
     }
-    let mut tables = general_tables(before).chain(general_tables(after));
-    if tables.any(|table| differs(File::Settings, &format!("/{table}"))) {
-        summary.push(Code::VersionSettings.into());
+    if !settings.is_empty() {
+        summary.push(Code::VersionSettingsOf.with("names", abridged(&settings)));
     }
     if summary.is_empty() {
         let is_in_our_part = |file| before.own_text(file) != after.own_text(file);
@@ -64,11 +72,61 @@ pub fn summary(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
     summary
 }
 
-/// The names of the settings' tables that belong to no service or key.
-fn general_tables(files: &Snapshot) -> impl Iterator<Item = &str> {
-    let tables = files.sources.settings.value.as_object();
-    let names = tables.into_iter().flatten().map(|(name, _)| name.as_str());
-    names.filter(|name| !matches!(*name, "services" | "keys"))
+/// A restore leaves keys alone, so such a version cannot be undone.
+pub fn is_only_about_keys(summary: &[Message]) -> bool {
+    summary
+        .iter()
+        .all(|phrase| KEY_CHANGES.contains(&phrase.code))
+}
+
+fn changes_of_keys(old: &Value, new: &Value) -> Vec<Message> {
+    let change = |name: &str| match (&old[name], &new[name]) {
+        (Value::Null, _) => (Code::VersionKeyAdded, name.to_owned()),
+        (_, Value::Null) => (Code::VersionKeyRevoked, name.to_owned()),
+        (old, new) => (
+            Code::VersionKeyChanged,
+            with_fields(name, differing(old, new)),
+        ),
+    };
+    phrases(
+        &KEY_CHANGES,
+        &differing(old, new).map(change).collect::<Vec<_>>(),
+    )
+}
+
+/// The keys whose values differ between two tables.
+fn differing<'v>(old: &'v Value, new: &'v Value) -> impl Iterator<Item = &'v str> {
+    let keys = |table: &'v Value| {
+        table
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, _)| key.as_str())
+    };
+    let all: BTreeSet<_> = keys(old).chain(keys(new)).collect();
+    all.into_iter().filter(move |key| old[key] != new[key])
+}
+
+/// Such as "search (args, env)".
+fn with_fields<'f>(name: &str, fields: impl Iterator<Item = &'f str>) -> String {
+    let fields: Vec<_> = fields.map(str::to_owned).collect();
+    if fields.is_empty() {
+        return name.to_owned();
+    }
+    format!("{name} ({})", abridged(&fields))
+}
+
+/// One for each kind of change that there is, with the names that it is about.
+fn phrases(kinds: &[Code], changes: &[(Code, String)]) -> Vec<Message> {
+    let mut phrases = Vec::new();
+    for code in kinds {
+        let of_this_kind = changes.iter().filter(|(change, _)| change == code);
+        let names: Vec<_> = of_this_kind.map(|(_, name)| name.clone()).collect();
+        if !names.is_empty() {
+            phrases.push(code.with("names", abridged(&names)));
+        }
+    }
+    phrases
 }
 
 /// Tells of a version in which a file broke, was mended, or came back whole.
@@ -100,20 +158,17 @@ fn changes_of_services(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
     let removed = old.keys().filter(|name| !new.contains_key(*name));
     let mut changes = Vec::new();
     for &name in new.keys().chain(removed) {
-        if let Some(change) = change_of_entry(old.get(name), new.get(name)) {
-            changes.push((change, name));
+        match change_of_entry(old.get(name), new.get(name)) {
+            Some(Code::VersionChanged) => {
+                let (old, new) = (&old[name], &new[name]);
+                let fields =
+                    differing(old.table, new.table).chain(differing(old.settings, new.settings));
+                changes.push((Code::VersionChanged, with_fields(name, fields)));
+            }
+            change => changes.extend(change.map(|change| (change, name.to_owned()))),
         }
     }
-
-    let mut phrases = Vec::new();
-    for code in SERVICE_CHANGES {
-        let of_this_kind = changes.iter().filter(|(change, _)| *change == code);
-        let names: Vec<_> = of_this_kind.map(|(_, name)| *name).collect();
-        if !names.is_empty() {
-            phrases.push(code.with("names", abridged(&names)));
-        }
-    }
-    phrases
+    phrases(&SERVICE_CHANGES, &changes)
 }
 
 fn change_of_entry(old: Option<&Entry<'_>>, new: Option<&Entry<'_>>) -> Option<Code> {
@@ -127,7 +182,7 @@ fn change_of_entry(old: Option<&Entry<'_>>, new: Option<&Entry<'_>>) -> Option<C
 }
 
 /// The first few names, and how many more there are.
-fn abridged(names: &[&str]) -> String {
+fn abridged(names: &[String]) -> String {
     if names.len() <= MOST_NAMES {
         return names.join(", ");
     }

@@ -25,7 +25,7 @@ impl Gateway {
         let settings = self.hub.settings();
         let refuse = |name: &str, reason: Message| {
             let result = own_error(&reason).result;
-            self.hub.refuse(name, &client.principal, reason, result)
+            self.hub.refuse(name, &caller, reason, result)
         };
         let Some(kind) = Kind::named_by(&method) else {
             let catalog = self.hub.catalog(&client.scope, &caller);

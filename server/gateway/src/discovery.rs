@@ -58,7 +58,7 @@ impl Gateway {
                 result: bundle(&searched, &found, era),
             }
         };
-        self.hub.call_own(name, &params, &caller.principal, answer)
+        self.hub.call_own(name, &params, caller, answer)
     }
 
     /// Returns positions among the catalog's tools, the best first.

@@ -13,6 +13,8 @@ pub struct Caller {
     /// Two calls have the same id only if they surely come from the same client.
     pub id: u64,
     pub principal: Principal,
+    /// This names the person behind one of the admin's calls, for the record.
+    pub person: Option<Arc<str>>,
     /// The client can answer these requests for input.
     pub abilities: Abilities,
     pub version: Version,
@@ -31,11 +33,20 @@ impl Caller {
         Self {
             id: NEXT.fetch_add(1, Relaxed),
             principal,
+            person: None,
             abilities: Abilities::empty(),
             version: Version::LATEST_LEGACY,
             session: None,
             project: None,
             log_level: None,
+        }
+    }
+
+    /// Returns its name in the record.
+    pub(crate) fn label(&self) -> Arc<str> {
+        match (&self.person, &self.principal) {
+            (Some(name), _) | (None, Principal::Key { name, .. }) => name.clone(),
+            (None, other) => other.label().into(),
         }
     }
 

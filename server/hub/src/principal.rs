@@ -33,14 +33,6 @@ impl Principal {
         }
     }
 
-    /// Like `label`, without a copy of a key's name.
-    pub(crate) fn shared_label(&self) -> Arc<str> {
-        match self {
-            Self::Key { name, .. } => name.clone(),
-            other => other.label().into(),
-        }
-    }
-
     pub fn is_admitted(&self, settings: &Settings) -> bool {
         match self {
             Self::Admin => true,

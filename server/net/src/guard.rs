@@ -4,6 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use bytes::Bytes;
 use model::{Code, Message};
 use reqwest::redirect::Policy;
 use reqwest::{Request, Response};
@@ -12,11 +13,15 @@ use tokio::time::timeout;
 use url::Url;
 
 use crate::address::{Reach, shown};
+use crate::body::read_body;
 use crate::client::{builder_for, failure};
 use crate::trust::Trust;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(8);
 const SILENT_FOR: Duration = Duration::from_secs(20);
+
+const ANSWER_WITHIN: Duration = Duration::from_secs(30);
+const MOST_SMALL_MIB: usize = 1;
 
 /// No public name ends like this.
 const LOCAL_ENDINGS: [&str; 4] = [".local", ".localhost", ".internal", ".lan"];
@@ -84,6 +89,24 @@ impl Guard {
                 .with_io_error("cause", &unknown),
             _ => failure(&url, &error).reason,
         })
+    }
+
+    /// Like `send`, for a small answer that is read whole.
+    pub async fn exchange(
+        &self,
+        request: http::Request<Vec<u8>>,
+    ) -> Result<http::Response<Bytes>, Message> {
+        let mut request = Request::try_from(request).map_err(|_| Code::UrlInvalid)?;
+        *request.timeout_mut() = Some(ANSWER_WITHIN);
+        let response = self.send(request).await?;
+        let mut answer = http::Response::new(Bytes::new());
+        *answer.status_mut() = response.status();
+        *answer.headers_mut() = response.headers().clone();
+        *answer.body_mut() = read_body(response, &Default::default()).await?;
+        if answer.body().len() > MOST_SMALL_MIB << 20 {
+            return Err(Code::MessageTooLarge.with("most", MOST_SMALL_MIB));
+        }
+        Ok(answer)
     }
 
     fn allows(&self, host: &str, addresses: &io::Result<Vec<SocketAddr>>) -> bool {

@@ -145,7 +145,10 @@ fn row(version: &Version) -> [String; 4] {
     [
         version.id.to_string(),
         time(version.at),
-        version.origin.word().into(),
+        match &version.by {
+            Some(by) => format!("{} {by}", version.origin.word()),
+            None => version.origin.word().into(),
+        },
         summary.join("; "),
     ]
 }

@@ -105,7 +105,7 @@ async fn serve(options: Options) -> Result<()> {
                 "请保持此窗口打开。关闭窗口会停止控制台及其服务。"
             )
         );
-        let link = access.one_time_link(&http::HeaderMap::new());
+        let link = access.one_time_link(api::Who::AdminToken, &http::HeaderMap::new());
         tokio::task::spawn_blocking(move || browser::show(&link, Some(&data_path)));
     }
     let gateway = Gateway::new(console.hub.clone(), access.admin_token());
@@ -115,6 +115,7 @@ async fn serve(options: Options) -> Result<()> {
         access,
         gateway: gateway.clone(),
     };
+    app.follow_other_consoles();
     #[cfg(feature = "ui")]
     let pages = crate::ui::pages(&app);
     #[cfg(not(feature = "ui"))]

@@ -79,10 +79,10 @@ async fn a_restore_keeps_the_rest_of_the_file_and_revives_no_key() {
     let expected = [
         "api version_added",
         "hand version_outside",
-        "api version_keys",
-        "api version_keys",
+        "api version_key_added",
+        "api version_key_revoked",
         "api version_removed",
-        "api version_keys",
+        "api version_key_added",
         "hand version_first",
     ];
     assert_eq!(summaries(&app).await, expected);

@@ -50,5 +50,6 @@ mod sloppy;
 mod soak;
 mod stalls;
 mod stored_secrets;
+mod team;
 mod terminal;
 mod unknown_keys;

@@ -9,9 +9,10 @@ choice!(Outcome { Ok = "ok", ToolError = "tool_error", Failed = "failed", Refuse
 
 choice!(
     /// The first five are calls, and the others events. A `request` is a call of any other method.
+    /// `admin` is what an admin did that left no version in the history.
     EntryKind {
         Tool = "tool", Prompt = "prompt", Resource = "resource", Search = "search", Request = "request",
-        Approval = "approval", SignIn = "sign_in", State = "state", Alert = "alert"
+        Approval = "approval", SignIn = "sign_in", State = "state", Alert = "alert", Admin = "admin"
     }
 );
 
@@ -27,7 +28,7 @@ impl EntryKind {
     pub fn is_event(self) -> bool {
         matches!(
             self,
-            Self::Approval | Self::SignIn | Self::State | Self::Alert
+            Self::Approval | Self::SignIn | Self::State | Self::Alert | Self::Admin
         )
     }
 }

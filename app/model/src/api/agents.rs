@@ -88,6 +88,8 @@ bodies! {
         #[serde(default)]
         pub mirrors: crate::Mirrors,
         pub activity: ActivitySettings,
+        pub alerts: crate::Alerts,
+        pub oidc: crate::Oidc,
     }
 
     pub struct KeyRow {

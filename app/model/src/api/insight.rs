@@ -17,6 +17,8 @@ bodies! {
         /// In milliseconds since 1970.
         pub at: u64,
         pub origin: Origin,
+        /// Who saved it: a person, `(admin)` for the admin token, or in a terminal the system's user.
+        pub by: Option<String>,
         pub summary: Vec<Message>,
         /// It can be restored: both files can be understood, and MaiBot's was not deleted or emptied.
         pub readable: bool,

@@ -6,6 +6,7 @@ mod clients;
 mod import;
 mod insight;
 mod routing;
+mod team;
 
 pub use activity::*;
 pub use agents::*;
@@ -14,6 +15,7 @@ pub use import::*;
 pub use insight::*;
 pub use routing::*;
 use serde::{Deserialize, Serialize};
+pub use team::*;
 
 use crate::schema::{bodies, choice};
 use crate::{ExactJson, File, Message, Problem, Transport};
@@ -201,7 +203,7 @@ bodies! {
     }
 
     pub struct SignIn {
-        /// The admin token, or the code from the sign-in link.
+        /// The admin token, a person's own token, or the code from the sign-in link.
         pub token: String,
     }
 }

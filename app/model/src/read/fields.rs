@@ -173,6 +173,16 @@ impl<'v, 'p> Fields<'v, 'p> {
         self.text(key).filter(|text: &String| !text.is_empty())
     }
 
+    pub fn url(&mut self, key: &str) -> Option<String> {
+        let url = self.filled(key)?.trim().to_owned();
+        let host = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+        if host.is_none_or(|host| host.is_empty() || host.contains(char::is_whitespace)) {
+            self.report(key, Code::UrlInvalid);
+            return None;
+        }
+        Some(url)
+    }
+
     pub fn texts<T: From<String>>(&mut self, key: &str) -> Option<Vec<T>> {
         self.get(key, Code::ExpectedTextList, |value| {
             value

@@ -4,6 +4,7 @@
 mod fields;
 mod mcp;
 mod settings;
+mod team;
 
 use serde_json::Value;
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::Fields;
+use super::{Fields, team};
 use crate::filter::names_no_service;
 use crate::{
     ActivitySettings, CatalogSettings, ClientKey, Code, Discovery, File, Gateway, Group,
@@ -41,16 +41,20 @@ pub fn file(file: &Value, services: &[Service<Secret>], problems: &mut Vec<Probl
         }),
         mirrors: side_table(&mut fields, "mirrors", &mut may_limit_all, |table| {
             Mirrors {
-                npm: mirror(table, "npm"),
-                python: mirror(table, "python"),
+                npm: table.url("npm"),
+                python: table.url("python"),
             }
         }),
         activity: side_table(&mut fields, "activity", &mut may_limit_all, activity),
+        alerts: side_table(&mut fields, "alerts", &mut may_limit_all, team::alerts),
+        oidc: side_table(&mut fields, "oidc", &mut may_limit_all, team::oidc),
         keys: fields.table("keys", |keys| named(keys, key)),
         ..Settings::default()
     };
     let names = fields.table("services", |tables| tables.keys());
     settings.unreadable = !fields.refuse_unknown().is_empty() || may_limit_all;
+    let is_about_oidc = |problem: &Problem| problem.path.starts_with("oidc.");
+    settings.offers_oidc = settings.oidc.issuer.is_some() && !problems.iter().any(is_about_oidc);
     let is_about_sampling = |problem: &Problem| problem.path.starts_with("sampling.");
     if problems
         .iter()
@@ -230,16 +234,6 @@ fn side_table<T>(
     })
 }
 
-fn mirror(table: &mut Fields<'_, '_>, key: &str) -> Option<String> {
-    let url = table.filled(key)?.trim().to_owned();
-    let host = url.strip_prefix("https://").or(url.strip_prefix("http://"));
-    if host.is_none_or(|host| host.is_empty() || host.contains(char::is_whitespace)) {
-        table.report(key, Code::UrlInvalid);
-        return None;
-    }
-    Some(url)
-}
-
 fn sounds_like_limit(key: &str) -> bool {
     let words =
         "allow deny block disable include exclude tool group service pin only sandbox expire";
@@ -269,6 +263,7 @@ fn gateway(table: &mut Fields<'_, '_>) -> Gateway {
         reserved_tools: table.texts("reserved_tools").unwrap_or_default(),
         allow_anonymous: table.switch("allow_anonymous", false),
         project_folders: table.texts("project_folders").unwrap_or_default(),
+        access_token_seconds: table.count("access_token_seconds", 24 * 3600),
     }
 }
 

@@ -91,6 +91,7 @@ pub fn kind_label(kind: EntryKind) -> &'static str {
         EntryKind::Approval => t("Approval", "批准"),
         EntryKind::SignIn => t("Sign-in", "登录"),
         EntryKind::State => t("State", "状态"),
+        EntryKind::Admin => t("Admin action", "管理操作"),
         EntryKind::Alert => t("Alert", "告警"),
     }
 }

@@ -90,6 +90,7 @@ fn VersionRow(version: Version, present: Signal<Option<u64>>, job: Job) -> impl 
         id,
         at,
         origin,
+        by,
         summary,
         readable,
     } = version;
@@ -104,6 +105,7 @@ fn VersionRow(version: Version, present: Signal<Option<u64>>, job: Job) -> impl 
         Origin::Terminal => t("In a terminal", "终端"),
         Origin::Hand => t("Outside the console", "控制台之外"),
     };
+    let by = by.map(|name| format!(" · {name}")).unwrap_or_default();
     let title = summary.clone();
     let show_changes = move || job.start(show_changes(id, title.clone()));
     let restore = move || {
@@ -117,7 +119,7 @@ fn VersionRow(version: Version, present: Signal<Option<u64>>, job: Job) -> impl 
         <li class="row tall">
             <div class="tool">
                 <span class="label">{summary}</span>
-                <Hint text=format!("#{id} · {} · {origin}", clock_time(at)) />
+                <Hint text=format!("#{id} · {} · {origin}{by}", clock_time(at)) />
             </div>
             <div class="actions">
                 <Show when=move || is_present.get()>
@@ -126,7 +128,7 @@ fn VersionRow(version: Version, present: Signal<Option<u64>>, job: Job) -> impl 
                 <Show when=move || readable && !is_present.get()>
                     <Button label=t("Restore", "恢复") on_click=restore />
                 </Show>
-                <Button label=t("Changes", "查看差异") on_click=show_changes />
+                <Button label=t("Changes", "查看差异") on_click=show_changes for_viewers=true />
             </div>
         </li>
     }

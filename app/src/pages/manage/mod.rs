@@ -49,19 +49,20 @@ pub fn ManagePage() -> impl IntoView {
                 icon=icons::LuPlus
                 label=t("Add service", "添加服务")
                 to=NEW_SERVICE
+                for_admins=true
             />
         </PageHeader>
         <Tabs label=title page=MANAGE>
             <Tab slot label=t("Installed", "已安装")>
                 <InstalledTab />
             </Tab>
-            <Tab slot name="explore" label=t("Explore", "发现")>
+            <Tab slot name="explore" label=t("Explore", "发现") for_admins=true>
                 <ExploreTab />
             </Tab>
-            <Tab slot name="import" label=t("Import", "导入")>
+            <Tab slot name="import" label=t("Import", "导入") for_admins=true>
                 <ImportTab />
             </Tab>
-            <Tab slot name="export" label=t("Export", "导出")>
+            <Tab slot name="export" label=t("Export", "导出") for_admins=true>
                 <ExportTab />
             </Tab>
             <Tab slot name="settings" label=t("Settings", "设置")>

@@ -1,32 +1,37 @@
-//! Who is the admin: the token, the sign-in link, and the session cookie.
+//! Who is asking: by a token, a key, a sign-in link or a cookie.
 
 mod compare;
 mod connection;
+mod cookies;
 mod links;
+mod oidc;
+mod people;
 mod sessions;
+mod sign_in;
 mod site;
+mod team;
 
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::sync::OnceLock;
+use std::time::Instant;
 
 use budget::Account;
 use config::DataFolder;
 pub use connection::Connection;
-use cookie::{Cookie, SameSite};
 use http::HeaderMap;
-use http::header::{AUTHORIZATION, COOKIE};
+use http::header::AUTHORIZATION;
 use hub::Principal;
-use model::api::Failure;
+use model::api::{Failure, Person, Role};
 use model::{Code, Message, Secret, Settings};
+pub use oidc::Callback;
+use parking_lot::Mutex;
+pub use sessions::Device;
 pub use site::Site;
+pub use team::Who;
 
 use self::compare::equal;
 use self::links::Links;
-use self::sessions::{SESSION_SECONDS, Sessions};
-use crate::error::internal;
-
-/// The link is printed, so it ends up in logs. It stops working this long after it was first opened.
-const LINK_GRACE: Duration = Duration::from_secs(10 * 60);
+use self::oidc::Provider;
+use self::sessions::Sessions;
 
 /// Wrong tokens are not counted, since a limit on them would let anyone lock the admin out. The
 /// token's length alone must make guessing hopeless.
@@ -35,12 +40,24 @@ const SHORTEST_TOKEN: usize = 20;
 pub struct Access {
     pub site: Site,
     /// The pages and the API have their own, so that agents with the admin token cannot crowd them out.
-    pub(crate) account: Account,
+    admins: Account,
+    viewers: Account,
     token: Secret,
     link_code: String,
     link_opened: OnceLock<Instant>,
     links: Links,
-    sessions: Arc<Sessions>,
+    sessions: Sessions,
+    provider: Provider,
+    last_refusal: Mutex<Option<Instant>>,
+}
+
+/// Someone who may use the pages and the API.
+#[derive(Clone)]
+pub struct Visitor {
+    pub person: Person,
+    pub who: Who,
+    /// The id of their sign-in, if they came with a cookie.
+    pub sign_in: Option<String>,
 }
 
 impl Access {
@@ -63,8 +80,11 @@ impl Access {
             .map_err(|error| config::unwritable(&data.path(""), &error))?;
         Ok(Self {
             site,
-            account: Account::default(),
-            sessions: Arc::new(sessions),
+            admins: Account::default(),
+            viewers: Account::default(),
+            sessions,
+            provider: Provider::default(),
+            last_refusal: Mutex::default(),
             token,
             link_code: hub::random_token(),
             link_opened: OnceLock::new(),
@@ -85,28 +105,50 @@ impl Access {
         Ok(())
     }
 
+    pub(crate) fn account_of(&self, role: Role) -> &Account {
+        match role {
+            Role::Admin => &self.admins,
+            Role::Viewer => &self.viewers,
+        }
+    }
+
     pub fn admin_token(&self) -> &Secret {
         &self.token
     }
 
-    /// The code is in the fragment, which browsers send to no server or proxy.
-    pub fn sign_in_link(&self) -> String {
-        let url = self.site.url(&HeaderMap::new());
-        format!("{url}/login#{}", self.link_code)
+    pub(crate) fn visitor(
+        &self,
+        headers: &HeaderMap,
+        settings: &Settings,
+    ) -> Result<Visitor, Failure> {
+        let team = self.sessions.team.get();
+        let visitor = |sign_in, who| {
+            let person = team.person(&who, settings)?;
+            Some(Visitor {
+                person,
+                who,
+                sign_in,
+            })
+        };
+        let (visitor, refusal) = match bearer(headers) {
+            Some(token) => (
+                self.owner_of(token).and_then(|who| visitor(None, who)),
+                Code::WrongToken,
+            ),
+            None => {
+                let mut sign_ins = self.sign_ins(headers).into_iter();
+                (
+                    sign_ins.find_map(|(id, who)| visitor(Some(id), who)),
+                    Code::SignInRequired,
+                )
+            }
+        };
+        visitor.ok_or_else(|| Failure::new(401, refusal))
     }
 
-    /// A link that works once, for the address that this request used.
-    pub fn one_time_link(&self, headers: &HeaderMap) -> String {
-        let code = self.links.issue(Instant::now());
-        format!("{}/login#{code}", self.site.url(headers))
-    }
-
-    pub fn require_admin(&self, headers: &HeaderMap) -> Result<(), Failure> {
-        match bearer(headers) {
-            Some(token) => self.check_token(token),
-            None if !self.sign_ins(headers).is_empty() => Ok(()),
-            None => Err(Failure::new(401, Code::SignInRequired)),
-        }
+    /// Takes in what another console that shares the data folder has stored. It blocks.
+    pub(crate) fn refresh(&self) {
+        self.sessions.refresh();
     }
 
     /// Who is calling `/mcp`. A cookie does not count there.
@@ -128,72 +170,17 @@ impl Access {
             }
             return Ok(key);
         }
-        self.check_token(token).map_err(|_| unknown())?;
+        if !equal(token, self.token.expose()) {
+            return Err(unknown());
+        }
         Ok(Principal::Admin)
     }
 
-    fn check_token(&self, token: &str) -> Result<(), Failure> {
-        if !equal(token, self.token.expose()) {
-            return Err(Failure::new(401, Code::WrongToken));
+    fn owner_of(&self, token: &str) -> Option<Who> {
+        if equal(token, self.token.expose()) {
+            return Some(Who::AdminToken);
         }
-        Ok(())
-    }
-
-    /// Returns the cookie to set.
-    pub fn sign_in(&self, token: &str) -> Result<String, Failure> {
-        let by_link = equal(token, &self.link_code)
-            && self.link_opened.get_or_init(Instant::now).elapsed() < LINK_GRACE;
-        if !by_link && !self.links.redeem(token, Instant::now()) {
-            self.check_token(token.trim())?;
-        }
-        Ok(self.cookie(&self.sessions.begin(), SESSION_SECONDS))
-    }
-
-    /// Ends the request's sign-in for good. Returns the cookie that clears it from the browser.
-    pub async fn sign_out(&self, headers: &HeaderMap) -> Result<String, Failure> {
-        let ids = self.sign_ins(headers);
-        if !ids.is_empty() {
-            let sessions = self.sessions.clone();
-            let ended = tokio::task::spawn_blocking(move || sessions.end(ids))
-                .await
-                .map_err(internal)?;
-            ended.map_err(|reason| Failure::new(500, reason))?;
-        }
-        Ok(self.cookie("", 0))
-    }
-
-    /// The ids of the sign-ins that a request's cookies prove. A browser may hold several under one name.
-    fn sign_ins(&self, headers: &HeaderMap) -> Vec<String> {
-        let name = self.cookie_name();
-        let lines = headers
-            .get_all(COOKIE)
-            .iter()
-            .map(|line| String::from_utf8_lossy(line.as_bytes()));
-        let cookies = lines
-            .flat_map(Cookie::split_parse)
-            .flatten()
-            .filter(|cookie| cookie.name() == name);
-        cookies
-            .filter_map(|cookie| self.sessions.verify(cookie.value()).map(str::to_owned))
-            .collect()
-    }
-
-    fn cookie(&self, value: &str, seconds: u64) -> String {
-        Cookie::build((self.cookie_name(), value))
-            .http_only(true)
-            .same_site(SameSite::Lax)
-            .secure(self.site.is_secure())
-            .path(format!("{}/", self.site.base()))
-            .max_age(cookie::time::Duration::seconds(seconds as i64))
-            .to_string()
-    }
-
-    /// Browsers share cookies between ports, and two consoles on one host would sign each other out.
-    fn cookie_name(&self) -> String {
-        let public_url = self.site.public_url.as_ref();
-        let public_port = public_url.and_then(url::Url::port_or_known_default);
-        let port = public_port.unwrap_or(self.site.listen.port());
-        format!("mcp_console_{port}")
+        self.sessions.team.get().owner_of(token)
     }
 }
 

@@ -11,8 +11,14 @@ use super::pending::Trials;
 use crate::error::{bad_request, internal};
 
 impl Console {
-    /// Dropping the future cancels the call.
-    pub async fn call(&self, id: &str, method: Method, params: Object) -> Result<Json, Failure> {
+    /// Dropping the future cancels the call. The record has a person in brackets, like `(admin)`.
+    pub async fn call(
+        &self,
+        id: &str,
+        method: Method,
+        params: Object,
+        person: Option<&str>,
+    ) -> Result<Json, Failure> {
         let Some(kind) = Kind::named_by(&method) else {
             return Err(bad_request(
                 "`method` must be tools/call, prompts/get or resources/read",
@@ -20,7 +26,10 @@ impl Console {
         };
         let meta = Object::default().with("progressToken", Json::of(id));
         let params = params.with("_meta", meta.to_json());
-        let caller = Caller::new(Principal::Admin);
+        let caller = Caller {
+            person: person.map(|name| format!("({name})").into()),
+            ..Caller::new(Principal::Admin)
+        };
         let name = params.text(kind.key()).unwrap_or_default();
         let catalog = self
             .hub

@@ -91,6 +91,7 @@ impl Console {
         {
             *url = self.masked(url, Place::Url);
         }
+        let mask = |secret: &str| self.masked(secret, Place::Value);
         let form = SettingsForm {
             gateway: settings.gateway.clone(),
             discovery: settings.discovery.clone(),
@@ -98,6 +99,8 @@ impl Console {
             catalog,
             mirrors,
             activity: settings.activity.clone(),
+            alerts: settings.alerts.with_secrets(|secret| mask(secret.expose())),
+            oidc: settings.oidc.masked(mask),
         };
         AtRevision::new(form, &now)
     }

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use model::api::{ServiceRow, ServiceState, State};
+use model::api::{Role, ServiceRow, ServiceState, State};
 use model::{Code, Config, File, Settings, literal_pattern};
 use protocol::Kind;
 
@@ -24,18 +24,20 @@ impl Console {
             return polled.clone();
         }
         let state = self.gather(&files);
-        let json = Bytes::from(serde_json::to_vec(&state).expect("the state has string keys"));
-        let mut hash = DefaultHasher::new();
-        json.hash(&mut hash);
-        let etag = format!("\"{:016x}\"", hash.finish());
-        cached
-            .insert(Arc::new(Polled {
-                state,
-                json,
-                etag,
-                made_from: (files, generation),
-            }))
-            .clone()
+        cached.insert(polled(state, (files, generation))).clone()
+    }
+
+    /// A service's question, and its link, are for whoever may answer it.
+    pub fn state_for(&self, role: Role) -> Arc<Polled> {
+        let whole = self.state();
+        if role == Role::Admin || whole.state.questions.is_empty() {
+            return whole;
+        }
+        let state = State {
+            questions: Vec::new(),
+            ..whole.state.clone()
+        };
+        polled(state, whole.made_from.clone())
     }
 
     fn gather(&self, files: &Files) -> State {
@@ -150,6 +152,19 @@ impl Console {
         }
         row
     }
+}
+
+fn polled(state: State, made_from: (Arc<Files>, u64)) -> Arc<Polled> {
+    let json = Bytes::from(serde_json::to_vec(&state).expect("the state has string keys"));
+    let mut hash = DefaultHasher::new();
+    json.hash(&mut hash);
+    let etag = format!("\"{:016x}\"", hash.finish());
+    Arc::new(Polled {
+        state,
+        json,
+        etag,
+        made_from,
+    })
 }
 
 /// A misspelt tool would be left without the limit that was meant for it.

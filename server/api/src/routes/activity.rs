@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use futures::{StreamExt, stream};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use model::api::{Activity, Costs, EntryKind, Failure, Outcome, Span, Sparklines};
+use model::api::{Activity, Costs, EntryKind, Failure, Outcome, Role, Span, Sparklines};
 use model::{Choice, Code, File, Language, Message, now_ms};
 use record::{Filter, Period, Record};
 use serde::Deserialize;
@@ -15,6 +15,7 @@ use utoipa::IntoParams;
 use super::extract::Params;
 use super::{App, csv};
 use crate::Console;
+use crate::Visitor;
 use crate::error::{Reply, invalid_field};
 
 const SPARKLINE_MINUTES: usize = 20;
@@ -61,6 +62,7 @@ pub struct ExportParams {
 #[utoipa::path(get, path = "/api/v1/activity", params(FilterParams, PageParams), responses((status = 200, body = Activity)))]
 pub async fn get_activity(
     State(app): State<App>,
+    visitor: Visitor,
     Params(filter): Params<FilterParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<Json<Activity>> {
@@ -68,7 +70,14 @@ pub async fn get_activity(
     let before = page.before.unwrap_or(u64::MAX);
     let most = page.limit.unwrap_or(100).min(MOST_ROWS);
     let read = move |record: &Record| record.activity(&filter, period, before, most);
-    Ok(Json(from_record(&app, read).await?))
+    let mut activity = from_record(&app, read).await?;
+    if visitor.person.role == Role::Viewer {
+        for call in &mut activity.calls {
+            call.arguments = None;
+            call.result = None;
+        }
+    }
+    Ok(Json(activity))
 }
 
 /// Every call or event that passes the filter, newest first, without arguments or results.

@@ -1,17 +1,21 @@
 //! Request parts, with refusals in the API's one error format.
 
+use std::convert::Infallible;
+use std::sync::Arc;
+
 use axum::extract::{FromRequestParts, Path, Query};
 use http::Method;
-use http::header::{AUTHORIZATION, IF_MATCH};
+use http::header::{AUTHORIZATION, IF_MATCH, USER_AGENT};
 use http::request::Parts;
-use model::Address;
-use model::api::Origin;
+use model::api::{Failure, Origin};
+use model::{Address, Code};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use utoipa::IntoParams;
 
+use crate::access::Device;
 use crate::error::{ApiError, bad_request};
-use crate::{Pick, Write};
+use crate::{Connection, Pick, Visitor, Write};
 
 pub struct Params<T>(pub T);
 
@@ -32,6 +36,33 @@ pub struct WriteParams {
     dry_run: bool,
 }
 
+impl<S: Send + Sync> FromRequestParts<S> for Visitor {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+        let unknown = || Failure::new(401, Code::SignInRequired).into();
+        parts.extensions.get().cloned().ok_or_else(unknown)
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Device {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        let connection = parts.extensions.get::<Arc<Connection>>();
+        let browser = parts
+            .headers
+            .get(USER_AGENT)
+            .and_then(|value| value.to_str().ok());
+        Ok(Self {
+            address: connection
+                .map(|one| one.peer.ip().to_string())
+                .unwrap_or_default(),
+            browser: browser.unwrap_or_default().chars().take(200).collect(),
+        })
+    }
+}
+
 pub struct Writing(pub Write);
 
 impl<S: Send + Sync> FromRequestParts<S> for Writing {
@@ -44,7 +75,9 @@ impl<S: Send + Sync> FromRequestParts<S> for Writing {
         } else {
             Origin::Browser
         };
+        let visitor = Visitor::from_request_parts(parts, state).await?;
         Ok(Self(Write {
+            by: Some(visitor.person.name),
             revision: revision(parts),
             dry_run,
             origin,
@@ -94,4 +127,12 @@ fn revision(parts: &Parts) -> Option<String> {
     let sent = String::from_utf8_lossy(parts.headers.get(IF_MATCH)?.as_bytes());
     let revision = sent.trim().trim_start_matches("W/").trim_matches('"');
     (revision != "*").then(|| revision.to_owned())
+}
+
+/// A browser takes `//host` and `/\host` for another site.
+pub fn is_own_path(path: &str) -> bool {
+    let is_plain = path
+        .bytes()
+        .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    is_plain && path.starts_with('/') && !path.starts_with("//")
 }

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Request, State};
+use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
-use http::HeaderValue;
 use http::header::{
     ACCEPT, CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
-use model::api::Failure;
+use http::{HeaderValue, Method};
+use model::Code;
+use model::api::{Failure, Role};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tower::ServiceExt;
 
@@ -39,24 +40,42 @@ pub async fn check_site(State(app): State<App>, request: Request, next: Next) ->
     Ok(response)
 }
 
-pub async fn require_admin(
+/// Of the routes that only read, these are not for viewers.
+const READS_FOR_ADMINS: [&str; 5] = [
+    "/api/v1/waiting-calls/{id}",
+    "/api/v1/calls/{id}",
+    "/api/v1/people",
+    "/api/v1/sign-ins",
+    "/api/v1/consent",
+];
+
+/// A viewer may read and sign out. Any other route, a new one too, needs an admin.
+pub async fn require_role(
     State(app): State<App>,
-    request: Request,
+    route: MatchedPath,
+    mut request: Request,
     next: Next,
 ) -> Reply<Response> {
-    admit(&app, &request)?;
+    let is_for_viewers = match *request.method() {
+        Method::GET | Method::HEAD => !READS_FOR_ADMINS.contains(&route.as_str()),
+        Method::DELETE => route.as_str() == "/api/v1/session",
+        _ => false,
+    };
+    if admit(&app, &mut request)? == Role::Viewer && !is_for_viewers {
+        return Err(Failure::new(403, Code::ViewerRefused).into());
+    }
     Ok(next.run(request).await)
 }
 
-/// Like `require_admin`, but a visitor is led to the sign-in page, and from there back.
-pub async fn require_admin_on_page(
+/// A stranger is led to the sign-in page, and from there back.
+pub async fn require_sign_in(
     State(app): State<App>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Reply<Response> {
-    match admit(&app, &request) {
-        Ok(()) => Ok(next.run(request).await),
-        Err(failure) if failure.reason.code == model::Code::SignInRequired => {
+    match admit(&app, &mut request) {
+        Ok(_) => Ok(next.run(request).await),
+        Err(failure) if failure.reason.code == Code::SignInRequired => {
             let page = request
                 .uri()
                 .path_and_query()
@@ -69,12 +88,17 @@ pub async fn require_admin_on_page(
     }
 }
 
-fn admit(app: &App, request: &Request) -> Result<(), Failure> {
-    app.access.require_admin(request.headers())?;
-    match request.extensions().get::<Arc<Connection>>() {
-        Some(connection) => connection.count_against(&app.access.account),
-        None => Ok(()),
+/// Afterwards the request has its `Visitor`.
+fn admit(app: &App, request: &mut Request) -> Result<Role, Failure> {
+    let settings = app.console.hub.settings();
+    let visitor = app.access.visitor(request.headers(), &settings)?;
+    let role = visitor.person.role;
+    if let Some(connection) = request.extensions().get::<Arc<Connection>>() {
+        connection.count_against(app.access.account_of(role))?;
     }
+    request.extensions_mut().insert(visitor.person.clone());
+    request.extensions_mut().insert(visitor);
+    Ok(role)
 }
 
 /// Someone who follows a wrong address, or comes back late from signing in to a service, should not be shown JSON.

@@ -3,14 +3,15 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::IntoResponse;
-use model::File;
 use model::api::{FileDiff, FileText, History, Saved};
+use model::{Code, File};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::app::{App, at_revision};
 use super::body::Body;
 use super::extract::{Params, WriteParams, Writing};
+use crate::Visitor;
 use crate::error::{Reply, bad_request};
 
 #[derive(Deserialize, IntoParams)]
@@ -62,11 +63,13 @@ pub async fn get_text(
 #[utoipa::path(post, path = "/api/v1/toml/reveal", params(FileParams), responses((status = 200, body = FileText)))]
 pub async fn reveal_text(
     State(app): State<App>,
+    visitor: Visitor,
     Params(params): Params<FileParams>,
     Writing(write): Writing,
 ) -> Reply<impl IntoResponse> {
     let file = params.file.unwrap_or(File::Config);
     let text = app.console.revealed_text(file, write.revision).await?;
+    app.note(&visitor, Code::EventRevealed);
     Ok(at_revision(text))
 }
 

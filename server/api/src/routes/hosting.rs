@@ -2,24 +2,28 @@ use axum::Json;
 use axum::extract::{Path, RawQuery, State};
 use axum::response::Redirect;
 use http::{HeaderMap, StatusCode};
+use model::Code;
 use model::api::{Answer, SignInPage};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::App;
 use super::body::Body;
-use super::extract::{Params, PickParams};
+use super::extract::{Params, PickParams, is_own_path};
 use crate::Pick;
+use crate::Visitor;
 use crate::error::Reply;
 
 /// Answers one of the state's `questions`. Content that does not fit its schema is 422, and leaves it waiting.
 #[utoipa::path(post, path = "/api/v1/questions/{id}", params(("id" = String, Path)), request_body = Answer, responses((status = 204)))]
 pub async fn answer_question(
     State(app): State<App>,
+    visitor: Visitor,
     Path(id): Path<String>,
     Body(answer): Body<Answer>,
 ) -> Reply<StatusCode> {
     app.console.host.questions.answer(&id, answer).await?;
+    app.note(&visitor, Code::EventAnswered);
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -34,10 +38,13 @@ pub struct SignInParams {
 #[utoipa::path(post, path = "/api/v1/services/{name}/sign-in", params(("name" = String, Path), PickParams, SignInParams), responses((status = 200, body = SignInPage)))]
 pub async fn start_sign_in(
     State(app): State<App>,
+    visitor: Visitor,
     pick: Pick,
     Params(params): Params<SignInParams>,
     headers: HeaderMap,
 ) -> Reply<Json<SignInPage>> {
+    let service = app.console.running(&pick)?;
+    app.note_about(&service.name, &visitor, Code::EventServiceSignIn);
     let site = &app.access.site;
     let redirect_uri = format!("{}/oauth/callback", site.url(&headers));
     let own_page = params.return_to.filter(|path| is_own_path(path));
@@ -49,18 +56,16 @@ pub async fn start_sign_in(
     ))
 }
 
-/// A browser takes `//host` and `/\host` for another site.
-fn is_own_path(path: &str) -> bool {
-    let is_plain = path
-        .bytes()
-        .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    is_plain && path.starts_with('/') && !path.starts_with("//")
-}
-
 /// Removes a service's stored tokens.
 #[utoipa::path(delete, path = "/api/v1/services/{name}/sign-in", params(("name" = String, Path), PickParams), responses((status = 204)))]
-pub async fn remove_sign_in(State(app): State<App>, pick: Pick) -> Reply<StatusCode> {
-    app.console.running(&pick)?.sign_out().await;
+pub async fn remove_sign_in(
+    State(app): State<App>,
+    visitor: Visitor,
+    pick: Pick,
+) -> Reply<StatusCode> {
+    let service = app.console.running(&pick)?;
+    service.sign_out().await;
+    app.note_about(&service.name, &visitor, Code::EventServiceSignOut);
     Ok(StatusCode::NO_CONTENT)
 }
 

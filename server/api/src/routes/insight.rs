@@ -15,6 +15,7 @@ use super::App;
 use super::body::Body;
 use super::extract::{Params, PickParams};
 use crate::Pick;
+use crate::Visitor;
 use crate::console::insight;
 use crate::error::Reply;
 
@@ -71,6 +72,7 @@ pub async fn list_tool_changes(State(app): State<App>, pick: Pick) -> Reply<Json
 #[utoipa::path(post, path = "/api/v1/services/{name}/changes", params(("name" = String, Path), PickParams), request_body = Approval, responses((status = 204)))]
 pub async fn approve_tool_changes(
     State(app): State<App>,
+    visitor: Visitor,
     pick: Pick,
     Body(body): Body<Approval>,
 ) -> Reply<StatusCode> {
@@ -78,7 +80,7 @@ pub async fn approve_tool_changes(
     if !app
         .console
         .hub
-        .approve(&service, &body.fingerprints, Principal::Admin.label())
+        .approve(&service, &body.fingerprints, &visitor.person.name)
         .await
     {
         return Err(Failure::new(409, Code::ToolChangedAgain).into());

@@ -19,6 +19,7 @@ mod routing;
 mod secrets;
 mod services;
 mod session;
+mod team;
 mod waiting;
 
 use std::sync::{Arc, LazyLock};
@@ -53,7 +54,7 @@ pub struct Routes {
 /// What a browser is shown. A build without pages has the default, which is none.
 #[derive(Default)]
 pub struct Pages {
-    /// These pages need a signed-in admin.
+    /// These pages need a sign-in.
     pub guarded: Router,
     /// The sign-in page and the assets.
     pub public: Router,
@@ -105,17 +106,19 @@ fn router(app: &App, pages: Pages) -> Router {
         Redirect::to(&format!("{}/plugins", app.access.site.base()))
     });
     let refuse = |status| async move { ApiError::from(Failure::new(status, Code::NotFound)) };
-    let require_admin_on_page = from_fn_with_state(app.clone(), guard::require_admin_on_page);
+    let require_sign_in = from_fn_with_state(app.clone(), guard::require_sign_in);
     let show_failures = from_fn_with_state(pages.failure, guard::show_failures_as_pages);
     admin
         .route_layer(from_fn_with_state(&DOCUMENT, openapi::check_query))
-        .route_layer(from_fn_with_state(app.clone(), guard::require_admin))
+        .route_layer(from_fn_with_state(app.clone(), guard::require_role))
         .merge(open_routes())
         .route("/metrics", get(insight::get_metrics))
+        .route("/login/oidc", get(session::go_to_provider))
+        .route("/login/oidc/callback", get(session::return_from_provider))
         .route("/", to_panel.clone())
         .route("/mcp-settings", to_panel)
         .with_state(app.clone())
-        .merge(pages.guarded.layer(require_admin_on_page))
+        .merge(pages.guarded.layer(require_sign_in))
         .merge(pages.public)
         .fallback(move || refuse(404))
         .method_not_allowed_fallback(move || refuse(405))
@@ -128,13 +131,19 @@ fn open_routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(session::get_health))
         .routes(routes!(session::sign_in))
+        .routes(routes!(session::join))
         .routes(routes!(hosting::finish_sign_in))
 }
 
 fn admin_routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(get_openapi))
-        .routes(routes!(session::sign_out))
+        .routes(routes!(session::get_own_person, session::sign_out))
+        .routes(routes!(team::list_people, team::invite))
+        .routes(routes!(team::set_role, team::remove_person))
+        .routes(routes!(team::invite_again))
+        .routes(routes!(team::list_sign_ins))
+        .routes(routes!(team::end_sign_in))
         .routes(routes!(session::create_link))
         .routes(routes!(services::get_state))
         .routes(routes!(services::add_service))

@@ -8,11 +8,13 @@ use protocol::{Era, Incoming, Kind};
 use super::App;
 use super::body::RawBody;
 use crate::error::{Reply, bad_request};
+use crate::{Visitor, Who};
 
 /// Runs `{method, params}` as an agent would, and answers with the service's result as it is. Hanging up cancels.
 #[utoipa::path(post, path = "/api/v1/calls/{id}", params(("id" = String, Path, description = "Any text, to ask for progress by")), request_body = Object, responses((status = 200, body = Object)))]
 pub async fn run_call(
     State(app): State<App>,
+    visitor: Visitor,
     Path(id): Path<String>,
     RawBody(body): RawBody,
 ) -> Reply<impl IntoResponse> {
@@ -21,7 +23,8 @@ pub async fn run_call(
     else {
         return Err(bad_request("the body must have `method`, and `params` as an object").into());
     };
-    Ok(raw(app.console.call(&id, method, params).await?))
+    let person = (visitor.who != Who::AdminToken).then_some(&*visitor.person.name);
+    Ok(raw(app.console.call(&id, method, params, person).await?))
 }
 
 /// The last progress that this call has reported, or null.

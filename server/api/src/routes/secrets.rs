@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use http::StatusCode;
+use model::Code;
 use model::api::{NewSecret, SecretMove, SecretMoved, SecretRow};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -11,6 +12,7 @@ use super::app::App;
 use super::body::Body;
 use super::extract::{Params, PickParams, WriteParams, Writing};
 use crate::Pick;
+use crate::Visitor;
 use crate::error::Reply;
 
 #[derive(Deserialize, IntoParams)]
@@ -30,10 +32,12 @@ pub async fn list_secrets(State(app): State<App>) -> Reply<Json<Vec<SecretRow>>>
 #[utoipa::path(put, path = "/api/v1/secrets/{name}", params(("name" = String, Path)), request_body = NewSecret, responses((status = 204)))]
 pub async fn set_secret(
     State(app): State<App>,
+    visitor: Visitor,
     Path(name): Path<String>,
     Body(secret): Body<NewSecret>,
 ) -> Reply<StatusCode> {
     app.console.set_secret(&name, secret).await?;
+    app.note(&visitor, Code::EventSecretSet.with("name", name));
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -41,12 +45,14 @@ pub async fn set_secret(
 #[utoipa::path(delete, path = "/api/v1/secrets/{name}", params(("name" = String, Path), OwnerParams), responses((status = 204)))]
 pub async fn remove_secret(
     State(app): State<App>,
+    visitor: Visitor,
     Path(name): Path<String>,
     Params(owner): Params<OwnerParams>,
 ) -> Reply<StatusCode> {
     app.console
         .remove_secret(&name, owner.key.as_deref())
         .await?;
+    app.note(&visitor, Code::EventSecretRemoved.with("name", name));
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -5,9 +5,9 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use http::{HeaderMap, StatusCode};
-use model::Service;
 use model::api::{self, Position, Saved, TestResult};
 use model::forms::{ClientForm, ServiceForm};
+use model::{Code, Service};
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::IntoParams;
@@ -16,12 +16,13 @@ use super::app::{App, at_revision};
 use super::body::Body;
 use super::extract::{Params, PickParams, WriteParams, Writing};
 use crate::Pick;
+use crate::Visitor;
 use crate::error::{Reply, internal};
 
 /// Every service in file order, with its state.
 #[utoipa::path(get, path = "/api/v1/state", responses((status = 200, body = api::State), (status = 304)))]
-pub async fn get_state(State(app): State<App>, headers: HeaderMap) -> Response {
-    let polled = app.console.state();
+pub async fn get_state(State(app): State<App>, visitor: Visitor, headers: HeaderMap) -> Response {
+    let polled = app.console.state_for(visitor.person.role);
     let etag = [(ETAG, polled.etag.clone())];
     // A proxy that compresses turns the tag into a weak one.
     let seen = headers
@@ -104,6 +105,7 @@ pub async fn move_service(
 #[utoipa::path(post, path = "/api/v1/services/{name}/reveal", params(("name" = String, Path), PickParams), responses((status = 200, body = ServiceForm)))]
 pub async fn reveal_service(
     State(app): State<App>,
+    visitor: Visitor,
     pick: Pick,
     Writing(write): Writing,
 ) -> Reply<impl IntoResponse> {
@@ -114,13 +116,24 @@ pub async fn reveal_service(
     {
         return Err(config::Error::Stale.into());
     }
+    app.note_about(
+        form.body["name"].as_str().unwrap_or_default(),
+        &visitor,
+        Code::EventRevealed,
+    );
     Ok(at_revision(form))
 }
 
 /// Connects again now.
 #[utoipa::path(post, path = "/api/v1/services/{name}/restart", params(("name" = String, Path), PickParams), responses((status = 204)))]
-pub async fn restart_service(State(app): State<App>, pick: Pick) -> Reply<StatusCode> {
-    app.console.running(&pick)?.restart();
+pub async fn restart_service(
+    State(app): State<App>,
+    visitor: Visitor,
+    pick: Pick,
+) -> Reply<StatusCode> {
+    let service = app.console.running(&pick)?;
+    app.note_about(&service.name, &visitor, Code::EventRestarted);
+    service.restart();
     Ok(StatusCode::NO_CONTENT)
 }
 

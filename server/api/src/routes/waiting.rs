@@ -8,6 +8,7 @@ use model::{Code, ExactJson};
 
 use super::app::App;
 use super::body::Body;
+use crate::Visitor;
 use crate::error::{Reply, internal};
 
 /// The arguments of one of the state's `waiting_calls`.
@@ -27,6 +28,7 @@ pub async fn get_waiting_call(
 #[utoipa::path(post, path = "/api/v1/waiting-calls/{id}", params(("id" = String, Path)), request_body = CallAnswer, responses((status = 204)))]
 pub async fn answer_waiting_call(
     State(app): State<App>,
+    visitor: Visitor,
     Path(id): Path<String>,
     Body(answer): Body<CallAnswer>,
 ) -> Reply<StatusCode> {
@@ -34,7 +36,7 @@ pub async fn answer_waiting_call(
         .console
         .hub
         .waiting
-        .answer(&id, answer.verdict, hub::Principal::Admin.label())
+        .answer(&id, answer.verdict, &visitor.person.name)
     {
         return Err(gone().into());
     }

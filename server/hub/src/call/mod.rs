@@ -54,17 +54,17 @@ impl Hub {
             && method == Method::CallTool
             && params.text("name").as_deref() == Some(READ_RESULT)
         {
-            return self.read_result(&params, &caller.principal);
+            return self.read_result(&params, &caller);
         }
         let route = match route::route(self, catalog, &caller.principal, &method, &mut params) {
             Ok(route) => route,
             Err(Unknown(name)) => {
                 let reason = self.why_unknown(&method, &name);
-                let recording = Recording::unknown(self, &method, &name, &caller.principal);
+                let recording = Recording::unknown(self, &method, &name, &caller);
                 return refusal(recording, &name, reason);
             }
         };
-        let recording = Recording::start(self, &route, &method, &params, &caller.principal);
+        let recording = Recording::start(self, &route, &method, &params, &caller);
         let permit = match policy::admit(catalog, &route) {
             Ok(permit) => permit,
             Err(rule) => return refusal(recording, route.name(), rule),
@@ -177,16 +177,11 @@ impl Hub {
         self: &Arc<Self>,
         name: &str,
         params: &Object,
-        principal: &Principal,
+        caller: &Caller,
         answer: impl Future<Output = OwnResult> + Send + 'static,
     ) -> Exchange {
-        let recording = Recording::start(
-            self,
-            &Route::Own(name),
-            &Method::CallTool,
-            params,
-            principal,
-        );
+        let recording =
+            Recording::start(self, &Route::Own(name), &Method::CallTool, params, caller);
         let span = recording.span();
         let outbox = Outbox::default();
         let notifications = outbox.clone();
@@ -203,8 +198,8 @@ impl Hub {
         Exchange::new(work.instrument(span), outbox)
     }
 
-    fn read_result(self: &Arc<Self>, params: &Object, principal: &Principal) -> Exchange {
-        let (hub, reader) = (self.clone(), principal.clone());
+    fn read_result(self: &Arc<Self>, params: &Object, caller: &Caller) -> Exchange {
+        let (hub, reader) = (self.clone(), caller.principal.clone());
         let arguments = params.object("arguments").unwrap_or_default();
         let answer = async move {
             let reading = spawn_blocking(move || cut::read(&hub, &reader, &arguments));
@@ -213,18 +208,18 @@ impl Hub {
                 result: reading.await.unwrap_or(Json::EMPTY_OBJECT),
             }
         };
-        self.call_own(READ_RESULT, params, principal, answer)
+        self.call_own(READ_RESULT, params, caller, answer)
     }
 
     /// Records a call of a tool that the gateway has refused with this result.
     pub fn refuse(
         self: &Arc<Self>,
         name: &str,
-        principal: &Principal,
+        caller: &Caller,
         reason: Message,
         result: Json,
     ) -> Exchange {
-        Recording::unknown(self, &Method::CallTool, name, principal).refuse(reason);
+        Recording::unknown(self, &Method::CallTool, name, caller).refuse(reason);
         Exchange::new(std::future::ready(Ok(result)), Outbox::default())
     }
 

@@ -11,10 +11,10 @@ use record::{Details, Entry};
 
 use super::exchange::CallError;
 use super::route::Route;
+use crate::caller::Caller;
 use crate::catalog::READ_RESULT;
 use crate::hub::Hub;
 use crate::log::Log;
-use crate::principal::Principal;
 use crate::service::Service;
 
 const MOST_PAYLOAD_BYTES: usize = 2000;
@@ -37,9 +37,9 @@ impl Recording {
         route: &Route<'_>,
         method: &Method,
         params: &Object,
-        principal: &Principal,
+        caller: &Caller,
     ) -> Self {
-        let mut recording = Self::unrouted(hub, method, principal);
+        let mut recording = Self::unrouted(hub, method, caller);
         recording.service = route.service().cloned();
         recording.entry.service = route.service().map(|service| service.name.clone());
         recording.entry.name = Some(match route {
@@ -69,13 +69,13 @@ impl Recording {
     }
 
     /// For a name that no service has.
-    pub fn unknown(hub: &Arc<Hub>, method: &Method, name: &str, principal: &Principal) -> Self {
-        let mut recording = Self::unrouted(hub, method, principal);
+    pub fn unknown(hub: &Arc<Hub>, method: &Method, name: &str, caller: &Caller) -> Self {
+        let mut recording = Self::unrouted(hub, method, caller);
         recording.entry.name = Some(recording.shown_name(name));
         recording
     }
 
-    fn unrouted(hub: &Arc<Hub>, method: &Method, principal: &Principal) -> Self {
+    fn unrouted(hub: &Arc<Hub>, method: &Method, caller: &Caller) -> Self {
         let kind = match method {
             Method::CallTool => EntryKind::Tool,
             Method::GetPrompt => EntryKind::Prompt,
@@ -88,7 +88,7 @@ impl Recording {
             began: Instant::now(),
             entry: Entry {
                 kind,
-                key: Some(principal.shared_label()),
+                key: Some(caller.label()),
                 outcome: Outcome::Cancelled,
                 ..Entry::default()
             },

@@ -1,19 +1,14 @@
 //! Carries rmcp's OAuth requests as the service's own are carried: with its proxy rules and its
 //! certificates, and no further into the admin's network than the service is.
 
-use std::time::Duration;
-
 use bytes::Bytes;
 use http::StatusCode;
-use model::{Code, Message};
+use model::Message;
 use net::{Guard, Trust};
 use parking_lot::Mutex;
 use rmcp::transport::auth::{OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest};
 use serde::de::DeserializeOwned;
 use url::Url;
-
-const ANSWER_WITHIN: Duration = Duration::from_secs(30);
-const MOST_MIB: usize = 1;
 
 /// What the admin has set for the service.
 #[derive(Clone, Default)]
@@ -54,16 +49,7 @@ impl Transport {
         &self,
         request: http::Request<Vec<u8>>,
     ) -> Result<http::Response<Bytes>, Message> {
-        let mut request = reqwest::Request::try_from(request).map_err(|_| Code::UrlInvalid)?;
-        *request.timeout_mut() = Some(ANSWER_WITHIN);
-        let response = self.guard.send(request).await?;
-        let mut answer = http::Response::new(Bytes::new());
-        *answer.status_mut() = response.status();
-        *answer.headers_mut() = response.headers().clone();
-        *answer.body_mut() = net::read_body(response, &Default::default()).await?;
-        if answer.body().len() > MOST_MIB << 20 {
-            return Err(Code::MessageTooLarge.with("most", MOST_MIB));
-        }
+        let answer = self.guard.exchange(request).await?;
         Ok(answer.map(|body| with_lifetime_as_number(&body).unwrap_or(body)))
     }
 }
