@@ -81,6 +81,7 @@ fn Console() -> impl IntoView {
                 <Route path=path!("/connect") view=ConnectPage />
                 <Route path=path!("/activity") view=ActivityPage />
                 <Route path=path!("/history") view=HistoryPage />
+                <Route path=path!("/oauth/authorize") view=ConsentPage />
                 <Route path=path!("/team") view=TeamPage />
                 <Route path=path!("/tools") view=ToolsPage />
                 <Route path=path!("/playground") view=PlaygroundPage />

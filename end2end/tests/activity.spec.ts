@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { audit, button, confirm, expect, field, link, row, signIn, test } from "../support/fixtures";
+import { text } from "node:stream/consumers";
+import { audit, button, confirm, expect, field, link, row, save, signIn, test } from "../support/fixtures";
 import { type World, kitEntry } from "../support/world";
 
 const call = (world: World, name: string, args: object) =>
@@ -41,7 +42,9 @@ test("yesterday's call is found after a restart, paged to and exported", async (
   await expect(row(page, "raw")).toBeVisible();
   const download = page.waitForEvent("download");
   await link(page, "Export CSV").click();
-  const lines = readFileSync(await (await download).path(), "utf8").trim().split("\r\n");
+  const lines = readFileSync(await (await download).path(), "utf8")
+    .trim()
+    .split("\r\n");
   expect(lines).toEqual([expect.stringContaining("time,kind"), expect.stringContaining('"raw","tool_error"')]);
 
   await link(page, "Events").click();
@@ -66,4 +69,23 @@ test("what has gone unused is hidden, and a service runs on demand, each by one 
   await button(row(page, "spare"), "Run on demand").click();
   await confirm(page);
   expect(world.read("mcp-console.toml")).toContain("on_demand = true");
+});
+
+test("alerts are tried before they are saved, and their address is then masked", async ({ page, world }) => {
+  const posts: string[] = [];
+  const webhook = await world.serve((request, response) => {
+    void text(request).then((body) => response.end(String(posts.push(body))));
+  });
+  await world.start();
+  await signIn(page, world, "/activity?tab=alerts");
+  await field(page, "Webhook address").fill(`${webhook}/hook`);
+  await field(page, "Feishu").check();
+  await button(page, "Send a test").click();
+  await expect(page.getByText("The webhook took the test.")).toBeVisible();
+  expect(posts).toEqual([expect.stringContaining('"msg_type":"text"')]);
+  await save(page);
+  await expect(field(page, "Webhook address")).toHaveValue(/^••••/);
+  expect(await audit(page, "alerts")).toEqual([]);
+  await button(page, "Send a test").click();
+  await expect.poll(() => posts).toHaveLength(2);
 });

@@ -30,10 +30,13 @@ pub struct Alerts<T = String> {
     /// Whoever knows it can post there, so all of it is secret.
     pub webhook_url: T,
     /// For a Feishu or DingTalk robot that asks for signed messages.
+    #[serde(default)]
     pub signing_secret: T,
     /// How long a service is down before that is told.
     pub after_seconds: Option<f64>,
+    #[serde(default)]
     pub format: AlertFormat,
+    #[serde(default)]
     pub language: AlertLanguage,
 }
 

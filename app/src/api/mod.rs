@@ -5,16 +5,16 @@ mod request;
 use gloo_net::http::Method;
 use model::api::{
     Activity, Answer, Approval, Attach, CallAnswer, CallArguments, CallProgress, CatalogPage,
-    ClientChange, ClientRow, Confirmation, ConnectRequest, Costs, DirectService, Export,
-    ExportRequest, FileDiff, FileText, History, Invitation, Joined, KeyRow, NewKey, NewSecret,
-    Person, PersonRow, Position, Preview, Progress, Role, RoleChange, RoutingRequest,
+    ClientChange, ClientRow, Confirmation, ConnectRequest, ConsentRequest, Costs, DirectService,
+    Export, ExportRequest, FileDiff, FileText, History, Invitation, Joined, KeyRow, NewKey,
+    NewSecret, Person, PersonRow, Position, Preview, Progress, Role, RoleChange, RoutingRequest,
     RoutingStatus, Saved, SecretMove, SecretMoved, SecretRow, ServiceLog, ServiceStatus,
     SettingsForm, SignIn, SignInPage, SignInRow, Source, Sparklines, State, TestResult, ToolChange,
     ToolPage, ToolSwitch, Verdict,
 };
 use model::draft::MergePatch;
 use model::forms::{ClientForm, ServiceForm};
-use model::{Address, ExactJson, File};
+use model::{Address, Alerts, ExactJson, File};
 pub use request::{Outgoing, Request, Tagged, unreachable};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -250,6 +250,25 @@ pub fn patch_key(name: &str, patch: &MergePatch) -> Request<Saved> {
 
 pub fn revoke_key(name: &str) -> Request<Saved> {
     Request::new(Method::DELETE, format!("/keys/{}", encode(name)))
+}
+
+/// `request` is the query with which a client sent the browser here.
+pub fn consent_request(request: &str) -> Request<ConsentRequest> {
+    Request::new(Method::GET, "/consent").query("request", request)
+}
+
+pub fn allow_client(request: &str, key: &KeyRow) -> Request<SignInPage> {
+    Request::new(Method::POST, "/consent")
+        .query("request", request)
+        .body(key)
+}
+
+pub fn deny_client(request: &str) -> Request<SignInPage> {
+    Request::new(Method::DELETE, "/consent").query("request", request)
+}
+
+pub fn test_alerts(alerts: &Alerts) -> Request<()> {
+    Request::new(Method::POST, "/alerts/test").body(alerts)
 }
 
 // Clients on the console's machine

@@ -12,7 +12,7 @@ mod team;
 mod tools;
 
 pub use activity::ActivityPage;
-pub use connect::ConnectPage;
+pub use connect::{ConnectPage, ConsentPage};
 pub use history::{HistoryPage, text_editor_page};
 pub use manage::ManagePage;
 pub use not_found::{FailurePage, NotFound};

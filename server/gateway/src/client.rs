@@ -27,10 +27,7 @@ pub fn hash_key(key: &str) -> String {
 }
 
 pub fn principal_of_key(key: &str, settings: &Settings) -> Option<Principal> {
-    let sha256 = (!settings.keys.is_empty()).then(|| hash_key(key))?;
-    let mut keys = settings.keys.iter();
-    let (name, _) = keys.find(|(_, stored)| stored.sha256 == sha256)?;
-    Principal::of_key_named(name, settings)
+    Principal::of_hash(&hash_key(key), settings)
 }
 
 impl Client {

@@ -24,6 +24,14 @@ impl Principal {
         })
     }
 
+    pub fn of_hash(sha256: &str, settings: &Settings) -> Option<Self> {
+        let (name, _) = settings
+            .keys
+            .iter()
+            .find(|(_, stored)| stored.sha256 == sha256)?;
+        Self::of_key_named(name, settings)
+    }
+
     /// Returns its name in the record. No key can have a name in brackets.
     pub fn label(&self) -> &str {
         match self {

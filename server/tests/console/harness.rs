@@ -470,3 +470,8 @@ pub async fn until_gone(pid: u32) {
 pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
+
+pub fn query_of(url: &str) -> std::collections::HashMap<String, String> {
+    let url = reqwest::Url::parse(url).unwrap();
+    url.query_pairs().into_owned().collect()
+}

@@ -3,6 +3,7 @@
 
 mod access;
 mod agent;
+mod alerts;
 mod anywhere;
 mod asking;
 mod at_login;
@@ -10,6 +11,7 @@ mod budgets;
 mod carrying;
 mod clients;
 mod connections;
+mod consent;
 mod control;
 mod discovery;
 mod docs;

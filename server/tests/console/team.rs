@@ -201,9 +201,7 @@ async fn a_restore_brings_nobody_back_onto_the_providers_list() {
     app.post("/history/1/restore", json!({})).await.ok();
     assert_eq!(
         app.settings().trim(),
-        settings
-            .replace("'gone@a.example'", "\"new@a.example\"")
-            .trim()
+        settings.replace("gone@", "new@").trim()
     );
     let sloppy = app
         .patch("/settings", json!({"oidc": {"viewers": ["*"]}}))

@@ -1,9 +1,11 @@
 //! Activity: the record of calls and events, and what each service costs.
 
+mod alerts;
 mod costs;
 mod entries;
 mod rows;
 
+use self::alerts::AlertSettings;
 use self::costs::CostList;
 pub use self::entries::Entries;
 use super::tools::review_settings;
@@ -28,6 +30,9 @@ pub fn ActivityPage() -> impl IntoView {
             </Tab>
             <Tab slot name="costs" label=t("Costs", "开销")>
                 <CostList />
+            </Tab>
+            <Tab slot name="alerts" label=t("Alerts", "告警")>
+                <AlertSettings />
             </Tab>
             <Tab slot name="settings" label=t("Settings", "设置")>
                 <RecordSettings />

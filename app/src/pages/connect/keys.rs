@@ -235,7 +235,7 @@ fn StoredKeyDialog(
 }
 
 #[component]
-fn KeyFields(form: Form<KeyRow>, group_names: Memo<Vec<String>>) -> impl IntoView {
+pub(super) fn KeyFields(form: Form<KeyRow>, group_names: Memo<Vec<String>>) -> impl IntoView {
     let groups = field!(form, "groups", groups);
     let is_limited = groups
         .binding

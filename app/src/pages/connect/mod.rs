@@ -2,6 +2,7 @@
 
 mod client_dialog;
 mod clients;
+mod consent;
 mod groups;
 mod keys;
 mod rules;
@@ -11,6 +12,7 @@ use model::ToolNames;
 use model::api::KeyRow;
 
 use self::clients::Clients;
+pub use self::consent::ConsentPage;
 use self::groups::Groups;
 use self::keys::Keys;
 use self::snippets::Endpoint;

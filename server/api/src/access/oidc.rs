@@ -1,37 +1,29 @@
 //! Signing in through a company's OpenID provider. Nothing is stored until that has succeeded.
 
-use std::error::Error;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use futures::future::BoxFuture;
 use http::HeaderMap;
 use hub::launch::Variables;
 use model::{Code, Message, Settings};
-use net::{Guard, Trust};
 use openidconnect::core::{
-    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata,
-    CoreUserInfoClaims,
+    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreUserInfoClaims,
 };
 use openidconnect::{
-    AsyncHttpClient, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndUserEmail,
-    EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce,
-    OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
+    AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndUserEmail, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier,
+    RedirectUrl, Scope, TokenResponse,
 };
 use serde::Deserialize;
-use tokio::sync::Mutex;
 
 use super::Access;
 use super::compare::equal;
 use super::cookies::{self, Purpose, cookie};
+use super::provider::{Http, failed};
 use super::team::Who;
 
 const FINISH_WITHIN_SECONDS: u64 = 15 * 60;
-
-/// A provider changes its keys now and then. A stranger must not make us ask for them at will.
-const DISCOVERED_FOR: Duration = Duration::from_secs(10);
 
 type Client = CoreClient<
     EndpointSet,
@@ -41,17 +33,6 @@ type Client = CoreClient<
     EndpointMaybeSet,
     EndpointMaybeSet,
 >;
-
-#[derive(Default)]
-pub struct Provider(Mutex<Option<Discovered>>);
-
-struct Discovered {
-    issuer: String,
-    at: Instant,
-    found: Result<(CoreProviderMetadata, Arc<Http>), Message>,
-}
-
-struct Http(Guard);
 
 /// What the provider sends the browser back with.
 #[derive(Default, Deserialize)]
@@ -190,65 +171,9 @@ impl Access {
     }
 }
 
-impl Provider {
-    async fn discover(&self, issuer: &str) -> Result<(CoreProviderMetadata, Arc<Http>), Message> {
-        let mut last = self.0.lock().await;
-        if let Some(last) = last
-            .as_ref()
-            .filter(|last| last.issuer == issuer && last.at.elapsed() < DISCOVERED_FOR)
-        {
-            return last.found.clone();
-        }
-        let found = async {
-            if !net::is_secure(issuer) {
-                return Err(Code::OidcNotSecure.into());
-            }
-            let url = IssuerUrl::new(issuer.to_owned()).map_err(failed)?;
-            let http = Arc::new(Http(Guard::around(url.url(), Trust::default()).await));
-            let metadata = CoreProviderMetadata::discover_async(url, &*http).await;
-            Ok((metadata.map_err(failed)?, http))
-        };
-        let found = found.await;
-        *last = Some(Discovered {
-            issuer: issuer.to_owned(),
-            at: Instant::now(),
-            found: found.clone(),
-        });
-        found
-    }
-}
-
-impl<'c> AsyncHttpClient<'c> for Http {
-    type Error = Message;
-    type Future = BoxFuture<'c, Result<HttpResponse, Message>>;
-
-    fn call(&'c self, request: HttpRequest) -> Self::Future {
-        Box::pin(async move { Ok(self.0.exchange(request).await?.map(Vec::from)) })
-    }
-}
-
 /// Some providers let people give any address, so one that is not verified proves nothing.
 fn verified(email: Option<&EndUserEmail>, is_verified: Option<bool>) -> Option<String> {
     email
         .filter(|_| is_verified == Some(true))
         .map(|email| email.to_string())
-}
-
-/// The library's outer errors only name the step that failed.
-fn failed(error: impl Error + 'static) -> Message {
-    let outermost: &(dyn Error + 'static) = &error;
-    let chain = std::iter::successors(Some(outermost), |&error| error.source());
-    match chain
-        .clone()
-        .find_map(|cause| cause.downcast_ref::<Message>())
-    {
-        Some(ours) => Code::OidcFailed.with_message("cause", ours.clone()),
-        None => Code::OidcFailed.with(
-            "cause",
-            chain
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join(": "),
-        ),
-    }
 }

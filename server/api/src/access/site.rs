@@ -42,6 +42,12 @@ impl Site {
         }
     }
 
+    /// Returns `url`, if OAuth is offered there. Over plain HTTP its codes could be read on the way.
+    pub fn issuer(&self, headers: &HeaderMap) -> Result<String, Failure> {
+        let url = Some(self.url(headers)).filter(|url| net::is_secure(url));
+        url.ok_or_else(|| Failure::new(404, Code::OauthOff))
+    }
+
     pub fn is_secure(&self) -> bool {
         self.public_url
             .as_ref()

@@ -7,7 +7,7 @@ use model::api::{Failure, KeyRow, NewKey, Saved};
 use model::{ClientKey, Code, File, Settings, is_plain_name, literal_pattern};
 use serde_json::Value;
 
-use super::contact::new_key;
+use super::contact::{free_name, new_key};
 use super::template::{json, require_known_keys, without_defaults};
 use super::{AtRevision, Console, Write};
 use crate::error::{ApiError, bad_request, config_failure, invalid_field};
@@ -25,6 +25,23 @@ impl Console {
             rules: key.rules.clone(),
         };
         AtRevision::new(now.config.settings.keys.iter().map(row).collect(), &now)
+    }
+
+    /// Returns a name that no key has, made from a client's own.
+    pub fn free_key_name(&self, client: &str) -> String {
+        let words = client.split(|c: char| !c.is_ascii_alphanumeric());
+        let mut wanted = words
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("-");
+        wanted.truncate(40);
+        let wanted = if wanted.is_empty() {
+            "client".into()
+        } else {
+            wanted.to_lowercase()
+        };
+        let now = self.snapshot();
+        free_name(&wanted, |name| now.config.settings.keys.contains_key(name))
     }
 
     /// `wanted` is a `KeyRow`.

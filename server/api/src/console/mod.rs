@@ -1,6 +1,7 @@
 //! Joins the files to the connections. Browser, API and CLI all change things through here.
 
 mod agents;
+mod alerts;
 mod cached;
 mod clients;
 mod contact;

@@ -24,6 +24,9 @@ impl Console {
         let console = self.clone();
         self.hub
             .keep_running("reminder", move || console.clone().touch_after_saves());
+        let console = self.clone();
+        self.hub
+            .keep_running("alerts", move || console.clone().keep_alerting());
         let hub = self.hub.clone();
         self.hub
             .keep_running("lists", move || hub.clone().keep_lists());

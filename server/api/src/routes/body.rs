@@ -19,7 +19,7 @@ const BODY_WITHIN: Duration = Duration::from_secs(120);
 pub struct Body<T, const MOST: usize = MOST_BYTES>(pub T);
 
 /// A body that is passed on undecoded.
-pub struct RawBody(pub Bytes);
+pub struct RawBody<const MOST: usize = MOST_BYTES>(pub Bytes);
 
 impl<S, T, const MOST: usize> FromRequest<S> for Body<T, MOST>
 where
@@ -33,11 +33,11 @@ where
     }
 }
 
-impl<S: Send + Sync> FromRequest<S> for RawBody {
+impl<S: Send + Sync, const MOST: usize> FromRequest<S> for RawBody<MOST> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        Ok(Self(read(request, MOST_BYTES).await?))
+        Ok(Self(read(request, MOST).await?))
     }
 }
 

@@ -91,7 +91,7 @@ pub async fn approve_tool_changes(
 /// For the admin token, or a key with `metrics = true`.
 pub async fn get_metrics(State(app): State<App>, headers: HeaderMap) -> Reply<impl IntoResponse> {
     let settings = app.console.hub.settings();
-    match app.access.identify(&headers, &settings)? {
+    match app.access.identify("/metrics", &headers, &settings)? {
         Principal::Admin => {}
         Principal::Key { name, .. } if settings.keys.get(&*name).is_some_and(|key| key.metrics) => {
         }

@@ -2,9 +2,11 @@
 
 mod activity;
 mod agents;
+mod alerts;
 mod app;
 mod body;
 mod clients;
+mod consent;
 mod csv;
 mod extract;
 mod guard;
@@ -13,6 +15,7 @@ mod hosting;
 mod imports;
 mod insight;
 mod mcp;
+mod oauth;
 mod openapi;
 mod playground;
 mod routing;
@@ -72,9 +75,7 @@ impl Routes {
 
     pub async fn respond(&self, mut request: Request, connection: &Arc<Connection>) -> Response {
         if mcp::is_endpoint(request.uri().path()) {
-            return mcp::serve(&self.app, connection, request)
-                .await
-                .into_response();
+            return mcp::serve(&self.app, connection, request).await;
         }
         request.extensions_mut().insert(connection.clone());
         let began = Instant::now();
@@ -112,6 +113,7 @@ fn router(app: &App, pages: Pages) -> Router {
         .route_layer(from_fn_with_state(&DOCUMENT, openapi::check_query))
         .route_layer(from_fn_with_state(app.clone(), guard::require_role))
         .merge(open_routes())
+        .merge(oauth::routes())
         .route("/metrics", get(insight::get_metrics))
         .route("/login/oidc", get(session::go_to_provider))
         .route("/login/oidc/callback", get(session::return_from_provider))
@@ -144,6 +146,8 @@ fn admin_routes() -> OpenApiRouter<App> {
         .routes(routes!(team::invite_again))
         .routes(routes!(team::list_sign_ins))
         .routes(routes!(team::end_sign_in))
+        .routes(routes!(consent::get_request, consent::allow, consent::deny))
+        .routes(routes!(alerts::test_alerts))
         .routes(routes!(session::create_link))
         .routes(routes!(services::get_state))
         .routes(routes!(services::add_service))

@@ -159,6 +159,9 @@ impl Recording {
     /// A URI may have a password or a token in it.
     fn shown_name(&self, name: &str) -> Arc<str> {
         let start = self.excerpt(name, MOST_NAME_BYTES);
+        if self.entry.kind != EntryKind::Resource {
+            return start.into();
+        }
         hide(&start, Place::Url, &mut |_| HIDDEN.into()).into()
     }
 
