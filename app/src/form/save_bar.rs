@@ -15,7 +15,7 @@ pub fn SaveBar(status: FormStatus, #[prop(optional)] children: Option<Children>)
     let running = status.job.running();
     let is_waiting = Memo::new(move |_| running.get() && ui().prompt.read().is_none());
     view! {
-        <div class="save-bar">
+        <div class="save-bar" hidden=ui().is_viewer>
             <FormOutcome status />
             <div class="actions">
                 <Show when=move || status.has_changes.get()>

@@ -1,5 +1,5 @@
-//! Entries packed into one row. A row for each would cost more than a tenth of the call that it
-//! records, and a month's chart would have to visit every one.
+//! Entries packed into one row. A row for each would cost an insert for every call, and a month's
+//! chart would have to visit every one.
 
 use rusqlite::Row;
 

@@ -35,7 +35,7 @@ pub fn SecretsInFile(
         "这些值以明文保存在配置文件及其历史中。",
     );
     view! {
-        <Show when=move || !is_maibots.get() && !fields.read().is_empty()>
+        <Show when=move || !ui().is_viewer && !is_maibots.get() && !fields.read().is_empty()>
             <Card title=t("Secrets in the file", "文件中的机密") description>
                 <ul class="rows">
                     <For each=move || fields.get() key=Clone::clone children=row />
