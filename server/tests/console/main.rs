@@ -19,6 +19,7 @@ mod editing;
 mod exporting;
 mod files;
 mod first_run;
+mod format_1;
 mod harness;
 mod history;
 mod hosting;
