@@ -155,3 +155,32 @@ test("a uvx server is fetched first, and then has no network", async ({ world })
   for (const target of [join(world.folder, ".mcp-console/mask-key"), Number(new URL(index).port)])
     expect(await agent.call("probe", { target })).toContain("PermissionError");
 });
+
+test("the catalog offers a sandbox with the folder that was typed", async ({ page, world }) => {
+  const folder = dirname(world.write("notes/a", ""));
+  const down = await world.serve((_, response) => response.writeHead(404).end());
+  await world.start("", `[mirrors]\nnpm = "${down}"\n`);
+  await signIn(page, world, "/plugins/mcp?tab=explore");
+  await page.getByRole("checkbox", { name: "Filesystem" }).check();
+  await button(page, "Install selected").click();
+  await page.getByRole("textbox", { name: /^folder/ }).fill(folder);
+  await field(page, "Run in a sandbox").click();
+  await expect(page.getByText(`It gets no network, and these of your folders: ${folder}.`)).toBeVisible();
+  expect(await audit(page, "sandbox-offer")).toEqual([]);
+  await button(page, "Add selected").click();
+  await expect.poll(() => world.read("mcp-console.toml")).toContain(`write = ["${folder}"]`);
+});
+
+test("a group has rules, and a row names a rule that matches no tool", async ({ page, world }) => {
+  await world.start(kitEntry("kit"), '[groups.dev]\nservices = ["kit"]\ndeny_tools = ["kit/ehco"]\n');
+  await signIn(page, world);
+  await expect(row(page, "kit")).toContainText("ehco");
+  expect(await audit(page, "unmatched-rule")).toEqual([]);
+  await link(page, "Connect").click();
+  await button(page, "Edit group dev").click();
+  await page.getByText("More rules").click();
+  await field(page, "Denied tool 1").fill("kit/echo");
+  expect(await audit(page, "group-rules")).toEqual([]);
+  await confirm(page);
+  expect(await world.listed("/mcp/dev", await world.newKey("k"))).not.toContain("echo");
+});

@@ -255,17 +255,24 @@ fn SandboxOffer(accepted: Binding<Accepted>, sandbox: model::Sandbox) -> impl In
             "它不能使用网络，可以使用你的这些文件夹：{}。仅限 Linux。",
         )
     };
-    let text = fill(
-        wording,
-        if folders.is_empty() {
-            t("none", "无")
-        } else {
-            &folders
-        },
-    );
+    let text = move || {
+        let mut folders = folders.clone();
+        for (placeholder, value) in accepted.value.get().values {
+            let value = if value.is_empty() { "…" } else { &value };
+            folders = folders.replace(&placeholder, value);
+        }
+        fill(
+            wording,
+            if folders.is_empty() {
+                t("none", "无")
+            } else {
+                &folders
+            },
+        )
+    };
     view! {
         <SwitchRow label=t("Run in a sandbox", "在沙箱中运行") value />
-        <Hint text />
+        <div class="hint">{text}</div>
     }
 }
 
