@@ -59,6 +59,17 @@ impl<T: FormValue> Form<T> {
     }
 }
 
+impl<V: Clone + Default + PartialEq + Send + Sync> Field<Option<V>> {
+    /// Whether it has a value. Switching it off and on again loses nothing that was typed.
+    pub fn is_on(self) -> Binding<bool> {
+        let set_aside = StoredValue::new(V::default());
+        self.binding.part(Option::is_some, move |value, on| {
+            set_aside.update_value(|aside| *aside = value.take().unwrap_or_else(|| aside.clone()));
+            *value = on.then(|| set_aside.get_value());
+        })
+    }
+}
+
 impl<V: Clone + PartialEq + Send + Sync> Field<V> {
     pub fn get(self) -> V {
         self.binding.value.get()

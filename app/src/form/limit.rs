@@ -5,12 +5,7 @@ use crate::prelude::*;
 
 #[component]
 pub fn AllowedTools(field: Field<Option<Vec<String>>>, hint: &'static str) -> impl IntoView {
-    // Switching the limit off and on again loses no row.
-    let set_aside = StoredValue::new(Vec::new());
-    let is_limited = field.binding.part(Option::is_some, move |tools, on| {
-        set_aside.update_value(|aside| *aside = tools.take().unwrap_or_else(|| aside.clone()));
-        *tools = on.then(|| set_aside.get_value());
-    });
+    let is_limited = field.is_on();
     view! {
         <SwitchRow
             label=t("Allow only listed tools", "仅允许列出的工具")

@@ -237,9 +237,7 @@ fn StoredKeyDialog(
 #[component]
 pub(super) fn KeyFields(form: Form<KeyRow>, group_names: Memo<Vec<String>>) -> impl IntoView {
     let groups = field!(form, "groups", groups);
-    let is_limited = groups
-        .binding
-        .part(Option::is_some, |groups, on| *groups = on.then(Vec::new));
+    let is_limited = groups.is_on();
     let chosen = groups
         .edited_as(|groups| groups.clone().unwrap_or_default(), Some)
         .binding;

@@ -1,8 +1,8 @@
 //! The fields that limit a service's calls, and the service itself.
 
 use indexmap::IndexMap;
+use model::Presets;
 use model::forms::ServiceForm;
-use model::{Presets, Sandbox};
 use serde_json::Value;
 
 use crate::form::{FieldNotes, Form, ListField, NumberField, SwitchField, TableField, field};
@@ -32,12 +32,7 @@ pub fn CallLimits(form: Form<ServiceForm>) -> impl IntoView {
 #[component]
 pub fn SandboxFields(form: Form<ServiceForm>) -> impl IntoView {
     let field = field!(form, "settings.sandbox", settings.plain.sandbox);
-    // Switching it off and on again loses no row.
-    let set_aside = StoredValue::new(Sandbox::default());
-    let is_on = field.binding.part(Option::is_some, move |sandbox, on| {
-        set_aside.update_value(|aside| *aside = sandbox.take().unwrap_or_else(|| aside.clone()));
-        *sandbox = on.then(|| set_aside.get_value());
-    });
+    let is_on = field.is_on();
     let sandbox = field.edited_as(|sandbox| sandbox.clone().unwrap_or_default(), Some);
     let label = t("Run in a sandbox", "在沙箱中运行");
     view! {
