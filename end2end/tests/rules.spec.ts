@@ -168,7 +168,8 @@ test("the catalog offers a sandbox with the folder that was typed", async ({ pag
   await expect(page.getByText(`It gets no network, and these of your folders: ${folder}.`)).toBeVisible();
   expect(await audit(page, "sandbox-offer")).toEqual([]);
   await button(page, "Add selected").click();
-  await expect.poll(() => world.read("mcp-console.toml")).toContain(`write = ["${folder}"]`);
+  await confirm(page, "Add");
+  expect(world.read("mcp-console.toml")).toContain(`write = ["${folder}"]`);
 });
 
 test("a group has rules, and a row names a rule that matches no tool", async ({ page, world }) => {
