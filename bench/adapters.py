@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import time
 from collections.abc import Callable
@@ -10,6 +11,15 @@ from pathlib import Path
 from typing import Any
 
 KIT = Path(__file__).resolve().parent
+
+
+@dataclass
+class Remote:
+    """A service on loopback. `transport` is spelled as in the console's file."""
+
+    transport: str
+    url: str
+    ca_file: Path | None = None
 
 
 @dataclass
@@ -22,6 +32,7 @@ class Setup:
     servers: dict[str, list[str]]
     peers: Path
     binary: Path | None
+    remote: Remote | None = None
 
     def write(self, name: str, text: str) -> str:
         path = self.home / name
@@ -61,10 +72,29 @@ def node(script: Path, *args: str) -> list[str]:
     return ["node", "--require", str(KIT / "node_preload.cjs"), str(script), *args]
 
 
-def mcp_console(s: Setup) -> Launch:
-    config = s.write("config.toml", "[mcp]\nenable = true\n" + s.servers_toml("mcp.servers"))
+def key_toml(name: str, key: str) -> str:
+    return f'[keys.{name}]\nsha256 = "{hashlib.sha256(key.encode()).hexdigest()}"\n'
+
+
+def admin_token(key: str) -> str:
+    return f"admin-{key}"
+
+
+def mcp_console(s: Setup, settings: str = "") -> Launch:
+    """Its clients have a key with a rule, and their calls are recorded."""
+    services = s.servers_toml("mcp.servers")
+    settings += key_toml("bench", s.token) + 'deny_tools = ["*/delete_*"]\n'
+    if s.remote:
+        services += f'[[mcp.servers]]\nname = "s00"\ntransport = "{s.remote.transport}"\nurl = "{s.remote.url}"\n'
+        settings += f'[services.s00]\nca_file = "{s.remote.ca_file or ""}"\n'
+    config = s.write("config.toml", "[mcp]\nenable = true\n" + services)
+    s.write("mcp-console.toml", settings)
     command = [str(s.binary), "serve", "--config", config, "--listen", f"127.0.0.1:{s.port}"]
-    return Launch(command, s.url("/mcp"), s.token, {"MCP_CONSOLE_TOKEN": s.token})
+    return Launch(command, s.url("/mcp"), s.token, {"MCP_CONSOLE_TOKEN": admin_token(s.token)})
+
+
+def without_record(s: Setup) -> Launch:
+    return mcp_console(s, "[activity]\npaused = true\n")
 
 
 def mcp_proxy(s: Setup) -> Launch:
@@ -72,8 +102,12 @@ def mcp_proxy(s: Setup) -> Launch:
         f'[proxy]\nname = "gateway"\n[proxy.listen]\nhost = "127.0.0.1"\nport = {s.port}\n'
         f'[auth]\ntype = "bearer"\ntokens = ["{s.token}"]\n[observability]\nlog_level = "error"\n'
     )
+    env = {}
+    if s.remote:
+        settings += f'[[backends]]\nname = "s00"\ntransport = "http"\nurl = "{s.remote.url}"\n'
+        env["SSL_CERT_FILE"] = str(s.remote.ca_file or "")
     config = s.write("proxy.toml", settings + s.servers_toml("backends"))
-    return Launch([str(s.peers / "bin/mcp-proxy"), "--config", config], s.url("/"), s.token)
+    return Launch([str(s.peers / "bin/mcp-proxy"), "--config", config], s.url("/"), s.token, env)
 
 
 def mcp_hub(s: Setup) -> Launch:
@@ -98,3 +132,6 @@ def fastmcp(s: Setup) -> Launch:
 
 
 PEERS: dict[str, Adapter] = {"mcp-proxy": mcp_proxy, "mcp-hub": mcp_hub, "fastmcp": fastmcp}
+
+# The remote transports on which each peer is measured. mcp-proxy has no SSE.
+PEER_REMOTES = {"mcp-proxy": ["http", "tls"], "mcp-hub": [], "fastmcp": []}

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import argparse
-import json
 import math
 import os
 import signal
-import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from adapters import PEERS, Adapter, mcp_console
+from adapters import PEER_REMOTES, PEERS, Adapter, mcp_console, without_record
 from harness import (
     TOOLS_PER_SERVER,
     BenchError,
@@ -29,6 +28,8 @@ from harness import (
     scratch,
     start,
 )
+from remotes import KINDS, remote_service
+from report import print_report
 
 SERVERS = 50
 LIFECYCLE_SERVERS = 5
@@ -49,11 +50,18 @@ LOADS: dict[str, tuple[str, dict[str, int], dict[str, str]]] = {
     "large": ("call", {"connections": 1, "bytes": LARGE}, {"large_c1_calls_per_s": "calls_per_s"}),
     "large4": ("call", {"connections": 4, "bytes": LARGE}, {"large_c4_calls_per_s": "calls_per_s"}),
 }
-GROUPS = ["startup", *LOADS, "orphans", "recovery"]
+REMOTE_LOADS = {
+    kind: ("call", {"connections": 16}, {f"{kind}_calls_per_s": "calls_per_s", f"{kind}_cpu_us_per_call": "cpu_us"})
+    for kind in KINDS
+}
+GROUPS = ["startup", *LOADS, *REMOTE_LOADS, "orphans", "recovery"]
+
+# The other peers are several times slower, and would only make a run longer.
+USUAL_TARGETS = ["mcp-console", "baseline", "no-record", "mcp-proxy", FLOOR]
 
 
 def measure_load(target: Target, group: str, gateway: Gateway | None) -> None:
-    mode, flags, metrics = LOADS[group]
+    mode, flags, metrics = (LOADS | REMOTE_LOADS)[group]
     if gateway:
         endpoint = ["--tool", gateway.tool, *gateway.endpoint]
     else:
@@ -90,6 +98,11 @@ def measure_serving(target: Target, groups: list[str]) -> None:
                 target.record("rss_loaded_mib", rss_mib(gateway.process.pid))
 
 
+def measure_remote(target: Target, kind: str) -> None:
+    with remote_service(target.build, kind) as remote, start(target, 1, remote=remote) as gateway:
+        measure_load(target, kind, gateway)
+
+
 def measure_orphans(target: Target) -> None:
     with ExitStack() as stack:
         gateways = {
@@ -122,7 +135,12 @@ def measure_recovery(target: Target) -> None:
 
 
 def measure_round(target: Target, groups: list[str]) -> None:
+    if target.name == "no-record":
+        groups = [group for group in groups if group == "throughput"]
     steps: dict[str, Callable[[], None]] = {"serving": lambda: measure_serving(target, groups)}
+    for kind in PEER_REMOTES.get(target.name, KINDS):
+        if target.adapter and kind in groups:
+            steps[kind] = partial(measure_remote, target, kind)
     if target.adapter and "orphans" in groups:
         steps["orphans"] = lambda: measure_orphans(target)
     if target.adapter and "recovery" in groups:
@@ -133,42 +151,6 @@ def measure_round(target: Target, groups: list[str]) -> None:
         except (BenchError, OSError, subprocess.SubprocessError) as error:
             target.errors += 1
             target.notes[name] = f"not measured: {error}"
-
-
-def cell(value: float | None) -> str:
-    if value is None:
-        return "-"
-    if math.isinf(value):
-        return "fail"
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def print_report(targets: list[Target], output: Path | None) -> None:
-    medians = {t.name: {**{m: statistics.median(v) for m, v in t.samples.items()}, "errors": t.errors} for t in targets}
-    metrics = dict.fromkeys(metric for t in targets for metric in t.samples)
-    rows = [["metric", *medians]]
-    rows += [[m, *(cell(values.get(m)) for values in medians.values())] for m in [*metrics, "errors"]]
-    for row in rows:
-        print(f"{row[0]:<22}" + "".join(f"{text:>13}" for text in row[1:]))
-    for target in targets:
-        for group, note in target.notes.items():
-            print(f"{target.name}, {group}: {note}")
-
-    def number(value: float) -> float | None:
-        return None if math.isinf(value) else round(value, 4)
-
-    document = {
-        t.name: {
-            "median": {metric: number(value) for metric, value in medians[t.name].items()},
-            "rounds": {metric: [number(v) for v in values] for metric, values in t.samples.items()},
-            "notes": t.notes,
-        }
-        for t in targets
-    }
-    if output:
-        output.write_text(json.dumps(document, indent=1) + "\n")
-    else:
-        print(json.dumps(document))
 
 
 def main() -> None:
@@ -184,17 +166,19 @@ def main() -> None:
     add("--baseline", type=path, help="another build of it, to measure a change in the same run")
     add("--peers", type=path, help="the directory the peers are installed in")
     add("--programs", type=path, required=True, help="the directory with load and echo_server")
-    add("--targets", type=names, help="comma-separated; default: all that are available")
+    add("--targets", type=names, help="comma-separated; default: this program, its fastest peer, and no gateway")
     add("--only", type=names, default=GROUPS, help=f"comma-separated, of: {','.join(GROUPS)}")
-    add("--rounds", type=int, default=3)
-    add("--seconds", type=float, default=2, help="length of each measured load")
-    add("--warmup", type=float, default=1, help="seconds of the same load before it")
+    add("--rounds", type=int, default=9)
+    add("--seconds", type=float, default=1.5, help="length of each measured load")
+    add("--warmup", type=float, default=0.5, help="seconds of the same load before it")
     add("--recovery-limit", type=float, default=4, help="seconds to wait for a restart")
-    add("--json", type=path, help="write the JSON here instead of printing it")
+    add("--json", type=path, help="write each round's figures here")
     add("--no-netns", action="store_true", help="stay in the current network namespace")
     options = parser.parse_args()
 
-    adapters: dict[str, Adapter | None] = {"mcp-console": mcp_console} if options.binary else {}
+    adapters: dict[str, Adapter | None] = (
+        {"mcp-console": mcp_console, "no-record": without_record} if options.binary else {}
+    )
     if options.baseline:
         adapters["baseline"] = lambda setup: mcp_console(replace(setup, binary=options.baseline))
     adapters |= PEERS if options.peers else {}
@@ -206,9 +190,12 @@ def main() -> None:
         isolate()
 
     with scratch(options.programs) as build:
-        targets = [Target(n, adapters[n], options, build) for n in options.targets or adapters]
+        chosen = options.targets or [name for name in USUAL_TARGETS if name in adapters]
+        targets = [Target(name, adapters[name], options, build) for name in chosen]
         for number in range(1, options.rounds + 1):
-            for target in targets:
+            # Each goes first in turn, so that none always follows the same one.
+            shift = number % len(targets)
+            for target in targets[shift:] + targets[:shift]:
                 print(f"round {number}: {target.name}", file=sys.stderr)
                 measure_round(target, options.only)
         print_report(targets, options.json)

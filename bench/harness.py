@@ -22,7 +22,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from adapters import Adapter, Setup
+from adapters import Adapter, Remote, Setup
 
 TOOLS_PER_SERVER = 20
 START_LIMIT_S = 60
@@ -100,17 +100,20 @@ class Gateway:
 
 
 @contextmanager
-def start(target: Target, servers: int, linger_s: int = 0) -> Iterator[Gateway]:
-    """Starts a gateway, waits until it lists every tool, and leaves no process behind."""
+def start(target: Target, servers: int, linger_s: int = 0, remote: Remote | None = None) -> Iterator[Gateway]:
+    """Starts a gateway, waits until it lists every tool, and leaves no process behind.
+
+    A `remote` service takes the place of the one local one.
+    """
     assert target.adapter
     with tempfile.TemporaryDirectory(dir=target.build) as directory:
         home = Path(directory)
         program = home / "echo_server"  # a path of its own identifies this gateway's children
         program.hardlink_to(target.build / "echo_server")
         common = [str(program), "--tools", str(TOOLS_PER_SERVER), "--linger", str(linger_s)]
-        commands = {f"s{n:02}": [*common, "--prefix", f"s{n:02}_"] for n in range(servers)}
+        commands = {f"s{n:02}": [*common, "--prefix", f"s{n:02}_"] for n in range(0 if remote else servers)}
         peers, binary = target.options.peers, target.options.binary
-        setup = Setup(home, next(PORTS), secrets.token_hex(24), commands, peers, binary)
+        setup = Setup(home, next(PORTS), secrets.token_hex(24), commands, peers, binary, remote)
         launch = target.adapter(setup)
         endpoint = ["--url", launch.url]
         endpoint += ["--token", launch.token] if launch.token else []

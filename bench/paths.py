@@ -3,79 +3,20 @@
 from __future__ import annotations
 
 import argparse
-import http.client
 import json
 import os
 import re
-import statistics
 import subprocess
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
 
 from adapters import KIT, mcp_console
-from harness import (
-    PORTS,
-    TOOLS_PER_SERVER,
-    BenchError,
-    Gateway,
-    Target,
-    cpu_seconds,
-    isolate,
-    rss_mib,
-    running,
-    scratch,
-    start,
-)
+from features import activity, bystander, connecting, keys
+from harness import TOOLS_PER_SERVER, Gateway, Target, cpu_seconds, isolate, rss_mib, running, scratch, start
+from timing import Admin, Figures, checked_load, median_ms
 
 SIZES = (5, 50, 500)
-SECONDS = 2
 IDLE_SECONDS = 5
-Figures = dict[str, float]
-
-
-class Admin:
-    """One kept-alive connection with the admin token."""
-
-    def __init__(self, gateway: Gateway) -> None:
-        self.url, self.token = gateway.endpoint[1], gateway.endpoint[3]
-        self.connection = http.client.HTTPConnection(urlsplit(self.url).netloc)
-        self.etag = ""
-
-    def send(self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None) -> bytes:
-        text = None if body is None else json.dumps(body)
-        self.connection.request(method, path, text, {"Authorization": f"Bearer {self.token}", **(headers or {})})
-        response = self.connection.getresponse()
-        content, self.etag = response.read(), response.getheader("etag", "")
-        if response.status >= 400:
-            raise BenchError(f"{path}: {content!r}")
-        return content
-
-    def until_connected(self, name: str) -> None:
-        deadline = time.monotonic() + 10
-        while (
-            f'"{name}","transport"'.encode() not in (state := self.send("GET", "/api/v1/state")) or b"not_conn" in state
-        ):
-            if time.monotonic() > deadline:
-                raise BenchError(f"{name} did not connect")
-
-
-def median_ms(work: Callable[[int], object], times: int = 41) -> float:
-    def once(number: int) -> float:
-        began = time.perf_counter()
-        work(number)
-        return (time.perf_counter() - began) * 1000
-
-    return statistics.median(map(once, range(times)))
-
-
-def checked_load(target: Target, mode: str, endpoint: list[str], **flags: object) -> dict[str, Any]:
-    report = target.load(mode, endpoint, SECONDS, **flags)
-    if report["errors"]:
-        raise BenchError(report["first_error"])
-    return report
 
 
 def calls(target: Target, gateway: Gateway, label: str, endpoint: list[str], tool: str) -> Figures:
@@ -90,48 +31,28 @@ def traffic(target: Target, gateway: Gateway, admin: Admin, size: int) -> Figure
     figures = {"`tools/list` (ms)": listing["p50_ms"]}
     figures |= calls(target, gateway, "Spread over all services", gateway.endpoint, ",".join(listing["echo_tools"]))
     figures |= calls(target, gateway, "Modern clients", [*gateway.endpoint, "--modern"], gateway.tool)
-    os.environ["MCP_CONSOLE_TOKEN"] = admin.token
+    os.environ["MCP_CONSOLE_TOKEN"] = admin.key
     bridge = ["--stdio", str(target.options.binary), "stdio", "--url", admin.url]
     figures["Through the stdio bridge, one call (ms)"] = checked_load(target, "call", bridge, tool=gateway.tool)[
         "p50_ms"
     ]
-    for name, transport, path in (("HTTP", "streamable_http", "mcp"), ("SSE", "sse", "sse")):
-        port = next(PORTS)
-        with subprocess.Popen([target.build / "echo_server", "--prefix", name, "--port", str(port)]) as service:
-            try:
-                admin.send(
-                    "POST",
-                    "/api/v1/services",
-                    {"name": name, "transport": transport, "url": f"http://127.0.0.1:{port}/{path}"},
-                )
-                admin.until_connected(name)
-                figures |= calls(target, gateway, f"{name} service", gateway.endpoint, f"{name}bench_echo")
-                admin.send("DELETE", f"/api/v1/services/{name}")
-            finally:
-                service.kill()
     return figures
 
 
 def discovery(admin: Admin) -> Figures:
     def search(number: int) -> None:
-        params = {"name": "tool_search_tool_bm25", "arguments": {"query": f"check that server {number} is reachable"}}
-        if b"bench_" not in admin.send(
-            "POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        ):
-            raise BenchError("the search found nothing")
+        query = f"check that server {number} is reachable"
+        admin.call(admin.key, "tool_search_tool_bm25", {"query": query}, b"bench_")
 
     admin.send("PATCH", "/api/v1/settings", {"discovery": {"enabled": True}})
+    time.sleep(1)  # no model reads its list and asks sooner
     return {"Discovery, first search (ms)": median_ms(search, 1), "Discovery, later searches (ms)": median_ms(search)}
 
 
 def saving(gateway: Gateway, admin: Admin, size: int) -> Figures:
     def save(number: int) -> None:
         admin.send("PATCH", "/api/v1/services/s01", {"env": {"ROUND": str(number)}})
-        params = {"name": "s01_bench_echo", "arguments": {"text": "back"}}
-        if b'"back"' not in admin.send(
-            "POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        ):
-            raise BenchError("the service did not come back")
+        admin.call(admin.key, "s01_bench_echo", {"text": "back"}, b'"back"')
 
     def sync(_: int) -> None:
         # A save syncs three files: the journal, the configuration and the history.
@@ -193,7 +114,9 @@ def measure(target: Target, size: int) -> Figures:
             "Start until all are listed (ms)": gateway.startup_s * 1000,
             "Memory then (MiB)": rss_mib(gateway.process.pid),
         }
-        figures |= traffic(target, gateway, admin, size) | discovery(admin) | saving(gateway, admin, size)
+        figures |= traffic(target, gateway, admin, size) | activity(target, gateway, admin, size)
+        figures |= keys(admin) | bystander(target, gateway, admin) | connecting(target, gateway, admin)
+        figures |= discovery(admin) | saving(gateway, admin, size)
         return figures | panel(gateway, admin) | importing(target, 2 * size)
 
 

@@ -168,7 +168,7 @@ test("the catalog offers a sandbox with the folder that was typed", async ({ pag
   await expect(page.getByText(`It gets no network, and these of your folders: ${folder}.`)).toBeVisible();
   expect(await audit(page, "sandbox-offer")).toEqual([]);
   await button(page, "Add selected").click();
-  await confirm(page, "Add");
+  await confirm(page);
   expect(world.read("mcp-console.toml")).toContain(`write = ["${folder}"]`);
 });
 

@@ -35,6 +35,8 @@ struct Options {
     tool: Vec<String>,
     tools: usize,
     bytes: usize,
+    /// The text has a line break after about this many bytes; 0 means none.
+    line: usize,
     connections: usize,
     max_calls: usize,
     duration: Duration,
@@ -68,6 +70,7 @@ impl Options {
                 .collect(),
             tools: number("--tools", 1)?,
             bytes: number("--bytes", 100)?,
+            line: number("--line", 0)?,
             connections: number("--connections", 1)?,
             max_calls: number("--max-calls", 2_000_000)?,
             duration: Duration::from_secs_f64(flag("--seconds").map_or(Ok(2.0), |v| v.parse())?),
@@ -87,7 +90,12 @@ struct Tally {
 /// Drives one connection. After a failed request it continues in a new session.
 fn drive(options: &Options, connection: usize, ready: &Barrier) -> Tally {
     let waiting = options.mode.starts_with("wait-");
-    let filler = "the quick brown fox jumps over the lazy dog ".repeat(options.bytes / 44 + 1);
+    let mut sentence = "the quick brown fox jumps over the lazy dog ".to_owned();
+    if options.line > 0 {
+        sentence.truncate(options.line);
+        sentence += "\\n";
+    }
+    let filler = sentence.repeat(options.bytes / sentence.len() + 1);
     let owner = format!("{}-{connection}", std::process::id());
     let mut tally = Tally::default();
     let mut session = if waiting {
@@ -105,7 +113,7 @@ fn drive(options: &Options, connection: usize, ready: &Barrier) -> Tally {
             let mut live = session.take().map_or_else(|| Session::open(options), Ok)?;
             if options.mode.ends_with("call") {
                 let mut text = format!("{owner}-{n} ");
-                text += &filler[..options.bytes.saturating_sub(text.len())];
+                text += filler[..options.bytes.saturating_sub(text.len())].trim_end_matches('\\');
                 let elapsed = live.call(&text)?;
                 session = Some(live);
                 return Ok(elapsed);
@@ -159,20 +167,21 @@ fn main() -> Result<()> {
     });
     all.latencies.sort();
     let calls = all.latencies.len();
-    let percentile = |p: usize| match all.latencies.get(calls * p / 100) {
+    let percentile = |p: usize| match all.latencies.get((calls * p / 100).min(calls.saturating_sub(1))) {
         Some(latency) => format!("{:.4}", latency.as_secs_f64() * 1e3),
         None => "null".into(),
     };
     let first_error = all.first_error.as_deref().unwrap_or("");
     println!(
         concat!(
-            r#"{{"calls":{},"calls_per_s":{:.1},"p50_ms":{},"p99_ms":{},"#,
+            r#"{{"calls":{},"calls_per_s":{:.1},"p50_ms":{},"p99_ms":{},"max_ms":{},"#,
             r#""errors":{},"first_error":{:?},"echo_tools":{:?}}}"#,
         ),
         calls,
         calls as f64 / all.elapsed.as_secs_f64(),
         percentile(50),
         percentile(99),
+        percentile(100),
         all.errors,
         first_error.replace(|c| !matches!(c, ' '..='~'), " "),
         all.echo_tools,
