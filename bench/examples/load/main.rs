@@ -167,7 +167,10 @@ fn main() -> Result<()> {
     });
     all.latencies.sort();
     let calls = all.latencies.len();
-    let percentile = |p: usize| match all.latencies.get((calls * p / 100).min(calls.saturating_sub(1))) {
+    let percentile = |p: usize| match all
+        .latencies
+        .get((calls * p / 100).min(calls.saturating_sub(1)))
+    {
         Some(latency) => format!("{:.4}", latency.as_secs_f64() * 1e3),
         None => "null".into(),
     };

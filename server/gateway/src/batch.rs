@@ -75,7 +75,8 @@ impl Gateway {
         headers: &HeaderMap,
         message: &Bytes,
     ) -> Response {
-        match read_message(message) {
+        let own = message.clone();
+        match net::sized_work(message.len(), move || read_message(&own)).await {
             Ok(Incoming::Request {
                 id,
                 method: Method::Initialize,

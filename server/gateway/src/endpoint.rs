@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
 use futures::TryStreamExt;
 use http::header::ALLOW;
 use http::{HeaderMap, Method, StatusCode};
 use model::Code;
-use protocol::{Abilities, Incoming, Json, Version, batch, headers};
+use net::sized_work;
+use protocol::{Abilities, Incoming, Json, RpcError, Version, batch, headers};
 use tokio::time::timeout;
 
 use crate::batch::MOST_BATCHED;
@@ -20,6 +22,11 @@ use crate::state::Gateway;
 
 /// A client that stalls while sending is let go after this long.
 const BODY_WITHIN: Duration = Duration::from_secs(120);
+
+enum Posted {
+    One(Result<Incoming, RpcError>),
+    Batch(Vec<Bytes>),
+}
 
 impl Gateway {
     pub async fn handle(
@@ -56,10 +63,18 @@ impl Gateway {
             Ok(Err(reason)) => return respond::over_limit(&reason),
             Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
         };
-        if let Some(messages) = batch(&text, MOST_BATCHED + 1) {
-            return Box::pin(self.serve_batch(client, account, headers, messages)).await;
-        }
-        match read_message(&text) {
+        let size = text.len();
+        let read = move || match batch(&text, MOST_BATCHED + 1) {
+            Some(messages) => Posted::Batch(messages),
+            None => Posted::One(read_message(&text)),
+        };
+        let message = match sized_work(size, read).await {
+            Posted::One(message) => message,
+            Posted::Batch(messages) => {
+                return Box::pin(self.serve_batch(client, account, headers, messages)).await;
+            }
+        };
+        match message {
             Ok(Incoming::Request { id, method, params }) => {
                 let request = Request {
                     client,

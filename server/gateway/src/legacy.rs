@@ -260,13 +260,17 @@ impl Gateway {
             state.running.insert(id.clone(), keep)
         };
         drop(state);
-        let running = Running {
+        let running = Arc::new(Running {
             session,
             id,
+            method,
             unregistered,
-        };
+        });
         let steps = self.while_admitted(client, exchange.take_until(cancelled));
-        steps.map(move |step| running.part(&method, step))
+        steps.then(move |step| {
+            let running = running.clone();
+            net::sized_work(step.size(), move || running.part(step))
+        })
     }
 }
 
@@ -316,11 +320,12 @@ impl Listener for Arc<Session> {
 struct Running {
     session: Arc<Session>,
     id: Json,
+    method: Method,
     unregistered: Option<oneshot::Sender<()>>,
 }
 
 impl Running {
-    fn part(&self, method: &Method, step: Step) -> Part {
+    fn part(&self, step: Step) -> Part {
         match step {
             Step::Notify { method, params } => Part::Interim(notification(&method, &params)),
             Step::Ask(ask) => {
@@ -329,7 +334,7 @@ impl Running {
                 Part::Interim(message)
             }
             Step::Done(outcome) => {
-                let outcome = respond::outcome(method, Era::Legacy, outcome);
+                let outcome = respond::outcome(&self.method, Era::Legacy, outcome);
                 Part::Last(StatusCode::OK, reply(&self.id, &outcome))
             }
         }

@@ -163,7 +163,10 @@ impl Gateway {
                         let required = self.held.hold(origin, steps, ask);
                         break Part::Last(StatusCode::OK, reply(&id, &Ok(required)));
                     }
-                    Some(Step::Done(outcome)) => break last_part(&origin.method, &id, outcome),
+                    Some(Step::Done(outcome)) => {
+                        let size = outcome.as_ref().map_or(0, |result| result.as_bytes().len());
+                        break net::sized_work(size, move || last_part(&origin.method, &id, outcome)).await;
+                    }
                     None => return,
                 }
             };

@@ -4,15 +4,15 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use budget::{Account, Held, Resource};
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
-use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER};
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use hub::{CallError, OwnResult};
 use model::{Code, Message};
+use net::{LARGE_BYTES, Turns};
 use protocol::{Era, ErrorCode, Json, Method, Outcome, RpcError, reply, with_guard};
 use serde_json::json;
 use tokio::time::timeout;
@@ -100,6 +100,32 @@ pub fn pieces(pieces: [Bytes; 3]) -> Response {
     response
 }
 
+/// A client that reads as fast as we write must not keep the relay to itself.
+fn json_message(status: StatusCode, message: Bytes) -> Response {
+    if message.len() <= LARGE_BYTES {
+        return json_body(status, message.into());
+    }
+    let length = [(CONTENT_LENGTH, HeaderValue::from(message.len()))];
+    (
+        length,
+        json_body(status, in_turns(futures::stream::iter([message]))),
+    )
+        .into_response()
+}
+
+fn in_turns(messages: impl Stream<Item = Bytes> + Send + 'static) -> Body {
+    Body::from_stream(async_stream::stream! {
+        for await mut message in messages {
+            let mut turns = Turns::default();
+            while message.len() > LARGE_BYTES {
+                yield Ok::<_, Infallible>(message.split_to(LARGE_BYTES));
+                turns.after(LARGE_BYTES).await;
+            }
+            yield Ok(message);
+        }
+    })
+}
+
 pub fn accepts_stream(headers: &HeaderMap) -> bool {
     let accepts = |value: &HeaderValue| {
         value
@@ -119,7 +145,7 @@ pub async fn answer(
     let mut parts = Box::pin(parts);
     loop {
         let first = match timeout(KEEP_ALIVE, parts.next()).await {
-            Ok(Some(Part::Last(status, body))) => return json_body(status, body.into()),
+            Ok(Some(Part::Last(status, body))) => return json_message(status, body),
             // The call was cancelled, so there is no reply to send.
             Ok(None) => return events(futures::stream::empty()),
             _ if !accepts_stream(headers) => continue,
@@ -131,20 +157,28 @@ pub async fn answer(
     }
 }
 
+/// Each message is on one line, and so needs only a head and an end to be an event.
 pub fn events(messages: impl Stream<Item = Bytes> + Send + 'static) -> Response {
-    // An event is a copy. The message stays until the next is wanted, since it is what is counted.
-    let events = messages.scan(Bytes::new(), |sending, message| {
-        *sending = message;
-        let event = Event::default().event("message");
-        let event = event.data(String::from_utf8_lossy(sending));
-        std::future::ready(Some(Ok::<_, Infallible>(event)))
-    });
-    let stream = Sse::new(events).keep_alive(KeepAlive::new().interval(KEEP_ALIVE));
-    let mut response = stream.into_response();
-    let headers = response.headers_mut();
-    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
-    response
+    let pieces = async_stream::stream! {
+        let mut messages = std::pin::pin!(messages);
+        loop {
+            match timeout(KEEP_ALIVE, messages.next()).await {
+                Ok(Some(message)) => {
+                    yield Bytes::from_static(b"event: message\ndata: ");
+                    yield message;
+                    yield Bytes::from_static(b"\n\n");
+                }
+                Ok(None) => return,
+                Err(_) => yield Bytes::from_static(b":\n\n"),
+            }
+        }
+    };
+    let headers = [
+        ("content-type", "text/event-stream"),
+        ("cache-control", "no-store"),
+        ("x-accel-buffering", "no"),
+    ];
+    (headers, in_turns(pieces)).into_response()
 }
 
 /// Turns a call's end into JSON-RPC. A tool that could not be reached is a tool error, so that the

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use reqwest::Response;
 use sse_stream::{Sse, SseStream};
 
-use crate::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB, failure};
+use crate::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB, Turns, failure};
 
 pub struct Events {
     stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,
@@ -76,6 +76,7 @@ pub async fn read_chunks(
     grow(&mut held, announced)?;
     let mut chunks = pin!(chunks);
     let mut body = BytesMut::new();
+    let mut turns = Turns::default();
     while let Some(chunk) = chunks.try_next().await? {
         // Most bodies come in one piece, which needs no copy.
         if body.is_empty() && announced > 0 && chunk.len() == announced {
@@ -85,6 +86,7 @@ pub async fn read_chunks(
         grow(&mut held, announced.max(body.len() + chunk.len()))?;
         body.reserve(announced.saturating_sub(body.len()));
         body.extend_from_slice(&chunk);
+        turns.after(chunk.len()).await;
     }
     Ok((body.freeze(), held))
 }

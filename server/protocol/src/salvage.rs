@@ -2,14 +2,28 @@
 
 use bytes::Bytes;
 
+use crate::decoding::MOST_VALUES;
+use crate::message::{Incoming, batch};
+
 /// Python writes these for numbers that JSON lacks. JavaScript writes `null`.
 const NOT_NUMBERS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 
 /// An id is looked for this close to either end, where no result's own `id` can be taken for it.
 const ENVELOPE_BYTES: usize = 48;
 
+/// Returns whether the text had to be repaired, and each message that it has, with its own text.
+pub fn messages(text: &Bytes) -> (bool, Vec<(Bytes, Incoming)>) {
+    let repaired = repaired(text);
+    let parts = batch(&repaired, MOST_VALUES).unwrap_or_else(|| vec![repaired.clone()]);
+    let read = |part: Bytes| Incoming::parse(&part).ok().map(|message| (part, message));
+    (
+        repaired != text,
+        parts.into_iter().filter_map(read).collect(),
+    )
+}
+
 /// Replaces bytes that are not UTF-8, and numbers that JSON lacks.
-pub fn repaired(text: &[u8]) -> Bytes {
+fn repaired(text: &[u8]) -> Bytes {
     let text = String::from_utf8_lossy(text);
     let mut repaired = String::with_capacity(text.len());
     let mut rest = &*text;

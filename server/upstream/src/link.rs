@@ -8,7 +8,7 @@ use std::time::Duration;
 use budget::Account;
 use http::{HeaderMap, HeaderValue};
 use model::{Code, Message, Transport};
-use net::Fault;
+use net::{Fault, sized_work};
 use parking_lot::Mutex;
 use protocol::headers::{self, MirroredArgument};
 use protocol::{
@@ -101,7 +101,7 @@ impl Link {
         }
     }
 
-    pub fn start(
+    pub async fn start(
         self: &Arc<Self>,
         method: &Method,
         params: &Object,
@@ -128,12 +128,15 @@ impl Link {
             headers = headers::encoded(headers::mirrored(method, params, origin.mirrored));
             headers.insert(headers::VERSION, HeaderValue::from_static(MODERN));
         }
-        let body = if own.is_empty() {
-            request(&Json::of(&id), method, params)
-        } else {
-            let params = params.clone().with("_meta", own.to_json());
-            request(&Json::of(&id), method, &params)
-        };
+        let mut sent = params.clone();
+        if !own.is_empty() {
+            sent.set("_meta", own.to_json());
+        }
+        let own_method = method.clone();
+        let body = sized_work(sent.size(), move || {
+            request(&Json::of(&id), &own_method, &sent)
+        })
+        .await;
 
         let account = origin.account.unwrap_or(self.account());
         self.inbox.open(id, origin.party, account.clone())?;
@@ -162,7 +165,7 @@ impl Link {
         params: &Object,
         limit: Duration,
     ) -> Result<Json, RequestError> {
-        let started = self.start(method, params, Origin::default());
+        let started = self.start(method, params, Origin::default()).await;
         let mut call = started.map_err(RequestError::Failed)?;
         let Ok(result) = within(limit, call.result()).await else {
             let silent = Code::CallTimeout.with("seconds", limit.as_secs_f64());

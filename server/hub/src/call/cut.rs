@@ -18,7 +18,7 @@ const TEXT_CONSTRAINTS: &str =
 /// Deeper than this, structured content is left as it is.
 const MOST_DEPTH: usize = 8;
 
-/// `tool` is unknown for a task's result. It blocks.
+/// `tool` is unknown for a task's result.
 pub fn cut(
     hub: &Hub,
     principal: &Principal,

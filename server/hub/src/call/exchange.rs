@@ -53,6 +53,16 @@ pub struct Exchange {
 #[derive(Clone, Default)]
 pub struct Outbox(Arc<Mutex<VecDeque<Step>>>);
 
+impl Step {
+    /// Returns about how long its text is.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Notify { params, .. } | Self::Ask(Ask { params, .. }) => params.size(),
+            Self::Done(outcome) => outcome.as_ref().map_or(0, |result| result.as_bytes().len()),
+        }
+    }
+}
+
 impl CallError {
     pub(super) fn of_fault(service: &Service, fault: Fault) -> Self {
         tracing::debug!(cause = ?fault.reason.code, fault.may_have_run, "the call has failed");

@@ -1,6 +1,7 @@
 //! The one way to a tool, prompt or resource. Every call takes the same stages: route, policy,
 //! relay and record.
 
+mod answer;
 mod consent;
 mod cut;
 mod exchange;
@@ -16,11 +17,12 @@ use std::sync::Arc;
 
 use budget::Resource;
 use model::{Code, Message};
-use net::Fault;
+use net::{Fault, sized_work};
 use protocol::{Abilities, Json, Kind, Method, Object};
 use tokio::task::spawn_blocking;
 use tracing::Instrument;
 
+use self::answer::Answer;
 use self::exchange::Outbox;
 pub use self::exchange::{Ask, CallError, Exchange, Step};
 pub use self::input::ANSWER_WITHIN;
@@ -33,6 +35,9 @@ use crate::catalog::{Catalog, READ_RESULT};
 use crate::hub::Hub;
 use crate::principal::Principal;
 use crate::service::Subscription;
+
+/// Cutting a result decodes its texts, which takes about this many times as long as a parse.
+const CUTTING_WEIGHT: usize = 8;
 
 /// The result of a tool that the console answers itself.
 pub struct OwnResult {
@@ -89,6 +94,7 @@ impl Hub {
         let gives_result = matches!(method, Method::CallTool | Method::TaskResult);
         let most_chars = catalog.most_result_chars(&service).filter(|_| gives_result);
         let mut request = Request::new(&route, method, params);
+        let tool = most_chars.and_then(|_| Some(request.tool.as_ref()?.item.clone()));
         let hub = self.clone();
         let steps = outbox.clone();
         let work = async move {
@@ -108,7 +114,6 @@ impl Hub {
                         consent::ask_admin(&hub, &caller.principal, &tool, &mut request, &steps);
                     Box::pin(asking).await.map_err(CallError::Refused)?;
                 }
-                let tool = most_chars.and_then(|_| Some(request.tool.as_ref()?.item.clone()));
                 let relay = Relay {
                     account: &account,
                     instance: placement::instance_for(&service, &caller, &steps).await?,
@@ -117,21 +122,29 @@ impl Hub {
                     caller: &caller,
                     outbox: &steps,
                 };
-                let result = relay.run(request, permit).await?;
-                let Some(most) = most_chars.filter(|&most| result.as_bytes().len() > most) else {
-                    return Ok(result);
-                };
-                let (hub, principal) = (hub.clone(), caller.principal.clone());
-                let cutting = spawn_blocking(move || {
-                    cut::cut(&hub, &principal, tool.as_deref(), result, most)
-                });
-                cutting
-                    .await
-                    .map_err(|error| CallError::Failed(Code::Internal.with("cause", error)))
+                relay.run(request, permit).await
             };
-            let outcome = relaying.await;
-            recording.finish(&outcome);
-            outcome
+            let answer = relaying.await;
+            let size = answer.as_ref().map_or(0, Answer::size);
+            let finish = move || {
+                let outcome = answer.map(|answer| {
+                    let result = answer.for_caller(&hub, &service, &caller);
+                    match most_chars.filter(|&most| result.as_bytes().len() > most) {
+                        Some(most) => {
+                            cut::cut(&hub, &caller.principal, tool.as_deref(), result, most)
+                        }
+                        None => result,
+                    }
+                });
+                recording.finish(&outcome);
+                outcome
+            };
+            let weight = if most_chars.is_some() {
+                CUTTING_WEIGHT
+            } else {
+                1
+            };
+            sized_work(size * weight, finish).await
         };
         Exchange::new(work.instrument(span), outbox)
     }

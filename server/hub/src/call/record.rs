@@ -18,6 +18,9 @@ use crate::log::Log;
 use crate::service::Service;
 
 const MOST_PAYLOAD_BYTES: usize = 2000;
+
+/// This leaves room for the longest secret to reach over the cut.
+const LOOKED_AT_BYTES: usize = 256 << 10;
 const MOST_REASON_BYTES: usize = 300;
 
 /// Of a name or URI that an agent gives, this much is repeated and recorded.
@@ -153,7 +156,12 @@ impl Recording {
 
     fn payload(&self, payload: &Json) -> Option<String> {
         let is_kept = self.hub.record().keeps_payloads();
-        is_kept.then(|| self.excerpt(&payload.to_string(), MOST_PAYLOAD_BYTES))
+        let start = || {
+            String::from_utf8_lossy(
+                &payload.as_bytes()[..payload.as_bytes().len().min(LOOKED_AT_BYTES)],
+            )
+        };
+        is_kept.then(|| self.excerpt(&start(), MOST_PAYLOAD_BYTES))
     }
 
     /// A URI may have a password or a token in it.

@@ -9,13 +9,13 @@ use futures::stream::FuturesUnordered;
 use model::{Code, Instances, Message};
 use net::Fault;
 use protocol::{
-    Abilities, Era, ErrorCode, Incoming, Json, LogLevel, Method, Object, Outcome, RpcError,
-    convert, meta, task,
+    Abilities, Era, ErrorCode, Incoming, Json, LogLevel, Method, Object, Outcome, RpcError, meta,
+    task,
 };
-use serde_json::json;
 use tokio::time::{Instant, sleep};
 use upstream::{Call, LAST_CHANCE, Link, Origin, Party};
 
+use super::answer::Answer;
 use super::exchange::{CallError, Outbox, Step};
 use super::input::Input;
 use super::policy::Permit;
@@ -44,7 +44,7 @@ struct Reply {
 }
 
 impl Relay<'_> {
-    pub async fn run(self, mut request: Request, permit: Permit) -> Result<Json, CallError> {
+    pub async fn run(self, mut request: Request, permit: Permit) -> Result<Answer, CallError> {
         let mut resent = false;
         for _ in 0..MOST_INPUT_ROUNDS {
             let link = self.link().await;
@@ -74,10 +74,16 @@ impl Relay<'_> {
                 continue;
             }
             let Some(required) = input_required(link.era, &result) else {
-                return Ok(self.for_caller(&link, &request.method, result));
+                return Ok(Answer::Result {
+                    result,
+                    version: link.version,
+                    has_tasks: link.has_tasks,
+                    has_lost_state: request.method == Method::CallTool
+                        && self.instance.take_lost_state(),
+                });
             };
             if self.input().caller_takes(&required) {
-                return Ok(result);
+                return Ok(Answer::Question(result));
             }
             let asker = self.instance.setup.asker(&link, reply.id);
             let answers = Box::pin(self.input().answer_all(asker, &required)).await;
@@ -175,7 +181,7 @@ impl Relay<'_> {
             wants_progress: request.progress_token.is_some(),
             mirrored: tool.map_or(&[], |tool| &tool.item.mirrored),
         };
-        link.start(&request.method, &request.params, origin)
+        link.start(&request.method, &request.params, origin).await
     }
 
     /// On a shared instance the admin counts as one more key. On any other it only looks in, and
@@ -192,27 +198,6 @@ impl Relay<'_> {
 
     fn is_shared(&self) -> bool {
         self.service.tuning().settings.instances == Instances::Shared
-    }
-
-    /// Notes the links and the task that a result gives, and converts it for the caller.
-    fn for_caller(&self, link: &Link, method: &Method, mut result: Json) -> Json {
-        let Service { name, common, .. } = self.service;
-        let principal = &self.caller.principal;
-        self.hub.origins.note_links(principal, name, &result);
-        if link.has_tasks
-            && result.contains("taskId")
-            && let Some(mut fields) = result.object()
-        {
-            common.expose_task(&mut fields);
-            if let Some(id) = task::started(&fields) {
-                self.hub.origins.note_task(principal, name, id);
-            }
-            result = fields.to_json();
-        }
-        if *method == Method::CallTool && self.instance.take_lost_state() {
-            result = with_notice(result, &Code::StateLost.with("service", name));
-        }
-        convert::result(result, link.version, self.caller.version)
     }
 
     fn notify(&self, link: &Link, request: &Request, method: Method, mut params: Object) {
@@ -256,19 +241,6 @@ impl Relay<'_> {
 fn too_many_questions() -> RpcError {
     let reason = Code::Busy.with("most", MOST_OPEN_QUESTIONS);
     RpcError::new(ErrorCode::INTERNAL_ERROR, &reason.to_string())
-}
-
-/// The notice comes last, since some clients read only the first block.
-fn with_notice(result: Json, notice: &Message) -> Json {
-    let Some(fields) = result.object() else {
-        return result;
-    };
-    let content = fields.get("content").and_then(Json::items);
-    let mut content = content.unwrap_or_default();
-    content.push(Json::of(
-        &json!({"type": "text", "text": notice.to_string()}),
-    ));
-    fields.with("content", Json::array(&content)).to_json()
 }
 
 /// A result is parsed only if its text suggests that it asks for input.

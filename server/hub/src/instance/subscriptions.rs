@@ -94,7 +94,10 @@ impl Subscriptions {
                 "resourceSubscriptions": uris,
             });
             let params = Object::default().with("notifications", Json::of(&wanted));
-            let Ok(mut call) = link.start(&Method::Listen, &params, Origin::default()) else {
+            let Ok(mut call) = link
+                .start(&Method::Listen, &params, Origin::default())
+                .await
+            else {
                 sleep(PATIENCE).await;
                 continue;
             };

@@ -14,11 +14,9 @@ use budget::{Account, Held};
 use bytes::Bytes;
 use model::api::LogSource;
 use model::{Code, Message};
-use net::Fault;
+use net::{Fault, sized_work};
 use parking_lot::Mutex;
-use protocol::{
-    Incoming, Json, Kind, MOST_VALUES, Method, Object, Outcome, RpcError, batch, salvage,
-};
+use protocol::{Incoming, Json, Kind, Method, Object, Outcome, RpcError, batch, salvage};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
@@ -114,14 +112,16 @@ impl Inbox {
     /// reply. It waits while the message's recipient is far behind, and so slows the server down.
     pub async fn deliver(&self, text: &Bytes, stream: Option<u64>) -> bool {
         let may_be_json = matches!(text.trim_ascii_start().first(), Some(b'{' | b'['));
-        let is_reply = match may_be_json.then(|| Incoming::parse(text)) {
-            Some(Ok(message)) => self.deliver_message(message, text, stream).await,
-            Some(Err(error)) => Box::pin(self.deliver_unparsed(text, stream, error)).await,
-            None => {
-                self.stray(text);
-                false
-            }
-        };
+        let mut is_reply = false;
+        if may_be_json {
+            let own = text.clone();
+            is_reply = match sized_work(text.len(), move || Incoming::parse(&own)).await {
+                Ok(message) => self.deliver_message(message, text, stream).await,
+                Err(error) => Box::pin(self.deliver_unparsed(text, stream, error)).await,
+            };
+        } else {
+            self.stray(text);
+        }
         self.pace
             .after_line(if is_reply { 0 } else { text.len() })
             .await;
@@ -269,18 +269,16 @@ impl Inbox {
 
     /// The text may be a batch, a message with a small fault, a broken reply, or no message at all.
     async fn deliver_unparsed(&self, text: &Bytes, stream: Option<u64>, error: RpcError) -> bool {
-        let repaired = salvage::repaired(text);
+        let own = text.clone();
+        let (is_repaired, messages) = sized_work(text.len(), move || salvage::messages(&own)).await;
+        let is_read = !messages.is_empty();
         let mut has_reply = false;
-        let mut is_read = false;
-        for part in batch(&repaired, MOST_VALUES).unwrap_or_else(|| vec![repaired.clone()]) {
-            if let Ok(message) = Incoming::parse(&part) {
-                is_read = true;
-                has_reply |= self.deliver_message(message, &part, stream).await;
-                self.pace.after_line(0).await;
-            }
+        for (part, message) in messages {
+            has_reply |= self.deliver_message(message, &part, stream).await;
+            self.pace.after_line(0).await;
         }
         if is_read {
-            if repaired != text {
+            if is_repaired {
                 self.log.note(Code::LogRepaired.into());
             }
             return has_reply;

@@ -6,7 +6,7 @@ use budget::Resource;
 use bytes::BytesMut;
 use model::Message;
 use model::api::LogSource;
-use net::MOST_MESSAGE_BYTES;
+use net::{LARGE_BYTES, MOST_MESSAGE_BYTES, Turns};
 use process::grow_pipe;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdout};
@@ -33,6 +33,7 @@ pub async fn read_lines(mut stdout: ChildStdout, inbox: Arc<Inbox>) -> bool {
     let mut held = inbox.account.nothing(Resource::Messages);
     let mut cut: Option<Cut> = None;
     let mut grown = false;
+    let mut turns = Turns::default();
     loop {
         if buffer.capacity() - buffer.len() < READ_SIZE / 8 {
             buffer.reserve(READ_SIZE.max(3 * buffer.len().min(1 << 20)));
@@ -44,6 +45,9 @@ pub async fn read_lines(mut stdout: ChildStdout, inbox: Arc<Inbox>) -> bool {
         if buffer.len() > PIPE_SIZE && !grown {
             grown = true;
             grow_pipe(&stdout);
+        }
+        if searched > LARGE_BYTES {
+            turns.after(buffer.len() - searched).await;
         }
         let was_large = buffer.len() > READ_SIZE;
         while let Some(newline) = memchr::memchr(b'\n', &buffer[searched..]) {

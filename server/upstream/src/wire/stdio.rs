@@ -8,7 +8,7 @@ use std::time::Duration;
 use budget::{Account, Held, Resource};
 use bytes::Bytes;
 use model::{Code, Message};
-use net::{Fault, MOST_MESSAGE_MIB};
+use net::{Fault, LARGE_BYTES, MOST_MESSAGE_MIB, Turns};
 use parking_lot::Mutex;
 use process::{Command, Pipes, Process, Reaper, grow_pipe};
 use tokio::io::AsyncWriteExt;
@@ -186,8 +186,12 @@ async fn write_lines(mut stdin: ChildStdin, outbox: Arc<Outbox>) {
             grown = true;
             grow_pipe(&stdin);
         }
-        if stdin.write_all(&lines).await.is_err() {
-            return;
+        let mut turns = Turns::default();
+        for piece in lines.chunks(LARGE_BYTES) {
+            if stdin.write_all(piece).await.is_err() {
+                return;
+            }
+            turns.after(piece.len()).await;
         }
         let held = &mut outbox.waiting.lock().held;
         held.shrink_to(held.amount() - lines.len());

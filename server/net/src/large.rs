@@ -1,0 +1,39 @@
+//! Keeps a large message from holding up the thread that relays everyone's calls.
+
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::Either;
+use tokio::task::spawn_blocking;
+use tokio::time::sleep;
+
+/// Parsing or copying this much takes about a millisecond.
+pub const LARGE_BYTES: usize = 1 << 20;
+
+/// Runs work whose time grows with `bytes`: at once if they are few, and else on another thread.
+pub fn sized_work<T: Send + 'static>(
+    bytes: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> impl Future<Output = T> + Send {
+    if bytes <= LARGE_BYTES {
+        return Either::Left(std::future::ready(work()));
+    }
+    let span = tracing::Span::current();
+    let running = spawn_blocking(move || span.in_scope(work));
+    Either::Right(running.map(|done| done.expect("the work neither panics nor is aborted")))
+}
+
+/// Counts the bytes that a task has moved since it last let others go ahead.
+#[derive(Default)]
+pub struct Turns(usize);
+
+impl Turns {
+    /// A task that only yields is polled again before the sockets are looked at, so this sleeps.
+    pub async fn after(&mut self, bytes: usize) {
+        self.0 += bytes;
+        if self.0 > 2 * LARGE_BYTES {
+            self.0 = 0;
+            Box::pin(sleep(Duration::from_micros(1))).await;
+        }
+    }
+}
