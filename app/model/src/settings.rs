@@ -163,6 +163,13 @@ bodies! {
 }
 
 impl Settings {
+    /// Whether any client may be shown the search tools.
+    pub fn has_discovery(&self) -> bool {
+        let of_groups = self.groups.values().map(|group| group.discovery);
+        let mut own = of_groups.chain(self.keys.values().map(|key| key.discovery));
+        self.discovery.enabled || own.any(|own| own == Some(true))
+    }
+
     /// Yields the rules of each key and group, with the table that it is in and its name there.
     pub fn all_rules(&self) -> impl Iterator<Item = (&'static str, &str, &Rules)> {
         let of_keys = self

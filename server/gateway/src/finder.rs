@@ -1,4 +1,4 @@
-//! Search indexes over catalogs, built when first needed and off the thread that relays calls.
+//! Search indexes over catalogs, built off the thread that relays calls.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};

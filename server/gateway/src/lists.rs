@@ -1,5 +1,7 @@
 //! The four lists, each in one page.
 
+use std::sync::Arc;
+
 use axum::response::Response;
 use bytes::Bytes;
 use http::StatusCode;
@@ -15,7 +17,7 @@ use crate::state::Gateway;
 impl Gateway {
     /// Returns `None` if the request is not for a list. A modern client has no session.
     pub(crate) async fn list(
-        &self,
+        self: &Arc<Self>,
         request: &Request<'_>,
         caller: &Caller,
         session: Option<&Session>,
@@ -39,6 +41,7 @@ impl Gateway {
         let discovery = client.discovery(&settings).filter(|_| kind == Kind::Tool);
         let items = match discovery {
             Some(discovery) => {
+                self.index_ahead(&catalog);
                 let found = session.map(Session::found).unwrap_or_default();
                 // The client still knows the other tools from its searches alone.
                 let tools = catalog.listed(Kind::Tool);

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub::{Hub, Storage};
+use hub::{Catalog, Hub, Storage};
 use model::Secret;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -21,6 +21,9 @@ use crate::shown::{Shown, ShownByClient};
 const EXPIRE_EVERY: Duration = Duration::from_secs(30);
 const STORE_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 
+/// Services connect in bursts, and one index does for them all.
+const GATHER: Duration = Duration::from_millis(100);
+
 pub struct Gateway {
     pub finder: Finder,
     pub(crate) hub: Arc<Hub>,
@@ -31,6 +34,8 @@ pub struct Gateway {
     pub(crate) held: HeldCalls,
     /// This is notified when `ended` or `shown` has something to store.
     pub(crate) unsaved: Notify,
+    /// This keeps a client that lists again and again from piling up tasks.
+    indexing_ahead: Arc<tokio::sync::Mutex<()>>,
     /// This is locked during a write, so that the console does not end in the middle of one.
     storage: Mutex<Arc<dyn Storage>>,
 }
@@ -48,6 +53,7 @@ impl Gateway {
             shown: ShownByClient::read(&*storage),
             held: HeldCalls::default(),
             unsaved: Notify::new(),
+            indexing_ahead: Arc::default(),
             storage: Mutex::new(storage),
         })
     }
@@ -61,6 +67,30 @@ impl Gateway {
             self.sessions.expire();
             self.held.expire();
             sleep(STORE_AT_MOST_EVERY).await;
+        }
+    }
+
+    /// Runs for good. While any client may search, each new tool is analysed before one does.
+    pub async fn keep_indexing(self: Arc<Self>) -> Infallible {
+        let mut offers = self.hub.offers();
+        loop {
+            sleep(GATHER).await;
+            offers.mark_unchanged();
+            if self.hub.settings().has_discovery() {
+                self.finder.index(&self.hub.admin_catalog()).await;
+            }
+            let _ = offers.changed().await;
+        }
+    }
+
+    /// A client that has listed the search tools will soon use them.
+    pub(crate) fn index_ahead(self: &Arc<Self>, catalog: &Arc<Catalog>) {
+        let (gateway, catalog) = (self.clone(), catalog.clone());
+        if let Ok(turn) = self.indexing_ahead.clone().try_lock_owned() {
+            tokio::spawn(async move {
+                gateway.finder.index(&catalog).await;
+                drop(turn);
+            });
         }
     }
 

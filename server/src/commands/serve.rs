@@ -159,6 +159,8 @@ fn start_background_tasks(console: &Arc<Console>, gateway: &Arc<Gateway>, reaper
     console.watch();
     let own_gateway = gateway.clone();
     hub.keep_running("sessions", move || own_gateway.clone().keep_up());
+    let own_gateway = gateway.clone();
+    hub.keep_running("index", move || own_gateway.clone().keep_indexing());
     let console = console.clone();
     let gateway = gateway.clone();
     hub.keep_running("routing", move || {
