@@ -157,6 +157,9 @@ bodies! {
         pub discovery: Option<bool>,
         /// As it is written.
         pub expires: Option<String>,
+        /// `expires` in milliseconds since 1970. A time that cannot be read has passed.
+        #[serde(skip)]
+        pub expires_at: Option<u64>,
         #[serde(flatten)]
         pub rules: Rules,
     }
@@ -220,11 +223,6 @@ pub fn parse_expiry(text: &str) -> Option<u64> {
 }
 
 impl ClientKey {
-    /// A time that cannot be read has passed.
-    pub fn expires_at(&self) -> Option<u64> {
-        Some(parse_expiry(self.expires.as_deref()?).unwrap_or(0))
-    }
-
     pub fn fingerprint(&self) -> String {
         self.sha256.chars().take(8).collect()
     }

@@ -70,5 +70,5 @@ impl Principal {
 }
 
 fn has_expired(key: &ClientKey) -> bool {
-    key.expires_at().is_some_and(|at| at <= now_ms())
+    key.expires_at.is_some_and(|at| at <= now_ms())
 }

@@ -146,7 +146,7 @@ impl Grants {
             let key = grant
                 .key_name(settings)
                 .ok_or_else(|| invalid("Its key has been revoked."))?;
-            if settings.keys[key].expires_at().is_some_and(|at| at <= now) {
+            if settings.keys[key].expires_at.is_some_and(|at| at <= now) {
                 return Err(invalid("Its key has expired."));
             }
             grant.check(request, turn, base, now)?;

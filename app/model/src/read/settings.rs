@@ -323,6 +323,7 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
     if sha256.len() != 64 {
         table.report("sha256", Code::HashInvalid);
     }
+    let expires = expiry(table);
     let mut key = ClientKey {
         sha256,
         // A limit that cannot be read opens nothing.
@@ -335,7 +336,10 @@ fn key(table: &mut Fields<'_, '_>) -> ClientKey {
         discovery: table
             .has("discovery")
             .then(|| table.switch("discovery", false)),
-        expires: expiry(table),
+        expires_at: expires
+            .as_deref()
+            .map(|text| parse_expiry(text).unwrap_or(0)),
+        expires,
         rules: rules(table),
     };
     if !table.refuse_unknown().is_empty() {

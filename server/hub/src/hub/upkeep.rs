@@ -45,7 +45,7 @@ impl Hub {
             sleep(LOOK_FOR_EXPIRED_EVERY).await;
             let settings = self.settings();
             let since = std::mem::replace(&mut looked_at, now_ms());
-            let mut expiries = settings.keys.values().filter_map(|key| key.expires_at());
+            let mut expiries = settings.keys.values().filter_map(|key| key.expires_at);
             if expiries.any(|at| since < at && at <= looked_at) {
                 self.release_owners(&settings);
                 self.shared.offer_changed();
