@@ -105,7 +105,7 @@ def mcp_proxy(s: Setup) -> Launch:
     env = {}
     if s.remote:
         settings += f'[[backends]]\nname = "s00"\ntransport = "http"\nurl = "{s.remote.url}"\n'
-        env["SSL_CERT_FILE"] = str(s.remote.ca_file or "")
+        env = {"SSL_CERT_FILE": str(s.remote.ca_file)} if s.remote.ca_file else {}
     config = s.write("proxy.toml", settings + s.servers_toml("backends"))
     return Launch([str(s.peers / "bin/mcp-proxy"), "--config", config], s.url("/"), s.token, env)
 

@@ -14,7 +14,7 @@ from harness import PORTS, TOOLS_PER_SERVER, BenchError
 
 KINDS = ["http", "tls", "sse"]
 
-NGINX = """daemon off; master_process off; pid nginx.pid; events {{}}
+NGINX = """daemon off; master_process off; user root root; pid nginx.pid; events {{}}
 http {{
   access_log off; keepalive_requests 100000000;
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;

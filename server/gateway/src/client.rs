@@ -23,7 +23,9 @@ pub struct Client {
 
 /// Keys are random and long, so a plain hash protects them.
 pub fn hash_key(key: &str) -> String {
-    hex::encode(Sha256::digest(key))
+    let mut digits = vec![0; 64];
+    hex::encode_to_slice(Sha256::digest(key), &mut digits).expect("32 bytes take 64 digits");
+    String::from_utf8(digits).expect("digits are ASCII")
 }
 
 pub fn principal_of_key(key: &str, settings: &Settings) -> Option<Principal> {

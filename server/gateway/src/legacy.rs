@@ -370,7 +370,7 @@ fn legacy_version(asked: &str) -> Version {
 fn session_id(headers: &HeaderMap) -> Option<&str> {
     headers
         .get(headers::SESSION)
-        .map(|id| id.to_str().unwrap_or_default())
+        .map(|id| str::from_utf8(id.as_bytes()).unwrap_or_default())
 }
 
 pub fn lost_session(id: &Json) -> Response {

@@ -1,10 +1,10 @@
 //! What the gateway keeps for a legacy client between its requests.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use budget::{Account, Held, Resource};
+use foldhash::HashMap;
 use hub::{Caller, Principal, Subscription};
 use parking_lot::{Mutex, RwLock};
 use protocol::{Json, Outcome};
@@ -63,9 +63,9 @@ impl Session {
             seen: Fingerprints::default(),
             shown: Shown::default(),
             found: Found::default(),
-            subscriptions: HashMap::new(),
-            running: HashMap::new(),
-            asked: HashMap::new(),
+            subscriptions: HashMap::default(),
+            running: HashMap::default(),
+            asked: HashMap::default(),
             stream: CancellationToken::new(),
             used: Instant::now(),
         };

@@ -1,12 +1,12 @@
 //! What every service needs from the hub.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use arc_swap::ArcSwap;
 use budget::Account;
+use foldhash::HashMap;
 use model::{Client, Mirrors};
 use parking_lot::Mutex;
 use process::Reaper;

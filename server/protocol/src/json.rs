@@ -7,10 +7,21 @@ use bytes::Bytes;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
+use simdutf8::basic::from_utf8;
 
 use crate::decoding::{MOST_VALUES, first_items, is_cheap_to_decode};
+use crate::meta;
 
 const MOST_MEMBERS: usize = 10_000;
+const USUAL_KEYS: [&str; 7] = [
+    "name",
+    "arguments",
+    "_meta",
+    "content",
+    "progressToken",
+    meta::VERSION,
+    meta::CAPABILITIES,
+];
 
 /// Valid JSON text on one line, usually a slice of the message that it came in.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -61,7 +72,7 @@ impl Json {
     }
 
     pub fn object(&self) -> Option<Object> {
-        let members: Members<'_> = serde_json::from_slice(&self.0).ok()?;
+        let members: Members<'_> = serde_json::from_str(from_utf8(&self.0).ok()?).ok()?;
         Some(members.inside(&self.0))
     }
 
@@ -71,6 +82,11 @@ impl Json {
 
     pub fn is_text(&self) -> bool {
         self.0.starts_with(b"\"")
+    }
+
+    /// Whether it is this text, spelled without escapes.
+    pub fn is_exactly(&self, text: &str) -> bool {
+        matches!(self.as_bytes(), [b'"', inside @ .., b'"'] if inside == text.as_bytes() && !inside.contains(&b'\\'))
     }
 
     pub fn as_bytes(&self) -> &[u8] {
@@ -90,11 +106,16 @@ impl Json {
                 .find(|byte| !b"\": \t\r\n".contains(byte))
                 == Some(&b't')
         };
-        memchr::memmem::find_iter(&self.0, key).any(says_true)
+        self.contains(key)
+            && memchr::memmem::find_iter(&self.0, key).any(says_true)
             && self.object().and_then(|all| all.parse(key)) == Some(true)
     }
 
     pub fn contains(&self, text: &str) -> bool {
+        // Setting the quicker search up takes longer than a short text does.
+        if self.0.len() < 256 {
+            return from_utf8(&self.0).is_ok_and(|own| own.contains(text));
+        }
         memchr::memmem::find(&self.0, text.as_bytes()).is_some()
     }
 
@@ -156,7 +177,13 @@ impl Object {
     }
 
     pub fn text(&self, key: &str) -> Option<String> {
-        self.parse(key)
+        let value = self.get(key)?;
+        match value.as_bytes() {
+            [b'"', plain @ .., b'"'] if !plain.contains(&b'\\') => {
+                String::from_utf8(plain.to_vec()).ok()
+            }
+            _ => value.parse(),
+        }
     }
 
     pub fn object(&self, key: &str) -> Option<Self> {
@@ -175,11 +202,11 @@ impl Object {
     /// would get a denied tool past the filters.
     pub fn set(&mut self, key: impl Into<Cow<'static, str>>, value: Json) {
         let key = key.into();
-        let position = self
-            .0
-            .iter()
-            .position(|(name, _)| name.eq_ignore_ascii_case(&key));
-        self.0.retain(|(name, _)| !name.eq_ignore_ascii_case(&key));
+        let is_it = |(name, _): &(Cow<'_, str>, Json)| name.eq_ignore_ascii_case(&key);
+        let position = self.0.iter().position(is_it);
+        if position.is_some() {
+            self.0.retain(|member| !is_it(member));
+        }
         self.0
             .insert(position.unwrap_or(self.0.len()), (key, value));
     }
@@ -191,9 +218,9 @@ impl Object {
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Json> {
-        let removed = self.get(key).cloned();
+        let removed = self.get(key)?.clone();
         self.0.retain(|(name, _)| name != key);
-        removed
+        Some(removed)
     }
 
     pub fn to_json(&self) -> Json {
@@ -242,14 +269,38 @@ pub(crate) fn write_text(out: &mut Vec<u8>, text: &str) {
 
 /// An object's members, borrowed from its text.
 #[derive(Default)]
-pub(crate) struct Members<'a>(Vec<(String, &'a RawValue)>);
+pub(crate) struct Members<'a>(Vec<(Key, &'a RawValue)>);
+
+/// The keys that most messages have need no memory of their own.
+struct Key(Cow<'static, str>);
+
+struct KeyVisitor;
 
 impl Members<'_> {
     pub(crate) fn inside(self, source: &Bytes) -> Object {
-        self.0
-            .into_iter()
-            .map(|(key, value)| (key, Json::inside(source, value)))
-            .collect()
+        let member = |(Key(key), value)| (key, Json::inside(source, value));
+        Object(self.0.into_iter().map(member).collect())
+    }
+}
+
+impl<'de> Deserialize<'de> for Key {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(KeyVisitor)
+    }
+}
+
+impl Visitor<'_> for KeyVisitor {
+    type Value = Key;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a key")
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Key, E> {
+        let usual = USUAL_KEYS.into_iter().find(|usual| *usual == key);
+        Ok(Key(
+            usual.map_or_else(|| key.to_owned().into(), Cow::Borrowed)
+        ))
     }
 }
 

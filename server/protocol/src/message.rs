@@ -62,8 +62,15 @@ impl Incoming {
         if text.trim_ascii_start().starts_with(b"[") {
             return Err(invalid("Send one message at a time, not a batch."));
         }
+        // One vectorised check of the encoding is quicker than one for each string.
+        let Ok(checked) = simdutf8::basic::from_utf8(&text) else {
+            return Err(RpcError::new(
+                ErrorCode::PARSE_ERROR,
+                "Not a JSON-RPC message: it is not UTF-8.",
+            ));
+        };
         let envelope: Envelope<'_> =
-            serde_json::from_slice(&text).map_err(|error| unreadable(&error))?;
+            serde_json::from_str(checked).map_err(|error| unreadable(&error))?;
         let inside = |raw| Json::inside(&text, raw);
         let id = envelope.id.map(inside);
         if let Some(id) = &id

@@ -189,6 +189,10 @@ impl Access {
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+    let (scheme, token) = headers
+        .get(AUTHORIZATION)?
+        .as_bytes()
+        .split_first_chunk::<7>()?;
+    let token = str::from_utf8(token.trim_ascii()).ok()?;
+    scheme.eq_ignore_ascii_case(b"bearer ").then_some(token)
 }

@@ -85,7 +85,11 @@ fn by_name<'c>(
 ) -> Result<&'c Entry, Unknown> {
     let name = params.text("name").unwrap_or_default();
     let entry = catalog.owner(kind, &name).ok_or(Unknown(name))?;
-    params.set("name", Json::of(&*entry.item.key));
+    let given = params
+        .get("name")
+        .filter(|given| given.is_exactly(&entry.item.key));
+    let own = given.map_or_else(|| Json::of(&*entry.item.key), Json::clone);
+    params.set("name", own);
     Ok(entry)
 }
 

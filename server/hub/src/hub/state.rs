@@ -1,10 +1,10 @@
 //! The hub's state, and reading it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use budget::Account;
+use foldhash::HashMap;
 use indexmap::IndexMap;
 use model::{Message, Root, Settings};
 use parking_lot::Mutex;

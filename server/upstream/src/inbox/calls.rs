@@ -1,9 +1,9 @@
 //! The requests that wait for a reply, and who may have caused what the server sends.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use budget::Account;
+use foldhash::HashMap;
 
 use super::queue::Queue;
 use super::recipient::Cause;

@@ -16,7 +16,7 @@ use model::api::LogSource;
 use model::{Code, Message};
 use net::{Fault, sized_work};
 use parking_lot::Mutex;
-use protocol::{Incoming, Json, Kind, Method, Object, Outcome, RpcError, batch, salvage};
+use protocol::{Incoming, Json, Kind, Method, Object, Outcome, RpcError, salvage};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout};
 
