@@ -257,6 +257,8 @@ codes! {
     EventSecretSet: "Set the secret {name}.", "设置了机密 {name}。";
     EventSecretRemoved: "Deleted the secret {name}.", "删除了机密 {name}。";
     EventRestarted: "Restarted the service.", "重启了服务。";
+    EventTested: "Tested a connection.", "测试了连接。";
+    ToolSaidHidden: "The service reported an error. Only an admin sees its text.", "服务报告了错误，其内容仅管理员可见。";
     EventServiceSignIn: "Began a sign-in to the service.", "发起了对该服务的登录。";
     EventServiceSignOut: "Signed out of the service.", "退出了该服务的登录。";
     EventAnswered: "Answered a service's question.", "答复了服务的提问。";

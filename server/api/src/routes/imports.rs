@@ -11,6 +11,7 @@ use utoipa::IntoParams;
 use super::App;
 use super::body::Body;
 use super::extract::{Params, WriteParams, Writing};
+use crate::Visitor;
 use crate::error::Reply;
 
 /// Reads a source and says what it holds. Nothing is saved or run.
@@ -67,7 +68,12 @@ pub async fn search_catalog(
 #[utoipa::path(post, path = "/api/v1/export", request_body = ExportRequest, responses((status = 200, body = Export)))]
 pub async fn export_services(
     State(app): State<App>,
+    visitor: Visitor,
     Body(request): Body<ExportRequest>,
 ) -> Reply<Json<Export>> {
-    Ok(Json(app.console.export(&request)?))
+    let export = app.console.export(&request)?;
+    if request.secrets {
+        app.note(&visitor, model::Code::EventRevealed);
+    }
+    Ok(Json(export))
 }

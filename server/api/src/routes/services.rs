@@ -141,8 +141,17 @@ pub async fn restart_service(
 #[utoipa::path(post, path = "/api/v1/connection-test", request_body = ServiceForm, responses((status = 200, body = TestResult)))]
 pub async fn test_service(
     State(app): State<App>,
+    visitor: Visitor,
     Body(draft): Body<Value>,
 ) -> Reply<Json<TestResult>> {
+    let name: String = draft["name"]
+        .as_str()
+        .unwrap_or_default()
+        .trim()
+        .chars()
+        .take(200)
+        .collect();
+    app.note_about(&name, &visitor, Code::EventTested);
     Ok(Json(app.console.test_service(draft).await?))
 }
 
