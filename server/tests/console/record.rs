@@ -90,7 +90,7 @@ async fn each_row_names_what_was_called_and_why_it_failed_and_the_export_runs_no
     agent
         .request("resources/read", json!({"uri": "kit://a?token=hunter22"}))
         .await;
-    let failure = json!({"isError": true, "content": [{"type": "text", "text": "No \"room\",\nCANARY-secret"}]});
+    let failure = json!({"isError": true, "content": [{"type": "text", "text": "No \"room\",\r\nCANARY-secret at a://me:hunter22@b"}]});
     agent
         .call("raw", json!({"result": failure.to_string()}))
         .await;
@@ -100,7 +100,10 @@ async fn each_row_names_what_was_called_and_why_it_failed_and_the_export_runs_no
     let lines: Vec<_> = export.lines().collect();
     assert_eq!(lines.len(), 5);
     assert_has(lines[1], r#""' =cmd|x;+1","refused""#);
-    assert_has(lines[2], r#""The service said: No ""room"", | ••••""#);
+    assert_has(
+        lines[2],
+        r#""The service said: No ""room"", | •••• at a://me:••••@b""#,
+    );
     assert_has(
         lines[3],
         r#""resource","(admin)","kit","kit://a?token=••••""#,

@@ -68,6 +68,11 @@ async fn a_viewer_walks_the_whole_api_and_changes_runs_and_reveals_nothing() {
         .await
         .call("echo", json!({"text": "CANARY-argument"}))
         .await;
+    let failure = json!({"isError": true, "content": [{"type": "text", "text": "CANARY-result"}]});
+    app.agent()
+        .await
+        .call("raw", json!({"result": failure.to_string()}))
+        .await;
     let viewer = invite(&app, "Vera", "viewer").await;
 
     let mut read = 0;
@@ -97,7 +102,7 @@ async fn a_viewer_walks_the_whole_api_and_changes_runs_and_reveals_nothing() {
     assert!(read >= 20, "{read}");
     assert_eq!(
         [app.config(), app.settings(), app.read("calls")],
-        [config, settings.into(), "echo\n".into()]
+        [config, settings.into(), "echo\nraw\n".into()]
     );
     for path in ["/mcp", "/metrics"] {
         let answer = send(app.anonymous(Method::GET, path).bearer_auth(&viewer.token)).await;

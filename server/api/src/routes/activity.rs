@@ -6,7 +6,9 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use futures::{StreamExt, stream};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use model::api::{Activity, Costs, EntryKind, Failure, Outcome, Role, Span, Sparklines};
+use model::api::{
+    Activity, CallRecord, Costs, EntryKind, Failure, Outcome, Role, Span, Sparklines,
+};
 use model::{Choice, Code, File, Language, Message, now_ms};
 use record::{Filter, Period, Record};
 use serde::Deserialize;
@@ -71,12 +73,7 @@ pub async fn get_activity(
     let most = page.limit.unwrap_or(100).min(MOST_ROWS);
     let read = move |record: &Record| record.activity(&filter, period, before, most);
     let mut activity = from_record(&app, read).await?;
-    if visitor.person.role == Role::Viewer {
-        for call in &mut activity.calls {
-            call.arguments = None;
-            call.result = None;
-        }
-    }
+    keep_to_role(&mut activity.calls, visitor.person.role);
     Ok(Json(activity))
 }
 
@@ -84,6 +81,7 @@ pub async fn get_activity(
 #[utoipa::path(get, path = "/api/v1/activity.csv", params(FilterParams, ExportParams), responses((status = 200, content_type = "text/csv", body = String)))]
 pub async fn export_activity(
     State(app): State<App>,
+    visitor: Visitor,
     Params(filter): Params<FilterParams>,
     Params(params): Params<ExportParams>,
 ) -> Reply<impl IntoResponse> {
@@ -93,10 +91,12 @@ pub async fn export_activity(
     } else {
         Language::English
     };
+    let role = visitor.person.role;
     let pages = stream::try_unfold(u64::MAX, move |before| {
         let (app, filter) = (app.clone(), filter.clone());
         let page = move |record: &Record| {
-            let rows = record.rows(&filter, before, MOST_ROWS)?;
+            let mut rows = record.rows(&filter, before, MOST_ROWS)?;
+            keep_to_role(&mut rows, role);
             Ok(rows
                 .last()
                 .map(|last| (csv::lines(&rows, language), last.id)))
@@ -142,6 +142,17 @@ impl FilterParams {
             since: span.map_or(0, |_| period.start),
         };
         Ok((filter, period))
+    }
+}
+
+/// A viewer sees no arguments or results, and a tool's error is a result.
+fn keep_to_role(calls: &mut [CallRecord], role: Role) {
+    for call in calls.iter_mut().filter(|_| role == Role::Viewer) {
+        call.arguments = None;
+        call.result = None;
+        if call.outcome == Outcome::ToolError {
+            call.reason = Some(Code::ToolSaidHidden.into());
+        }
     }
 }
 

@@ -38,7 +38,7 @@ pub fn lines(rows: &[CallRecord], language: Language) -> Vec<u8> {
 }
 
 fn as_text(text: &str) -> String {
-    let mut cell = printable(text);
+    let mut cell = printable(&text.replace("\r\n", "\n"));
     if cell.trim_start().starts_with(FORMULA_STARTS) {
         cell.insert(0, '\'');
     }

@@ -135,9 +135,10 @@ impl Recording {
     fn note_error(&mut self, result: &Json, said: Option<String>) {
         self.entry.outcome = Outcome::ToolError;
         let reason = match said {
-            Some(said) => {
-                Code::ToolSaid.with("answer", self.excerpt(said.trim(), MOST_REASON_BYTES))
-            }
+            Some(said) => Code::ToolSaid.with(
+                "answer",
+                without_url_secrets(&self.excerpt(said.trim(), MOST_REASON_BYTES)),
+            ),
             None => Code::ToolSaidNothing.into(),
         };
         self.details().reason = Some(reason);
@@ -164,13 +165,8 @@ impl Recording {
         is_kept.then(|| self.excerpt(&start(), MOST_PAYLOAD_BYTES))
     }
 
-    /// A URI may have a password or a token in it.
     fn shown_name(&self, name: &str) -> Arc<str> {
-        let start = self.excerpt(name, MOST_NAME_BYTES);
-        if self.entry.kind != EntryKind::Resource {
-            return start.into();
-        }
-        hide(&start, Place::Url, &mut |_| HIDDEN.into()).into()
+        without_url_secrets(&self.excerpt(name, MOST_NAME_BYTES)).into()
     }
 
     fn excerpt(&self, text: &str, most_bytes: usize) -> String {
@@ -194,6 +190,20 @@ impl Drop for Recording {
         }
         self.hub.record().add(entry);
     }
+}
+
+/// An agent's URI may have a password or a token in it, and an error may repeat that.
+fn without_url_secrets(text: &str) -> String {
+    let masked = |word: &str| {
+        if !word.contains("://") {
+            return word.to_owned();
+        }
+        let url = word.trim_end();
+        hide(url, Place::Url, &mut |_| HIDDEN.into()) + &word[url.len()..]
+    };
+    text.split_inclusive(char::is_whitespace)
+        .map(masked)
+        .collect()
 }
 
 fn first_text(result: &Json) -> Option<String> {
