@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use indexmap::IndexMap;
 use model::api::{Activity, CallRecord, EntryKind, LogLine, Outcome};
@@ -25,6 +25,7 @@ pub struct Record {
     queue: Mutex<Queue>,
     is_paused: AtomicBool,
     keeps_payloads: AtomicBool,
+    keep_days: AtomicU64,
     store: Mutex<Store>,
 }
 
@@ -46,19 +47,30 @@ impl Record {
             queue: Mutex::default(),
             is_paused: AtomicBool::new(false),
             keeps_payloads: AtomicBool::new(false),
+            keep_days: ActivitySettings::default().days().into(),
             store: Mutex::default(),
         }
     }
 
     /// Switching payloads off also forgets those that were kept.
     pub fn configure(&self, settings: &ActivitySettings) {
-        self.is_paused.store(settings.paused, Relaxed);
+        if !self.is_paused.swap(settings.paused, Relaxed) && settings.paused {
+            self.add(Entry {
+                own_name: Some(usage::PAUSE.into()),
+                ..Entry::event(EntryKind::State, Outcome::Ok, Code::RecordPaused)
+            });
+        }
         self.keeps_payloads.store(settings.record_payloads, Relaxed);
+        self.keep_days.store(settings.days(), Relaxed);
         let mut store = self.store.lock();
         store.settings = settings.clone();
         if !settings.record_payloads {
             store.payloads.clear();
         }
+    }
+
+    pub fn keep_days(&self) -> u64 {
+        self.keep_days.load(Relaxed)
     }
 
     pub fn keeps_payloads(&self) -> bool {

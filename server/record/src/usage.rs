@@ -7,21 +7,25 @@ use rusqlite::{Connection, Result};
 
 use crate::reading::{Period, each_since};
 
+/// This marks the event of a pause, as its `own_name`.
+pub const PAUSE: &str = "pause";
+
 #[derive(Default)]
 pub struct LastUses {
     /// By service, and by the service's own name for the tool.
     pub tools: HashMap<String, HashMap<String, u64>>,
     /// Prompts and resources count too.
     pub services: HashMap<String, u64>,
-    /// The record says nothing of the time before this.
+    /// Since this, every call is in the record.
     pub since: Option<u64>,
 }
 
 /// A call that was refused is no use.
 pub fn last_uses(database: &Connection) -> Result<LastUses> {
-    let sql = "SELECT min(first_at) FROM blocks WHERE NOT is_event";
+    let sql = "SELECT min(first_at) FROM blocks WHERE NOT is_event
+               AND first_at > (SELECT coalesce(max(last_at), 0) FROM subjects WHERE is_event AND own_name = ?1)";
     let mut uses = LastUses {
-        since: database.query_row(sql, [], |row| row.get(0))?,
+        since: database.query_row(sql, [PAUSE], |row| row.get(0))?,
         ..LastUses::default()
     };
     let mut select = database.prepare_cached(

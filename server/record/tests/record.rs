@@ -223,3 +223,20 @@ fn two_consoles_share_one_file() {
     }
     assert_eq!(total(&both[0], &Filter::default()), 6);
 }
+
+#[test]
+fn a_pause_is_not_taken_for_a_time_without_calls() {
+    let folder = TempDir::new().unwrap();
+    let record = record_in(folder.path());
+    record.add(call(now_ms() - DAY_MS, "a", "x", Outcome::Ok));
+    assert!(record.last_uses().unwrap().since.is_some());
+    record.configure(&ActivitySettings {
+        paused: true,
+        ..ActivitySettings::default()
+    });
+    record.add(call(now_ms(), "a", "x", Outcome::Ok));
+    record.configure(&ActivitySettings::default());
+    record.add(call(now_ms() + 9, "a", "x", Outcome::Ok));
+    assert!(record.last_uses().unwrap().since > Some(now_ms() - DAY_MS / 2));
+    assert_eq!(total(&record, &Filter::default()), 2);
+}

@@ -85,8 +85,10 @@ bodies! {
     pub struct Costs {
         /// In file order. Disabled services cost nothing, and are left out.
         pub services: Vec<ServiceCost>,
-        /// When the oldest recorded call was made.
+        /// Since then, every call is in the record.
         pub recorded_since: Option<u64>,
+        /// Calls are not being recorded, so a tool that seems unused may not be.
+        pub is_paused: bool,
     }
 
     pub struct ServiceCost {

@@ -36,7 +36,10 @@ fn CostTable(costs: Memo<Costs>) -> impl IntoView {
         (30, t("A month", "一个月")),
     ];
     let unused_since = Memo::new(move |_| {
-        depend_on(costs);
+        // Nothing is known to be unused while calls are not recorded.
+        if costs.read().is_paused {
+            return 0;
+        }
         ui().now.get_untracked().saturating_sub(days.get() * DAY_MS)
     });
     let sum = move |part: fn(&ServiceCost) -> usize| {
@@ -55,12 +58,10 @@ fn CostTable(costs: Memo<Costs>) -> impl IntoView {
     let size = |bytes: Memo<usize>| {
         Signal::derive(move || Some(bytes.get()).filter(|bytes| *bytes > 0).map(byte_size))
     };
-    let coverage = Memo::new(move |_| match costs.read().recorded_since {
-        None => t(
-            "No call is recorded yet, so every tool counts as unused.",
-            "还没有调用记录，因此所有工具都算作未使用。",
-        )
-        .to_owned(),
+    let coverage = Memo::new(move |_| {
+        match costs.read().recorded_since {
+        _ if costs.read().is_paused => say(&model::Code::RecordPaused.into()),
+        None => t("The record has only just begun, or was paused. A tool may have been used all the same.", "记录才刚刚开始，或曾被暂停。工具实际上可能被使用过。").to_owned(),
         Some(since) if since > unused_since.get() => fill(
             t(
                 "The record goes back only to {}. A tool may have been used before that.",
@@ -69,6 +70,7 @@ fn CostTable(costs: Memo<Costs>) -> impl IntoView {
             clock_time(since),
         ),
         Some(_) => String::new(),
+    }
     });
     let names = move || {
         let mut services = costs.get().services;
@@ -192,7 +194,7 @@ fn CostRow(
     let is_open = RwSignal::new(false);
     view! {
         <li>
-            <div class="row tall">
+            <div class="row tall cost">
                 <div class="tool">
                     <span class="label">{name.get_value()}</span>
                     <span class="hint">{facts}</span>
@@ -217,7 +219,7 @@ fn CostRow(
 
 fn unused(service: &ServiceCost, since: u64) -> impl Iterator<Item = &ToolCost> {
     let tools = service.tools.iter();
-    tools.filter(move |tool| tool.last_used.is_none_or(|at| at < since))
+    tools.filter(move |tool| tool.last_used.unwrap_or(0) < since)
 }
 
 fn last_use(at: Option<u64>) -> String {

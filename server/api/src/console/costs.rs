@@ -51,6 +51,7 @@ impl Console {
         Ok(Costs {
             services,
             recorded_since: uses.since,
+            is_paused: files.config.settings.activity.paused,
         })
     }
 }

@@ -130,7 +130,7 @@ impl FilterParams {
     fn read(self, app: &App) -> Result<(Filter, Period), Failure> {
         let span: Option<Span> = choice("span", &self.span)?;
         let kind: Option<EntryKind> = choice("kind", &self.kind)?;
-        let keep_days = app.console.hub.settings().activity.days();
+        let keep_days = app.console.hub.record().keep_days();
         let period = Period::of(span.unwrap_or_default(), keep_days, now_ms());
         let filter = Filter {
             events: self.events || kind.is_some_and(EntryKind::is_event),
