@@ -35,6 +35,7 @@ pub fn start() {
             set_lost(Some(api::unreachable(())));
         }
         spawn_local(refresh());
+        spawn_local(crate::session::follow_role());
     };
     set_interval(poll_regularly, EVERY);
 

@@ -1,5 +1,6 @@
 //! Signing out, here and in the browser's other tabs.
 
+use model::api::Role;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::BroadcastChannel;
@@ -25,6 +26,17 @@ pub async fn sign_out() {
             );
             Toast::new(Tone::Bad, fill(wording, failure_text(&failure))).show();
         }
+    }
+}
+
+/// A page is drawn for one role, so it is loaded anew when an admin has changed that.
+pub async fn follow_role() {
+    if ui().has_own_name()
+        && let Ok(person) = api::own_person().send().await
+        && (person.role == Role::Viewer) != ui().is_viewer
+    {
+        forget_changes();
+        let _ = location().reload();
     }
 }
 

@@ -98,8 +98,7 @@ fn Sidebar() -> impl IntoView {
     let sign_out = move || signing_out.start(session::sign_out());
     let own_name = match ui().name.get_value() {
         name if ui().is_viewer => Some(fill(t("{} (viewer)", "{}（查看者）"), name)),
-        // One person alone has only the admin token, and no name.
-        name => Some(name).filter(|name| !name.starts_with('(')),
+        name => ui().has_own_name().then_some(name),
     };
     view! {
         <aside class="sidebar">

@@ -119,6 +119,11 @@ impl Ui {
         ui
     }
 
+    /// One person alone has only the admin token, whose name is in brackets.
+    pub fn has_own_name(self) -> bool {
+        !self.name.read_value().starts_with('(')
+    }
+
     /// A part of the state that only notifies when it changes.
     pub fn watch<T: PartialEq + Send + Sync + 'static>(
         self,

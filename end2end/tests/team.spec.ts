@@ -41,6 +41,8 @@ test("a viewer is invited, looks at everything, and is signed out by an admin", 
   await field(viewer, "Admin token").fill(ownToken);
   await button(viewer, "Sign in").click();
   await expect(viewer).toHaveURL(/plugins\/mcp\/kit$/);
+  await world.api("PATCH", "/people/Vera", { role: "admin" });
+  await expect(link(viewer, "Team")).toBeVisible();
   await viewer.context().close();
 });
 
@@ -98,4 +100,5 @@ test("people on the list sign in through the provider, and nobody else", async (
 
   await world.api("PATCH", "/settings", { oidc: { admins: [] } });
   expect((await page.request.get(`${world.url}/api/v1/state`)).status()).toBe(401);
+  await expect.poll(() => world.read(".mcp-console/team.json")).not.toContain("ann@");
 });

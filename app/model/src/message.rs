@@ -213,7 +213,7 @@ codes! {
     SignInRequired: "Sign in, or send the admin token as a bearer token.", "请登录，或以 Bearer 令牌发送管理员令牌。";
     WrongToken: "That token is wrong, or the link has been used.", "令牌不正确，或链接已被使用。";
     ViewerRefused: "You are signed in as a viewer, who changes, runs and reveals nothing. An admin can do this.", "你以查看者身份登录，不能修改、运行或查看机密。请联系管理员。";
-    PersonNameInvalid: "Use up to 64 letters, digits, spaces, “.”, “_”, “-” or “@”, and start with a letter or digit.", "请使用不超过 64 个文字、数字、空格、“.”、“_”、“-”或“@”，并以文字或数字开头。";
+    PersonNameInvalid: "Use up to 64 letters, digits, spaces, “.”, “_” or “-”, and start with a letter or digit.", "请使用不超过 64 个文字、数字、空格、“.”、“_”或“-”，并以文字或数字开头。";
     NoSuchPerson: "Nobody is named “{name}”.", "没有名为“{name}”的成员。";
     InvitationUnknown: "This invitation has been used or withdrawn, or has expired. Ask an admin for a new one.", "该邀请已被使用、撤回或已过期。请向管理员索取新的邀请。";
     OidcNeedsClient: "Give the client ID that the provider has for this console.", "请填写身份提供方为此控制台分配的客户端 ID。";

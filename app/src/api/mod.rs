@@ -33,6 +33,10 @@ pub fn sign_out() -> Request<()> {
     Request::new(Method::DELETE, "/session")
 }
 
+pub fn own_person() -> Request<Person> {
+    Request::new(Method::GET, "/session")
+}
+
 pub fn join(token: String) -> Request<Joined> {
     Request::new(Method::POST, "/invitation").body(&SignIn { token })
 }

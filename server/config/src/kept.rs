@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::data_folder::{DataFolder, unwritable};
+use crate::part::without_bom;
 
 pub struct Kept<T> {
     data: DataFolder,
@@ -67,12 +68,12 @@ impl<T: Default + Serialize + DeserializeOwned> Kept<T> {
         Ok(result)
     }
 
-    fn read(&self) -> Result<T, Message> {
+    /// Unlike `get`, this says if the file cannot be read.
+    pub fn read(&self) -> Result<T, Message> {
         let unreadable = || Code::FileUnreadable.with("path", self.data.path(self.name).display());
         match self.data.read(self.name) {
-            Ok(Some(bytes)) => {
-                serde_json::from_slice(&bytes).map_err(|error| unreadable().with("cause", error))
-            }
+            Ok(Some(bytes)) => serde_json::from_str(without_bom(&String::from_utf8_lossy(&bytes)))
+                .map_err(|error| unreadable().with("cause", error)),
             Ok(None) => Ok(T::default()),
             Err(error) => Err(unreadable().with_io_error("cause", &error)),
         }

@@ -139,6 +139,10 @@ async fn what_an_admin_does_has_their_name_and_nothing_of_theirs_outlives_their_
     let link = send(ann.ask(&app, Method::POST, "/session/links"))
         .await
         .ok();
+    let spare = json!({"name": "Spare", "role": "admin"});
+    let spare = send(ann.ask(&app, Method::POST, "/people").json(&spare))
+        .await
+        .ok();
     app.patch("/people/安 Ann", json!({"role": "viewer"}))
         .await
         .ok();
@@ -154,6 +158,7 @@ async fn what_an_admin_does_has_their_name_and_nothing_of_theirs_outlives_their_
     assert_eq!(send(by_link).await.status, 401);
     invite(&app, "安 Ann", "admin").await;
     assert_eq!(ann.statuses(&app).await, [401, 401]);
+    assert_eq!(accept(&app, &spare).await.status, 401);
     assert!(!app.read(".mcp-console/team.json").contains(&ann.token));
 
     for name in ["(admin)", "..", "a/b", "", "安 ann"] {
@@ -190,6 +195,15 @@ async fn a_sign_in_is_listed_and_ended_and_a_new_link_replaces_a_lost_token() {
     accept(&app, &invitation).await.ok();
     assert_eq!(bo.statuses(&app).await, [401, 401]);
     assert_eq!(entries(&app, "kind=sign_in&key=Bo").await.len(), 3);
+
+    let file = ".mcp-console/team.json";
+    app.write(file, &format!("\u{feff}{}", app.read(file)));
+    assert_eq!(app.get("/people").await[0]["name"], "Bo");
+    app.write(file, "{");
+    assert_has(
+        &send(app.api(Method::GET, "/people")).await.text,
+        "team.json",
+    );
 }
 
 #[tokio::test]

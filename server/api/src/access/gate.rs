@@ -18,7 +18,7 @@ use super::links::Links;
 use super::provider::Provider;
 use super::sessions::Sessions;
 use super::site::Site;
-use super::team::Who;
+use super::team::{Listed, Who};
 
 /// Wrong tokens are not counted, since a limit on them would let anyone lock the admin out. The
 /// token's length alone must make guessing hopeless.
@@ -142,8 +142,20 @@ impl Access {
     }
 
     /// Takes in what another console that shares the data folder has stored. It blocks.
-    pub(crate) fn refresh(&self) {
+    /// Someone who has been taken off the provider's list must sign in anew if they are put back.
+    pub(crate) fn refresh(&self, settings: &Settings) {
         self.sessions.refresh();
+        let team = self.sessions.team.get();
+        let is_gone = |listed: &Listed| {
+            matches!(listed.who, Who::Provided { .. })
+                && team.person(&listed.who, settings).is_none()
+        };
+        if team.sign_ins.values().any(is_gone) {
+            let _ = self
+                .sessions
+                .team
+                .update(|team| team.sign_ins.retain(|_, listed| !is_gone(listed)));
+        }
         self.grants.refresh();
     }
 

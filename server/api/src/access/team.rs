@@ -22,6 +22,8 @@ pub struct Member {
 #[derive(Serialize, Deserialize)]
 pub struct Invited {
     pub code_sha256: String,
+    /// It holds only while they are an admin.
+    pub by: Who,
     pub until: u64,
 }
 
@@ -94,17 +96,27 @@ impl Team {
         Some(Who::Member(name.clone()))
     }
 
-    pub fn invitee_of(&self, code: &str, now: u64) -> Option<&str> {
+    pub fn invitee_of(&self, code: &str, settings: &Settings, now: u64) -> Option<&str> {
         let hash = gateway::hash_key(code);
-        let is_open = |invited: &Invited| invited.code_sha256 == hash && now < invited.until;
+        let is_admin = |who: &Who| {
+            self.person(who, settings)
+                .is_some_and(|person| person.role == Role::Admin)
+        };
+        let is_open = |invited: &Invited| {
+            invited.code_sha256 == hash && now < invited.until && is_admin(&invited.by)
+        };
         let mut people = self.people.iter();
         let (name, _) =
             people.find(|(_, member)| member.invitation.as_ref().is_some_and(is_open))?;
         Some(name)
     }
 
-    pub fn end_sign_ins_of(&mut self, name: &str) {
+    /// Whoever had this name is gone, and nothing of theirs may pass to the next who has it.
+    pub fn end_all_of(&mut self, name: &str) {
         let who = Who::Member(name.to_owned());
+        for member in self.people.values_mut() {
+            member.invitation.take_if(|invited| invited.by == who);
+        }
         self.sign_ins.retain(|_, listed| listed.who != who);
     }
 }

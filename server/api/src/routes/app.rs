@@ -36,7 +36,10 @@ impl App {
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
             let access = self.access.clone();
-            let _ = self.console.blocking(move |_| access.refresh()).await;
+            let _ = self
+                .console
+                .blocking(move |console| access.refresh(&console.hub.settings()))
+                .await;
         }
     }
 

@@ -46,8 +46,9 @@ pub async fn join(
     device: Device,
     Body(body): Body<SignIn, MOST_SIGN_IN_BYTES>,
 ) -> Reply<impl IntoResponse> {
+    let settings = app.console.hub.settings();
     let joined = app
-        .with_access(move |access| access.join(&body.token))
+        .with_access(move |access| access.join(&body.token, &settings))
         .await?;
     let cookie = begin(&app, Who::Member(joined.name.clone()), device).await?;
     Ok((cookie, Json(joined)))

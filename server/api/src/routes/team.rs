@@ -9,13 +9,13 @@ use model::{Code, Message};
 
 use super::App;
 use super::body::Body;
-use crate::Visitor;
 use crate::error::Reply;
+use crate::{Access, Visitor};
 
 /// Those who were invited. People who sign in through a provider are listed in the settings.
 #[utoipa::path(get, path = "/api/v1/people", responses((status = 200, body = Vec<PersonRow>)))]
-pub async fn list_people(State(app): State<App>) -> Json<Vec<PersonRow>> {
-    Json(app.access.people())
+pub async fn list_people(State(app): State<App>) -> Reply<Json<Vec<PersonRow>>> {
+    Ok(Json(app.with_access(Access::people).await?))
 }
 
 /// Adds a person, and gives the link by which they join.
@@ -27,12 +27,13 @@ pub async fn invite(
     Body(person): Body<Person>,
 ) -> Reply<impl IntoResponse> {
     let url = app.access.site.url(&headers);
+    let by = visitor.who.clone();
     let events = [
         Code::EventInvited.with("name", &person.name),
         role_given(&person.name, person.role),
     ];
     let invitation = app
-        .with_access(move |access| access.invite(&person, &url))
+        .with_access(move |access| access.invite(&person, by, &url))
         .await?;
     events.into_iter().for_each(|what| app.note(&visitor, what));
     Ok((StatusCode::CREATED, Json(invitation)))
@@ -47,9 +48,10 @@ pub async fn invite_again(
     headers: HeaderMap,
 ) -> Reply<Json<Invitation>> {
     let url = app.access.site.url(&headers);
+    let by = visitor.who.clone();
     let what = Code::EventInvited.with("name", &name);
     let invitation = app
-        .with_access(move |access| access.invite_again(&name, &url))
+        .with_access(move |access| access.invite_again(&name, by, &url))
         .await?;
     app.note(&visitor, what);
     Ok(Json(invitation))
