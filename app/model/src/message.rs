@@ -232,6 +232,7 @@ codes! {
     OauthRedirectForeign: "The request would return to an address that the client has not registered.", "该请求的回调地址不是客户端注册过的地址。";
     OauthResourceForeign: "The client asks for {url}, which is not this console's endpoint. Give it the address that the Connect page shows.", "客户端请求的是 {url}，这不是此控制台的端点。请给它“接入”页面显示的地址。";
     OauthDocumentFailed: "The client's description cannot be used. {cause}", "无法使用客户端的描述文件。{cause}";
+    OauthDocumentPlace: "The client names a description of itself that is not at a public https address.", "客户端给出的描述文件不在公开的 https 地址上。";
     OauthDocumentForeign: "It is no client metadata document, or it describes another client.", "它不是客户端元数据文件，或者描述的是另一个客户端。";
     EventConsented: "Let a client connect by OAuth, with the key “{name}”. It returns to {url}", "允许客户端通过 OAuth 连接，密钥为“{name}”。回调地址：{url}";
     EventConsentDenied: "Refused a client that returns to {url}", "拒绝了一个客户端，回调地址：{url}";

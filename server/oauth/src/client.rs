@@ -99,7 +99,7 @@ impl Clients {
         let is_local = is_private && net::is_loopback(&url);
         if url.scheme() != "https" && !is_local || url.path() == "/" || !redirect::is_acceptable(id)
         {
-            return Err(Code::OauthClientUnknown.into());
+            return Err(Code::OauthDocumentPlace.into());
         }
         let guard = Guard::public(Vec::from_iter(is_local.then(|| host.clone())));
         let description = fetch(&guard, id).await;

@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use config::{DataFolder, Kept};
 use indexmap::IndexMap;
+use model::api::OauthState;
 use model::{Message, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -43,6 +44,8 @@ struct Grant {
     /// The number of the code or refresh token that is good now.
     turn: u64,
     turn_began: u64,
+    /// Its key stays, and is shown as having no client.
+    is_ended: bool,
 }
 
 /// The body of a request to the token endpoint.
@@ -98,6 +101,7 @@ impl Grants {
             challenge: request.challenge.clone(),
             turn: 0,
             turn_began: now,
+            is_ended: false,
         };
         self.stored.update(|all| {
             all.retain(|_, other| other.key_name(settings).is_some());
@@ -110,7 +114,7 @@ impl Grants {
     pub fn key_of(&self, token: &str, path: &str, now: impl FnOnce() -> u64) -> Option<String> {
         let (id, expiry) = self.read_token(ACCESS, token)?;
         let all = self.stored.get();
-        let grant = all.get(id)?;
+        let grant = all.get(id).filter(|grant| !grant.is_ended)?;
         let below = path.strip_prefix(&grant.endpoint)?;
         let is_covered = below.is_empty() || below.starts_with('/');
         (is_covered && now() < expiry).then(|| grant.key_sha256.clone())
@@ -142,6 +146,7 @@ impl Grants {
         let take_turn = |all: &mut IndexMap<String, Grant>| {
             let grant = all
                 .get_mut(id)
+                .filter(|grant| !grant.is_ended)
                 .ok_or_else(|| invalid("It has been revoked."))?;
             let key = grant
                 .key_name(settings)
@@ -154,7 +159,7 @@ impl Grants {
                 return Ok(grant.turn);
             }
             // One of the two who had it is a thief, and nothing tells which.
-            all.shift_remove(id);
+            grant.is_ended = true;
             let mut refusal =
                 invalid("It has been used before, so all tokens of this grant are revoked.");
             refusal.stolen_from = Some(key.to_owned());
@@ -177,6 +182,34 @@ impl Grants {
             "expires_in": seconds,
             "refresh_token": self.token(REFRESH, id, next),
         }))
+    }
+
+    /// Ends the grant that a token belongs to. An unknown token is no error (RFC 7009). It blocks.
+    pub fn revoke(&self, request: &TokenRequest) -> Result<Value, Refusal> {
+        let token = request.get("token");
+        if let Some((id, _)) = self
+            .read_token(REFRESH, token)
+            .or(self.read_token(ACCESS, token))
+        {
+            let end = |all: &mut IndexMap<String, Grant>| {
+                all.get_mut(id).map(|grant| grant.is_ended = true)
+            };
+            self.stored.update(end).map_err(Refusal::of_storage)?;
+        }
+        Ok(json!({}))
+    }
+
+    /// `fingerprint` is the start of a key's hash.
+    pub fn state_of(&self, fingerprint: &str) -> OauthState {
+        let all = self.stored.get();
+        match all
+            .values()
+            .find(|grant| !fingerprint.is_empty() && grant.key_sha256.starts_with(fingerprint))
+        {
+            Some(grant) if grant.is_ended => OauthState::Ended,
+            Some(_) => OauthState::Granted,
+            None => OauthState::None,
+        }
     }
 
     fn token(&self, purpose: &str, id: &str, number: u64) -> String {
@@ -277,6 +310,7 @@ mod tests {
             challenge: BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest("v")),
             turn: 0,
             turn_began: 0,
+            is_ended: false,
         };
         grants
             .stored

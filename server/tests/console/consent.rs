@@ -110,7 +110,23 @@ async fn a_code_is_bound_to_its_client_verifier_redirect_and_resource() {
     ] {
         assert_eq!(status_at(&app, path, &tokens).await, status, "{path}");
     }
-    assert_eq!(token(&app, good).await.json["error"], "invalid_grant");
+    assert_eq!(
+        token(&app, good.clone()).await.json["error"],
+        "invalid_grant"
+    );
+    assert_eq!(status_at(&app, "/mcp/dev", &tokens).await, 401);
+
+    let back = consent(&app, Method::POST, &asked, json!({"name": "again"}))
+        .await
+        .ok();
+    let code = &query_of(back["url"].as_str().unwrap())["code"];
+    let tokens = token(&app, format!("{good}&code={code}")).await.ok();
+    let keys = app.get("/keys").await;
+    assert_eq!([&keys[0]["oauth"], &keys[1]["oauth"]], ["ended", "granted"]);
+    let form = format!("token={}", tokens["refresh_token"].as_str().unwrap());
+    send(app.anonymous(Method::POST, "/oauth/revoke").body(form))
+        .await
+        .ok();
     assert_eq!(status_at(&app, "/mcp/dev", &tokens).await, 401);
 }
 

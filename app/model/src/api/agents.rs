@@ -11,6 +11,11 @@ choice!(
     Verdict { Refuse = "refuse", Once = "once", Hour = "hour" }
 );
 
+choice!(
+    /// Whether a key was made for a client that connects by OAuth, and whether that still has tokens.
+    OauthState { None = "none", Granted = "granted", Ended = "ended" }
+);
+
 bodies! {
     pub struct ToolRow {
         pub service: String,
@@ -105,6 +110,9 @@ bodies! {
         /// The start of its hash, which tells it from an earlier key of the same name. A request needs none.
         #[serde(default)]
         pub fingerprint: String,
+        /// A request needs none.
+        #[serde(default)]
+        pub oauth: OauthState,
         /// A date, or a time with its zone.
         pub expires: Option<String>,
         #[serde(flatten)]

@@ -1,7 +1,7 @@
 //! Client keys.
 
 use model::Code;
-use model::api::KeyRow;
+use model::api::{KeyRow, OauthState};
 use model::draft::MergePatch;
 
 use super::rules::{RuleBadges, RuleFields};
@@ -110,6 +110,11 @@ fn KeyItem(
             }
         }
     });
+    let oauth = match row.oauth {
+        OauthState::None => None,
+        OauthState::Granted => Some((Tone::Info, "OAuth")),
+        OauthState::Ended => Some((Tone::Warning, t("OAuth, signed out", "OAuth，已退出"))),
+    };
     let identity = (row.name.clone(), row.fingerprint.clone());
     let name = row.name.clone();
     let revoke = move || {
@@ -126,6 +131,7 @@ fn KeyItem(
             <Hint text=reach />
             {row.maibot.then(|| view! { <Badge tone=Tone::Info text="MaiBot" /> })}
             {row.metrics.then(|| view! { <Badge tone=Tone::Info text="/metrics" /> })}
+            {oauth.map(|(tone, text)| view! { <Badge tone text /> })}
             <RuleBadges rules=row.rules.clone() />
             {expiry}
             <Link

@@ -23,6 +23,7 @@ impl Console {
             maibot: key.maibot,
             expires: key.expires.clone(),
             rules: key.rules.clone(),
+            ..KeyRow::default()
         };
         AtRevision::new(now.config.settings.keys.iter().map(row).collect(), &now)
     }
@@ -88,7 +89,7 @@ impl Console {
     ) -> Result<Saved, Failure> {
         let mut template = json(&KeyRow::default());
         if let Value::Object(fields) = &mut template {
-            fields.retain(|field, _| field != "name" && field != "fingerprint");
+            fields.retain(|field, _| !matches!(field.as_str(), "name" | "fingerprint" | "oauth"));
         }
         require_known_keys(&patch, &template, &Value::Null)?;
         self.save(write, move |_, now| {

@@ -77,7 +77,11 @@ pub async fn patch_settings(
 /// The client keys, by name.
 #[utoipa::path(get, path = "/api/v1/keys", responses((status = 200, body = Vec<KeyRow>)))]
 pub async fn list_keys(State(app): State<App>) -> impl IntoResponse {
-    at_revision(app.console.keys())
+    let mut keys = app.console.keys();
+    for key in &mut keys.body {
+        key.oauth = app.access.grants.state_of(&key.fingerprint);
+    }
+    at_revision(keys)
 }
 
 /// Creates a client key, and shows it this once.

@@ -48,6 +48,7 @@ pub fn routes() -> Router<App> {
         .route("/oauth/keys", document(|_| json!({"keys": []})))
         .route("/oauth/register", post(register))
         .route("/oauth/token", post(issue_tokens))
+        .route("/oauth/revoke", post(revoke_tokens))
 }
 
 async fn get_resource(
@@ -99,6 +100,15 @@ async fn issue_tokens(
         app.record(Entry::event(EntryKind::SignIn, Outcome::Refused, what));
     }
     Ok(answer(StatusCode::OK, tokens))
+}
+
+async fn revoke_tokens(
+    State(app): State<App>,
+    RawBody(body): RawBody<MOST_BYTES>,
+) -> Reply<Response> {
+    let request = TokenRequest::read(&body, None);
+    let revoking = app.with_access(move |access| Ok(access.grants.revoke(&request)));
+    Ok(answer(StatusCode::OK, revoking.await?))
 }
 
 fn answer(success: StatusCode, outcome: Result<Value, Refusal>) -> Response {
