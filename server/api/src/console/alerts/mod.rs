@@ -47,6 +47,9 @@ impl Console {
             }
             let after_ms = settings.alerts.after_seconds.unwrap_or(USUAL_AFTER_SECONDS) * 1000.0;
             let changes = |service: &str| self.changed_tools(service);
+            let renamed =
+                |condition: Condition| condition.after_renames(|old| self.new_name_of(old));
+            told = told.into_iter().map(renamed).collect();
             let news = watch.look(
                 &self.state().state,
                 changes,
@@ -141,6 +144,16 @@ impl Console {
             .flatten()
             .map(|change| change.fingerprint())
             .collect()
+    }
+
+    fn new_name_of(&self, old: &str) -> Option<String> {
+        let services = self
+            .hub
+            .service(old)
+            .is_none()
+            .then(|| self.hub.services())?;
+        let renamed = services.iter().find(|service| service.is_or_was(old))?;
+        Some(renamed.name.to_string())
     }
 
     fn public_page(&self) -> Option<String> {

@@ -7,7 +7,12 @@ use model::{Code, Message};
 use serde::{Deserialize, Serialize};
 
 /// Of a failure's parameters, these are the console's own. The others may quote a service, and so a secret.
-const PLAIN_PARAMS: [&str; 6] = ["status", "seconds", "signal", "host", "most", "variable"];
+const PLAIN_PARAMS: [&str; 9] = [
+    "status", "code", "seconds", "signal", "host", "most", "variable", "command", "method",
+];
+
+/// These end a message as a sentence of their own, and so leave no gap.
+const APPENDED_PARAMS: [&str; 2] = ["stderr", "body"];
 
 /// Something that is told once, for as long as it lasts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -157,6 +162,17 @@ impl News {
 }
 
 impl Condition {
+    /// `current` gives the name that a service has now.
+    pub fn after_renames(mut self, current: impl Fn(&str) -> Option<String>) -> Self {
+        if let Self::Down { service } | Self::SignIn { service } | Self::Tool { service, .. } =
+            &mut self
+            && let Some(name) = current(service)
+        {
+            *service = name;
+        }
+        self
+    }
+
     fn is_of(&self, name: &str) -> bool {
         match self {
             Self::Down { service } | Self::SignIn { service } | Self::Tool { service, .. } => {
@@ -181,6 +197,7 @@ fn without_quotes(message: Message) -> Message {
             None if PLAIN_PARAMS.contains(&name.as_str()) || value.is_empty() => {
                 plain.with(name, value)
             }
+            None if APPENDED_PARAMS.contains(&name.as_str()) => plain,
             None => plain.with(name, "…"),
         };
     }
