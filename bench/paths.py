@@ -45,6 +45,8 @@ def discovery(admin: Admin) -> Figures:
         admin.call(admin.key, "tool_search_tool_bm25", {"query": query}, b"bench_")
 
     admin.send("PATCH", "/api/v1/settings", {"discovery": {"enabled": True}})
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    admin.send("POST", "/mcp", listing, {"Authorization": f"Bearer {admin.key}"})
     time.sleep(1)  # no model reads its list and asks sooner
     return {"Discovery, first search (ms)": median_ms(search, 1), "Discovery, later searches (ms)": median_ms(search)}
 
