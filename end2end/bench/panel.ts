@@ -1,8 +1,8 @@
 // Prints how long the panel takes, layout included, to apply a keystroke and a poll. bench/paths.py runs it.
 import { chromium } from "@playwright/test";
-import config from "../playwright.config.ts";
+import { chromium as executablePath } from "../support/chromium.ts";
 
-const browser = await chromium.launch(config.use?.launchOptions);
+const browser = await chromium.launch({ executablePath });
 const page = await browser.newPage({ extraHTTPHeaders: { authorization: `Bearer ${process.env.MCP_CONSOLE_TOKEN}` } });
 await page.clock.install();
 await page.goto(`${process.argv[2]}/plugins`);
