@@ -12,7 +12,7 @@ use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use hub::{CallError, OwnResult};
 use model::{Code, Message};
-use net::{LARGE_BYTES, Turns};
+use net::{LARGE_BYTES, Turns, freed_aside};
 use protocol::{Era, ErrorCode, Json, Method, Outcome, RpcError, reply, with_guard};
 use serde_json::json;
 use tokio::time::timeout;
@@ -115,7 +115,8 @@ fn json_message(status: StatusCode, message: Bytes) -> Response {
 
 fn in_turns(messages: impl Stream<Item = Bytes> + Send + 'static) -> Body {
     Body::from_stream(async_stream::stream! {
-        for await mut message in messages {
+        for await message in messages {
+            let mut message = freed_aside(message);
             let mut turns = Turns::default();
             while message.len() > LARGE_BYTES {
                 yield Ok::<_, Infallible>(message.split_to(LARGE_BYTES));

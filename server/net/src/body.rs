@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use reqwest::Response;
 use sse_stream::{Sse, SseStream};
 
-use crate::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB, Turns, failure};
+use crate::{MOST_MESSAGE_BYTES, MOST_MESSAGE_MIB, Turns, failure, freed_aside};
 
 pub struct Events {
     stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,
@@ -88,7 +88,7 @@ pub async fn read_chunks(
         body.extend_from_slice(&chunk);
         turns.after(chunk.len()).await;
     }
-    Ok((body.freeze(), held))
+    Ok((freed_aside(body.freeze()), held))
 }
 
 fn grow(held: &mut Held, size: usize) -> Result<(), Message> {

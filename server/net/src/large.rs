@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::Either;
+use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
@@ -21,6 +23,28 @@ pub fn sized_work<T: Send + 'static>(
     let span = tracing::Span::current();
     let running = spawn_blocking(move || span.in_scope(work));
     Either::Right(running.map(|done| done.expect("the work neither panics nor is aborted")))
+}
+
+/// Returns the same bytes. If they are many, they are freed on another thread, since that takes long too.
+pub fn freed_aside(bytes: Bytes) -> Bytes {
+    struct Aside(Bytes);
+    impl Drop for Aside {
+        fn drop(&mut self) {
+            let bytes = std::mem::take(&mut self.0);
+            if let Ok(runtime) = Handle::try_current() {
+                runtime.spawn_blocking(move || drop(bytes));
+            }
+        }
+    }
+    impl AsRef<[u8]> for Aside {
+        fn as_ref(&self) -> &[u8] {
+            &self.0
+        }
+    }
+    if bytes.len() <= 8 * LARGE_BYTES {
+        return bytes;
+    }
+    Bytes::from_owner(Aside(bytes))
 }
 
 /// Counts the bytes that a task has moved since it last let others go ahead.

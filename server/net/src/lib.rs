@@ -12,7 +12,7 @@ pub use address::{Reach, host_and_port, is_loopback, is_secure, shown};
 pub use body::{Events, read_body, read_chunks};
 pub use client::*;
 pub use guard::Guard;
-pub use large::{LARGE_BYTES, Turns, sized_work};
+pub use large::{LARGE_BYTES, Turns, freed_aside, sized_work};
 use model::Message;
 pub use trust::Trust;
 

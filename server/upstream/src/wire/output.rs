@@ -6,7 +6,7 @@ use budget::Resource;
 use bytes::BytesMut;
 use model::Message;
 use model::api::LogSource;
-use net::{LARGE_BYTES, MOST_MESSAGE_BYTES, Turns};
+use net::{LARGE_BYTES, MOST_MESSAGE_BYTES, Turns, freed_aside};
 use process::grow_pipe;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdout};
@@ -54,7 +54,11 @@ pub async fn read_lines(mut stdout: ChildStdout, inbox: Arc<Inbox>) -> bool {
             if searched + newline > MOST_MESSAGE_BYTES {
                 return true;
             }
-            let line = buffer.split_to(searched + newline + 1).freeze();
+            let line = freed_aside(buffer.split_to(searched + newline + 1).freeze());
+            if line.len() > LARGE_BYTES {
+                // What follows it must not keep its memory.
+                buffer = buffer[..].into();
+            }
             // From here on it counts against whoever it is for.
             held.shrink_to(0);
             match cut.take() {

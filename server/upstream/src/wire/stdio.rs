@@ -8,7 +8,7 @@ use std::time::Duration;
 use budget::{Account, Held, Resource};
 use bytes::Bytes;
 use model::{Code, Message};
-use net::{Fault, LARGE_BYTES, MOST_MESSAGE_MIB, Turns};
+use net::{Fault, LARGE_BYTES, MOST_MESSAGE_MIB, Turns, freed_aside};
 use parking_lot::Mutex;
 use process::{Command, Pipes, Process, Reaper, grow_pipe};
 use tokio::io::AsyncWriteExt;
@@ -181,7 +181,7 @@ async fn write_lines(mut stdin: ChildStdin, outbox: Arc<Outbox>) {
     let mut grown = false;
     loop {
         outbox.filled.notified().await;
-        let lines = std::mem::take(&mut outbox.waiting.lock().bytes);
+        let lines = freed_aside(std::mem::take(&mut outbox.waiting.lock().bytes).into());
         if lines.len() > PIPE_SIZE && !grown {
             grown = true;
             grow_pipe(&stdin);
