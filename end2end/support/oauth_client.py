@@ -19,36 +19,36 @@ class Storage:
     tokens = None
     client = None
 
-    async def get_tokens(self):
+    async def get_tokens(self) -> auth.OAuthToken | None:
         return self.tokens
 
-    async def set_tokens(self, tokens):
+    async def set_tokens(self, tokens: auth.OAuthToken) -> None:
         self.tokens = tokens
         print("token", tokens.refresh_token, flush=True)
 
-    async def get_client_info(self):
+    async def get_client_info(self) -> auth.OAuthClientInformationFull | None:
         return self.client
 
-    async def set_client_info(self, client):
+    async def set_client_info(self, client: auth.OAuthClientInformationFull) -> None:
         self.client = client
 
 
-async def read_line():
+async def read_line() -> str:
     return (await asyncio.to_thread(sys.stdin.readline)).strip()
 
 
-async def open_page(url):
+async def open_page(url: str) -> None:
     print("open", url, flush=True)
 
 
-async def wait_for_code():
+async def wait_for_code() -> object:
     answer = dict(parse_qsl(urlsplit(await read_line()).query))
     if hasattr(auth, "AuthorizationCodeResult"):
         return auth.AuthorizationCodeResult(**answer)
     return answer["code"], answer["state"]
 
 
-async def main(url, redirect):
+async def main(url: str, redirect: str) -> None:
     metadata = auth.OAuthClientMetadata(client_name="Python client", redirect_uris=[redirect])
     provider = OAuthClientProvider(url, metadata, Storage(), open_page, wait_for_code)
     async with (

@@ -58,10 +58,11 @@ impl Clients {
                 Message::from(Code::OauthRedirectUnsafe),
             ));
         }
-        let method = match description.token_endpoint_auth_method.as_deref() {
-            Some(method @ ("client_secret_post" | "client_secret_basic")) => method,
-            _ => "none",
-        };
+        let asked = description.token_endpoint_auth_method.as_deref();
+        let with_secret = ["client_secret_post", "client_secret_basic"];
+        let method = asked
+            .filter(|asked| with_secret.contains(asked))
+            .unwrap_or("none");
         let client = Client {
             has_secret: method != "none",
             salt: salt.chars().take(12).collect(),
