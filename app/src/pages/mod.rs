@@ -7,6 +7,7 @@ mod not_found;
 mod panel;
 mod playground;
 mod service;
+mod settings_card;
 mod sign_in;
 mod team;
 mod tools;

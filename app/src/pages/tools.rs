@@ -1,10 +1,10 @@
 //! Everything that the services offer, and how agents find it.
 
 use model::ExactJson;
-use model::api::{SettingsForm, ToolPage};
-use model::draft::MergePatch;
+use model::api::ToolPage;
 
-use crate::form::{Form, FormFields, NumberField, SaveBar, SwitchField, field};
+use super::settings_card::SettingsCard;
+use crate::form::{Form, NumberField, SwitchField, field};
 use crate::links::{use_kept_query, with_query};
 use crate::prelude::*;
 use crate::tasks::debounced;
@@ -221,46 +221,31 @@ fn Discovery() -> impl IntoView {
         "开启后，智能体只会看到搜索工具、tool_call 以及标记为“始终列出”的工具。",
     );
     view! {
-        <Submittable on_submit=move || review_settings(form)>
-            <Card title=t("Discovery", "工具发现") description>
-                <FormFields status=form.status>
-                    <div class="fields">
-                        <SwitchField
-                            field=field!(form, "discovery.enabled", discovery.enabled)
-                            label=t("Let agents search for tools", "让智能体按需搜索工具")
-                            hint
-                        />
-                        <SwitchField
-                            field=field!(form, "discovery.use_bm25", discovery.use_bm25)
-                            label=t("Keyword search", "关键词搜索")
-                            hint="tool_search_tool_bm25"
-                        />
-                        <SwitchField
-                            field=field!(form, "discovery.use_regex", discovery.use_regex)
-                            label=t("Pattern search", "正则搜索")
-                            hint="tool_search_tool_regex"
-                        />
-                        <div class="columns">
-                            <NumberField
-                                field=field!(
-                                    form, "discovery.max_search_results", discovery.max_search_results
-                                )
-                                label=t("Results per search", "每次搜索的结果数")
-                                placeholder="5"
-                            />
-                        </div>
-                    </div>
-                </FormFields>
-            </Card>
-            <SaveBar status=form.status />
-        </Submittable>
+        <SettingsCard form title=t("Discovery", "工具发现") description>
+            <SwitchField
+                field=field!(form, "discovery.enabled", discovery.enabled)
+                label=t("Let agents search for tools", "让智能体按需搜索工具")
+                hint
+            />
+            <SwitchField
+                field=field!(form, "discovery.use_bm25", discovery.use_bm25)
+                label=t("Keyword search", "关键词搜索")
+                hint="tool_search_tool_bm25"
+            />
+            <SwitchField
+                field=field!(form, "discovery.use_regex", discovery.use_regex)
+                label=t("Pattern search", "正则搜索")
+                hint="tool_search_tool_regex"
+            />
+            <div class="columns">
+                <NumberField
+                    field=field!(
+                        form, "discovery.max_search_results", discovery.max_search_results
+                    )
+                    label=t("Results per search", "每次搜索的结果数")
+                    placeholder="5"
+                />
+            </div>
+        </SettingsCard>
     }
-}
-
-/// Saves any of the forms that edit a part of the console's settings.
-pub(super) fn review_settings(form: Form<SettingsForm>) {
-    form.review(
-        |stored, shown| api::patch_settings(&MergePatch::between(stored, shown)),
-        || (),
-    );
 }

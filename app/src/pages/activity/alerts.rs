@@ -2,8 +2,8 @@
 
 use model::{AlertFormat, AlertLanguage};
 
-use crate::form::{ChoiceField, Form, FormFields, NumberField, SaveBar, TextField, field};
-use crate::pages::tools::review_settings;
+use crate::form::{ChoiceField, Form, NumberField, TextField, field};
+use crate::pages::settings_card::SettingsCard;
 use crate::prelude::*;
 use crate::saving::report;
 
@@ -36,46 +36,39 @@ pub fn AlertSettings() -> impl IntoView {
             (AlertFormat::Dingtalk, t("DingTalk", "钉钉")),
         ]
     };
+    let actions = move || {
+        view! { <Button icon=icons::LuSend label=t("Send a test", "发送测试") disabled=job.running() on_click=test /> }
+    };
     view! {
-        <Submittable on_submit=move || review_settings(form)>
-            <Card title=t("Alerts", "告警") description>
-                <FormFields status=form.status>
-                    <div class="fields">
-                        <TextField
-                            field=field!(form, "alerts.webhook_url", alerts.webhook_url)
-                            label=t("Webhook address", "Webhook 地址")
-                            placeholder="https://hooks.example.com/…"
-                            hint=t("Leave it empty for no alerts.", "留空则不发送告警。")
-                        />
-                        <ChoiceField
-                            field=field!(form, "alerts.format", alerts.format)
-                            label=t("Format", "格式")
-                            options=formats()
-                        />
-                        <ChoiceField
-                            field=field!(form, "alerts.language", alerts.language)
-                            label=t("Language of messages", "消息语言")
-                            options=vec![(AlertLanguage::En, "English"), (AlertLanguage::Zh, "中文")]
-                        />
-                        <div class="columns">
-                            <NumberField
-                                field=field!(form, "alerts.after_seconds", alerts.after_seconds)
-                                label=t("Tell when down for (seconds)", "不可用多久后告警（秒）")
-                                placeholder="60"
-                            />
-                            <TextField
-                                field=field!(form, "alerts.signing_secret", alerts.signing_secret)
-                                label=t("Signing secret", "签名密钥")
-                                hint=t("Only if a Feishu or DingTalk robot has one.", "仅在飞书或钉钉机器人启用了加签时填写。")
-                            />
-                        </div>
-                    </div>
-                </FormFields>
-            </Card>
-            <SaveBar status=form.status>
-                <Button icon=icons::LuSend label=t("Send a test", "发送测试") disabled=job.running() on_click=test />
-            </SaveBar>
-        </Submittable>
+        <SettingsCard form title=t("Alerts", "告警") description actions>
+            <TextField
+                field=field!(form, "alerts.webhook_url", alerts.webhook_url)
+                label=t("Webhook address", "Webhook 地址")
+                placeholder="https://hooks.example.com/…"
+                hint=t("Leave it empty for no alerts.", "留空则不发送告警。")
+            />
+            <ChoiceField
+                field=field!(form, "alerts.format", alerts.format)
+                label=t("Format", "格式")
+                options=formats()
+            />
+            <ChoiceField
+                field=field!(form, "alerts.language", alerts.language)
+                label=t("Language of messages", "消息语言")
+                options=vec![(AlertLanguage::En, "English"), (AlertLanguage::Zh, "中文")]
+            />
+            <div class="columns">
+                <NumberField
+                    field=field!(form, "alerts.after_seconds", alerts.after_seconds)
+                    label=t("Tell when down for (seconds)", "不可用多久后告警（秒）")
+                    placeholder="60"
+                />
+                <TextField
+                    field=field!(form, "alerts.signing_secret", alerts.signing_secret)
+                    label=t("Signing secret", "签名密钥")
+                    hint=t("Only if a Feishu or DingTalk robot has one.", "仅在飞书或钉钉机器人启用了加签时填写。")
+                />
+            </div>
+        </SettingsCard>
     }
-    .into_any()
 }

@@ -8,8 +8,8 @@ mod rows;
 use self::alerts::AlertSettings;
 use self::costs::CostList;
 pub use self::entries::Entries;
-use super::tools::review_settings;
-use crate::form::{Form, FormFields, NumberField, SaveBar, SwitchField, field};
+use super::settings_card::SettingsCard;
+use crate::form::{Form, NumberField, SwitchField, field};
 use crate::prelude::*;
 
 #[component]
@@ -50,38 +50,31 @@ fn RecordSettings() -> impl IntoView {
         "达到任一上限时，最早的记录会被删除。",
     );
     view! {
-        <Submittable on_submit=move || review_settings(form)>
-            <Card title=t("The record", "记录") description>
-                <FormFields status=form.status>
-                    <div class="fields">
-                        <div class="columns">
-                            <NumberField
-                                field=field!(form, "activity.keep_days", activity.keep_days)
-                                label=t("Days to keep", "保留天数")
-                                placeholder="30"
-                            />
-                            <NumberField
-                                field=field!(form, "activity.max_megabytes", activity.max_megabytes)
-                                label=t("Largest size (MB)", "大小上限（MB）")
-                                placeholder="100"
-                            />
-                        </div>
-                        <SwitchField
-                            field=field!(form, "activity.record_payloads", activity.record_payloads)
-                            label=t("Record arguments and results", "记录参数和结果")
-                            hint=t(
-                                "Their first 2 kB, in memory only. They may hold private data.",
-                                "只在内存中保留前 2 kB，其中可能含有隐私数据。",
-                            )
-                        />
-                        <SwitchField
-                            field=field!(form, "activity.paused", activity.paused)
-                            label=t("Pause the recording of calls", "暂停记录调用")
-                        />
-                    </div>
-                </FormFields>
-            </Card>
-            <SaveBar status=form.status />
-        </Submittable>
+        <SettingsCard form title=t("The record", "记录") description>
+            <div class="columns">
+                <NumberField
+                    field=field!(form, "activity.keep_days", activity.keep_days)
+                    label=t("Days to keep", "保留天数")
+                    placeholder="30"
+                />
+                <NumberField
+                    field=field!(form, "activity.max_megabytes", activity.max_megabytes)
+                    label=t("Largest size (MB)", "大小上限（MB）")
+                    placeholder="100"
+                />
+            </div>
+            <SwitchField
+                field=field!(form, "activity.record_payloads", activity.record_payloads)
+                label=t("Record arguments and results", "记录参数和结果")
+                hint=t(
+                    "Their first 2 kB, in memory only. They may hold private data.",
+                    "只在内存中保留前 2 kB，其中可能含有隐私数据。",
+                )
+            />
+            <SwitchField
+                field=field!(form, "activity.paused", activity.paused)
+                label=t("Pause the recording of calls", "暂停记录调用")
+            />
+        </SettingsCard>
     }
 }

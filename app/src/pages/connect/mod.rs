@@ -17,8 +17,8 @@ use self::groups::Groups;
 use self::keys::Keys;
 use self::snippets::Endpoint;
 use super::maibot::MaibotCard;
-use super::tools::review_settings;
-use crate::form::{ChoiceField, Form, FormFields, ListField, SaveBar, SwitchField, field};
+use super::settings_card::SettingsCard;
+use crate::form::{ChoiceField, Form, ListField, SwitchField, field};
 use crate::prelude::*;
 
 /// A key that was just made. It is kept only while this page is open.
@@ -110,37 +110,30 @@ fn GatewaySettings() -> impl IntoView {
         "用于无法发送密钥的客户端。开启后本机任何程序都能调用所有工具。控制台可从其他机器访问时此项无效。",
     );
     view! {
-        <Submittable on_submit=move || review_settings(form)>
-            <Card title=t("Gateway", "网关设置")>
-                <FormFields status=form.status>
-                    <div class="fields">
-                        <ChoiceField
-                            field=field!(form, "gateway.tool_names", gateway.tool_names)
-                            label=t("Tool names", "工具名称")
-                            options=names()
-                        />
-                        <ListField
-                            field=field!(form, "gateway.reserved_tools", gateway.reserved_tools)
-                            label=t("Reserved names", "保留名称")
-                            noun=t("Reserved name", "保留名称")
-                            hint=reserved
-                        />
-                        <ListField
-                            field=field!(form, "gateway.project_folders", gateway.project_folders)
-                            label=t("Project folders", "项目目录")
-                            noun=t("Project folder", "项目目录")
-                            hint=projects
-                        />
-                        <SwitchField
-                            field=field!(form, "gateway.allow_anonymous", gateway.allow_anonymous)
-                            label=t("Allow calls without a key", "允许不带密钥的调用")
-                            hint=anonymous
-                        />
-                    </div>
-                </FormFields>
-            </Card>
-            <SaveBar status=form.status />
-        </Submittable>
+        <SettingsCard form title=t("Gateway", "网关设置")>
+            <ChoiceField
+                field=field!(form, "gateway.tool_names", gateway.tool_names)
+                label=t("Tool names", "工具名称")
+                options=names()
+            />
+            <ListField
+                field=field!(form, "gateway.reserved_tools", gateway.reserved_tools)
+                label=t("Reserved names", "保留名称")
+                noun=t("Reserved name", "保留名称")
+                hint=reserved
+            />
+            <ListField
+                field=field!(form, "gateway.project_folders", gateway.project_folders)
+                label=t("Project folders", "项目目录")
+                noun=t("Project folder", "项目目录")
+                hint=projects
+            />
+            <SwitchField
+                field=field!(form, "gateway.allow_anonymous", gateway.allow_anonymous)
+                label=t("Allow calls without a key", "允许不带密钥的调用")
+                hint=anonymous
+            />
+        </SettingsCard>
     }
 }
 

@@ -5,7 +5,7 @@ use model::api::{CatalogEntry, CatalogPage, Source};
 use super::preview::{ImportPreview, Reader};
 use crate::form::{Form, FormFields, FormOutcome, TextField, field};
 use crate::links::use_kept_query;
-use crate::pages::tools::review_settings;
+use crate::pages::settings_card::review_settings;
 use crate::prelude::*;
 use crate::tasks::debounced;
 

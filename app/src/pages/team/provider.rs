@@ -1,7 +1,7 @@
 //! `[oidc]`: signing in through the company's provider.
 
-use crate::form::{Form, FormFields, ListField, SaveBar, TextField, field};
-use crate::pages::tools::review_settings;
+use crate::form::{Form, ListField, TextField, field};
+use crate::pages::settings_card::SettingsCard;
 use crate::prelude::*;
 
 #[component]
@@ -16,46 +16,38 @@ pub fn ProviderSettings() -> impl IntoView {
         "邮箱地址，或用 *@example.com 表示整个域名。邮箱必须经过身份提供方验证。",
     );
     view! {
-        <Submittable on_submit=move || review_settings(form)>
-            <Card title=t("Company sign-in", "公司账号登录") description>
-                <FormFields status=form.status>
-                    <div class="fields">
-                        <Hint text=t(
-                            "Register the console at the provider, with this redirect address:",
-                            "请在身份提供方注册此控制台，并填写以下回调地址：",
-                        ) />
-                        <Copyable text=format!("{}/login/oidc/callback", ui().url.get_value()) />
-                        <TextField
-                            field=field!(form, "oidc.issuer", oidc.issuer).or_empty()
-                            label=t("Issuer", "颁发者（Issuer）")
-                            placeholder="https://login.example.com"
-                        />
-                        <div class="columns">
-                            <TextField
-                                field=field!(form, "oidc.client_id", oidc.client_id).or_empty()
-                                label=t("Client ID", "客户端 ID")
-                            />
-                            <TextField
-                                field=field!(form, "oidc.client_secret", oidc.client_secret)
-                                label=t("Client secret", "客户端密钥")
-                            />
-                        </div>
-                        <ListField
-                            field=field!(form, "oidc.admins", oidc.admins)
-                            label=t("Admins", "管理员")
-                            noun=t("Admin", "管理员")
-                            hint=entries
-                        />
-                        <ListField
-                            field=field!(form, "oidc.viewers", oidc.viewers)
-                            label=t("Viewers", "查看者")
-                            noun=t("Viewer", "查看者")
-                        />
-                    </div>
-                </FormFields>
-            </Card>
-            <SaveBar status=form.status />
-        </Submittable>
+        <SettingsCard form title=t("Company sign-in", "公司账号登录") description>
+            <Hint text=t(
+                "Register the console at the provider, with this redirect address:",
+                "请在身份提供方注册此控制台，并填写以下回调地址：",
+            ) />
+            <Copyable text=format!("{}/login/oidc/callback", ui().url.get_value()) />
+            <TextField
+                field=field!(form, "oidc.issuer", oidc.issuer).or_empty()
+                label=t("Issuer", "颁发者（Issuer）")
+                placeholder="https://login.example.com"
+            />
+            <div class="columns">
+                <TextField
+                    field=field!(form, "oidc.client_id", oidc.client_id).or_empty()
+                    label=t("Client ID", "客户端 ID")
+                />
+                <TextField
+                    field=field!(form, "oidc.client_secret", oidc.client_secret)
+                    label=t("Client secret", "客户端密钥")
+                />
+            </div>
+            <ListField
+                field=field!(form, "oidc.admins", oidc.admins)
+                label=t("Admins", "管理员")
+                noun=t("Admin", "管理员")
+                hint=entries
+            />
+            <ListField
+                field=field!(form, "oidc.viewers", oidc.viewers)
+                label=t("Viewers", "查看者")
+                noun=t("Viewer", "查看者")
+            />
+        </SettingsCard>
     }
-    .into_any()
 }
