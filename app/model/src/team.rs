@@ -18,6 +18,7 @@ choice!(AlertLanguage { En = "en", Zh = "zh" });
 pub struct Oidc<T = String> {
     pub issuer: Option<String>,
     pub client_id: Option<String>,
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub client_secret: T,
     /// Each is an email address, `*@` and a domain, or `sub:` and the provider's id for a person.
     pub admins: Vec<String>,
@@ -28,9 +29,11 @@ pub struct Oidc<T = String> {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Alerts<T = String> {
     /// Whoever knows it can post there, so all of it is secret.
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub webhook_url: T,
     /// For a Feishu or DingTalk robot that asks for signed messages.
     #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub signing_secret: T,
     /// How long a service is down before that is told.
     pub after_seconds: Option<f64>,

@@ -180,3 +180,15 @@ async fn every_parameter_in_the_openapi_document_has_a_schema() {
         assert!(parameter["schema"].is_object(), "{parameter}");
     }
 }
+
+#[tokio::test]
+async fn every_reference_in_the_openapi_document_resolves() {
+    let document = TestApp::start("").get("/openapi.json").await;
+    let text = document.to_string();
+    let references: Vec<_> = text.split(r##""$ref":"#"##).skip(1).collect();
+    assert!(references.len() > 50);
+    for reference in references {
+        let (pointer, _) = reference.split_once('"').unwrap();
+        assert!(document.pointer(pointer).is_some(), "{pointer}");
+    }
+}

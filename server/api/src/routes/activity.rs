@@ -47,6 +47,7 @@ pub struct FilterParams {
 #[into_params(parameter_in = Query)]
 pub struct PageParams {
     /// The `next` of the page before.
+    #[param(format = "uint64")]
     before: Option<u64>,
     /// Absent means 100. At most 5,000 are given.
     limit: Option<usize>,
