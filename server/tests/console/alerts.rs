@@ -159,8 +159,7 @@ async fn the_test_has_the_shape_and_signature_of_each_robot() {
 
     *webhook.answer.lock() = json!({"code": 19021, "msg": "sign match fail"});
     draft["format"] = "feishu".into();
-    assert_has(
-        &app.post("/alerts/test", draft).await.text,
-        "sign match fail",
-    );
+    let refused = app.post("/alerts/test", draft).await;
+    assert_eq!(refused.status, 422);
+    assert_has(&refused.text, "sign match fail");
 }

@@ -101,7 +101,7 @@ impl Console {
             message: Code::AlertTest.into(),
         };
         let posted = webhook::post(&settings, &[alert], self.public_page().as_deref()).await;
-        posted.map_err(|fault| Failure::new(502, failed(fault.reason)))
+        posted.map_err(|fault| Failure::new(422, failed(fault.reason)))
     }
 
     /// Returns whether they may have arrived, in which case they must not be sent again.
