@@ -33,6 +33,10 @@ until grep -q "Sign in" serve.log; do
   sleep 0.1
 done
 
+# The routes of a person are given the same name as those of a service.
+curl --silent --show-error --fail --output /dev/null --header "Authorization: Bearer $token" \
+  --json '{"name": "example", "role": "viewer"}' http://127.0.0.1:8741/api/v1/people
+
 # A value that fits the schema can still be refused with 422, such as a URL that names no host.
 cat >schemathesis.toml <<'END'
 [checks.positive_data_acceptance]
