@@ -83,7 +83,8 @@ def panel(gateway: Gateway, admin: Admin) -> Figures:
     ]
     figures |= {"Panel before any wasm (kB)": sent[0] + sent[1], "Wasm (kB)": sent[2]}
     script = ["node", str(KIT.parent / "end2end/bench/panel.ts"), admin.url.removesuffix("/mcp")]
-    figures |= json.loads(subprocess.run(script, stdout=subprocess.PIPE, check=True).stdout)
+    signed_in = os.environ | {"MCP_CONSOLE_TOKEN": admin.token}
+    figures |= json.loads(subprocess.run(script, env=signed_in, stdout=subprocess.PIPE, check=True).stdout)
     time.sleep(3)  # until what follows a save is over
     before = cpu_seconds(gateway.process.pid)
     time.sleep(IDLE_SECONDS)
